@@ -3,8 +3,8 @@
 #include "base/job.h"
 #include "base/sort.h"
 #include "compare/align/aligner.h"
+#include "compare/align/both_sides.h"
 #include "compare/align/reasons.h"
-#include "compare/align/shared.h"
 #include "compare/align/signatures.h"
 
 const char *const compare_method_names[METHOD_COUNT + 1] = {
@@ -116,8 +116,8 @@ struct comparison *compare_scopes(struct arena *arena, const struct scope *a, co
     job_stage("aligning");
     side_read(arena, &comparison->sides[SIDE_A], a);
     side_read(arena, &comparison->sides[SIDE_B], b);
-    side_mark_shared(arena, &comparison->sides[SIDE_A], &comparison->sides[SIDE_B]);
-    side_mark_shared(arena, &comparison->sides[SIDE_B], &comparison->sides[SIDE_A]);
+    side_mark_on_both_sides(arena, &comparison->sides[SIDE_A], &comparison->sides[SIDE_B]);
+    side_mark_on_both_sides(arena, &comparison->sides[SIDE_B], &comparison->sides[SIDE_A]);
     align(arena, comparison);
     comparison_give_reasons(arena, comparison);
     for (uint32_t side = 0; side < SIDE_COUNT; side++) {

@@ -1,7 +1,7 @@
 /* The lines under a timeline, which say what the cursor is at. */
 #include "views/timeline/draw.h"
 
-#include "analysis/surroundings.h"
+#include "analysis/event_context.h"
 #include "base/text.h"
 #include "store/index.h"
 
@@ -67,7 +67,7 @@ static void describe_origin(struct arena *scratch, const struct trace *trace, sl
     const slice_id launch = slice_host_launch(trace, slice);
     const slice_id owner = slice_owner(trace, slice);
     const uint32_t op = slice_hlo_op(trace, slice);
-    const string_id framework_op = surroundings_framework_op(trace, slice);
+    const string_id framework_op = event_context_framework_op(trace, slice);
     slice_id shaped = NO_INDEX;
     if (framework_op) {
         buffer_append_text(line, trace_text(trace, framework_op));
@@ -83,11 +83,11 @@ static void describe_origin(struct arena *scratch, const struct trace *trace, sl
         describe_launched(trace, slice, line);
         shaped = slice;
     }
-    const int64_t delay = surroundings_launch_delay(trace, slice);
+    const int64_t delay = event_context_launch_delay(trace, slice);
     if (delay != UNKNOWN && slice_kind(trace, slice) != KIND_HLO_OP) {
         buffer_format(line, " · waited %s", format_duration(delay).text);
     }
-    const struct bytes scope = framework_op ? BYTES("") : surroundings_scope(trace, slice);
+    const struct bytes scope = framework_op ? BYTES("") : event_context_scope(trace, slice);
     if (scope.size) {
         buffer_format(line, "%sin %s", line->size ? " · " : "", arena_copy(scratch, scope));
     }
@@ -199,7 +199,7 @@ void timeline_draw_caption(const struct panel *panel, struct canvas canvas, stru
     draw_headline(panel, canvas_take_top(&canvas, 1), scratch);
     describe_origin(scratch, trace, panel->slice, &line);
     canvas_bytes(canvas, 1, 0, PLAIN, bytes_trim(buffer_bytes(&line)));
-    const char *source = surroundings_source(trace, panel->slice);
+    const char *source = event_context_source(trace, panel->slice);
     if (source) {
         canvas_text(canvas, 1, 1, MUTED, source);
     }

@@ -1,9 +1,9 @@
 /* Everything known about one slice. */
 #include "analysis/costs.h"
 #include "analysis/detail_cells.h"
+#include "analysis/event_context.h"
 #include "analysis/events/slice_table.h"
 #include "analysis/reporting.h"
-#include "analysis/surroundings.h"
 #include "store/args.h"
 
 struct fact {
@@ -81,10 +81,10 @@ static void add_origins(struct facts *facts, slice_id slice)
     const uint32_t op = slice_hlo_op(trace, slice);
     const slice_id launch = slice_launch(trace, slice);
     add_slice(facts, "op", slice_is_work(trace, slice) ? slice_owner(trace, slice) : NO_INDEX);
-    add_text(facts, "source", surroundings_source(trace, slice));
-    add_text(facts, "module", surroundings_path(facts->arena, trace, slice, KIND_MODULE));
-    add_text(facts, "ranges", surroundings_path(facts->arena, trace, slice, KIND_ANNOTATION));
-    add_text(facts, "framework op", trace_text(trace, surroundings_framework_op(trace, slice)));
+    add_text(facts, "source", event_context_source(trace, slice));
+    add_text(facts, "module", event_context_path(facts->arena, trace, slice, KIND_MODULE));
+    add_text(facts, "ranges", event_context_path(facts->arena, trace, slice, KIND_ANNOTATION));
+    add_text(facts, "framework op", trace_text(trace, event_context_framework_op(trace, slice)));
     if (op != NO_INDEX) {
         add_text(facts, "HLO op", trace_text(trace, trace->hlo_ops[op].name));
         add_text(facts, "HLO category", trace_text(trace, trace->hlo_ops[op].category));
@@ -201,7 +201,7 @@ static void add_times(struct report *report, const struct trace *trace, slice_id
     reporting_add(report, "start", "Start", UNIT_TIME_NS,
                   cell_integer(trace->facts.timing == TIMING_RECORDED ? slice_start(trace, slice) : UNKNOWN));
     reporting_add(report, "launch_delay", "Launch delay", UNIT_NS,
-                  cell_integer(surroundings_launch_delay(trace, slice)));
+                  cell_integer(event_context_launch_delay(trace, slice)));
     reporting_add(report, "step", "Step", UNIT_ID,
                   cell_integer(step == NO_INDEX ? UNKNOWN : trace->steps[step].number));
     reporting_add(report, "rank", "Rank", UNIT_ID,

@@ -1,8 +1,8 @@
 #include "analysis/events/slice_table.h"
 
 #include "analysis/detail_cells.h"
+#include "analysis/event_context.h"
 #include "analysis/reporting.h"
-#include "analysis/surroundings.h"
 #include "base/job.h"
 
 enum { HISTOGRAM_BINS = 32, FEWEST_CALLS_TO_CHART = 4 };
@@ -62,7 +62,7 @@ static struct cell slice_value(const struct table *table, const struct column *c
     case FIELD_CLASS:
         return cell_text(slice_has_class(trace, slice) ? kernel_class_name(slice_class(trace, slice)) : NULL);
     case FIELD_LAUNCH_DELAY:
-        return cell_integer(surroundings_launch_delay(trace, slice));
+        return cell_integer(event_context_launch_delay(trace, slice));
     case FIELD_OP:
         return cell_text(slice_is_work(trace, slice) && slice_kind(trace, slice) != KIND_HLO_OP
                              ? trace_known_text(trace, slice_op_name(trace, slice))
@@ -179,8 +179,8 @@ static void describe_slice(const struct table *table, size_t row, struct buffer 
     const slice_id slice = *TABLE_ROW(table, slice_id, row);
     const slice_id owner = slice_owner(trace, slice);
     const string_id op = slice_is_work(trace, slice) ? slice_op_name(trace, slice) : 0;
-    const struct bytes scope = surroundings_scope(trace, slice);
-    const char *source = surroundings_source(trace, slice);
+    const struct bytes scope = event_context_scope(trace, slice);
+    const char *source = event_context_source(trace, slice);
     if (op && op != slice_name(trace, slice)) {
         buffer_format(lines, "launched by %s ", trace_text(trace, op));
     } else if (slice_kind(trace, slice) == KIND_KERNEL && slice_launch(trace, slice) == NO_INDEX) {

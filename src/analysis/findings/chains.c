@@ -1,5 +1,5 @@
 /* Elementwise kernels in a row, which one kernel could do in a single pass over memory. */
-#include "analysis/findings/inquiry.h"
+#include "analysis/findings/check_context.h"
 #include "analysis/reporting.h"
 #include "base/job.h"
 #include "names/traits.h"
@@ -91,32 +91,32 @@ static struct chains find_chains(struct arena *scratch, const struct scope *scop
     return chains;
 }
 
-void check_elementwise_chains(struct inquiry *inquiry)
+void check_elementwise_chains(struct check_context *check)
 {
-    const struct trace *trace = inquiry->trace;
+    const struct trace *trace = check->trace;
     if (trace->facts.timing != TIMING_RECORDED || trace->basis == BASIS_SLICES) {
         return;
     }
-    struct arena *scratch = arena_create(inquiry->arena);
-    const struct chains chains = find_chains(scratch, inquiry->scope);
+    struct arena *scratch = arena_create(check->arena);
+    const struct chains chains = find_chains(scratch, check->scope);
     arena_destroy(scratch);
-    if (!inquiry_matters(inquiry, chains.saving_ns)) {
+    if (!finding_matters(check, chains.saving_ns)) {
         return;
     }
     struct place place = place_of_slice(trace, chains.worst.first);
     place.range.end = max_i64(place.range.end, chains.worst.end);
-    inquiry_report(
-        inquiry, &(struct finding){
-                     .code = "elementwise_chains",
-                     .title = "Chains of elementwise kernels could be fused",
-                     .evidence = arena_format(
-                         inquiry->arena, "%s in %s of %s kernels in all; the costliest has %s and takes %s.",
-                         format_duration(chains.time_ns).text, reporting_counted(inquiry->arena, chains.count, "chain"),
-                         format_count(chains.kernel_count).text, format_count(chains.worst.length).text,
-                         format_duration(chains.worst.time_ns).text),
-                     .advice = "Compile this code (torch.compile, jax.jit), or call a fused op.",
-                     .impact_ns = chains.saving_ns,
-                     .estimate = true,
-                     .place = place,
-                 });
+    finding_report(check,
+                   &(struct finding){
+                       .code = "elementwise_chains",
+                       .title = "Chains of elementwise kernels could be fused",
+                       .evidence = arena_format(
+                           check->arena, "%s in %s of %s kernels in all; the costliest has %s and takes %s.",
+                           format_duration(chains.time_ns).text, reporting_counted(check->arena, chains.count, "chain"),
+                           format_count(chains.kernel_count).text, format_count(chains.worst.length).text,
+                           format_duration(chains.worst.time_ns).text),
+                       .advice = "Compile this code (torch.compile, jax.jit), or call a fused op.",
+                       .impact_ns = chains.saving_ns,
+                       .estimate = true,
+                       .place = place,
+                   });
 }

@@ -1,5 +1,5 @@
 /* Copies that compute does not hide: from pageable memory, over a slow link, or just in the way. */
-#include "analysis/findings/inquiry.h"
+#include "analysis/findings/check_context.h"
 #include "analysis/reporting.h"
 #include "base/job.h"
 #include "store/index.h"
@@ -49,20 +49,20 @@ static enum copy_sort sort_of(const struct trace *trace, slice_id slice)
                : COPIES_OTHER;
 }
 
-static void add_device(struct copies sorts[COPY_SORT_COUNT], const struct inquiry *inquiry,
+static void add_device(struct copies sorts[COPY_SORT_COUNT], const struct check_context *check,
                        const struct device_load *load)
 {
-    const struct trace *trace = inquiry->trace;
+    const struct trace *trace = check->trace;
     int64_t counted_until = INT64_MIN; /* so that copies side by side count once */
     for (size_t index = 0; load->exposed_copies.count > 0 && index < load->device->work.count; index++) {
         job_check_every(index);
         const slice_id slice = load->device->work.items[index];
         if (slice_kind(trace, slice) == KIND_KERNEL || breakdown_part_of(trace, slice) != WORK_COPY ||
-            !scope_has(inquiry->scope, slice)) {
+            !scope_has(check->scope, slice)) {
             continue;
         }
         const struct time_range fresh = {max_i64(counted_until, slice_start(trace, slice)), slice_end(trace, slice)};
-        const int64_t exposed = coverage_in(&load->exposed_copies, range_intersect(fresh, inquiry->scope->range));
+        const int64_t exposed = coverage_in(&load->exposed_copies, range_intersect(fresh, check->scope->range));
         counted_until = max_i64(counted_until, fresh.end);
         if (exposed == 0) {
             continue;
@@ -82,18 +82,18 @@ static void add_device(struct copies sorts[COPY_SORT_COUNT], const struct inquir
     }
 }
 
-static const char *evidence_of(const struct inquiry *inquiry, const struct copies *copies)
+static const char *evidence_of(const struct check_context *check, const struct copies *copies)
 {
-    struct buffer text = {.arena = inquiry->arena};
+    struct buffer text = {.arena = check->arena};
     buffer_format(&text, "%s in %s", format_duration(copies->exposed_ns).text,
-                  reporting_counted(inquiry->arena, copies->count, "transfer"));
+                  reporting_counted(check->arena, copies->count, "transfer"));
     if (copies->bytes > 0) {
         buffer_format(
             &text, " of %s at %s", format_quantity(copies->bytes, UNIT_BYTES).text,
             format_quantity(reporting_gib_per_second(copies->bytes, (double)copies->sized_ns), UNIT_GIB_PER_SECOND)
                 .text);
     } else {
-        buffer_format(&text, "; the longest is %s, %s", inquiry_slice_name(inquiry, copies->worst),
+        buffer_format(&text, "; the longest is %s, %s", finding_slice_name(check, copies->worst),
                       format_duration(copies->worst_ns).text);
     }
     if (copies->staging_ns > 0) {
@@ -103,34 +103,34 @@ static const char *evidence_of(const struct inquiry *inquiry, const struct copie
     return buffer_text(&text);
 }
 
-void check_copies(struct inquiry *inquiry)
+void check_copies(struct check_context *check)
 {
-    const struct trace *trace = inquiry->trace;
+    const struct trace *trace = check->trace;
     struct copies sorts[COPY_SORT_COUNT] = {0};
     for (uint32_t device = 0; device < trace->device_count; device++) {
-        if (inquiry->devices.items[device].windows.count > 0) {
-            add_device(sorts, inquiry, &inquiry->devices.items[device].load);
+        if (check->devices.items[device].windows.count > 0) {
+            add_device(sorts, check, &check->devices.items[device].load);
         }
     }
-    for (size_t index = 0; index < inquiry->gaps->list.count; index++) {
-        const struct gap *gap = &inquiry->gaps->list.items[index];
+    for (size_t index = 0; index < check->gaps->list.count; index++) {
+        const struct gap *gap = &check->gaps->list.items[index];
         if (gap->cause == GAP_HOST_COPY && slice_kind(trace, gap->next) == KIND_COPY &&
-            scope_has(inquiry->scope, gap->next)) {
+            scope_has(check->scope, gap->next)) {
             struct copies *copies = &sorts[sort_of(trace, gap->next)];
             copies->staging_ns = saturating_add(copies->staging_ns, range_length(gap->range));
         }
     }
     for (enum copy_sort sort = 0; sort < COPY_SORT_COUNT; sort++) {
         const int64_t impact_ns = saturating_add(sorts[sort].exposed_ns, sorts[sort].staging_ns);
-        if (sorts[sort].count > 0 && inquiry_matters(inquiry, impact_ns)) {
-            inquiry_report(inquiry, &(struct finding){
-                                        .code = wordings[sort].code,
-                                        .title = wordings[sort].title,
-                                        .evidence = evidence_of(inquiry, &sorts[sort]),
-                                        .advice = wordings[sort].advice,
-                                        .impact_ns = impact_ns,
-                                        .place = place_of_slice(trace, sorts[sort].worst),
-                                    });
+        if (sorts[sort].count > 0 && finding_matters(check, impact_ns)) {
+            finding_report(check, &(struct finding){
+                                      .code = wordings[sort].code,
+                                      .title = wordings[sort].title,
+                                      .evidence = evidence_of(check, &sorts[sort]),
+                                      .advice = wordings[sort].advice,
+                                      .impact_ns = impact_ns,
+                                      .place = place_of_slice(trace, sorts[sort].worst),
+                                  });
         }
     }
 }

@@ -1,6 +1,6 @@
 #include "analysis/findings/findings.h"
 
-#include "analysis/findings/inquiry.h"
+#include "analysis/findings/check_context.h"
 #include "analysis/overview/columns.h"
 #include "analysis/reporting.h"
 #include "base/job.h"
@@ -26,9 +26,9 @@ static struct cell severity_cell(const struct table *table, const struct column 
 
 static struct cell impact_cell(const struct table *table, const struct column *column, size_t row)
 {
-    const struct inquiry *inquiry = table->context;
+    const struct check_context *check = table->context;
     const struct finding *finding = TABLE_ROW(table, struct finding, row);
-    const struct cell cell = column->unit == UNIT_PERCENT ? cell_real(percent_of(finding->impact_ns, inquiry->whole_ns))
+    const struct cell cell = column->unit == UNIT_PERCENT ? cell_real(percent_of(finding->impact_ns, check->whole_ns))
                                                           : cell_integer(finding->impact_ns);
     return cell_estimated(cell, finding->estimate);
 }
@@ -127,38 +127,38 @@ static const struct scope *steady_scope(struct arena *arena, const struct scope 
     return steady;
 }
 
-static int64_t whole_time(const struct inquiry *inquiry)
+static int64_t whole_time(const struct check_context *check)
 {
-    const struct trace *trace = inquiry->trace;
-    if (inquiry->devices.measured_count > 0) {
-        return inquiry->devices.sum.span_ns;
+    const struct trace *trace = check->trace;
+    if (check->devices.measured_count > 0) {
+        return check->devices.sum.span_ns;
     }
     if (trace->facts.timing != TIMING_RECORDED) {
-        struct scope unfiltered = {.trace = trace, .range = inquiry->scope->range};
-        const bool filtered = inquiry->scope->filter != NULL;
-        return (filtered ? workloads_gather(inquiry->arena, &unfiltered) : inquiry->workloads).time_ns;
+        struct scope unfiltered = {.trace = trace, .range = check->scope->range};
+        const bool filtered = check->scope->filter != NULL;
+        return (filtered ? workloads_gather(check->arena, &unfiltered) : check->workloads).time_ns;
     }
     int64_t whole = 0;
-    if (inquiry->scope->steps) {
-        for (size_t index = 0; index < inquiry->steps->list.count; index++) {
-            whole = saturating_add(whole, inquiry->steps->list.items[index].time_ns);
+    if (check->scope->steps) {
+        for (size_t index = 0; index < check->steps->list.count; index++) {
+            whole = saturating_add(whole, check->steps->list.items[index].time_ns);
         }
         return whole;
     }
     for (uint32_t rank = 0; rank < trace->rank_count; rank++) {
-        if (scope_has_rank(inquiry->scope, rank)) {
-            whole = saturating_add(whole, range_length(range_intersect(trace->activity, inquiry->scope->range)));
+        if (scope_has_rank(check->scope, rank)) {
+            whole = saturating_add(whole, range_length(range_intersect(trace->activity, check->scope->range)));
         }
     }
     return whole;
 }
 
 /* Says so when the shares are of much less than the time that the summary shows. */
-static const char *title_of(const struct inquiry *inquiry, const struct device_times *all)
+static const char *title_of(const struct check_context *check, const struct device_times *all)
 {
-    if (percent_of(inquiry->devices.sum.span_ns, all->sum.span_ns) < NEARLY_ALL_PERCENT) {
-        return arena_format(inquiry->arena, "Findings within the steps (%s of %s)",
-                            format_duration(inquiry->devices.sum.span_ns).text, format_duration(all->sum.span_ns).text);
+    if (percent_of(check->devices.sum.span_ns, all->sum.span_ns) < NEARLY_ALL_PERCENT) {
+        return arena_format(check->arena, "Findings within the steps (%s of %s)",
+                            format_duration(check->devices.sum.span_ns).text, format_duration(all->sum.span_ns).text);
     }
     return "Findings";
 }
@@ -166,27 +166,27 @@ static const char *title_of(const struct inquiry *inquiry, const struct device_t
 struct table findings_table(struct arena *arena, const struct scope *scope, const struct analysis_options *options,
                             const struct device_times *devices, const struct step_times *steps)
 {
-    struct inquiry *inquiry = ARENA_NEW(arena, struct inquiry);
-    *inquiry = (struct inquiry){.arena = arena,
-                                .trace = scope->trace,
-                                .scope = steady_scope(arena, scope, devices),
-                                .options = options,
-                                .steps = steps};
-    inquiry->devices = device_times_narrow(arena, devices, inquiry->scope);
-    inquiry->gaps = idle_find_gaps(arena, scope->trace, &inquiry->devices);
-    inquiry->workloads = workloads_gather(arena, inquiry->scope);
-    inquiry->whole_ns = whole_time(inquiry);
+    struct check_context *check = ARENA_NEW(arena, struct check_context);
+    *check = (struct check_context){.arena = arena,
+                                    .trace = scope->trace,
+                                    .scope = steady_scope(arena, scope, devices),
+                                    .options = options,
+                                    .steps = steps};
+    check->devices = device_times_narrow(arena, devices, check->scope);
+    check->gaps = idle_find_gaps(arena, scope->trace, &check->devices);
+    check->workloads = workloads_gather(arena, check->scope);
+    check->whole_ns = whole_time(check);
     for (size_t index = 0; index < COUNT_OF(checks); index++) {
         job_check();
-        checks[index](inquiry);
+        checks[index](check);
     }
-    sort_items(arena, inquiry->findings.items, inquiry->findings.count, sizeof(struct finding), compare_findings, NULL);
-    const bool judged = inquiry->devices.measured_count > 0 || inquiry->workloads.count > 0;
+    sort_items(arena, check->findings.items, check->findings.count, sizeof(struct finding), compare_findings, NULL);
+    const bool judged = check->devices.measured_count > 0 || check->workloads.count > 0;
     return (struct table){
         .id = "findings",
-        .title = title_of(inquiry, devices),
-        TABLE_OF(columns, inquiry->findings.items, inquiry->findings.count),
-        .context = inquiry,
+        .title = title_of(check, devices),
+        TABLE_OF(columns, check->findings.items, check->findings.count),
+        .context = check,
         .names_filtered = true,
         .described = true,
         .empty_reason = judged ? "None: no check found 3% of the time at stake."

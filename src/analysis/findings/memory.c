@@ -1,5 +1,5 @@
 /* Memory that is about to run out. */
-#include "analysis/findings/inquiry.h"
+#include "analysis/findings/check_context.h"
 #include "analysis/memory/pools.h"
 #include "analysis/reporting.h"
 #include "base/job.h"
@@ -21,44 +21,44 @@ static struct place place_in_pool(const struct trace *trace, uint32_t pool, uint
 }
 
 /* True when it has reported. */
-static bool check_failures(struct inquiry *inquiry, uint32_t index)
+static bool check_failures(struct check_context *check, uint32_t index)
 {
-    const struct memory_pool *pool = &inquiry->trace->pools[index];
-    const struct pool_history history = pool_history_in(inquiry->scope, pool);
+    const struct memory_pool *pool = &check->trace->pools[index];
+    const struct pool_history history = pool_history_in(check->scope, pool);
     const int64_t count = history.failures;
     const uint32_t first = history.first_failure;
     if (count > 0) {
-        inquiry_report(inquiry,
+        finding_report(check,
                        &(struct finding){
                            .code = "out_of_memory",
-                           .title = arena_format(inquiry->arena, "%s ran out of memory",
-                                                 inquiry_name(inquiry, trace_text(inquiry->trace, pool->facts.name))),
-                           .evidence = arena_format(inquiry->arena, "%s failed; the first asked for %s with %s in use.",
-                                                    reporting_counted(inquiry->arena, count, "request"),
+                           .title = arena_format(check->arena, "%s ran out of memory",
+                                                 finding_name(check, trace_text(check->trace, pool->facts.name))),
+                           .evidence = arena_format(check->arena, "%s failed; the first asked for %s with %s in use.",
+                                                    reporting_counted(check->arena, count, "request"),
                                                     format_size(pool->events[first].bytes).text,
                                                     format_quantity(pool->levels->values[first], UNIT_BYTES).text),
                            .advice = "See what is live there; use a smaller batch, checkpointing or sharding.",
                            .impact_ns = UNKNOWN,
                            .severity = SEVERITY_HIGH,
-                           .place = place_in_pool(inquiry->trace, index, first),
+                           .place = place_in_pool(check->trace, index, first),
                        });
     }
     return count > 0;
 }
 
-void check_memory_capacity(struct inquiry *inquiry)
+void check_memory_capacity(struct check_context *check)
 {
-    const struct trace *trace = inquiry->trace;
+    const struct trace *trace = check->trace;
     uint32_t fullest = NO_INDEX;
     double highest = NEARLY_FULL_PERCENT;
     for (uint32_t index = 0; index < trace->pool_count; index++) {
-        if (!scope_has_pool(inquiry->scope, &trace->pools[index])) {
+        if (!scope_has_pool(check->scope, &trace->pools[index])) {
             continue;
         }
-        if (check_failures(inquiry, index)) {
+        if (check_failures(check, index)) {
             return;
         }
-        const struct pool_state peak = pool_peak_state(inquiry->scope, &trace->pools[index]);
+        const struct pool_state peak = pool_peak_state(check->scope, &trace->pools[index]);
         const double percent = percent_of(peak.in_use_bytes, peak.capacity_bytes);
         if (percent >= highest && trace->pools[index].facts.on_device) {
             highest = percent;
@@ -69,19 +69,19 @@ void check_memory_capacity(struct inquiry *inquiry)
         return;
     }
     const struct memory_pool *pool = &trace->pools[fullest];
-    const struct pool_state peak = pool_peak_state(inquiry->scope, pool);
-    inquiry_report(inquiry,
+    const struct pool_state peak = pool_peak_state(check->scope, pool);
+    finding_report(check,
                    &(struct finding){
                        .code = "memory_near_capacity",
-                       .title = arena_format(inquiry->arena, "Device memory peaks at %s of its capacity",
+                       .title = arena_format(check->arena, "Device memory peaks at %s of its capacity",
                                              format_percent(highest).text),
-                       .evidence = arena_format(inquiry->arena, "%s of %s in %s.", format_size(peak.in_use_bytes).text,
+                       .evidence = arena_format(check->arena, "%s of %s in %s.", format_size(peak.in_use_bytes).text,
                                                 format_size(peak.capacity_bytes).text,
-                                                inquiry_name(inquiry, trace_text(trace, pool->facts.name))),
+                                                finding_name(check, trace_text(trace, pool->facts.name))),
                        .advice = "See what holds the peak; a little more would fail or make the allocator retry.",
                        .impact_ns = UNKNOWN,
                        .severity = SEVERITY_MEDIUM,
-                       .place = place_in_pool(trace, fullest, pool_peak_event(inquiry->scope, pool)),
+                       .place = place_in_pool(trace, fullest, pool_peak_event(check->scope, pool)),
                    });
 }
 
@@ -94,12 +94,12 @@ struct growth {
 };
 
 /* From the end of one step to the end of the next, so the first step may allocate what it keeps. */
-static struct growth growth_of(const struct inquiry *inquiry, uint32_t index)
+static struct growth growth_of(const struct check_context *check, uint32_t index)
 {
-    const struct memory_pool *pool = &inquiry->trace->pools[index];
+    const struct memory_pool *pool = &check->trace->pools[index];
     struct growth growth = {.pool = index, .rises = -1};
-    for (size_t position = 0; position < inquiry->steps->list.count; position++) {
-        const struct step_time *time = &inquiry->steps->list.items[position];
+    for (size_t position = 0; position < check->steps->list.count; position++) {
+        const struct step_time *time = &check->steps->list.items[position];
         if (time->step->rank != pool->rank || time->stub) {
             continue;
         }
@@ -115,17 +115,17 @@ static struct growth growth_of(const struct inquiry *inquiry, uint32_t index)
     return growth;
 }
 
-void check_memory_growth(struct inquiry *inquiry)
+void check_memory_growth(struct check_context *check)
 {
-    const struct trace *trace = inquiry->trace;
+    const struct trace *trace = check->trace;
     struct growth worst = {0};
     for (uint32_t index = 0; index < trace->pool_count; index++) {
         job_check();
-        const int64_t peak = pool_peak_bytes(inquiry->scope, &trace->pools[index]);
+        const int64_t peak = pool_peak_bytes(check->scope, &trace->pools[index]);
         if (peak == UNKNOWN || trace->pools[index].facts.untimed) {
             continue;
         }
-        const struct growth growth = growth_of(inquiry, index);
+        const struct growth growth = growth_of(check, index);
         const double bytes = growth.to_bytes - growth.from_bytes;
         if (growth.rises >= FEWEST_RISES && bytes >= LEAST_GROWTH_BYTES &&
             100 * bytes >= LEAST_GROWTH_PERCENT * (double)peak && bytes > worst.to_bytes - worst.from_bytes) {
@@ -135,15 +135,15 @@ void check_memory_growth(struct inquiry *inquiry)
     if (worst.rises == 0) {
         return;
     }
-    inquiry_report(
-        inquiry,
+    finding_report(
+        check,
         &(struct finding){
             .code = "memory_growth",
             .title = arena_format(
-                inquiry->arena, "Memory grows by %s a step",
+                check->arena, "Memory grows by %s a step",
                 format_quantity((worst.to_bytes - worst.from_bytes) / (double)worst.rises, UNIT_BYTES).text),
-            .evidence = arena_format(inquiry->arena, "%s rises at each of %s steps in a row, from %s to %s.",
-                                     inquiry_name(inquiry, trace_text(trace, trace->pools[worst.pool].facts.name)),
+            .evidence = arena_format(check->arena, "%s rises at each of %s steps in a row, from %s to %s.",
+                                     finding_name(check, trace_text(trace, trace->pools[worst.pool].facts.name)),
                                      format_count(worst.rises).text, format_quantity(worst.from_bytes, UNIT_BYTES).text,
                                      format_quantity(worst.to_bytes, UNIT_BYTES).text),
             .advice = "Look for tensors kept from step to step, such as losses that are not detached.",

@@ -1,6 +1,6 @@
 /* Ops that memory limits, yet that use little of its bandwidth. */
 #include "analysis/costs.h"
-#include "analysis/findings/inquiry.h"
+#include "analysis/findings/check_context.h"
 #include "base/job.h"
 
 enum {
@@ -24,20 +24,20 @@ static struct op_cost cost_of(const struct trace *trace, const struct workload *
 }
 
 /* The share of peak bandwidth that it reaches; NAN unless it is known to be memory-bound. */
-static double bandwidth_percent(const struct inquiry *inquiry, const struct workload *workload)
+static double bandwidth_percent(const struct check_context *check, const struct workload *workload)
 {
     const struct detail *detail = workload->detail;
     if ((detail->known & DETAIL_MEMORY_PERCENT) && (detail->known & DETAIL_COMPUTE_PERCENT)) {
         return detail->memory_percent > detail->compute_percent ? (double)detail->memory_percent : (double)NAN;
     }
-    const struct op_cost cost = cost_of(inquiry->trace, workload);
+    const struct op_cost cost = cost_of(check->trace, workload);
     /* A custom kernel that states no FLOPs may well be compute-bound. */
     const bool opaque = workload_is_matrix_product(workload) || workload->kernel_class == CLASS_ATTENTION ||
                         workload->kernel_class == CLASS_OTHER;
     if (!(cost.bytes > 0) || isnan(cost.flops) || (cost.flops <= 0 && opaque)) {
         return NAN;
     }
-    const struct device_peaks peaks = peaks_of_device(inquiry->trace, workload->device, inquiry->options);
+    const struct device_peaks peaks = peaks_of_device(check->trace, workload->device, check->options);
     const double memory_seconds = cost.bytes / peaks.hbm_bytes;
     const double slowest_gflops = isnan(peaks.fp32_gflops) ? peaks.gflops : peaks.fp32_gflops;
     const double seconds = (double)workload->whole_runs_ns / (double)workload->count / 1e9;
@@ -50,32 +50,31 @@ static bool is_candidate(const struct trace *trace, const struct workload *workl
            (workload->longest == NO_INDEX || breakdown_part_of(trace, workload->longest) == WORK_COMPUTE);
 }
 
-void check_memory_bound(struct inquiry *inquiry)
+void check_memory_bound(struct check_context *check)
 {
     struct suspects slow = {0};
-    for (size_t index = 0; index < inquiry->workloads.count; index++) {
+    for (size_t index = 0; index < check->workloads.count; index++) {
         job_check_every(index);
-        const struct workload *workload = &inquiry->workloads.items[index];
-        const double percent =
-            is_candidate(inquiry->trace, workload) ? bandwidth_percent(inquiry, workload) : (double)NAN;
+        const struct workload *workload = &check->workloads.items[index];
+        const double percent = is_candidate(check->trace, workload) ? bandwidth_percent(check, workload) : (double)NAN;
         if (percent >= 0 && percent < FAR_PERCENT) {
             suspects_add(&slow, workload, 1 - percent / REACHABLE_PERCENT);
         }
     }
-    if (!inquiry_matters(inquiry, slow.impact_ns)) {
+    if (!finding_matters(check, slow.impact_ns)) {
         return;
     }
-    inquiry_report(
-        inquiry, &(struct finding){
-                     .code = "far_from_roofline",
-                     .title = "Memory-bound ops run far below the roofline",
-                     .evidence = arena_format(inquiry->arena, "%s at under 30%% of peak bandwidth; %s reaches %s.",
-                                              format_duration(slow.time_ns).text,
-                                              inquiry_name(inquiry, trace_short_name(inquiry->trace, slow.worst->name)),
-                                              format_percent(bandwidth_percent(inquiry, slow.worst)).text),
-                     .advice = "Make their accesses contiguous, or fuse them with their neighbours.",
-                     .impact_ns = slow.impact_ns,
-                     .estimate = true,
-                     .place = workload_place(inquiry->trace, slow.worst),
-                 });
+    finding_report(check,
+                   &(struct finding){
+                       .code = "far_from_roofline",
+                       .title = "Memory-bound ops run far below the roofline",
+                       .evidence = arena_format(check->arena, "%s at under 30%% of peak bandwidth; %s reaches %s.",
+                                                format_duration(slow.time_ns).text,
+                                                finding_name(check, trace_short_name(check->trace, slow.worst->name)),
+                                                format_percent(bandwidth_percent(check, slow.worst)).text),
+                       .advice = "Make their accesses contiguous, or fuse them with their neighbours.",
+                       .impact_ns = slow.impact_ns,
+                       .estimate = true,
+                       .place = workload_place(check->trace, slow.worst),
+                   });
 }

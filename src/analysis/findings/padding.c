@@ -1,6 +1,6 @@
 /* Matrix products whose shapes leave much of their tiles empty. */
 #include "analysis/costs.h"
-#include "analysis/findings/inquiry.h"
+#include "analysis/findings/check_context.h"
 #include "base/job.h"
 
 enum { GPU_TILE = 64, LEAST_WASTE_PERCENT = 20, DIMENSION_LIMIT = 16 };
@@ -76,36 +76,36 @@ static double wasted_fraction(const struct padding *padding)
                    filled_fraction(padding->columns, padding->tile_columns);
 }
 
-void check_padding(struct inquiry *inquiry)
+void check_padding(struct check_context *check)
 {
     struct suspects padded = {0};
     struct padding worst = {0};
-    for (size_t index = 0; index < inquiry->workloads.count; index++) {
+    for (size_t index = 0; index < check->workloads.count; index++) {
         job_check_every(index);
-        const struct workload *workload = &inquiry->workloads.items[index];
+        const struct workload *workload = &check->workloads.items[index];
         struct padding padding;
-        if (workload_is_matrix_product(workload) && padding_of(inquiry->trace, workload, &padding) &&
+        if (workload_is_matrix_product(workload) && padding_of(check->trace, workload, &padding) &&
             100 * wasted_fraction(&padding) >= LEAST_WASTE_PERCENT) {
             suspects_add(&padded, workload, wasted_fraction(&padding));
             worst = padded.worst == workload ? padding : worst;
         }
     }
-    if (!inquiry_matters(inquiry, padded.impact_ns)) {
+    if (!finding_matters(check, padded.impact_ns)) {
         return;
     }
-    inquiry_report(
-        inquiry,
+    finding_report(
+        check,
         &(struct finding){
             .code = "tile_padding",
             .title = "GEMM shapes waste their last tiles on padding",
             .evidence = arena_format(
-                inquiry->arena, "%s in such GEMMs; a %s×%s result in tiles of %s×%s is %s padding.",
+                check->arena, "%s in such GEMMs; a %s×%s result in tiles of %s×%s is %s padding.",
                 format_duration(padded.time_ns).text, format_integer(worst.rows, UNIT_ID).text,
                 format_integer(worst.columns, UNIT_ID).text, format_integer(worst.tile_rows, UNIT_ID).text,
                 format_integer(worst.tile_columns, UNIT_ID).text, format_percent(100 * wasted_fraction(&worst)).text),
             .advice = "Choose batch, sequence and hidden sizes that are multiples of the tile.",
             .impact_ns = padded.impact_ns,
             .estimate = true,
-            .place = workload_place(inquiry->trace, padded.worst),
+            .place = workload_place(check->trace, padded.worst),
         });
 }

@@ -1,6 +1,6 @@
 /* Matrix products that leave the device's fastest units unused. */
 #include "analysis/costs.h"
-#include "analysis/findings/inquiry.h"
+#include "analysis/findings/check_context.h"
 #include "base/job.h"
 #include "names/traits.h"
 
@@ -46,32 +46,32 @@ static bool avoids_tensor_cores(const char *name)
     return uses.type == CELL_FLAG && !uses.flag && !strstr(name, "gemv") && !strstr(name, "splitK");
 }
 
-static void report(struct inquiry *inquiry, const struct suspects *suspects, struct finding finding)
+static void report(struct check_context *check, const struct suspects *suspects, struct finding finding)
 {
-    if (!inquiry_matters(inquiry, suspects->impact_ns)) {
+    if (!finding_matters(check, suspects->impact_ns)) {
         return;
     }
-    finding.evidence = arena_format(inquiry->arena, "%s in %s calls, most in %s.",
+    finding.evidence = arena_format(check->arena, "%s in %s calls, most in %s.",
                                     format_duration(suspects->time_ns).text, format_count(suspects->count).text,
-                                    inquiry_name(inquiry, trace_short_name(inquiry->trace, suspects->worst->name)));
+                                    finding_name(check, trace_short_name(check->trace, suspects->worst->name)));
     finding.impact_ns = suspects->impact_ns;
     finding.estimate = true;
-    finding.place = workload_place(inquiry->trace, suspects->worst);
-    inquiry_report(inquiry, &finding);
+    finding.place = workload_place(check->trace, suspects->worst);
+    finding_report(check, &finding);
 }
 
-void check_precision(struct inquiry *inquiry)
+void check_precision(struct check_context *check)
 {
-    const struct trace *trace = inquiry->trace;
+    const struct trace *trace = check->trace;
     struct suspects wide = {0};
     struct suspects plain = {0};
-    for (size_t index = 0; index < inquiry->workloads.count; index++) {
+    for (size_t index = 0; index < check->workloads.count; index++) {
         job_check_every(index);
-        const struct workload *workload = &inquiry->workloads.items[index];
+        const struct workload *workload = &check->workloads.items[index];
         if (!workload_is_matrix_product(workload) || !has_tensor_cores(trace, workload->device)) {
             continue;
         }
-        const char *precision = precision_of(inquiry->arena, trace, workload);
+        const char *precision = precision_of(check->arena, trace, workload);
         if (precision && (strcmp(precision, "f32") == 0 || strcmp(precision, "tf32") == 0)) {
             suspects_add(&wide, workload, SAVING);
         } else if (precision && strstr(precision, "f16") &&
@@ -79,13 +79,13 @@ void check_precision(struct inquiry *inquiry)
             suspects_add(&plain, workload, SAVING);
         }
     }
-    report(inquiry, &wide,
+    report(check, &wide,
            (struct finding){
                .code = "fp32_gemms",
                .title = "GEMMs or convolutions run in 32-bit precision",
                .advice = "Use bf16 or fp16 (autocast) where accuracy allows, else at least TF32.",
            });
-    report(inquiry, &plain,
+    report(check, &plain,
            (struct finding){
                .code = "off_tensor_cores",
                .title = "16-bit GEMMs run off the tensor cores",

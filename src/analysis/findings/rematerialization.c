@@ -1,6 +1,6 @@
 /* Work that is done a second time, to save the memory of its result. */
 #include "analysis/costs.h"
-#include "analysis/findings/inquiry.h"
+#include "analysis/findings/check_context.h"
 #include "base/job.h"
 
 enum role { ROLE_NONE, ROLE_RECOMPUTES, ROLE_BACKWARD };
@@ -66,12 +66,12 @@ static void add_checkpoints(struct repeated *repeated, struct arena *scratch, co
     }
 }
 
-void check_rematerialization(struct inquiry *inquiry)
+void check_rematerialization(struct check_context *check)
 {
-    const struct trace *trace = inquiry->trace;
+    const struct trace *trace = check->trace;
     struct suspects ops = {0};
-    for (size_t index = 0; index < inquiry->workloads.count; index++) {
-        const struct workload *workload = &inquiry->workloads.items[index];
+    for (size_t index = 0; index < check->workloads.count; index++) {
+        const struct workload *workload = &check->workloads.items[index];
         if (workload->hlo_op && hlo_op_is_rematerialized(trace, workload->hlo_op)) {
             suspects_add(&ops, workload, 1);
         }
@@ -80,20 +80,20 @@ void check_rematerialization(struct inquiry *inquiry)
     if (ops.worst) {
         repeated.place = workload_place(trace, ops.worst);
     } else if (trace->basis == BASIS_GPU_KERNELS && trace->kind_counts[KIND_FRAMEWORK_OP] > 0) {
-        add_checkpoints(&repeated, inquiry->arena, inquiry->scope);
+        add_checkpoints(&repeated, check->arena, check->scope);
     }
-    if (!inquiry_matters(inquiry, repeated.time_ns)) {
+    if (!finding_matters(check, repeated.time_ns)) {
         return;
     }
-    inquiry_report(inquiry, &(struct finding){
-                                .code = "rematerialization",
-                                .title = "Rematerialization repeats work to save memory",
-                                .evidence = arena_format(
-                                    inquiry->arena, "%s in %s runs, which is %s of all kernel time.",
-                                    format_duration(repeated.time_ns).text, format_count(repeated.count).text,
-                                    format_percent(percent_of(repeated.time_ns, inquiry->workloads.time_ns)).text),
-                                .advice = "If memory allows, checkpoint fewer layers or keep the results of GEMMs.",
-                                .impact_ns = repeated.time_ns,
-                                .place = repeated.place,
-                            });
+    finding_report(check, &(struct finding){
+                              .code = "rematerialization",
+                              .title = "Rematerialization repeats work to save memory",
+                              .evidence = arena_format(
+                                  check->arena, "%s in %s runs, which is %s of all kernel time.",
+                                  format_duration(repeated.time_ns).text, format_count(repeated.count).text,
+                                  format_percent(percent_of(repeated.time_ns, check->workloads.time_ns)).text),
+                              .advice = "If memory allows, checkpoint fewer layers or keep the results of GEMMs.",
+                              .impact_ns = repeated.time_ns,
+                              .place = repeated.place,
+                          });
 }

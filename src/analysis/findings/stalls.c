@@ -1,5 +1,5 @@
 /* The device sat idle, and the gaps tell why. */
-#include "analysis/findings/inquiry.h"
+#include "analysis/findings/check_context.h"
 #include "analysis/reporting.h"
 
 /* A shorter late launch is the cost of dispatching an op; a longer one is other work on the host. */
@@ -50,25 +50,25 @@ static void sum_gaps(struct gap_sum sums[GAP_CAUSE_COUNT][2], const struct gaps 
     }
 }
 
-static const char *evidence_of(const struct inquiry *inquiry, const struct stall *stall, const struct gap_sum *sum)
+static const char *evidence_of(const struct check_context *check, const struct stall *stall, const struct gap_sum *sum)
 {
-    struct buffer text = {.arena = inquiry->arena};
+    struct buffer text = {.arena = check->arena};
     buffer_format(&text, "%s in %s", format_duration(sum->total_ns).text,
-                  reporting_counted(inquiry->arena, sum->count, "gap"));
+                  reporting_counted(check->arena, sum->count, "gap"));
     if (stall->dispatch) {
         buffer_format(&text, " of %s on average.", format_duration(sum->total_ns / sum->count).text);
-        if (inquiry->trace->facts.options & RECORDED_STACKS) {
+        if (check->trace->facts.options & RECORDED_STACKS) {
             buffer_append_text(&text, " Recording stacks slows the host, too.");
         }
         return buffer_text(&text);
     }
-    const char *host = idle_host_name(inquiry->gaps, sum->longest);
+    const char *host = idle_host_name(check->gaps, sum->longest);
     if (sum->count > 1) {
         buffer_format(&text, "; longest %s", format_duration(range_length(sum->longest->range)).text);
     }
     if (host) {
         buffer_format(&text, ", %s %s", stall->cause == GAP_SYNCHRONIZATION ? "after" : "in",
-                      inquiry_name(inquiry, host));
+                      finding_name(check, host));
     }
     buffer_append_char(&text, '.');
     if (stall->cause == GAP_UNKNOWN) {
@@ -78,22 +78,22 @@ static const char *evidence_of(const struct inquiry *inquiry, const struct stall
     return buffer_text(&text);
 }
 
-void check_stalls(struct inquiry *inquiry)
+void check_stalls(struct check_context *check)
 {
     struct gap_sum sums[GAP_CAUSE_COUNT][2] = {0};
-    sum_gaps(sums, inquiry->gaps);
+    sum_gaps(sums, check->gaps);
     for (size_t index = 0; index < COUNT_OF(stalls); index++) {
         const struct stall *stall = &stalls[index];
         const struct gap_sum sum = sums[stall->cause][stall->dispatch];
-        if (inquiry_matters(inquiry, sum.total_ns)) {
-            inquiry_report(inquiry, &(struct finding){
-                                        .code = stall->code,
-                                        .title = stall->title,
-                                        .evidence = evidence_of(inquiry, stall, &sum),
-                                        .advice = stall->advice,
-                                        .impact_ns = sum.total_ns,
-                                        .place = idle_place(inquiry->gaps, sum.longest),
-                                    });
+        if (finding_matters(check, sum.total_ns)) {
+            finding_report(check, &(struct finding){
+                                      .code = stall->code,
+                                      .title = stall->title,
+                                      .evidence = evidence_of(check, stall, &sum),
+                                      .advice = stall->advice,
+                                      .impact_ns = sum.total_ns,
+                                      .place = idle_place(check->gaps, sum.longest),
+                                  });
         }
     }
 }

@@ -1,32 +1,32 @@
 /* Kernels so short that starting them costs as much as their work. */
-#include "analysis/findings/inquiry.h"
+#include "analysis/findings/check_context.h"
 #include "base/job.h"
 
 enum { TINY_NS = 5000, FEWEST = 100 };
 
-static bool is_tiny(const struct inquiry *inquiry, slice_id slice)
+static bool is_tiny(const struct check_context *check, slice_id slice)
 {
-    const struct trace *trace = inquiry->trace;
+    const struct trace *trace = check->trace;
     return slice_kind(trace, slice) == KIND_KERNEL && slice_duration(trace, slice) < TINY_NS &&
-           !slice_has_flag(trace, slice, SLICE_NO_DURATION) && scope_has(inquiry->scope, slice);
+           !slice_has_flag(trace, slice, SLICE_NO_DURATION) && scope_has(check->scope, slice);
 }
 
 /* Waiting for the host is a finding of its own. */
-static int64_t turnaround_before_tiny(const struct inquiry *inquiry)
+static int64_t turnaround_before_tiny(const struct check_context *check)
 {
     int64_t total = 0;
-    for (size_t index = 0; index < inquiry->gaps->list.count; index++) {
-        const struct gap *gap = &inquiry->gaps->list.items[index];
-        if (gap->cause == GAP_TURNAROUND && is_tiny(inquiry, gap->next)) {
+    for (size_t index = 0; index < check->gaps->list.count; index++) {
+        const struct gap *gap = &check->gaps->list.items[index];
+        if (gap->cause == GAP_TURNAROUND && is_tiny(check, gap->next)) {
             total = saturating_add(total, range_length(gap->range));
         }
     }
     return total;
 }
 
-void check_tiny_kernels(struct inquiry *inquiry)
+void check_tiny_kernels(struct check_context *check)
 {
-    const struct trace *trace = inquiry->trace;
+    const struct trace *trace = check->trace;
     int64_t count = 0;
     int64_t own_ns = 0;
     int64_t run = 0;
@@ -35,30 +35,29 @@ void check_tiny_kernels(struct inquiry *inquiry)
     for (size_t index = 0; index < trace->kernels.count; index++) {
         job_check_every(index);
         const slice_id slice = trace->kernels.items[index];
-        run = is_tiny(inquiry, slice) ? run + 1 : 0;
+        run = is_tiny(check, slice) ? run + 1 : 0;
         if (run > 0) {
             count++;
-            own_ns += scope_duration(inquiry->scope, slice);
+            own_ns += scope_duration(check->scope, slice);
         }
         if (run > longest_run) {
             longest_run = run;
             run_start = trace->kernels.items[index + 1 - (size_t)run];
         }
     }
-    const int64_t impact_ns = saturating_add(own_ns, turnaround_before_tiny(inquiry));
-    if (count < FEWEST || !inquiry_matters(inquiry, impact_ns)) {
+    const int64_t impact_ns = saturating_add(own_ns, turnaround_before_tiny(check));
+    if (count < FEWEST || !finding_matters(check, impact_ns)) {
         return;
     }
-    inquiry_report(
-        inquiry,
-        &(struct finding){
-            .code = "tiny_kernels",
-            .title = arena_format(inquiry->arena, "%s kernels run for under 5 µs each", format_count(count).text),
-            .evidence =
-                arena_format(inquiry->arena, "They take %s with the turnaround before them; up to %s run in a row.",
-                             format_duration(impact_ns).text, format_count(longest_run).text),
-            .advice = "Fuse them, or give each more work with a larger batch.",
-            .impact_ns = impact_ns,
-            .place = place_of_slice(trace, run_start),
-        });
+    finding_report(
+        check, &(struct finding){
+                   .code = "tiny_kernels",
+                   .title = arena_format(check->arena, "%s kernels run for under 5 µs each", format_count(count).text),
+                   .evidence = arena_format(check->arena,
+                                            "They take %s with the turnaround before them; up to %s run in a row.",
+                                            format_duration(impact_ns).text, format_count(longest_run).text),
+                   .advice = "Fuse them, or give each more work with a larger batch.",
+                   .impact_ns = impact_ns,
+                   .place = place_of_slice(trace, run_start),
+               });
 }

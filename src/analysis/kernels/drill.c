@@ -1,8 +1,8 @@
 /* What a row of a kernel table says about itself, and what Enter opens. */
+#include "analysis/event_context.h"
 #include "analysis/events/slice_table.h"
 #include "analysis/kernels/kernel_rows.h"
 #include "analysis/reporting.h"
-#include "analysis/surroundings.h"
 
 /* A name of more bytes than these would push the calls off a small screen, so it comes after them. */
 enum { BRIEF_OP_ROWS = 3, LONGEST_LEADING_NAME = 230 };
@@ -10,7 +10,7 @@ enum { BRIEF_OP_ROWS = 3, LONGEST_LEADING_NAME = 230 };
 
 static const char *source_of(const struct trace *trace, const struct kernel_row *kernel)
 {
-    return kernel->longest_of_op == NO_INDEX ? NULL : surroundings_source(trace, kernel->longest_of_op);
+    return kernel->longest_of_op == NO_INDEX ? NULL : event_context_source(trace, kernel->longest_of_op);
 }
 
 void kernel_row_describe(const struct table *table, size_t row, struct buffer *lines)
@@ -27,8 +27,8 @@ void kernel_row_describe(const struct table *table, size_t row, struct buffer *l
             buffer_format(lines, "%s ", format_percent(share).text);
         }
         buffer_format(lines, "%s %s", trace->basis == BASIS_HLO_OPS ? "from" : "launched by", kernel->op);
-        reporting_describe_cell(lines, "at ", cell_text(surroundings_brief_source(source_of(trace, kernel))), UNIT_TEXT,
-                                "");
+        reporting_describe_cell(lines, "at ", cell_text(event_context_brief_source(source_of(trace, kernel))),
+                                UNIT_TEXT, "");
         buffer_append_char(lines, '\n');
     } else if (kernel->longest != NO_INDEX && slice_has_flag(trace, kernel->longest, SLICE_FROM_GRAPH)) {
         buffer_append_text(lines, "replayed from a graph, so no op is recorded\n");

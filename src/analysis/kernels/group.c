@@ -1,6 +1,6 @@
 /* Sorts kernels, or a file's totals, into rows. */
+#include "analysis/event_context.h"
 #include "analysis/kernels/kernel_rows.h"
-#include "analysis/surroundings.h"
 #include "base/job.h"
 #include "base/map.h"
 
@@ -43,8 +43,8 @@ static string_id op_of(const struct trace *trace, const struct subject *subject)
 
 static struct bytes scope_of(const struct trace *trace, const struct subject *subject)
 {
-    return subject->total ? surroundings_scope_of_op(strings_bytes(trace->strings, op_of(trace, subject)))
-                          : surroundings_scope(trace, subject->slice);
+    return subject->total ? event_context_scope_of_op(strings_bytes(trace->strings, op_of(trace, subject)))
+                          : event_context_scope(trace, subject->slice);
 }
 
 static uint32_t launch_key(struct grouper *grouper, const struct detail *detail)

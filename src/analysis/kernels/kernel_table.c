@@ -1,5 +1,5 @@
 #include "analysis/kernels/kernel_rows.h"
-#include "analysis/kernels/twins.h"
+#include "analysis/kernels/name_collisions.h"
 #include "analysis/reporting.h"
 #include "base/job.h"
 #include "base/sort.h"
@@ -212,15 +212,16 @@ static int compare_rows(const void *a, const void *b, const void *context)
 }
 
 /* Ops of different programs can have the same name. */
-static void tell_twins_apart(struct arena *arena, struct kernel_rows *rows)
+static void resolve_name_collisions(struct arena *arena, struct kernel_rows *rows)
 {
     struct arena *scratch = arena_create(arena);
-    struct twin *twins = ARENA_ARRAY(scratch, struct twin, rows->count);
+    struct labelled_name *names = ARENA_ARRAY(scratch, struct labelled_name, rows->count);
     for (size_t index = 0; index < rows->count; index++) {
         struct kernel_row *kernel = &rows->items[index];
-        twins[index] = (struct twin){&kernel->short_name, kernel->program ? kernel->program : kernel->demangled_name};
+        names[index] =
+            (struct labelled_name){&kernel->short_name, kernel->program ? kernel->program : kernel->demangled_name};
     }
-    twins_tell_apart(arena, twins, rows->count);
+    name_collisions_resolve(arena, names, rows->count);
     arena_destroy(scratch);
 }
 
@@ -228,7 +229,7 @@ static struct table table_of_rows(struct arena *arena, struct kernel_rows *rows,
 {
     sort_items(arena, rows->items, rows->count, sizeof(*rows->items), compare_rows, NULL);
     if (kernel_grouping_is_by_kernel(rows->grouping)) {
-        tell_twins_apart(arena, rows);
+        resolve_name_collisions(arena, rows);
     }
     for (size_t index = 0; index < rows->count; index++) {
         rows->items[index].share = percent_of(rows->items[index].total_ns, whole_ns);

@@ -1,8 +1,8 @@
 /* The statistics of each row's calls. */
 #include "analysis/detail_cells.h"
+#include "analysis/event_context.h"
 #include "analysis/kernels/kernel_rows.h"
 #include "analysis/reporting.h"
-#include "analysis/surroundings.h"
 #include "base/job.h"
 #include "base/map.h"
 #include "base/sort.h"
@@ -93,7 +93,7 @@ static void measure_ops(struct measurer *measurer, struct kernel_row *row)
         job_check_every(index + 1);
         const slice_id call = row->calls.items[index];
         const enum slice_kind kind = slice_kind(trace, call);
-        const string_id op = kind == KIND_HLO_OP ? surroundings_framework_op(trace, call) : slice_op_name(trace, call);
+        const string_id op = kind == KIND_HLO_OP ? event_context_framework_op(trace, call) : slice_op_name(trace, call);
         if (op && kind != KIND_FRAMEWORK_OP) {
             add_named(measurer, op, (double)reporting_duration(measurer->scope, call), call);
         }

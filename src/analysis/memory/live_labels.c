@@ -1,7 +1,7 @@
 /* What a live block is known by: its op, its scope or a line of its stack. */
+#include "analysis/event_context.h"
 #include "analysis/memory/live_blocks.h"
 #include "analysis/memory/memory.h"
-#include "analysis/surroundings.h"
 
 enum live_grouping live_default_grouping(const struct trace *trace)
 {
@@ -29,9 +29,9 @@ static struct bytes telling_frame(const char *stack)
     enum frame_worth best_worth = FRAME_NATIVE;
     while (*stack && best_worth != FRAME_USER) {
         const struct bytes frame = take_frame(&stack);
-        if (surroundings_frame_worth(frame) > best_worth) {
+        if (event_context_frame_worth(frame) > best_worth) {
             best = frame;
-            best_worth = surroundings_frame_worth(frame);
+            best_worth = event_context_frame_worth(frame);
         }
     }
     return best;
@@ -39,7 +39,7 @@ static struct bytes telling_frame(const char *stack)
 
 const char *live_frame_without_directories(struct arena *arena, const char *frame)
 {
-    const char *file = surroundings_brief_source(frame);
+    const char *file = event_context_brief_source(frame);
     const char *bracket = strstr(frame, " (");
     return bracket && bracket < file ? arena_format(arena, "%.*s (%s", (int)(bracket - frame), frame, file) : file;
 }
@@ -50,7 +50,7 @@ void live_add_stack(struct report *report, const char *stack)
     struct buffer python = {.arena = report->arena};
     for (const char *rest = stack; *rest;) {
         const struct bytes frame = take_frame(&rest);
-        if (surroundings_frame_worth(frame) != FRAME_NATIVE) {
+        if (event_context_frame_worth(frame) != FRAME_NATIVE) {
             buffer_append_text(&python, python.size ? "\n" : "");
             buffer_append(&python, frame);
         }
@@ -88,13 +88,13 @@ struct bytes live_block_label(const struct trace *trace, const struct live_block
     const slice_id owner = block->owner;
     struct bytes label = BYTES("");
     if (grouping == LIVE_BY_SCOPE) {
-        label = surroundings_scope_of_op(strings_bytes(trace->strings, site->op));
-        label = label.size || owner == NO_INDEX ? label : surroundings_scope(trace, owner);
+        label = event_context_scope_of_op(strings_bytes(trace->strings, site->op));
+        label = label.size || owner == NO_INDEX ? label : event_context_scope(trace, owner);
     } else if (grouping != LIVE_BY_STACK) {
         label = op_label(trace, site, owner);
     }
     if (label.size == 0 && grouping != LIVE_BY_SCOPE) {
-        const char *source = owner == NO_INDEX ? NULL : surroundings_source(trace, owner);
+        const char *source = owner == NO_INDEX ? NULL : event_context_source(trace, owner);
         label = source ? bytes_of(source) : telling_frame(trace_text(trace, site->stack));
     }
     if (label.size > 0) {

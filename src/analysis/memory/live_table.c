@@ -1,8 +1,8 @@
 /* The table of what is live in a pool at one moment. */
+#include "analysis/event_context.h"
 #include "analysis/memory/live_blocks.h"
 #include "analysis/memory/memory.h"
 #include "analysis/reporting.h"
-#include "analysis/surroundings.h"
 #include "base/job.h"
 #include "base/map.h"
 #include "base/sort.h"
@@ -187,7 +187,7 @@ static void describe_live(const struct table *table, size_t row, struct buffer *
     const slice_id owner =
         group->largest_event == NO_INDEX ? NO_INDEX : trace->pools[live->pool].events[group->largest_event].owner;
     if (owner != NO_INDEX) {
-        reporting_describe_cell(lines, "at ", cell_text(surroundings_brief_source(surroundings_source(trace, owner))),
+        reporting_describe_cell(lines, "at ", cell_text(event_context_brief_source(event_context_source(trace, owner))),
                                 UNIT_TEXT, "");
     }
 }

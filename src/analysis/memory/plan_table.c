@@ -1,7 +1,7 @@
 /* The buffers of a memory plan that are live at a position. */
+#include "analysis/event_context.h"
 #include "analysis/memory/memory.h"
 #include "analysis/reporting.h"
-#include "analysis/surroundings.h"
 #include "base/job.h"
 #include "base/sort.h"
 
@@ -119,7 +119,7 @@ int64_t plan_padding(const struct hlo_memory_plan *plan, size_t position)
 
 static struct bytes label_of(const struct hlo_buffer *buffer, enum plan_grouping grouping)
 {
-    const struct bytes scope = surroundings_scope_of_op(bytes_of(buffer->framework_op));
+    const struct bytes scope = event_context_scope_of_op(bytes_of(buffer->framework_op));
     switch (grouping) {
     case PLAN_BY_BUFFER:
         return bytes_of(buffer->instruction);

@@ -1,6 +1,6 @@
 #include "analysis/ops/call_nodes.h"
 
-#include "analysis/surroundings.h"
+#include "analysis/event_context.h"
 #include "base/job.h"
 #include "base/map.h"
 #include "base/tokens.h"
@@ -113,7 +113,7 @@ struct call_nodes call_nodes_of_scopes(struct arena *arena, const struct scope *
         for (size_t index = 0; index < work.count; index++) {
             job_check_every(index);
             if (scope_has(scope, work.items[index])) {
-                const uint32_t node = node_of_path(&growing, surroundings_framework_op(trace, work.items[index]));
+                const uint32_t node = node_of_path(&growing, event_context_framework_op(trace, work.items[index]));
                 ownership_add_work(arena, ownership, work.items[index], node);
             }
         }

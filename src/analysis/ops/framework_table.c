@@ -1,6 +1,6 @@
+#include "analysis/event_context.h"
 #include "analysis/ops/framework_rows.h"
 #include "analysis/reporting.h"
-#include "analysis/surroundings.h"
 
 #define ROW(member) COLUMN_MEMBER(struct framework_row, member)
 
@@ -173,8 +173,8 @@ static void describe_op(const struct table *table, size_t row, struct buffer *li
         return;
     }
     buffer_format(lines, "%s%s%s", op->name, op->shapes ? " " : "", op->shapes ? op->shapes : "");
-    const char *source = op->longest == NO_INDEX ? NULL : surroundings_source(rows->scope->trace, op->longest);
-    reporting_describe_cell(lines, "longest at ", cell_text(surroundings_brief_source(source)), UNIT_TEXT, "");
+    const char *source = op->longest == NO_INDEX ? NULL : event_context_source(rows->scope->trace, op->longest);
+    reporting_describe_cell(lines, "longest at ", cell_text(event_context_brief_source(source)), UNIT_TEXT, "");
     buffer_append_char(lines, '\n');
     reporting_describe_cell(lines, "bound by ", op->bound.resource, UNIT_TEXT, "");
     reporting_describe_cell(lines, "", op->bound.share, UNIT_PERCENT, " of peak");

@@ -1,10 +1,10 @@
 /* What a row of the HLO op table says about itself, and what Enter opens. */
+#include "analysis/event_context.h"
 #include "analysis/events/slice_table.h"
 #include "analysis/kernels/kernel_table.h"
 #include "analysis/ops/hlo_rows.h"
 #include "analysis/ops/op_tables.h"
 #include "analysis/reporting.h"
-#include "analysis/surroundings.h"
 #include "base/job.h"
 #include "hlo/hlo.h"
 
@@ -63,7 +63,7 @@ void hlo_row_describe(const struct table *table, size_t row, struct buffer *line
         reporting_describe_cell(lines, "", cell_text("rematerialized"), UNIT_TEXT, "");
     }
     reporting_describe_cell(lines, "", cell_text(op->framework_op), UNIT_TEXT, "");
-    reporting_describe_cell(lines, "", cell_text(surroundings_brief_source(op->source)), UNIT_TEXT, "");
+    reporting_describe_cell(lines, "", cell_text(event_context_brief_source(op->source)), UNIT_TEXT, "");
 }
 
 static void describe_member(const struct table *table, size_t row, struct buffer *lines)

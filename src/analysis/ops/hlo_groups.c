@@ -1,7 +1,7 @@
 /* Sums the op table by category, program or framework scope. */
+#include "analysis/event_context.h"
 #include "analysis/ops/hlo_rows.h"
 #include "analysis/ops/op_tables.h"
-#include "analysis/surroundings.h"
 #include "base/job.h"
 #include "query/rows.h"
 
@@ -10,7 +10,7 @@ static void append_label(struct buffer *label, const struct hlo_row *op, enum hl
     if (grouping == HLO_BY_CATEGORY) {
         buffer_append_text(label, op->category ? op->category : "(no category)");
     } else if (grouping == HLO_BY_SCOPE) {
-        const struct bytes scope = surroundings_scope_of_op(bytes_of(op->framework_op ? op->framework_op : ""));
+        const struct bytes scope = event_context_scope_of_op(bytes_of(op->framework_op ? op->framework_op : ""));
         buffer_append(label, scope.size ? scope : BYTES("(no scope)"));
     } else if (op->program && op->program_id && strcmp(op->program, op->program_id) != 0) {
         buffer_format(label, "%s(%s)", op->program, op->program_id);

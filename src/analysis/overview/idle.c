@@ -1,7 +1,7 @@
 #include "analysis/overview/idle.h"
 
+#include "analysis/event_context.h"
 #include "analysis/stretches.h"
-#include "analysis/surroundings.h"
 #include "base/job.h"
 #include "store/index.h"
 
@@ -246,7 +246,7 @@ const char *idle_host_name(const struct gaps *gaps, const struct gap *gap)
         slice = host_times_slice_during(gaps->host, trace->devices[gap->device].rank,
                                         slice_host_launch(trace, gap->next), gap->range);
     }
-    return slice == NO_INDEX ? NULL : surroundings_brief_call(trace_known_text(trace, slice_name(trace, slice)));
+    return slice == NO_INDEX ? NULL : event_context_brief_call(trace_known_text(trace, slice_name(trace, slice)));
 }
 
 struct place idle_place(const struct gaps *gaps, const struct gap *gap)

@@ -76,20 +76,20 @@ static void add_from_summaries(struct overview *overview, struct report *const s
 }
 
 /* The price is that of one device, and a job pays for all of them. */
-static void add_costs(struct overview *overview, const struct comparison *comparison, const struct pace *pace,
+static void add_costs(struct overview *overview, const struct comparison *comparison, const struct headline *headline,
                       const double price[SIDE_COUNT])
 {
     struct cell costs[SIDE_COUNT];
     struct cell yields[SIDE_COUNT];
     for (uint32_t side = 0; side < SIDE_COUNT; side++) {
-        const double devices = pace->basis == PACE_STEP_TIME || pace->basis == PACE_BUSIEST_DEVICE
+        const double devices = headline->basis == HEADLINE_STEP_TIME || headline->basis == HEADLINE_BUSIEST_DEVICE
                                    ? fmax(1, heading_device_count(&comparison->sides[side]))
                                    : 1;
-        const double dollars = pace->ns[side] / NS_PER_HOUR * price[side] * devices;
+        const double dollars = headline->ns[side] / NS_PER_HOUR * price[side] * devices;
         costs[side] = cell_real(dollars > 0 ? dollars : (double)NAN);
         yields[side] = cell_real(1 / cell_number(costs[side]));
     }
-    const bool by_step = pace->basis == PACE_STEP_TIME;
+    const bool by_step = headline->basis == HEADLINE_STEP_TIME;
     add_measure(overview, "cost", by_step ? "Cost of a step" : "Cost of the work", UNIT_DOLLARS, costs[SIDE_A],
                 costs[SIDE_B]);
     add_measure(overview, "per_dollar", by_step ? "Steps for a dollar" : "Runs for a dollar", UNIT_NUMBER,
@@ -105,7 +105,7 @@ static void add_costs(struct overview *overview, const struct comparison *compar
 }
 
 static void add_overview(struct report *report, const struct comparison *comparison,
-                         const struct compare_options *options, const struct pace *pace,
+                         const struct compare_options *options, const struct headline *headline,
                          const struct rate_source *rates)
 {
     const struct side *a = &comparison->sides[SIDE_A];
@@ -115,10 +115,10 @@ static void add_overview(struct report *report, const struct comparison *compari
     report_add_report(report, "a", summaries[SIDE_A])->audience = FOR_SCRIPTS;
     report_add_report(report, "b", summaries[SIDE_B])->audience = FOR_SCRIPTS;
     struct overview overview = {.report = report};
-    const bool by_step = pace->basis == PACE_STEP_TIME;
+    const bool by_step = headline->basis == HEADLINE_STEP_TIME;
     add_measure(&overview, "step_time", "Median step time", UNIT_NS,
-                cell_real(by_step ? pace->ns[SIDE_A] : (double)NAN),
-                cell_real(by_step ? pace->ns[SIDE_B] : (double)NAN));
+                cell_real(by_step ? headline->ns[SIDE_A] : (double)NAN),
+                cell_real(by_step ? headline->ns[SIDE_B] : (double)NAN));
     add_from_summaries(&overview, summaries, "span", "Total time recorded", UNIT_NS);
     add_from_summaries(&overview, summaries, "device_active", "Device active time", UNIT_NS);
     add_measure(&overview, "kernel_time", "Kernel time", UNIT_NS, cell_integer(a->ns), cell_integer(b->ns));
@@ -140,7 +140,7 @@ static void add_overview(struct report *report, const struct comparison *compari
     add_measure(&overview, "efficiency", "Share of peak", UNIT_PERCENT, wholes[SIDE_A].efficiency,
                 wholes[SIDE_B].efficiency);
     if (options->cost_per_hour[SIDE_A] > 0 && options->cost_per_hour[SIDE_B] > 0) {
-        add_costs(&overview, comparison, pace, options->cost_per_hour);
+        add_costs(&overview, comparison, headline, options->cost_per_hour);
     }
     report_add_table(report, &(struct table){.id = "overview",
                                              .title = "The whole runs",
@@ -150,21 +150,21 @@ static void add_overview(struct report *report, const struct comparison *compari
         ->audience = FOR_PEOPLE;
 }
 
-static void add_verdict(struct report *report, const struct comparison *comparison, const struct pace *pace)
+static void add_verdict(struct report *report, const struct comparison *comparison, const struct headline *headline)
 {
     struct arena *arena = report->arena;
     reporting_add(report, "a_device", "A", UNIT_TEXT, cell_text(heading_devices(arena, &comparison->sides[SIDE_A])));
     reporting_add(report, "b_device", "B", UNIT_TEXT, cell_text(heading_devices(arena, &comparison->sides[SIDE_B])));
     const char *verdict =
-        comparison->unrelated ? "the runs are unrelated, so this says little" : pace_verdict(arena, pace);
+        comparison->unrelated ? "the runs are unrelated, so this says little" : headline_verdict(arena, headline);
     report_add_scalar(report, &(struct scalar){.id = "ratio",
                                                .unit = UNIT_RATIO,
                                                .flags = COLUMN_BARE_KEY | COLUMN_DATA_ONLY,
-                                               .value = cell_real(pace->ratio)});
-    reporting_add_for_scripts(report, "ratio_basis", UNIT_TEXT, cell_text(pace_basis_name(pace->basis)));
+                                               .value = cell_real(headline->ratio)});
+    reporting_add_for_scripts(report, "ratio_basis", UNIT_TEXT, cell_text(headline_basis_name(headline->basis)));
     reporting_add_for_scripts(report, "verdict", UNIT_TEXT, cell_text(verdict));
-    report_add_note(report, "B ÷ A is %s by %s: %s.", format_quantity(pace->ratio, UNIT_RATIO).text,
-                    pace_basis_name(pace->basis), verdict)
+    report_add_note(report, "B ÷ A is %s by %s: %s.", format_quantity(headline->ratio, UNIT_RATIO).text,
+                    headline_basis_name(headline->basis), verdict)
         ->audience = FOR_PEOPLE;
 }
 
@@ -187,7 +187,7 @@ static void add_clock_caution(struct report *report, const struct comparison *co
 static void add_split(struct report *report, const struct split *split)
 {
     const int64_t delta = saturating_subtract(split->whole_ns[SIDE_B], split->whole_ns[SIDE_A]);
-    struct table table = amounts_table(&split->parts, "Part", UNIT_NS);
+    struct table table = named_totals_table(&split->parts, "Part", UNIT_NS);
     table.id = "parts";
     table.title = arena_format(report->arena, "%s%s: %s in parts",
                                split->of_device_time ? "Device time, first work to last" : "Kernel time",
@@ -203,8 +203,8 @@ static void add_split(struct report *report, const struct split *split)
 
 static struct report_part *add_categories(struct report *report, const struct comparison *comparison)
 {
-    const struct amounts categories = split_by_category(report->arena, comparison);
-    struct table table = amounts_table(&categories, "Category", UNIT_NS);
+    const struct named_totals categories = split_by_category(report->arena, comparison);
+    struct table table = named_totals_table(&categories, "Category", UNIT_NS);
     table.id = "categories";
     table.title = "By HLO category";
     table.names_filtered = true;
@@ -223,21 +223,21 @@ struct report *compare_analyze_report(struct arena *arena, const struct comparis
                                       const struct compare_options *options)
 {
     struct report *report = report_create(arena, "Comparison");
-    const struct pace pace = pace_of(arena, comparison);
+    const struct headline headline = headline_of(arena, comparison);
     const struct rate_source *rates = rate_source_create(arena, comparison, options);
     const struct differences *differences = explained_differences(arena, comparison, rates);
     const struct split split = split_find(arena, comparison);
 
-    add_verdict(report, comparison, &pace);
+    add_verdict(report, comparison, &headline);
     reporting_add_for_scripts(report, "metric", UNIT_TEXT, cell_text(compare_metric_names[options->metric]));
     heading_add_pairing(report, comparison, NULL);
-    heading_add_cautions(report, comparison, &pace);
-    heading_add_ratio_caution(report, comparison, &pace, &split);
+    heading_add_cautions(report, comparison, &headline);
+    heading_add_ratio_caution(report, comparison, &headline, &split);
     add_clock_caution(report, comparison, SIDE_A);
     add_clock_caution(report, comparison, SIDE_B);
     host_add_caution(report, comparison);
     rates_add_notes(report, rates);
-    add_overview(report, comparison, options, &pace, rates);
+    add_overview(report, comparison, options, &headline, rates);
 
     struct table table = causes_table(arena, differences, &split);
     report_add_table(report, &table);
@@ -261,13 +261,13 @@ struct report *compare_summary_report(struct arena *arena, const struct comparis
                                       const struct compare_options *options)
 {
     struct report *report = report_create(arena, "Comparison");
-    const struct pace pace = pace_of(arena, comparison);
+    const struct headline headline = headline_of(arena, comparison);
     const struct rate_source *rates = rate_source_create(arena, comparison, options);
     const struct split split = split_find(arena, comparison);
-    heading_add_pace(report, comparison, &pace);
-    heading_add_pairing(report, comparison, &pace);
-    heading_add_cautions(report, comparison, &pace);
-    heading_add_ratio_caution(report, comparison, &pace, &split);
+    heading_add_headline(report, comparison, &headline);
+    heading_add_pairing(report, comparison, &headline);
+    heading_add_cautions(report, comparison, &headline);
+    heading_add_ratio_caution(report, comparison, &headline, &split);
 
     struct table causes = causes_table(arena, explained_differences(arena, comparison, rates), &split);
     causes.empty_reason = comparison->row_count ? "No difference is large enough to need one." : heading_no_kernels;
@@ -277,7 +277,7 @@ struct report *compare_summary_report(struct arena *arena, const struct comparis
     }
     struct report_part *categories = add_categories(report, comparison);
     categories->audience = categories->table->row_count ? FOR_ALL : FOR_SCRIPTS;
-    add_overview(report, comparison, options, &pace, rates);
+    add_overview(report, comparison, options, &headline, rates);
     add_clock_caution(report, comparison, SIDE_A);
     add_clock_caution(report, comparison, SIDE_B);
     host_add_caution(report, comparison);
@@ -289,11 +289,11 @@ struct report *compare_differences_report(struct arena *arena, const struct comp
                                           const struct compare_options *options)
 {
     struct report *report = report_create(arena, "Differences");
-    const struct pace pace = pace_of(arena, comparison);
+    const struct headline headline = headline_of(arena, comparison);
     const struct rate_source *rates = rate_source_create(arena, comparison, options);
-    heading_add_pace(report, comparison, &pace);
-    heading_add_pairing(report, comparison, &pace);
-    heading_add_cautions(report, comparison, &pace);
+    heading_add_headline(report, comparison, &headline);
+    heading_add_pairing(report, comparison, &headline);
+    heading_add_cautions(report, comparison, &headline);
     rates_add_notes(report, rates);
     const struct table table =
         differences_table(arena, explained_differences(arena, comparison, rates), options->metric);

@@ -40,11 +40,11 @@ static const struct signature *main_signature(const struct comparison *compariso
     return row_main_signature(comparison, row, row_leading_side(row));
 }
 
-static const char *load_in_words(struct arena *arena, const struct amount *amount, uint32_t side)
+static const char *load_in_words(struct arena *arena, const struct named_total *total, uint32_t side)
 {
-    const char *calls = calls_in_words(arena, amount->counts[side]);
-    return amount->counts[side] ? arena_format(arena, "%s, %s", calls, format_duration(amount->values[side]).text)
-                                : calls;
+    const char *calls = calls_in_words(arena, total->counts[side]);
+    return total->counts[side] ? arena_format(arena, "%s, %s", calls, format_duration(total->values[side]).text)
+                               : calls;
 }
 
 static const char *collective_kind(const struct differences *differences, const struct difference *difference)
@@ -56,7 +56,7 @@ static const char *collective_kind(const struct differences *differences, const 
 /* Each kind of collective is a cause of its own. */
 static void add_communication(struct arena *arena, cause_vector *causes, const struct differences *differences)
 {
-    struct amounts kinds = {.indexes = {.arena = arena}};
+    struct named_totals kinds = {.indexes = {.arena = arena}};
     for (size_t i = 0; i < differences->count; i++) {
         const struct difference *difference = &differences->items[i];
         if (difference->kernel_class != CLASS_COLLECTIVE) {
@@ -64,14 +64,14 @@ static void add_communication(struct arena *arena, cause_vector *causes, const s
         }
         const char *kind = collective_kind(differences, difference);
         for (uint32_t side = 0; side < SIDE_COUNT; side++) {
-            amounts_add(&kinds, kind, side, difference->ns[side], difference->calls[side]);
+            named_totals_add(&kinds, kind, side, difference->ns[side], difference->calls[side]);
         }
     }
     for (size_t i = 0; i < kinds.list.count; i++) {
-        const struct amount *kind = &kinds.list.items[i];
+        const struct named_total *kind = &kinds.list.items[i];
         VECTOR_PUSH(
             arena, causes,
-            (struct cause_row){cause_name(CAUSE_COMMUNICATION), amount_delta(kind),
+            (struct cause_row){cause_name(CAUSE_COMMUNICATION), named_total_delta(kind),
                                arena_format(arena, "%s: %s in A; %s in B", kind->name,
                                             load_in_words(arena, kind, SIDE_A), load_in_words(arena, kind, SIDE_B)),
                                .collective = kind->name});
@@ -118,14 +118,14 @@ static uint64_t cause_key(const struct difference *difference)
 
 static void add_kernel_causes(struct arena *arena, cause_vector *causes, const struct differences *differences)
 {
-    struct amounts sums = {.indexes = {.arena = arena}};
+    struct named_totals sums = {.indexes = {.arena = arena}};
     for (size_t i = 0; i < differences->count; i++) {
         struct difference *difference = &differences->items[i];
         const enum cause cause = difference->cause;
         if (cause == CAUSE_NONE || cause == CAUSE_NOISE || cause == CAUSE_SURPLUS || cause == CAUSE_COMMUNICATION) {
             continue;
         }
-        struct amount *sum = amounts_find(&sums, cause_key(difference), cause_name(cause));
+        struct named_total *sum = named_totals_find(&sums, cause_key(difference), cause_name(cause));
         sum->subject = sum->subject ? sum->subject : ARENA_NEW(arena, struct largest);
         const struct difference **example = &((struct largest *)sum->subject)->by_sign[difference->delta_ns > 0];
         *example = *example ? *example : difference;
@@ -135,10 +135,10 @@ static void add_kernel_causes(struct arena *arena, cause_vector *causes, const s
         }
     }
     for (size_t i = 0; i < sums.list.count; i++) {
-        const struct amount *sum = &sums.list.items[i];
-        const struct difference *largest = ((const struct largest *)sum->subject)->by_sign[amount_delta(sum) > 0];
+        const struct named_total *sum = &sums.list.items[i];
+        const struct difference *largest = ((const struct largest *)sum->subject)->by_sign[named_total_delta(sum) > 0];
         VECTOR_PUSH(arena, causes,
-                    (struct cause_row){sum->name, amount_delta(sum),
+                    (struct cause_row){sum->name, named_total_delta(sum),
                                        evidence_of(arena, differences, largest, sum->counts), largest});
     }
 }

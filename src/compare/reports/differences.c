@@ -1,6 +1,6 @@
 #include "compare/reports/differences.h"
 
-#include "analysis/kernels/twins.h"
+#include "analysis/kernels/name_collisions.h"
 #include "base/job.h"
 #include "base/sort.h"
 #include "compare/reports/details.h"
@@ -170,15 +170,15 @@ static int by_rank(const void *first, const void *second, const void *context)
     return surplus ? surplus : size ? size : COMPARE_VALUES(b->ns[SIDE_A], a->ns[SIDE_A]);
 }
 
-static void tell_twins_apart(struct arena *arena, struct arena *scratch, struct differences *differences)
+static void resolve_name_collisions(struct arena *arena, struct arena *scratch, struct differences *differences)
 {
-    struct twin *twins = ARENA_ARRAY(scratch, struct twin, differences->count);
+    struct labelled_name *names = ARENA_ARRAY(scratch, struct labelled_name, differences->count);
     for (size_t i = 0; i < differences->count; i++) {
         struct difference *difference = &differences->items[i];
         const uint32_t side = row_leading_side(difference->example);
-        twins[i] = (struct twin){&difference->title, names_demangle(scratch, difference->names[side])};
+        names[i] = (struct labelled_name){&difference->title, names_demangle(scratch, difference->names[side])};
     }
-    twins_tell_apart(arena, twins, differences->count);
+    name_collisions_resolve(arena, names, differences->count);
 }
 
 struct differences *differences_find(struct arena *arena, const struct comparison *comparison,
@@ -212,7 +212,7 @@ struct differences *differences_find(struct arena *arena, const struct compariso
             difference->cause == CAUSE_SURPLUS ? (double)NAN : (double)difference->delta_ns / paired_steps(comparison);
     }
     sort_items(scratch, differences->items, differences->count, sizeof(struct difference), by_rank, NULL);
-    tell_twins_apart(arena, scratch, differences);
+    resolve_name_collisions(arena, scratch, differences);
     arena_destroy(scratch);
     return differences;
 }

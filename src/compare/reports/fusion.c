@@ -243,8 +243,8 @@ struct report *compare_fusion_report(struct arena *arena, const struct compariso
         }
     }
     struct report *report = report_create(arena, "Fusions");
-    const struct pace pace = pace_of(arena, comparison);
-    heading_add_pace(report, comparison, &pace);
+    const struct headline headline = headline_of(arena, comparison);
+    heading_add_headline(report, comparison, &headline);
     add_totals(report, comparison, fusions.items, fusions.count);
     reporting_add_for_scripts(report, "unrelated", UNIT_TEXT, cell_flag(comparison->unrelated));
     heading_add_cautions(report, comparison, NULL);

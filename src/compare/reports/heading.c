@@ -50,7 +50,7 @@ struct bytes heading_model(const char *name)
     return (struct bytes){start, strcspn(start, " -")};
 }
 
-static void append_side(struct buffer *line, const struct comparison *comparison, const struct pace *pace,
+static void append_side(struct buffer *line, const struct comparison *comparison, const struct headline *headline,
                         uint32_t side)
 {
     const struct side *own = &comparison->sides[side];
@@ -60,20 +60,20 @@ static void append_side(struct buffer *line, const struct comparison *comparison
         buffer_append(line, own->scope->label ? bytes_of(own->scope->label) : heading_model(devices));
         buffer_append_char(line, ' ');
     }
-    buffer_format(line, "%s    ", format_quantity(pace->ns[side], UNIT_NS).text);
+    buffer_format(line, "%s    ", format_quantity(headline->ns[side], UNIT_NS).text);
 }
 
-void heading_add_pace(struct report *report, const struct comparison *comparison, const struct pace *pace)
+void heading_add_headline(struct report *report, const struct comparison *comparison, const struct headline *headline)
 {
     struct buffer line = {.arena = report->arena};
-    append_side(&line, comparison, pace, SIDE_A);
-    append_side(&line, comparison, pace, SIDE_B);
-    if (!isnan(pace->ratio) && !comparison->unrelated) {
-        const bool equal = pace->within_spread || fabs(pace->ratio - 1) < 0.005;
-        buffer_format(&line, "B ÷ A %s: %s", format_quantity(pace->ratio, UNIT_RATIO).text,
-                      equal             ? "about equal"
-                      : pace->ratio < 1 ? "B is faster"
-                                        : "A is faster");
+    append_side(&line, comparison, headline, SIDE_A);
+    append_side(&line, comparison, headline, SIDE_B);
+    if (!isnan(headline->ratio) && !comparison->unrelated) {
+        const bool equal = headline->within_spread || fabs(headline->ratio - 1) < 0.005;
+        buffer_format(&line, "B ÷ A %s: %s", format_quantity(headline->ratio, UNIT_RATIO).text,
+                      equal                 ? "about equal"
+                      : headline->ratio < 1 ? "B is faster"
+                                            : "A is faster");
     }
     report_add_note(report, "%s", buffer_text(&line))->audience = FOR_PEOPLE;
 }
@@ -84,7 +84,7 @@ static struct quantity floored_percent(double percent)
     return format_percent(percent > 99.9 && percent < 100 ? 99.9 : percent);
 }
 
-void heading_add_pairing(struct report *report, const struct comparison *comparison, const struct pace *pace)
+void heading_add_pairing(struct report *report, const struct comparison *comparison, const struct headline *headline)
 {
     const struct side *a = &comparison->sides[SIDE_A];
     const struct side *b = &comparison->sides[SIDE_B];
@@ -115,8 +115,9 @@ void heading_add_pairing(struct report *report, const struct comparison *compari
                             : "These runs are unrelated: too little of them corresponds, so nothing is paired. The "
                               "method 'name' pairs any names that they share.");
     } else if (comparison->row_count) {
-        report_add_note(report, "%s%s%s: %s of %s paired, %s by time", pace ? pace_basis_name(pace->basis) : "",
-                        pace ? " · " : "", compare_method_names[comparison->method], floored_percent(by_count).text,
+        report_add_note(report, "%s%s%s: %s of %s paired, %s by time",
+                        headline ? headline_basis_name(headline->basis) : "", headline ? " · " : "",
+                        compare_method_names[comparison->method], floored_percent(by_count).text,
                         kernel_basis_name(a->trace->basis), floored_percent(by_time).text)
             ->audience = FOR_PEOPLE;
     }
@@ -146,23 +147,24 @@ static void add_side_cautions(struct report *report, const struct comparison *co
 }
 
 /* What lies between the steps, such as data loading, is in no step's time. */
-static void add_pace_caution(struct report *report, const struct pace *pace)
+static void add_headline_caution(struct report *report, const struct headline *headline)
 {
-    const double ratio = pace->period_ns[SIDE_B] / pace->period_ns[SIDE_A];
-    if (pace->period_ns[SIDE_A] > 2 * pace->ns[SIDE_A] || pace->period_ns[SIDE_B] > 2 * pace->ns[SIDE_B]) {
+    const double ratio = headline->period_ns[SIDE_B] / headline->period_ns[SIDE_A];
+    if (headline->period_ns[SIDE_A] > 2 * headline->ns[SIDE_A] ||
+        headline->period_ns[SIDE_B] > 2 * headline->ns[SIDE_B]) {
         report_add_note(report,
                         "Most time passes between the steps. From one's start to the next takes on average %s in A and "
                         "%s in B: %s.",
-                        format_quantity(pace->period_ns[SIDE_A], UNIT_NS).text,
-                        format_quantity(pace->period_ns[SIDE_B], UNIT_NS).text,
+                        format_quantity(headline->period_ns[SIDE_A], UNIT_NS).text,
+                        format_quantity(headline->period_ns[SIDE_B], UNIT_NS).text,
                         format_quantity(ratio, UNIT_RATIO).text);
     }
 }
 
-void heading_add_cautions(struct report *report, const struct comparison *comparison, const struct pace *pace)
+void heading_add_cautions(struct report *report, const struct comparison *comparison, const struct headline *headline)
 {
-    if (pace && !comparison->unrelated) {
-        add_pace_caution(report, pace);
+    if (headline && !comparison->unrelated) {
+        add_headline_caution(report, headline);
     }
     const struct side *a = &comparison->sides[SIDE_A];
     const struct side *b = &comparison->sides[SIDE_B];
@@ -192,8 +194,8 @@ static double ratio_of(double a, double b)
     return a > 0 && b > 0 ? b / a : (double)NAN;
 }
 
-void heading_add_ratio_caution(struct report *report, const struct comparison *comparison, const struct pace *pace,
-                               const struct split *split)
+void heading_add_ratio_caution(struct report *report, const struct comparison *comparison,
+                               const struct headline *headline, const struct split *split)
 {
     const struct side *a = &comparison->sides[SIDE_A];
     const struct side *b = &comparison->sides[SIDE_B];
@@ -207,14 +209,14 @@ void heading_add_ratio_caution(struct report *report, const struct comparison *c
     }
     const double busy = ratio_of(busy_ns[SIDE_A], busy_ns[SIDE_B]);
     const bool partly_paired = fmin(percent_of(a->paired_ns, a->ns), percent_of(b->paired_ns, b->ns)) < 75;
-    if ((a->narrowed || b->narrowed) && pace->basis != PACE_KERNEL_TIME) {
+    if ((a->narrowed || b->narrowed) && headline->basis != HEADLINE_KERNEL_TIME) {
         report_add_note(report, "The ratio is of all work. For the paired kernels that the filter leaves, it is %s.",
                         format_quantity(paired, UNIT_RATIO).text);
-    } else if (pace->basis != PACE_STEP_TIME && partly_paired) {
+    } else if (headline->basis != HEADLINE_STEP_TIME && partly_paired) {
         report_add_note(report, "The two recordings hold different work. For the paired kernels alone, B ÷ A is %s.",
                         format_quantity(paired, UNIT_RATIO).text);
-    } else if (pace->basis == PACE_STEP_TIME && split->of_device_time && fabs(log(busy)) > 0.1 &&
-               (busy > 1) != (pace->ratio > 1)) {
+    } else if (headline->basis == HEADLINE_STEP_TIME && split->of_device_time && fabs(log(busy)) > 0.1 &&
+               (busy > 1) != (headline->ratio > 1)) {
         report_add_note(report, "By device busy time B ÷ A is %s: %s's device is the faster, but idles more.",
                         format_quantity(busy, UNIT_RATIO).text, side_letter(busy < 1));
     }

@@ -1,12 +1,12 @@
 #include "compare/reports/host.h"
 
-#include "analysis/surroundings.h"
+#include "analysis/event_context.h"
 #include "base/job.h"
 #include "base/tokens.h"
-#include "compare/reports/amounts.h"
 #include "compare/reports/heading.h"
+#include "compare/reports/named_totals.h"
 
-/* Beside each amount. */
+/* Beside each total. */
 struct host_name {
     slice_id longest[SIDE_COUNT];
 };
@@ -14,7 +14,7 @@ struct host_name {
 struct host_times {
     struct arena *arena;
     const struct comparison *comparison;
-    struct amounts amounts;
+    struct named_totals totals;
     bool by_step;
 };
 
@@ -44,7 +44,7 @@ static const char *host_label(const struct trace *trace, slice_id slice)
     if (slice_kind(trace, slice) == KIND_RUNTIME_CALL && slice_activity(trace, slice) == ACTIVITY_LAUNCH) {
         return "kernel launches";
     }
-    return slice_kind(trace, slice) == KIND_FUNCTION ? surroundings_brief_call(name) : name;
+    return slice_kind(trace, slice) == KIND_FUNCTION ? event_context_brief_call(name) : name;
 }
 
 /* Children that overlap one another take their common time off only once, as in the table of ops. */
@@ -92,24 +92,24 @@ static bool *find_active_tracks(struct arena *arena, const struct trace *trace)
     return active;
 }
 
-static struct amount *amount_of(struct host_times *times, struct map *by_name, const struct trace *trace,
-                                slice_id slice)
+static struct named_total *total_of(struct host_times *times, struct map *by_name, const struct trace *trace,
+                                    slice_id slice)
 {
     const enum slice_kind kind = slice_kind(trace, slice);
     const uint64_t name = map_pair(slice_name(trace, slice), kind);
     const uint32_t index = map_get(by_name, name);
     if (index != NO_INDEX) {
-        return &times->amounts.list.items[index];
+        return &times->totals.list.items[index];
     }
     const char *text = host_label(trace, slice);
-    struct amount *amount = amounts_find(&times->amounts, host_key(text, kind), text);
-    if (!amount->subject) {
+    struct named_total *total = named_totals_find(&times->totals, host_key(text, kind), text);
+    if (!total->subject) {
         struct host_name *subject = ARENA_NEW(times->arena, struct host_name);
         *subject = (struct host_name){{NO_INDEX, NO_INDEX}};
-        amount->subject = subject;
+        total->subject = subject;
     }
-    map_put(by_name, name, (uint32_t)(amount - times->amounts.list.items));
-    return amount;
+    map_put(by_name, name, (uint32_t)(total - times->totals.list.items));
+    return total;
 }
 
 static void add_side(struct host_times *times, uint32_t side)
@@ -131,19 +131,19 @@ static void add_side(struct host_times *times, uint32_t side)
             continue;
         }
         map_put(&steps, step, 0);
-        struct amount *amount = amount_of(times, &by_name, trace, slice);
-        slice_id *longest = &((struct host_name *)amount->subject)->longest[side];
+        struct named_total *total = total_of(times, &by_name, trace, slice);
+        slice_id *longest = &((struct host_name *)total->subject)->longest[side];
         /* A call that outlasts its step counts only up to the step's end. */
         const int64_t most_ns =
             times->by_step ? step_range(&trace->steps[step]).end - slice_start(trace, slice) : INT64_MAX;
-        amount->values[side] += clamp_i64(self_ns[slice], 0, most_ns);
-        amount->counts[side]++;
+        total->values[side] += clamp_i64(self_ns[slice], 0, most_ns);
+        total->counts[side]++;
         *longest = *longest == NO_INDEX || self_ns[slice] > self_ns[*longest] ? slice : *longest;
     }
-    for (size_t i = 0; i < times->amounts.list.count && steps.count > 1; i++) {
-        struct amount *amount = &times->amounts.list.items[i];
-        amount->values[side] = round_to_i64((double)amount->values[side] / (double)steps.count);
-        amount->counts[side] = (amount->counts[side] + (int64_t)steps.count - 1) / (int64_t)steps.count;
+    for (size_t i = 0; i < times->totals.list.count && steps.count > 1; i++) {
+        struct named_total *total = &times->totals.list.items[i];
+        total->values[side] = round_to_i64((double)total->values[side] / (double)steps.count);
+        total->counts[side] = (total->counts[side] + (int64_t)steps.count - 1) / (int64_t)steps.count;
     }
     arena_destroy(scratch);
 }
@@ -151,7 +151,7 @@ static void add_side(struct host_times *times, uint32_t side)
 static struct place place(const struct table *table, size_t row, uint32_t side)
 {
     const struct comparison *comparison = table->context;
-    const struct host_name *subject = TABLE_ROW(table, struct amount, row)->subject;
+    const struct host_name *subject = TABLE_ROW(table, struct named_total, row)->subject;
     const slice_id slice = subject->longest[side];
     return place_of_slice(comparison->sides[side].trace, slice);
 }
@@ -166,13 +166,13 @@ struct table host_table(struct arena *arena, const struct comparison *comparison
     struct host_times times = {
         .arena = arena,
         .comparison = comparison,
-        .amounts = {.indexes = {.arena = arena}},
+        .totals = {.indexes = {.arena = arena}},
         .by_step = has_host_steps(&comparison->sides[SIDE_A]) && has_host_steps(&comparison->sides[SIDE_B]),
     };
     add_side(&times, SIDE_A);
     add_side(&times, SIDE_B);
-    amounts_rank(&times.amounts);
-    struct table table = amounts_table(&times.amounts, "Op or function", UNIT_NS);
+    named_totals_rank(&times.totals);
+    struct table table = named_totals_table(&times.totals, "Op or function", UNIT_NS);
     table.title = times.by_step ? "Host self time in a step" : "Host self time";
     table.context = comparison;
     table.names_filtered = true;
@@ -224,8 +224,8 @@ struct report *compare_host_report(struct arena *arena, const struct comparison 
 {
     (void)options;
     struct report *report = report_create(arena, "Host");
-    const struct pace pace = pace_of(arena, comparison);
-    heading_add_pace(report, comparison, &pace);
+    const struct headline headline = headline_of(arena, comparison);
+    heading_add_headline(report, comparison, &headline);
     host_add_caution(report, comparison);
     struct table table = host_table(arena, comparison);
     table.id = "rows";

@@ -3,8 +3,8 @@
 #include "analysis/memory/pools.h"
 #include "analysis/memory_plans.h"
 #include "analysis/reporting.h"
-#include "compare/reports/amounts.h"
 #include "compare/reports/heading.h"
+#include "compare/reports/named_totals.h"
 
 /* One side's pool or plan. */
 struct holding {
@@ -69,7 +69,7 @@ static struct chart_series shifted_curve(struct arena *arena, const struct holdi
     return (struct chart_series){side_letter(side), points, holding->curve.count};
 }
 
-static void add_holders(struct amounts *amounts, const struct table *table, uint32_t side)
+static void add_holders(struct named_totals *totals, const struct table *table, uint32_t side)
 {
     const uint32_t name = table_find_column(table, BYTES("name"));
     const uint32_t size = table_find_column(table, BYTES("size"));
@@ -78,8 +78,8 @@ static void add_holders(struct amounts *amounts, const struct table *table, uint
         const struct cell cells[] = {table_cell(table, name, row), table_cell(table, size, row),
                                      table_cell(table, count, row)};
         if (cells[1].type == CELL_INTEGER) {
-            amounts_add(amounts, cells[0].type == CELL_TEXT ? cells[0].text : "unknown", side, cells[1].integer,
-                        cells[2].type == CELL_INTEGER ? cells[2].integer : 0);
+            named_totals_add(totals, cells[0].type == CELL_TEXT ? cells[0].text : "unknown", side, cells[1].integer,
+                             cells[2].type == CELL_INTEGER ? cells[2].integer : 0);
         }
     }
 }
@@ -88,7 +88,7 @@ static void add_aspect(struct report *report, const struct aspect *aspect, const
 {
     struct arena *arena = report->arena;
     struct chart_series *curves = ARENA_ARRAY(arena, struct chart_series, SIDE_COUNT);
-    struct amounts holders = {.indexes = {.arena = arena}};
+    struct named_totals holders = {.indexes = {.arena = arena}};
     for (uint32_t side = 0; side < SIDE_COUNT; side++) {
         curves[side] = shifted_curve(arena, &holdings[side], side);
         add_holders(&holders, &holdings[side].at_peak, side);
@@ -111,8 +111,8 @@ static void add_aspect(struct report *report, const struct aspect *aspect, const
                                              .y_unit = UNIT_BYTES,
                                              .series = curves,
                                              .series_count = SIDE_COUNT});
-    amounts_rank(&holders);
-    struct table table = amounts_table(&holders, "Live at the peak", UNIT_BYTES);
+    named_totals_rank(&holders);
+    struct table table = named_totals_table(&holders, "Live at the peak", UNIT_BYTES);
     table.id = aspect->table_id;
     table.empty_reason = "Neither side tells what is live at its peak.";
     report_add_table(report, &table);
@@ -162,7 +162,7 @@ struct report *compare_memory_report(struct arena *arena, const struct scope *a,
     } else if (!has_pools) {
         const bool known[] = {a->trace->pool_count || plans[SIDE_A].count, b->trace->pool_count || plans[SIDE_B].count};
         struct table table =
-            amounts_table(&(struct amounts){.indexes = {.arena = arena}}, "Live at the peak", UNIT_BYTES);
+            named_totals_table(&(struct named_totals){.indexes = {.arena = arena}}, "Live at the peak", UNIT_BYTES);
         table.id = "rows";
         table.empty_reason =
             known[SIDE_A] && known[SIDE_B]

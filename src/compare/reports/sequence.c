@@ -291,12 +291,12 @@ struct report *compare_sequence_report(struct arena *arena, const struct compari
                                        const struct compare_options *options)
 {
     struct report *report = report_create(arena, "Alignment");
-    const struct pace pace = pace_of(arena, comparison);
+    const struct headline headline = headline_of(arena, comparison);
     const struct rate_source *rates = rate_source_create(arena, comparison, options);
     const struct lines lines = lines_make(arena, comparison, rates);
-    heading_add_pace(report, comparison, &pace);
-    heading_add_pairing(report, comparison, &pace);
-    heading_add_cautions(report, comparison, &pace);
+    heading_add_headline(report, comparison, &headline);
+    heading_add_pairing(report, comparison, &headline);
+    heading_add_cautions(report, comparison, &headline);
     rates_add_notes(report, rates);
     report_add_table(report,
                      &(struct table){

@@ -69,7 +69,7 @@ static void add_classes(struct split *split, uint32_t side, const struct scope *
         compute_ns -= share;
         left_ns -= ns[i];
         if (share) {
-            amounts_add(&split->parts, part_name((enum kernel_class)i), side, share, 0);
+            named_totals_add(&split->parts, part_name((enum kernel_class)i), side, share, 0);
         }
     }
 }
@@ -113,7 +113,7 @@ static void split_device_time(struct arena *scratch, struct split *split, uint32
                  {"idle", split->idle_ns[side]}};
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         if (parts[i].ns) {
-            amounts_add(&split->parts, parts[i].name, side, parts[i].ns, 0);
+            named_totals_add(&split->parts, parts[i].name, side, parts[i].ns, 0);
         }
     }
 }
@@ -124,7 +124,7 @@ static void split_kernel_time(struct split *split, const struct comparison *comp
     for (uint32_t i = 0; i < own->run_count; i++) {
         const struct kernel_run *run = &own->runs[i];
         if (run_is_compared(comparison, own, run)) {
-            amounts_add(&split->parts, part_name(run_signature(own, run)->kernel_class), side, run->ns, 0);
+            named_totals_add(&split->parts, part_name(run_signature(own, run)->kernel_class), side, run->ns, 0);
             split->whole_ns[side] += run->ns;
         }
     }
@@ -153,25 +153,26 @@ struct split split_find(struct arena *arena, const struct comparison *comparison
             split_kernel_time(&split, comparison, side);
         }
     }
-    amounts_rank(&split.parts);
+    named_totals_rank(&split.parts);
     arena_destroy(scratch);
     return split;
 }
 
-struct amounts split_by_category(struct arena *arena, const struct comparison *comparison)
+struct named_totals split_by_category(struct arena *arena, const struct comparison *comparison)
 {
-    struct amounts categories = {.indexes = {.arena = arena}};
+    struct named_totals categories = {.indexes = {.arena = arena}};
     const bool has_hlo = comparison->sides[SIDE_A].trace->hlo_op_count && comparison->sides[SIDE_B].trace->hlo_op_count;
     for (uint32_t side = 0; side < SIDE_COUNT && has_hlo; side++) {
         const struct side *own = &comparison->sides[side];
         for (uint32_t i = 0; i < own->run_count; i++) {
             const char *category = run_signature(own, &own->runs[i])->category;
             if (run_is_compared(comparison, own, &own->runs[i])) {
-                amounts_add(&categories, category ? category : "unknown", side, own->runs[i].ns, own->runs[i].calls);
+                named_totals_add(&categories, category ? category : "unknown", side, own->runs[i].ns,
+                                 own->runs[i].calls);
             }
         }
     }
-    amounts_rank(&categories);
+    named_totals_rank(&categories);
     return categories;
 }
 

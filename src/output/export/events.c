@@ -3,16 +3,16 @@
 #include "store/args.h"
 #include "store/index.h"
 
-/* Perfetto drops a slice that overlaps another of its thread without nesting, so such slices go to twin threads. */
-enum { MOST_TWINS = 32 };
+/* Perfetto drops a slice that overlaps another of its thread without nesting, so such slices go to overflow threads. */
+enum { MOST_OVERFLOW_THREADS = 32 };
 
 struct event_writer {
     struct exporter *exporter;
     const struct trace *trace;
     struct buffer *out;
     struct args_reader *args;
-    integer_vector open_ends[MOST_TWINS]; /* of the track being written */
-    uint8_t *twins;                       /* for each slice */
+    integer_vector open_ends[MOST_OVERFLOW_THREADS]; /* of the track being written */
+    uint8_t *overflows;                              /* for each slice */
     bool has_args;
 };
 
@@ -62,12 +62,13 @@ static void open_event(const struct event_writer *writer, char phase, const char
 }
 
 static void open_thread_event(const struct event_writer *writer, char phase, const char *name, uint32_t track,
-                              uint32_t twin)
+                              uint32_t overflow)
 {
     const struct trace *trace = writer->trace;
     open_event(writer, phase, name, trace->tracks[track].group);
     buffer_append_text(writer->out, ",\"tid\":");
-    value_append_integer(writer->out, (int64_t)trace->group_count + 1 + (int64_t)track * MOST_TWINS + twin);
+    value_append_integer(writer->out,
+                         (int64_t)trace->group_count + 1 + (int64_t)track * MOST_OVERFLOW_THREADS + overflow);
 }
 
 static void close_with_name(const struct event_writer *writer, const char *name)
@@ -77,24 +78,25 @@ static void close_with_name(const struct event_writer *writer, const char *name)
     buffer_append_text(writer->out, "}}");
 }
 
-static uint8_t choose_twin(struct event_writer *writer, uint32_t track, struct time_range range, uint32_t *named_count)
+static uint8_t choose_overflow(struct event_writer *writer, uint32_t track, struct time_range range,
+                               uint32_t *named_count)
 {
-    uint8_t twin = 0;
-    for (;; twin++) {
-        integer_vector *ends = &writer->open_ends[twin];
+    uint8_t overflow = 0;
+    for (;; overflow++) {
+        integer_vector *ends = &writer->open_ends[overflow];
         while (ends->count && VECTOR_LAST(ends) <= range.start) {
             ends->count--;
         }
-        if (!ends->count || range.end <= VECTOR_LAST(ends) || twin == MOST_TWINS - 1) {
+        if (!ends->count || range.end <= VECTOR_LAST(ends) || overflow == MOST_OVERFLOW_THREADS - 1) {
             VECTOR_PUSH(writer->exporter->arena, ends, range.end);
             break;
         }
     }
-    if (twin == *named_count) {
+    if (overflow == *named_count) {
         open_thread_event(writer, 'M', "thread_name", track, (*named_count)++);
         close_with_name(writer, trace_text(writer->trace, writer->trace->tracks[track].name));
     }
-    return twin;
+    return overflow;
 }
 
 static size_t count_digits(struct bytes text)
@@ -186,7 +188,7 @@ static void write_slice(struct event_writer *writer, slice_id slice)
     const struct time_range range = clipped_range(writer, slice);
     const bool is_instant = slice_kind(trace, slice) == KIND_INSTANT;
     open_thread_event(writer, is_instant ? 'i' : 'X', trace_text(trace, slice_name(trace, slice)),
-                      slice_track(trace, slice), writer->twins[slice]);
+                      slice_track(trace, slice), writer->overflows[slice]);
     buffer_append_text(writer->out, ",\"cat\":\"");
     buffer_append_text(writer->out, category_of(trace, slice));
     add_microseconds(writer->out, "\",\"ts\":", range.start);
@@ -208,12 +210,12 @@ static void write_track(struct event_writer *writer, uint32_t index)
     uint32_t named_count = 0;
     for (slice_id slice = track->first_slice; slice < track->first_slice + track->slice_count; slice++) {
         if (exporter_keeps(writer->exporter, slice)) {
-            writer->twins[slice] = choose_twin(writer, index, clipped_range(writer, slice), &named_count);
+            writer->overflows[slice] = choose_overflow(writer, index, clipped_range(writer, slice), &named_count);
             write_slice(writer, slice);
         }
     }
-    for (uint32_t twin = 0; twin < named_count; twin++) {
-        writer->open_ends[twin].count = 0;
+    for (uint32_t overflow = 0; overflow < named_count; overflow++) {
+        writer->open_ends[overflow].count = 0;
     }
 }
 
@@ -224,7 +226,8 @@ static void write_arrow(const struct event_writer *writer, const char *name, str
     }
     for (int is_end = 0; is_end < 2; is_end++) {
         const slice_id slice = is_end ? flow.to : flow.from;
-        open_thread_event(writer, is_end ? 'f' : 's', name, slice_track(writer->trace, slice), writer->twins[slice]);
+        open_thread_event(writer, is_end ? 'f' : 's', name, slice_track(writer->trace, slice),
+                          writer->overflows[slice]);
         add_microseconds(writer->out, ",\"ts\":", clipped_range(writer, slice).start);
         buffer_format(writer->out, ",\"cat\":\"%s\"%s,\"id\":", name, is_end ? ",\"bp\":\"e\"" : "");
         value_append_integer(writer->out, id);
@@ -288,7 +291,7 @@ void exporter_write_events(struct exporter *exporter)
                                   .trace = trace,
                                   .out = exporter->out,
                                   .args = args_reader_create(exporter->arena, trace),
-                                  .twins = ARENA_ARRAY(exporter->arena, uint8_t, trace->slice_count)};
+                                  .overflows = ARENA_ARRAY(exporter->arena, uint8_t, trace->slice_count)};
     exporter_open_array(exporter, "traceEvents");
     for (uint32_t index = 0; index < trace->group_count; index++) {
         const struct group *group = &trace->groups[index];

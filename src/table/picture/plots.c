@@ -1,12 +1,12 @@
 #include "base/text.h"
 #include "table/glyphs.h"
-#include "table/picture/easel.h"
+#include "table/picture/line_builder.h"
 
 enum { WIDEST_COLUMN = 6, COLUMN_WITH_GAP = 3, ROWS_FOR_MIDDLE_LABEL = 7 };
 
 /* A grid of cells between a y axis and an x axis. Row 0 is the lowest. */
 struct plot {
-    struct easel *easel;
+    struct line_builder *builder;
     const char **y_labels; /* for each row, or NULL */
     int32_t label_width;
     int32_t width;
@@ -16,15 +16,15 @@ struct plot {
 
 static void label_row(struct plot *plot, int32_t row, double value)
 {
-    const struct quantity label = format_quantity(value, plot->easel->chart->y_unit);
-    plot->y_labels[row] = arena_copy(plot->easel->arena, bytes_of(label.text));
+    const struct quantity label = format_quantity(value, plot->builder->chart->y_unit);
+    plot->y_labels[row] = arena_copy(plot->builder->arena, bytes_of(label.text));
     plot->label_width = (int32_t)max_i64(plot->label_width, text_width(bytes_of(label.text)));
 }
 
 /* On a linear axis a label gives the top of its row. */
 static void label_rows(struct plot *plot)
 {
-    const struct chart_axis axis = plot->easel->scale.y;
+    const struct chart_axis axis = plot->builder->scale.y;
     if (axis.logarithmic) {
         for (long power = lround(log10(axis.low)); power <= lround(log10(axis.high)); power++) {
             const double value = pow(10, (double)power);
@@ -32,20 +32,20 @@ static void label_rows(struct plot *plot)
         }
         return;
     }
-    if (plot->height >= ROWS_FOR_MIDDLE_LABEL && plot->easel->chart->y_unit != UNIT_COUNT) {
+    if (plot->height >= ROWS_FOR_MIDDLE_LABEL && plot->builder->chart->y_unit != UNIT_COUNT) {
         const int32_t rows = plot->height / 2;
         label_row(plot, rows - 1, chart_axis_value(axis, (double)rows / plot->height));
     }
     label_row(plot, plot->height - 1, axis.high);
 }
 
-static struct plot plot_create(struct easel *easel)
+static struct plot plot_create(struct line_builder *builder)
 {
-    struct plot plot = {.easel = easel, .height = easel->height};
-    plot.y_labels = ARENA_ARRAY(easel->arena, const char *, plot.height);
+    struct plot plot = {.builder = builder, .height = builder->height};
+    plot.y_labels = ARENA_ARRAY(builder->arena, const char *, plot.height);
     label_rows(&plot);
-    plot.width = (int32_t)max_i64(easel->width - plot.label_width - 2, 1);
-    plot.cells = ARENA_ARRAY(easel->arena, struct chart_span, (size_t)plot.width * plot.height);
+    plot.width = (int32_t)max_i64(builder->width - plot.label_width - 2, 1);
+    plot.cells = ARENA_ARRAY(builder->arena, struct chart_span, (size_t)plot.width * plot.height);
     return plot;
 }
 
@@ -56,7 +56,7 @@ static struct chart_span *cell_at(const struct plot *plot, int32_t column, int32
 
 static int32_t row_of(const struct plot *plot, double value)
 {
-    return chart_part_of(chart_axis_fraction(plot->easel->scale.y, value), plot->height);
+    return chart_part_of(chart_axis_fraction(plot->builder->scale.y, value), plot->height);
 }
 
 static void put_cell(const struct plot *plot, int32_t column, double value, struct chart_span span)
@@ -70,7 +70,7 @@ static void put_cell(const struct plot *plot, int32_t column, double value, stru
 /* To an eighth of a cell, in place of the span's own text. */
 static void fill_column(const struct plot *plot, int32_t column, double value, struct chart_span span)
 {
-    const double height = chart_axis_fraction(plot->easel->scale.y, value) * plot->height;
+    const double height = chart_axis_fraction(plot->builder->scale.y, value) * plot->height;
     for (int32_t row = 0; row < height; row++) {
         span.text = glyph_level(height - row);
         *cell_at(plot, column, row) = span;
@@ -79,55 +79,55 @@ static void fill_column(const struct plot *plot, int32_t column, double value, s
 
 static void draw_frame(const struct plot *plot)
 {
-    struct easel *easel = plot->easel;
+    struct line_builder *builder = plot->builder;
     for (int32_t row = plot->height; row-- > 0;) {
-        easel_add_text(easel, plot->y_labels[row], plot->label_width, true, INK_AXIS);
-        easel_add(easel, (struct chart_span){.text = plot->y_labels[row] ? " ┤" : " │", .ink = INK_AXIS});
+        lines_add_text(builder, plot->y_labels[row], plot->label_width, true, INK_AXIS);
+        lines_add(builder, (struct chart_span){.text = plot->y_labels[row] ? " ┤" : " │", .ink = INK_AXIS});
         for (int32_t column = 0; column < plot->width; column++) {
             const struct chart_span *cell = cell_at(plot, column, row);
-            easel_add(easel, cell->text ? *cell : (struct chart_span){.text = " "});
+            lines_add(builder, cell->text ? *cell : (struct chart_span){.text = " "});
         }
-        easel_end_line(easel);
+        lines_end_line(builder);
     }
-    easel_pad_to(easel, plot->label_width + 1);
-    easel_add(easel, (struct chart_span){.text = "└", .ink = INK_AXIS});
-    easel_repeat(easel, (struct chart_span){.text = "─", .ink = INK_AXIS}, plot->width);
-    easel_end_line(easel);
+    lines_pad_to(builder, plot->label_width + 1);
+    lines_add(builder, (struct chart_span){.text = "└", .ink = INK_AXIS});
+    lines_repeat(builder, (struct chart_span){.text = "─", .ink = INK_AXIS}, plot->width);
+    lines_end_line(builder);
 }
 
 /* Labels come from left to right; one that would touch the last is left out. */
 static void add_x_label(const struct plot *plot, int32_t column, const char *label)
 {
-    struct easel *easel = plot->easel;
+    struct line_builder *builder = plot->builder;
     const int32_t width = (int32_t)min_i64(text_width(bytes_of(label)), plot->width / 2);
-    const int64_t start = min_i64(plot->label_width + 2 + column, easel->width - width);
-    if (!easel->used || start > easel->used + 1) {
-        easel_pad_to(easel, (int32_t)start);
-        easel_add_text(easel, label, width, false, INK_AXIS);
+    const int64_t start = min_i64(plot->label_width + 2 + column, builder->width - width);
+    if (!builder->used || start > builder->used + 1) {
+        lines_pad_to(builder, (int32_t)start);
+        lines_add_text(builder, label, width, false, INK_AXIS);
     }
 }
 
 static void add_x_value(const struct plot *plot, double value)
 {
-    const int32_t column = chart_part_of(chart_axis_fraction(plot->easel->scale.x, value), plot->width);
-    add_x_label(plot, column, chart_x_label(plot->easel->chart, plot->easel->scale.x, value).text);
+    const int32_t column = chart_part_of(chart_axis_fraction(plot->builder->scale.x, value), plot->width);
+    add_x_label(plot, column, chart_x_label(plot->builder->chart, plot->builder->scale.x, value).text);
 }
 
-static void draw_compact_columns(struct easel *easel, size_t series)
+static void draw_compact_columns(struct line_builder *builder, size_t series)
 {
-    const size_t count = min_size(easel->chart->series[series].count, (size_t)easel->width);
+    const size_t count = min_size(builder->chart->series[series].count, (size_t)builder->width);
     for (size_t column = 0; column < count; column++) {
-        const struct chart_point *point = chart_column_at(&easel->chart->series[series], column, count);
-        const char *glyph = glyph_level(chart_axis_fraction(easel->scale.y, point->y));
-        easel_add(easel, (struct chart_span){glyph, 0, INK_DATA, point, series});
+        const struct chart_point *point = chart_column_at(&builder->chart->series[series], column, count);
+        const char *glyph = glyph_level(chart_axis_fraction(builder->scale.y, point->y));
+        lines_add(builder, (struct chart_span){glyph, 0, INK_DATA, point, series});
     }
-    easel_end_line(easel);
+    lines_end_line(builder);
 }
 
-static void draw_tall_columns(struct easel *easel, size_t series)
+static void draw_tall_columns(struct line_builder *builder, size_t series)
 {
-    const struct chart_series *points = &easel->chart->series[series];
-    struct plot plot = plot_create(easel);
+    const struct chart_series *points = &builder->chart->series[series];
+    struct plot plot = plot_create(builder);
     const int32_t count = (int32_t)min_size(points->count, (size_t)plot.width);
     const int32_t step = (int32_t)min_i64(plot.width / count, WIDEST_COLUMN);
     for (int32_t column = 0; column < count; column++) {
@@ -139,24 +139,24 @@ static void draw_tall_columns(struct easel *easel, size_t series)
     draw_frame(&plot);
     for (int32_t column = 0; column < count; column++) {
         const struct chart_point *first = &points->points[column * points->count / count];
-        const char *label = chart_column_label(easel->arena, easel->chart, first);
-        if (plot.label_width + 2 + column * step + text_width(bytes_of(label)) <= easel->width) {
+        const char *label = chart_column_label(builder->arena, builder->chart, first);
+        if (plot.label_width + 2 + column * step + text_width(bytes_of(label)) <= builder->width) {
             add_x_label(&plot, column * step, label);
         }
     }
-    easel_end_line(easel);
+    lines_end_line(builder);
 }
 
-void easel_draw_columns(struct easel *easel)
+void lines_draw_columns(struct line_builder *builder)
 {
-    const struct chart *chart = easel->chart;
+    const struct chart *chart = builder->chart;
     for (size_t series = 0; series < chart->series_count; series++) {
         if (chart->series_count > 1) {
-            easel_add_text(easel, chart->series[series].name, easel->width, false, INK_TEXT);
-            easel_end_line(easel);
+            lines_add_text(builder, chart->series[series].name, builder->width, false, INK_TEXT);
+            lines_end_line(builder);
         }
         if (chart->series[series].count) {
-            (chart->compact ? draw_compact_columns : draw_tall_columns)(easel, series);
+            (chart->compact ? draw_compact_columns : draw_tall_columns)(builder, series);
         }
     }
 }
@@ -170,7 +170,7 @@ static struct chart_span level_span(size_t series)
 
 static void plot_levels(const struct plot *plot, size_t series, double *levels)
 {
-    chart_sample_levels(plot->easel->chart, series, plot->easel->scale.x, levels, plot->width);
+    chart_sample_levels(plot->builder->chart, series, plot->builder->scale.x, levels, plot->width);
     for (int32_t column = 0; column < plot->width; column++) {
         if (series == 0) {
             fill_column(plot, column, levels[column], level_span(series));
@@ -180,13 +180,13 @@ static void plot_levels(const struct plot *plot, size_t series, double *levels)
     }
 }
 
-void easel_draw_levels(struct easel *easel)
+void lines_draw_levels(struct line_builder *builder)
 {
-    const struct chart *chart = easel->chart;
+    const struct chart *chart = builder->chart;
     const struct chart_span ceiling = {.text = "┄", .ink = INK_AXIS};
-    const struct plot plot = plot_create(easel);
-    double *levels = ARENA_ARRAY(easel->arena, double, plot.width);
-    for (int32_t column = 0; easel->scale.shows_ceiling && column < plot.width; column++) {
+    const struct plot plot = plot_create(builder);
+    double *levels = ARENA_ARRAY(builder->arena, double, plot.width);
+    for (int32_t column = 0; builder->scale.shows_ceiling && column < plot.width; column++) {
         put_cell(&plot, column, chart->ceiling, ceiling);
     }
     for (size_t index = 0; index < chart->series_count; index++) {
@@ -194,45 +194,45 @@ void easel_draw_levels(struct easel *easel)
     }
     draw_frame(&plot);
     for (int32_t quarter = 0; quarter <= 4; quarter++) {
-        add_x_value(&plot, chart_axis_value(easel->scale.x, quarter / 4.0));
+        add_x_value(&plot, chart_axis_value(builder->scale.x, quarter / 4.0));
     }
-    easel_end_line(easel);
+    lines_end_line(builder);
     for (size_t series = 0; series < chart->series_count; series++) {
         if (chart->series[series].name) {
-            easel_add_key(easel, level_span(series), chart->series[series].name, plot.label_width + 2);
+            lines_add_key(builder, level_span(series), chart->series[series].name, plot.label_width + 2);
         }
     }
-    if (easel->scale.shows_ceiling) {
+    if (builder->scale.shows_ceiling) {
         const char *text =
-            arena_format(easel->arena, "capacity %s", format_quantity(chart->ceiling, chart->y_unit).text);
-        easel_add_key(easel, ceiling, text, plot.label_width + 2);
+            arena_format(builder->arena, "capacity %s", format_quantity(chart->ceiling, chart->y_unit).text);
+        lines_add_key(builder, ceiling, text, plot.label_width + 2);
     }
 }
 
 static void plot_points(const struct plot *plot, bool marked)
 {
-    const struct easel *easel = plot->easel;
-    for (size_t series = 0; series < easel->chart->series_count; series++) {
+    const struct line_builder *builder = plot->builder;
+    for (size_t series = 0; series < builder->chart->series_count; series++) {
         /* Backwards, so that the first points, which cost most, end up on top. */
-        for (size_t index = easel->chart->series[series].count; index-- > 0;) {
-            const struct chart_point *point = &easel->chart->series[series].points[index];
+        for (size_t index = builder->chart->series[series].count; index-- > 0;) {
+            const struct chart_point *point = &builder->chart->series[series].points[index];
             const bool is_current =
-                easel->current_row_number ? point->row_number == easel->current_row_number : point->marked;
+                builder->current_row_number ? point->row_number == builder->current_row_number : point->marked;
             if (is_current == marked) {
-                put_cell(plot, chart_part_of(chart_axis_fraction(easel->scale.x, point->x), plot->width), point->y,
+                put_cell(plot, chart_part_of(chart_axis_fraction(builder->scale.x, point->x), plot->width), point->y,
                          (struct chart_span){marked ? "◆" : "○", 0, INK_DATA, point, series});
             }
         }
     }
 }
 
-void easel_draw_roofline(struct easel *easel)
+void lines_draw_roofline(struct line_builder *builder)
 {
-    const struct chart *chart = easel->chart;
-    const struct plot plot = plot_create(easel);
+    const struct chart *chart = builder->chart;
+    const struct plot plot = plot_create(builder);
     for (int32_t column = 0; column < plot.width; column++) {
-        const double roof = chart_roof_at(chart, chart_axis_value(easel->scale.x, (column + 0.5) / plot.width));
-        if (roof >= easel->scale.y.low && roof <= easel->scale.y.high) {
+        const double roof = chart_roof_at(chart, chart_axis_value(builder->scale.x, (column + 0.5) / plot.width));
+        if (roof >= builder->scale.y.low && roof <= builder->scale.y.high) {
             put_cell(&plot, column, roof,
                      (struct chart_span){.text = roof == chart->ceiling ? "─" : "·", .ink = INK_AXIS});
         }
@@ -240,9 +240,9 @@ void easel_draw_roofline(struct easel *easel)
     plot_points(&plot, false);
     plot_points(&plot, true);
     draw_frame(&plot);
-    for (long power = lround(log10(easel->scale.x.low)); power <= lround(log10(easel->scale.x.high)); power++) {
+    for (long power = lround(log10(builder->scale.x.low)); power <= lround(log10(builder->scale.x.high)); power++) {
         add_x_value(&plot, pow(10, (double)power));
     }
-    easel_end_line(easel);
-    easel_add_text(easel, "FLOPs per byte", easel->width, true, INK_AXIS);
+    lines_end_line(builder);
+    lines_add_text(builder, "FLOPs per byte", builder->width, true, INK_AXIS);
 }

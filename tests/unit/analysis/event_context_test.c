@@ -1,5 +1,5 @@
 /* Where the kernels of a backward pass come from. */
-#include "analysis/surroundings.h"
+#include "analysis/event_context.h"
 #include "formats/open.h"
 #include "tests/support/chrome_text.h"
 #include "tests/support/harness.h"
@@ -29,10 +29,10 @@ static void a_backward_kernel_has_the_line_and_module_of_its_forward_op(struct a
     /* clang-format on */
     const char *path = harness_write_file(arena, harness_directory(arena), "trace.json", chrome_text(arena, events));
     const struct trace *trace = open_trace(arena, path, NULL);
-    assert_string_equal(surroundings_source(trace, sketch_find(trace, "forward")), "model.py(7): forward");
-    assert_string_equal(surroundings_source(trace, sketch_find(trace, "backward")), "model.py(7): forward");
-    assert_string_equal(surroundings_path(arena, trace, sketch_find(trace, "backward"), KIND_MODULE), "Linear_0");
-    assert_null(surroundings_source(trace, sketch_find(trace, "unlinked")));
+    assert_string_equal(event_context_source(trace, sketch_find(trace, "forward")), "model.py(7): forward");
+    assert_string_equal(event_context_source(trace, sketch_find(trace, "backward")), "model.py(7): forward");
+    assert_string_equal(event_context_path(arena, trace, sketch_find(trace, "backward"), KIND_MODULE), "Linear_0");
+    assert_null(event_context_source(trace, sketch_find(trace, "unlinked")));
 }
 
 int main(void)

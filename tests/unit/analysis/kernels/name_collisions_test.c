@@ -1,4 +1,4 @@
-#include "analysis/kernels/twins.h"
+#include "analysis/kernels/name_collisions.h"
 #include "tests/support/harness.h"
 
 static void kernels_with_one_short_name_get_a_word_or_a_number(struct arena *arena)
@@ -21,12 +21,12 @@ static void kernels_with_one_short_name_get_a_word_or_a_number(struct arena *are
         {"alone", "alone<float>", "alone"},
     };
     const char *labels[COUNT_OF(cases)];
-    struct twin twins[COUNT_OF(cases)];
+    struct labelled_name twins[COUNT_OF(cases)];
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         labels[i] = cases[i].label;
-        twins[i] = (struct twin){&labels[i], cases[i].name};
+        twins[i] = (struct labelled_name){&labels[i], cases[i].name};
     }
-    twins_tell_apart(arena, twins, COUNT_OF(cases));
+    name_collisions_resolve(arena, twins, COUNT_OF(cases));
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_string_equal(labels[i], cases[i].expected);
     }

@@ -1,6 +1,6 @@
 /* What the checks look at, and how each reports a finding. A new check is a function and a line in findings.c. */
-#ifndef KERNAV_ANALYSIS_FINDINGS_INQUIRY_H
-#define KERNAV_ANALYSIS_FINDINGS_INQUIRY_H
+#ifndef KERNAV_ANALYSIS_FINDINGS_CHECK_CONTEXT_H
+#define KERNAV_ANALYSIS_FINDINGS_CHECK_CONTEXT_H
 
 #include "analysis/analysis.h"
 #include "analysis/findings/workloads.h"
@@ -20,7 +20,7 @@ struct finding {
     struct place place;
 };
 
-struct inquiry {
+struct check_context {
     struct arena *arena;
     const struct trace *trace;
     const struct scope *scope; /* narrowed to the steps, where they hold most of the work */
@@ -34,13 +34,13 @@ struct inquiry {
 };
 
 /* Whether so much time is worth a finding. Never true for no time. */
-bool inquiry_matters(const struct inquiry *inquiry, int64_t impact_ns);
+bool finding_matters(const struct check_context *check, int64_t impact_ns);
 
-void inquiry_report(struct inquiry *inquiry, const struct finding *finding);
+void finding_report(struct check_context *check, const struct finding *finding);
 
 /* A short name, cut to fit in a sentence. */
-const char *inquiry_name(const struct inquiry *inquiry, const char *name);
-const char *inquiry_slice_name(const struct inquiry *inquiry, slice_id slice);
+const char *finding_name(const struct check_context *check, const char *name);
+const char *finding_slice_name(const struct check_context *check, slice_id slice);
 
 /* The workloads that a check holds something against. Start it zeroed. */
 struct suspects {
@@ -54,7 +54,7 @@ struct suspects {
 /* `waste` is the part of its time that is at stake, from 0 to 1. */
 void suspects_add(struct suspects *suspects, const struct workload *workload, double waste);
 
-typedef void finding_check(struct inquiry *inquiry);
+typedef void finding_check(struct check_context *check);
 
 finding_check check_stalls, check_host_input, check_compilation, check_tiny_kernels, check_exposed_communication,
     check_straggler, check_copies, check_memory_bound, check_precision, check_padding, check_elementwise_chains,

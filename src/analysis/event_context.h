@@ -1,37 +1,37 @@
 /* Where in the program a slice comes from. Device work goes by the call that launched it, and the modules and
  * source of a backward op are those of its forward op. */
-#ifndef KERNAV_ANALYSIS_SURROUNDINGS_H
-#define KERNAV_ANALYSIS_SURROUNDINGS_H
+#ifndef KERNAV_ANALYSIS_EVENT_CONTEXT_H
+#define KERNAV_ANALYSIS_EVENT_CONTEXT_H
 
 #include "base/vector.h"
 #include "store/slice.h"
 
 /* From the end of the host call that launched it to its start, and 0 when it starts sooner; or UNKNOWN. */
-int64_t surroundings_launch_delay(const struct trace *trace, slice_id slice);
+int64_t event_context_launch_delay(const struct trace *trace, slice_id slice);
 
 /* The innermost module or annotation around it, else its framework scope. Empty when it has none. */
-struct bytes surroundings_scope(const struct trace *trace, slice_id slice);
+struct bytes event_context_scope(const struct trace *trace, slice_id slice);
 
 /* The names of the slices of one kind around it, outermost first, with "/" between; or NULL. */
-const char *surroundings_path(struct arena *arena, const struct trace *trace, slice_id slice, enum slice_kind kind);
+const char *event_context_path(struct arena *arena, const struct trace *trace, slice_id slice, enum slice_kind kind);
 
 /* Its recorded source line, else the innermost Python call around it that is the user's own; or NULL. */
-const char *surroundings_source(const struct trace *trace, slice_id slice);
+const char *event_context_source(const struct trace *trace, slice_id slice);
 
 /* Such a source without its directories, to fit a line. Takes NULL. */
-const char *surroundings_brief_source(const char *source);
+const char *event_context_brief_source(const char *source);
 
 /* "file.py(12): function" of "path/file.py(12): function"; any other name as it is. Takes NULL. */
-const char *surroundings_brief_call(const char *name);
+const char *event_context_brief_call(const char *name);
 
 /* The framework op that the profile names for it, through its HLO op or directly; or 0. */
-string_id surroundings_framework_op(const struct trace *trace, slice_id slice);
+string_id event_context_framework_op(const struct trace *trace, slice_id slice);
 
 /* "jit(f)/layer" of "jit(f)/layer/dot_general:". Empty when there is no "/". */
-struct bytes surroundings_scope_of_op(struct bytes framework_op);
+struct bytes event_context_scope_of_op(struct bytes framework_op);
 
 /* How well a stack frame tells a user where they are: their own Python best, then a library's. */
 enum frame_worth { FRAME_NATIVE, FRAME_FRAMEWORK, FRAME_LIBRARY, FRAME_USER };
-enum frame_worth surroundings_frame_worth(struct bytes frame);
+enum frame_worth event_context_frame_worth(struct bytes frame);
 
 #endif

@@ -1,4 +1,4 @@
-#include "analysis/surroundings.h"
+#include "analysis/event_context.h"
 
 #include "base/path.h"
 
@@ -13,7 +13,7 @@ static slice_id origin_of(const struct trace *trace, slice_id slice)
     return origin == NO_INDEX ? slice : origin;
 }
 
-int64_t surroundings_launch_delay(const struct trace *trace, slice_id slice)
+int64_t event_context_launch_delay(const struct trace *trace, slice_id slice)
 {
     const slice_id launch = slice_launch(trace, slice);
     if (launch == NO_INDEX || trace->facts.timing != TIMING_RECORDED || slice_kind(trace, launch) == KIND_PROGRAM ||
@@ -23,23 +23,23 @@ int64_t surroundings_launch_delay(const struct trace *trace, slice_id slice)
     return max_i64(0, slice_start(trace, slice) - slice_end(trace, launch));
 }
 
-string_id surroundings_framework_op(const struct trace *trace, slice_id slice)
+string_id event_context_framework_op(const struct trace *trace, slice_id slice)
 {
     const uint32_t op = slice_hlo_op(trace, slice);
     const string_id named = op == NO_INDEX ? 0 : trace->hlo_ops[op].framework_op;
     return named ? named : slice_detail(trace, slice)->scope;
 }
 
-struct bytes surroundings_scope_of_op(struct bytes framework_op)
+struct bytes event_context_scope_of_op(struct bytes framework_op)
 {
     const char *slash = framework_op.size ? memrchr(framework_op.data, '/', framework_op.size) : NULL;
     return slash ? (struct bytes){framework_op.data, (size_t)(slash - framework_op.data)} : BYTES("");
 }
 
-struct bytes surroundings_scope(const struct trace *trace, slice_id slice)
+struct bytes event_context_scope(const struct trace *trace, slice_id slice)
 {
-    const struct bytes recorded = strings_bytes(trace->strings, surroundings_framework_op(trace, slice));
-    const struct bytes scope = surroundings_scope_of_op(recorded);
+    const struct bytes recorded = strings_bytes(trace->strings, event_context_framework_op(trace, slice));
+    const struct bytes scope = event_context_scope_of_op(recorded);
     if (scope.size > 0) {
         return scope;
     }
@@ -64,7 +64,7 @@ static slice_id forward_op_or_parent(const struct trace *trace, slice_id slice)
     return is_forward ? partner : slice_parent(trace, slice);
 }
 
-const char *surroundings_path(struct arena *arena, const struct trace *trace, slice_id slice, enum slice_kind kind)
+const char *event_context_path(struct arena *arena, const struct trace *trace, slice_id slice, enum slice_kind kind)
 {
     slice_id found[MOST_ANCESTORS];
     size_t count = 0;
@@ -83,7 +83,7 @@ const char *surroundings_path(struct arena *arena, const struct trace *trace, sl
     return count ? buffer_text(&path) : NULL;
 }
 
-enum frame_worth surroundings_frame_worth(struct bytes frame)
+enum frame_worth event_context_frame_worth(struct bytes frame)
 {
     if (!bytes_find(frame, ".py")) {
         return FRAME_NATIVE;
@@ -95,7 +95,7 @@ enum frame_worth surroundings_frame_worth(struct bytes frame)
     return bytes_find(frame, "/lib/python") && !bytes_find(frame, "-packages/") ? FRAME_LIBRARY : FRAME_USER;
 }
 
-const char *surroundings_source(const struct trace *trace, slice_id slice)
+const char *event_context_source(const struct trace *trace, slice_id slice)
 {
     const uint32_t op = slice_hlo_op(trace, slice);
     const string_id recorded = op == NO_INDEX ? slice_detail(trace, slice)->source : trace->hlo_ops[op].source;
@@ -108,7 +108,7 @@ const char *surroundings_source(const struct trace *trace, slice_id slice)
     for (uint32_t depth = 0; around != NO_INDEX && depth < MOST_ANCESTORS && best_worth != FRAME_USER; depth++) {
         const bool is_call = around != slice && slice_kind(trace, around) == KIND_FUNCTION;
         const string_id frame = is_call ? slice_name(trace, around) : slice_detail(trace, around)->source;
-        const enum frame_worth worth = surroundings_frame_worth(strings_bytes(trace->strings, frame));
+        const enum frame_worth worth = event_context_frame_worth(strings_bytes(trace->strings, frame));
         if (worth > best_worth) {
             best = frame;
             best_worth = worth;
@@ -118,12 +118,12 @@ const char *surroundings_source(const struct trace *trace, slice_id slice)
     return trace_known_text(trace, best);
 }
 
-const char *surroundings_brief_source(const char *source)
+const char *event_context_brief_source(const char *source)
 {
     return source ? path_base_name(source) : NULL;
 }
 
-const char *surroundings_brief_call(const char *name)
+const char *event_context_brief_call(const char *name)
 {
     const char *extension = name ? strstr(name, ".py") : NULL;
     const char *slash = extension ? memrchr(name, '/', (size_t)(extension - name)) : NULL;

@@ -1,14 +1,14 @@
-#include "compare/reports/pace.h"
+#include "compare/reports/headline.h"
 
 #include "analysis/overview/step_times.h"
 #include "base/sort.h"
 
-const char *pace_basis_name(enum pace_basis basis)
+const char *headline_basis_name(enum headline_basis basis)
 {
-    static const char *const names[] = {[PACE_STEP_TIME] = "median step time",
-                                        [PACE_BUSY_TIME] = "device busy time",
-                                        [PACE_BUSIEST_DEVICE] = "the busiest device's busy time",
-                                        [PACE_KERNEL_TIME] = "kernel time"};
+    static const char *const names[] = {[HEADLINE_STEP_TIME] = "median step time",
+                                        [HEADLINE_BUSY_TIME] = "device busy time",
+                                        [HEADLINE_BUSIEST_DEVICE] = "the busiest device's busy time",
+                                        [HEADLINE_KERNEL_TIME] = "kernel time"};
     return names[basis];
 }
 
@@ -85,7 +85,7 @@ static bool lies_among(double time, const integer_vector *sorted)
            time <= (double)sorted->items[sorted->count - 1 - quarter];
 }
 
-struct pace pace_of(struct arena *scratch, const struct comparison *comparison)
+struct headline headline_of(struct arena *scratch, const struct comparison *comparison)
 {
     struct arena *arena = arena_create(scratch);
     const struct side *sides = comparison->sides;
@@ -100,33 +100,37 @@ struct pace pace_of(struct arena *scratch, const struct comparison *comparison)
         busiest[side] = busiest_ns(sides[side].trace, &devices);
         device_counts[side] = devices.measured_count;
     }
-    struct pace pace = {.basis = PACE_KERNEL_TIME, .ns = {(double)sides[SIDE_A].ns, (double)sides[SIDE_B].ns}};
+    struct headline headline = {.basis = HEADLINE_KERNEL_TIME,
+                                .ns = {(double)sides[SIDE_A].ns, (double)sides[SIDE_B].ns}};
     if (steps[SIDE_A].count && steps[SIDE_B].count && steps_mean_the_same(comparison)) {
-        pace = (struct pace){.basis = PACE_STEP_TIME, .ns = {median(&steps[SIDE_A]), median(&steps[SIDE_B])}};
-        pace.period_ns[SIDE_A] = mean_period(sides[SIDE_A].scope);
-        pace.period_ns[SIDE_B] = mean_period(sides[SIDE_B].scope);
-        pace.within_spread = lies_among(pace.ns[SIDE_A], &steps[SIDE_B]) && lies_among(pace.ns[SIDE_B], &steps[SIDE_A]);
+        headline =
+            (struct headline){.basis = HEADLINE_STEP_TIME, .ns = {median(&steps[SIDE_A]), median(&steps[SIDE_B])}};
+        headline.period_ns[SIDE_A] = mean_period(sides[SIDE_A].scope);
+        headline.period_ns[SIDE_B] = mean_period(sides[SIDE_B].scope);
+        headline.within_spread =
+            lies_among(headline.ns[SIDE_A], &steps[SIDE_B]) && lies_among(headline.ns[SIDE_B], &steps[SIDE_A]);
     } else if (busy[SIDE_A] != UNKNOWN && busy[SIDE_B] != UNKNOWN) {
         /* A sum over more devices grows though they work side by side. */
         const bool alike = device_counts[SIDE_A] == device_counts[SIDE_B];
         const int64_t *ns = alike ? busy : busiest;
-        pace = (struct pace){.basis = alike ? PACE_BUSY_TIME : PACE_BUSIEST_DEVICE,
-                             .ns = {(double)ns[SIDE_A], (double)ns[SIDE_B]}};
+        headline = (struct headline){.basis = alike ? HEADLINE_BUSY_TIME : HEADLINE_BUSIEST_DEVICE,
+                                     .ns = {(double)ns[SIDE_A], (double)ns[SIDE_B]}};
     }
-    pace.ratio = pace.ns[SIDE_A] > 0 && pace.ns[SIDE_B] > 0 ? pace.ns[SIDE_B] / pace.ns[SIDE_A] : (double)NAN;
+    headline.ratio =
+        headline.ns[SIDE_A] > 0 && headline.ns[SIDE_B] > 0 ? headline.ns[SIDE_B] / headline.ns[SIDE_A] : (double)NAN;
     arena_destroy(arena);
-    return pace;
+    return headline;
 }
 
-const char *pace_verdict(struct arena *arena, const struct pace *pace)
+const char *headline_verdict(struct arena *arena, const struct headline *headline)
 {
-    if (isnan(pace->ratio)) {
+    if (isnan(headline->ratio)) {
         return "a side has no work to time";
     }
-    if (fabs(pace->ratio - 1) < 0.005) {
+    if (fabs(headline->ratio - 1) < 0.005) {
         return "equally fast";
     }
-    return arena_format(arena, "%s is %s as fast%s", side_letter(pace->ratio < 1),
-                        format_quantity(fmax(pace->ratio, 1 / pace->ratio), UNIT_RATIO).text,
-                        pace->within_spread ? ", within the spread of the steps" : "");
+    return arena_format(arena, "%s is %s as fast%s", side_letter(headline->ratio < 1),
+                        format_quantity(fmax(headline->ratio, 1 / headline->ratio), UNIT_RATIO).text,
+                        headline->within_spread ? ", within the spread of the steps" : "");
 }

@@ -1,4 +1,4 @@
-#include "analysis/kernels/twins.h"
+#include "analysis/kernels/name_collisions.h"
 
 #include "base/ascii.h"
 #include "base/job.h"
@@ -51,7 +51,7 @@ static uint32_t weight_of(struct bytes word)
 }
 
 /* The word of `name` that the most of the others lack, else the one at which it first differs from them. */
-static struct bytes distinction(const char *name, const struct twin *others, size_t count)
+static struct bytes distinction(const char *name, const struct labelled_name *others, size_t count)
 {
     struct word_list own;
     struct word_list other;
@@ -75,7 +75,7 @@ static struct bytes distinction(const char *name, const struct twin *others, siz
     return scores[best] ? own.items[best] : BYTES("");
 }
 
-static const char *label_among(struct arena *arena, const char *shared, const struct twin *group, size_t index)
+static const char *label_among(struct arena *arena, const char *shared, const struct labelled_name *group, size_t index)
 {
     const char *numbered = arena_format(arena, "%s #%zu", shared, index + 1);
     if (index > MOST_COMPARED) {
@@ -96,10 +96,10 @@ static const char *label_among(struct arena *arena, const char *shared, const st
 static int by_label(const void *a, const void *b, const void *context)
 {
     (void)context;
-    return strcmp(*((const struct twin *)a)->label, *((const struct twin *)b)->label);
+    return strcmp(*((const struct labelled_name *)a)->label, *((const struct labelled_name *)b)->label);
 }
 
-void twins_tell_apart(struct arena *arena, struct twin *items, size_t count)
+void name_collisions_resolve(struct arena *arena, struct labelled_name *items, size_t count)
 {
     sort_items(arena, items, count, sizeof *items, by_label, NULL);
     for (size_t first = 0, index = 1; index < count; index++) {

@@ -1,4 +1,4 @@
-#include "compare/align/shared.h"
+#include "compare/align/both_sides.h"
 
 enum facet { FACET_SHAPES, FACET_OP, FACET_NAME, FACET_SHORT_NAME, FACET_STEM };
 
@@ -7,7 +7,7 @@ static bool has(const struct map *keys, enum facet facet, text_key key)
     return key && map_get(keys, key_mix(key, facet)) != NO_INDEX;
 }
 
-void side_mark_shared(struct arena *scratch, struct side *side, const struct side *other)
+void side_mark_on_both_sides(struct arena *scratch, struct side *side, const struct side *other)
 {
     struct map keys = {.arena = scratch};
     for (size_t i = 0; i < other->signatures.count; i++) {
