@@ -3,7 +3,7 @@
 #include "base/job.h"
 #include "base/path.h"
 #include "formats/detect.h"
-#include "store/merge.h"
+#include "measure/clocks.h"
 
 struct part {
     const struct load *load;
@@ -217,7 +217,9 @@ static struct trace *join_parts(const struct load *load, const char *path)
         return traces[0];
     }
     job_stage("Joining ranks");
-    return trace_merge(load->arena, traces, count, path, &load->build);
+    trace_merge_order(load->arena, traces, count);
+    const struct clock_fits clocks = clocks_fit(load->arena, (const struct trace *const *)traces, count);
+    return trace_merge(load->arena, traces, count, clocks, path, &load->build);
 }
 
 struct trace *load_trace(struct arena *arena, const struct load_plan *plan, const struct open_options *options)

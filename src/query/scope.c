@@ -55,11 +55,18 @@ static void narrow_flags(struct arena *arena, struct scope *scope, const struct 
     }
 }
 
+struct scope *scope_copy(struct arena *arena, const struct scope *scope)
+{
+    struct scope *copy = ARENA_NEW(arena, struct scope);
+    *copy = *scope;
+    copy->measures = memo_table_create(arena, copy);
+    return copy;
+}
+
 struct scope *scope_create(struct arena *arena, const struct trace *trace, const struct filter *filter,
                            struct time_range range)
 {
-    struct scope *scope = ARENA_NEW(arena, struct scope);
-    *scope = (struct scope){.trace = trace, .filter = filter, .range = range};
+    struct scope *scope = scope_copy(arena, &(struct scope){.trace = trace, .filter = filter, .range = range});
     uint64_t *name_bits = NULL;
     uint64_t *property_bits = NULL;
     /* Arguments are slow to unpack, so their terms see only what the others have left. */
@@ -94,8 +101,7 @@ static struct scope *narrowed_scope(struct arena *arena, const struct scope *sco
             bits[slice / 64] &= ~(UINT64_C(1) << (slice % 64));
         }
     }
-    struct scope *narrowed = ARENA_NEW(arena, struct scope);
-    *narrowed = *scope;
+    struct scope *narrowed = scope_copy(arena, scope);
     narrowed->property_bits = bits;
     return narrowed;
 }

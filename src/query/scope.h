@@ -18,11 +18,15 @@ struct scope {
     const bool *steps;
     const bool *devices;
     const bool *ranks;
-    bool omits_host; /* a device= term leaves out what is on no device */
+    bool omits_host;             /* a device= term leaves out what is on no device */
+    struct memo_table *measures; /* of this scope alone, so copy a scope only through scope_copy */
 };
 
 struct scope *scope_create(struct arena *arena, const struct trace *trace, const struct filter *filter,
                            struct time_range range);
+
+/* A scope that the caller may change until its first use. It borrows from `scope`. */
+struct scope *scope_copy(struct arena *arena, const struct scope *scope);
 
 /* Narrowed to one index of trace->steps or trace->ranks. They borrow from `scope`. */
 struct scope *scope_of_step(struct arena *arena, const struct scope *scope, uint32_t step);

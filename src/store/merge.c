@@ -3,7 +3,6 @@
 #include "base/job.h"
 #include "base/sort.h"
 #include "store/building/state.h"
-#include "store/clocks.h"
 #include "store/slice.h"
 
 /* One trace on its way into the builder, with the new number of each of its things. */
@@ -280,27 +279,28 @@ static int compare_ranks(const void *a, const void *b, const void *context)
     return COMPARE_VALUES((*(struct trace *const *)a)->facts.rank, (*(struct trace *const *)b)->facts.rank);
 }
 
-struct trace *trace_merge(struct arena *parent, struct trace *const *parts, size_t count, const char *path,
-                          const struct build_options *options)
+void trace_merge_order(struct arena *scratch, struct trace **parts, size_t count)
+{
+    sort_items(scratch, parts, count, sizeof(*parts), compare_ranks, NULL);
+}
+
+struct trace *trace_merge(struct arena *parent, struct trace *const *parts, size_t count, struct clock_fits clocks,
+                          const char *path, const struct build_options *options)
 {
     const struct build_options step_options = {options ? options->marks_step : NULL,
                                                options ? options->step_context : NULL};
     struct builder *builder = builder_create(parent, &step_options);
-    struct trace **ordered = ARENA_ARRAY(builder->scratch, struct trace *, count);
-    memcpy(ordered, parts, count * sizeof(*ordered));
-    sort_items(builder->scratch, ordered, count, sizeof(*ordered), compare_ranks, NULL);
 
     /* Without a number of its own for each, they are numbered as they come. */
-    bool numbered = ordered[0]->facts.rank != UNKNOWN;
+    bool numbered = parts[0]->facts.rank != UNKNOWN;
     for (size_t i = 1; i < count; i++) {
-        numbered = numbered && ordered[i]->facts.rank != ordered[i - 1]->facts.rank;
+        numbered = numbered && parts[i]->facts.rank != parts[i - 1]->facts.rank;
     }
     struct trace_facts *facts = builder_facts(builder);
-    *facts = merged_facts(ordered, count);
-    const struct clock_fit *fits =
-        clocks_fit(builder->scratch, (const struct trace *const *)ordered, count, &facts->clock_base_ns);
+    *facts = merged_facts(parts, count);
+    facts->clock_base_ns = clocks.base_ns;
     for (size_t i = 0; i < count; i++) {
-        copy_trace(builder, ordered[i], numbered ? ordered[i]->facts.rank : (int64_t)i, &fits[i]);
+        copy_trace(builder, parts[i], numbered ? parts[i]->facts.rank : (int64_t)i, &clocks.items[i]);
     }
     return builder_finish(builder, path);
 }

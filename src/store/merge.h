@@ -3,10 +3,25 @@
 #define KERNAV_STORE_MERGE_H
 
 #include "store/builder.h"
+#include "store/trace.h"
 
-/* Puts them on one clock, aligned on the ends of matching collectives where they have any.
- * The parts are used up. The result lives in a new child of `parent`. */
-struct trace *trace_merge(struct arena *parent, struct trace *const *parts, size_t count, const char *path,
-                          const struct build_options *options);
+struct clock_fit {
+    int64_t offset_ns; /* add it to the trace's times; it includes the shift */
+    int64_t shift_ns;  /* what aligning on collectives added to the recorded clock */
+    int64_t error_ns;  /* the median distance that is left between matching ends; or UNKNOWN */
+};
+
+/* One fit for each trace. */
+struct clock_fits {
+    const struct clock_fit *items;
+    int64_t base_ns; /* add it to the common clock for time since 1970; or UNKNOWN */
+};
+
+/* Orders the parts by rank, as trace_merge needs them. */
+void trace_merge_order(struct arena *scratch, struct trace **parts, size_t count);
+
+/* The parts are used up. The result lives in a new child of `parent`. */
+struct trace *trace_merge(struct arena *parent, struct trace *const *parts, size_t count, struct clock_fits clocks,
+                          const char *path, const struct build_options *options);
 
 #endif

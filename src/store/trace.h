@@ -5,6 +5,7 @@
 #ifndef KERNAV_STORE_TRACE_H
 #define KERNAV_STORE_TRACE_H
 
+#include "base/memo.h"
 #include "names/names.h"
 #include "store/model.h"
 
@@ -226,6 +227,8 @@ struct trace {
     uint32_t warning_count;
     const struct detail *details;
     uint32_t detail_count;
+
+    struct memo_table *measures; /* of the whole trace; see src/measure/ */
 
     struct slice_columns columns;
     const struct trace_private *private_parts;

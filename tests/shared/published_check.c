@@ -1,8 +1,8 @@
 /* Reproduces what other tools publish for the real PyTorch traces. docs/definitions.md says where they differ. */
 #include "analysis/analysis.h"
 #include "analysis/reporting.h"
-#include "analysis/stretches.h"
 #include "formats/open.h"
+#include "measure/stretches.h"
 #include "store/index.h"
 #include "tests/support/harness.h"
 

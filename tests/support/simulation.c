@@ -1,6 +1,7 @@
 #include "tests/support/simulation.h"
 
 #include "analysis/reporting.h"
+#include "measure/clocks.h"
 
 struct simulation *simulation_start(struct arena *arena, enum device_kind kind)
 {
@@ -18,6 +19,12 @@ struct simulation *simulation_start(struct arena *arena, enum device_kind kind)
 struct trace *simulation_finish(struct simulation *simulation)
 {
     return builder_finish(simulation->builder, "synthetic");
+}
+
+struct trace *simulation_join(struct arena *arena, struct trace **parts, size_t count)
+{
+    trace_merge_order(arena, parts, count);
+    return trace_merge(arena, parts, count, clocks_fit(arena, (const struct trace *const *)parts, count), "job", NULL);
 }
 
 string_id simulation_string(struct simulation *simulation, const char *text)

@@ -29,6 +29,10 @@ struct simulation {
 
 struct simulation *simulation_start(struct arena *arena, enum device_kind kind);
 struct trace *simulation_finish(struct simulation *simulation);
+
+/* Joins traces as the ranks of one job, with their clocks aligned. It reorders them, and uses them up. */
+struct trace *simulation_join(struct arena *arena, struct trace **parts, size_t count);
+
 string_id simulation_string(struct simulation *simulation, const char *text);
 
 /* On the host: a slice that lasts until it is ended, or for a given time. */

@@ -1,8 +1,8 @@
 /* The lines under a timeline, which say what the cursor is at. */
 #include "views/timeline/draw.h"
 
-#include "analysis/event_context.h"
 #include "base/text.h"
+#include "measure/event_context.h"
 #include "store/index.h"
 
 enum { MOST_LAUNCHED_SUMMED = 20000, MOST_SHAPE_CELLS = 40, MOST_TEXT_CELLS = 400 };

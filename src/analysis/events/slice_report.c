@@ -1,9 +1,9 @@
 /* Everything known about one slice. */
 #include "analysis/costs.h"
 #include "analysis/detail_cells.h"
-#include "analysis/event_context.h"
 #include "analysis/events/slice_table.h"
 #include "analysis/reporting.h"
+#include "measure/event_context.h"
 #include "store/args.h"
 
 struct fact {

@@ -1,9 +1,9 @@
 #include "analysis/events/slice_table.h"
 
 #include "analysis/detail_cells.h"
-#include "analysis/event_context.h"
 #include "analysis/reporting.h"
 #include "base/job.h"
+#include "measure/event_context.h"
 
 enum { HISTOGRAM_BINS = 32, FEWEST_CALLS_TO_CHART = 4 };
 

@@ -4,8 +4,8 @@
 
 #include "analysis/analysis.h"
 #include "analysis/findings/workloads.h"
-#include "analysis/overview/idle.h"
-#include "analysis/overview/step_times.h"
+#include "analysis/overview/gap_display.h"
+#include "analysis/overview/step_display.h"
 
 enum severity { SEVERITY_BY_TIME, SEVERITY_LOW, SEVERITY_MEDIUM, SEVERITY_HIGH };
 

@@ -1,6 +1,6 @@
 /* Collectives that compute does not hide, and the rank that they wait for. */
 #include "analysis/findings/check_context.h"
-#include "analysis/overview/arrivals.h"
+#include "analysis/overview/arrival_display.h"
 #include "base/job.h"
 #include "store/index.h"
 
@@ -16,7 +16,7 @@ static slice_id most_exposed(const struct check_context *check, int64_t *most_ns
             !scope_has(check->scope, slice)) {
             continue;
         }
-        const struct device_load *load = &check->devices.items[slice_device(trace, slice)].load;
+        const struct device_load *load = &measure_device_loads(trace)[slice_device(trace, slice)];
         const int64_t exposed =
             coverage_in(&load->exposed_communication, range_intersect(slice_range(trace, slice), check->scope->range));
         if (exposed > *most_ns) {
@@ -94,7 +94,7 @@ void check_exposed_communication(struct check_context *check)
 
 void check_straggler(struct check_context *check)
 {
-    const struct arrivals arrivals = arrivals_measure(check->arena, check->scope);
+    const struct arrivals arrivals = *measure_arrivals(check->scope);
     if (arrivals.straggler == NO_INDEX) {
         return;
     }

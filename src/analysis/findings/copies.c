@@ -109,7 +109,7 @@ void check_copies(struct check_context *check)
     struct copies sorts[COPY_SORT_COUNT] = {0};
     for (uint32_t device = 0; device < trace->device_count; device++) {
         if (check->devices.items[device].windows.count > 0) {
-            add_device(sorts, check, &check->devices.items[device].load);
+            add_device(sorts, check, &measure_device_loads(check->trace)[device]);
         }
     }
     for (size_t index = 0; index < check->gaps->list.count; index++) {

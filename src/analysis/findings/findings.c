@@ -121,8 +121,7 @@ static const struct scope *steady_scope(struct arena *arena, const struct scope 
     if (range_length(steps) == 0 || busy_in_steps < (devices->sum.span_ns - devices->sum.idle_ns) / 2) {
         return scope;
     }
-    struct scope *steady = ARENA_NEW(arena, struct scope);
-    *steady = *scope;
+    struct scope *steady = scope_copy(arena, scope);
     steady->range = steps;
     return steady;
 }
@@ -163,17 +162,17 @@ static const char *title_of(const struct check_context *check, const struct devi
     return "Findings";
 }
 
-struct table findings_table(struct arena *arena, const struct scope *scope, const struct analysis_options *options,
-                            const struct device_times *devices, const struct step_times *steps)
+struct table findings_table(struct arena *arena, const struct scope *scope, const struct analysis_options *options)
 {
+    const struct device_times *devices = measure_device_times(scope);
     struct check_context *check = ARENA_NEW(arena, struct check_context);
     *check = (struct check_context){.arena = arena,
                                     .trace = scope->trace,
                                     .scope = steady_scope(arena, scope, devices),
                                     .options = options,
-                                    .steps = steps};
-    check->devices = device_times_narrow(arena, devices, check->scope);
-    check->gaps = idle_find_gaps(arena, scope->trace, &check->devices);
+                                    .steps = measure_steps(scope)};
+    check->devices = *measure_device_times(check->scope);
+    check->gaps = measure_gaps(check->scope);
     check->workloads = workloads_gather(arena, check->scope);
     check->whole_ns = whole_time(check);
     for (size_t index = 0; index < COUNT_OF(checks); index++) {

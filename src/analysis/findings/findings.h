@@ -3,10 +3,9 @@
 #define KERNAV_ANALYSIS_FINDINGS_FINDINGS_H
 
 #include "analysis/analysis.h"
-#include "analysis/overview/step_times.h"
+#include "analysis/overview/step_display.h"
 
 /* The table "findings". `devices` and `steps` are those of the scope. */
-struct table findings_table(struct arena *arena, const struct scope *scope, const struct analysis_options *options,
-                            const struct device_times *devices, const struct step_times *steps);
+struct table findings_table(struct arena *arena, const struct scope *scope, const struct analysis_options *options);
 
 #endif

@@ -73,7 +73,7 @@ static void check_warm_up(struct check_context *check)
     struct gap_sum sum = {0};
     for (size_t index = 0; index < check->gaps->list.count; index++) {
         if (check->gaps->list.items[index].cause == GAP_COMPILATION) {
-            idle_sum_add(&sum, &check->gaps->list.items[index]);
+            gap_sum_add(&sum, &check->gaps->list.items[index]);
         }
     }
     if (finding_matters(check, sum.total_ns)) {
@@ -86,7 +86,7 @@ static void check_warm_up(struct check_context *check)
                                                            finding_slice_name(check, sum.longest->culprit)),
                                   .advice = "Warm up before profiling; if it goes on, look for shapes that change.",
                                   .impact_ns = sum.total_ns,
-                                  .place = idle_place(check->gaps, sum.longest),
+                                  .place = gap_place(check->gaps, sum.longest),
                               });
     }
 }

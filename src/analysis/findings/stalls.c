@@ -46,7 +46,7 @@ static void sum_gaps(struct gap_sum sums[GAP_CAUSE_COUNT][2], const struct gaps 
     }
     for (size_t index = 0; index < gaps->list.count; index++) {
         const struct gap *gap = &gaps->list.items[index];
-        idle_sum_add(&sums[gap->cause][dispatches == FEWEST_DISPATCHES && is_dispatch(gap)], gap);
+        gap_sum_add(&sums[gap->cause][dispatches == FEWEST_DISPATCHES && is_dispatch(gap)], gap);
     }
 }
 
@@ -62,7 +62,7 @@ static const char *evidence_of(const struct check_context *check, const struct s
         }
         return buffer_text(&text);
     }
-    const char *host = idle_host_name(check->gaps, sum->longest);
+    const char *host = gap_host_name(check->gaps, sum->longest);
     if (sum->count > 1) {
         buffer_format(&text, "; longest %s", format_duration(range_length(sum->longest->range)).text);
     }
@@ -92,7 +92,7 @@ void check_stalls(struct check_context *check)
                                       .evidence = evidence_of(check, stall, &sum),
                                       .advice = stall->advice,
                                       .impact_ns = sum.total_ns,
-                                      .place = idle_place(check->gaps, sum.longest),
+                                      .place = gap_place(check->gaps, sum.longest),
                                   });
         }
     }

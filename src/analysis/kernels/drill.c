@@ -1,8 +1,8 @@
 /* What a row of a kernel table says about itself, and what Enter opens. */
-#include "analysis/event_context.h"
 #include "analysis/events/slice_table.h"
 #include "analysis/kernels/kernel_rows.h"
 #include "analysis/reporting.h"
+#include "measure/event_context.h"
 
 /* A name of more bytes than these would push the calls off a small screen, so it comes after them. */
 enum { BRIEF_OP_ROWS = 3, LONGEST_LEADING_NAME = 230 };

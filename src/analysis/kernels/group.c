@@ -1,8 +1,8 @@
 /* Sorts kernels, or a file's totals, into rows. */
-#include "analysis/event_context.h"
 #include "analysis/kernels/kernel_rows.h"
 #include "base/job.h"
 #include "base/map.h"
+#include "measure/event_context.h"
 
 /* What tells the rows apart, of a slice or of a total. */
 struct subject {

@@ -1,11 +1,11 @@
 /* The statistics of each row's calls. */
 #include "analysis/detail_cells.h"
-#include "analysis/event_context.h"
 #include "analysis/kernels/kernel_rows.h"
 #include "analysis/reporting.h"
 #include "base/job.h"
 #include "base/map.h"
 #include "base/sort.h"
+#include "measure/event_context.h"
 
 struct weighted_mean {
     double sum;

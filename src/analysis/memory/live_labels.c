@@ -1,7 +1,7 @@
 /* What a live block is known by: its op, its scope or a line of its stack. */
-#include "analysis/event_context.h"
 #include "analysis/memory/live_blocks.h"
 #include "analysis/memory/memory.h"
+#include "measure/event_context.h"
 
 enum live_grouping live_default_grouping(const struct trace *trace)
 {

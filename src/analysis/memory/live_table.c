@@ -1,11 +1,11 @@
 /* The table of what is live in a pool at one moment. */
-#include "analysis/event_context.h"
 #include "analysis/memory/live_blocks.h"
 #include "analysis/memory/memory.h"
 #include "analysis/reporting.h"
 #include "base/job.h"
 #include "base/map.h"
 #include "base/sort.h"
+#include "measure/event_context.h"
 
 const char *const live_memory_groupings[] = {"op", "scope", "stack", "block", NULL};
 

@@ -1,9 +1,9 @@
 /* The buffers of a memory plan that are live at a position. */
-#include "analysis/event_context.h"
 #include "analysis/memory/memory.h"
 #include "analysis/reporting.h"
 #include "base/job.h"
 #include "base/sort.h"
+#include "measure/event_context.h"
 
 enum plan_grouping { PLAN_BY_BUFFER, PLAN_BY_ROLE, PLAN_BY_OP, PLAN_BY_SCOPE, PLAN_BY_SOURCE };
 const char *const plan_groupings[] = {"buffer", "role", "op", "scope", "source", NULL};

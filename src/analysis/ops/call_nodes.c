@@ -1,9 +1,9 @@
 #include "analysis/ops/call_nodes.h"
 
-#include "analysis/event_context.h"
 #include "base/job.h"
 #include "base/map.h"
 #include "base/tokens.h"
+#include "measure/event_context.h"
 
 /* Every path inverted is quadratic in the depth, so callers are followed only while this many steps last. */
 enum { MOST_INVERTING_STEPS = 500000 };

@@ -1,6 +1,6 @@
-#include "analysis/event_context.h"
 #include "analysis/ops/framework_rows.h"
 #include "analysis/reporting.h"
+#include "measure/event_context.h"
 
 #define ROW(member) COLUMN_MEMBER(struct framework_row, member)
 

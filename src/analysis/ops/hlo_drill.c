@@ -1,5 +1,4 @@
 /* What a row of the HLO op table says about itself, and what Enter opens. */
-#include "analysis/event_context.h"
 #include "analysis/events/slice_table.h"
 #include "analysis/kernels/kernel_table.h"
 #include "analysis/ops/hlo_rows.h"
@@ -7,6 +6,7 @@
 #include "analysis/reporting.h"
 #include "base/job.h"
 #include "hlo/hlo.h"
+#include "measure/event_context.h"
 
 #define ROW(member) COLUMN_MEMBER(struct hlo_description, member)
 

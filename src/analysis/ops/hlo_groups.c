@@ -1,8 +1,8 @@
 /* Sums the op table by category, program or framework scope. */
-#include "analysis/event_context.h"
 #include "analysis/ops/hlo_rows.h"
 #include "analysis/ops/op_tables.h"
 #include "base/job.h"
+#include "measure/event_context.h"
 #include "query/rows.h"
 
 static void append_label(struct buffer *label, const struct hlo_row *op, enum hlo_grouping grouping)

@@ -2,7 +2,7 @@
 #ifndef KERNAV_ANALYSIS_OVERVIEW_COLLECTIVE_TABLE_H
 #define KERNAV_ANALYSIS_OVERVIEW_COLLECTIVE_TABLE_H
 
-#include "analysis/overview/arrivals.h"
+#include "analysis/overview/arrival_display.h"
 
 struct table collective_table(struct arena *arena, const struct scope *scope, const struct arrivals *arrivals);
 

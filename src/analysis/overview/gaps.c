@@ -1,6 +1,7 @@
 /* A device's idle gaps: grouped by cause, and ranked. */
+#include "analysis/overview/breakdown_display.h"
 #include "analysis/overview/columns.h"
-#include "analysis/overview/idle.h"
+#include "analysis/overview/gap_display.h"
 #include "analysis/reporting.h"
 #include "base/job.h"
 #include "base/sort.h"
@@ -42,9 +43,9 @@ static struct cell gap_cell(const struct table *table, const struct column *colu
     case FIELD_START:
         return cell_integer(gap->range.start);
     case FIELD_CAUSE:
-        return cell_text(idle_cause_name(gap->cause));
+        return cell_text(gap_cause_name(gap->cause));
     case FIELD_HOST:
-        return cell_text(idle_host_name(gaps, gap));
+        return cell_text(gap_host_name(gaps, gap));
     case FIELD_DEVICE:
         return cell_text(trace->devices[gap->device].label);
     case FIELD_RANK:
@@ -139,10 +140,10 @@ static const struct column cause_columns[] = {
 const struct column_set gaps_columns = {"gaps", gap_columns, COUNT_OF(gap_columns)};
 const struct column_set gaps_cause_columns = {"gap causes", cause_columns, COUNT_OF(cause_columns)};
 
-static struct place gap_place(const struct table *table, size_t row, uint32_t side)
+static struct place row_place(const struct table *table, size_t row, uint32_t side)
 {
     (void)side;
-    return idle_place(table->context, gap_of_row(table, row));
+    return gap_place(table->context, gap_of_row(table, row));
 }
 
 static struct row_look gap_look(const struct table *table, size_t row)
@@ -154,8 +155,8 @@ static void describe_gap(const struct table *table, size_t row, struct buffer *l
 {
     const struct gaps *gaps = table->context;
     const struct gap *gap = gap_of_row(table, row);
-    const char *host = idle_host_name(gaps, gap);
-    buffer_format(lines, "%s Then came %s.", idle_cause_meaning(gap->cause),
+    const char *host = gap_host_name(gaps, gap);
+    buffer_format(lines, "%s Then came %s.", gap_cause_meaning(gap->cause),
                   trace_short_name(gaps->trace, slice_name(gaps->trace, gap->next)));
     if (host) {
         buffer_format(lines, "\nThe host was in %s", host);
@@ -186,7 +187,7 @@ static struct table ranked_table(struct arena *arena, const struct gaps *gaps, e
         .length_column = "duration",
         .names_filtered = true,
         .look = gap_look,
-        .place = gap_place,
+        .place = row_place,
         .describe = describe_gap,
     };
     reporting_hide_column_if(arena, &table, "device", gaps->trace->device_count <= 1);
@@ -196,12 +197,12 @@ static struct table ranked_table(struct arena *arena, const struct gaps *gaps, e
 static struct place cause_place(const struct table *table, size_t row, uint32_t side)
 {
     (void)side;
-    return idle_place(table->context, TABLE_ROW(table, struct cause_row, row)->sum.longest);
+    return gap_place(table->context, TABLE_ROW(table, struct cause_row, row)->sum.longest);
 }
 
 static void describe_cause(const struct table *table, size_t row, struct buffer *lines)
 {
-    buffer_append_text(lines, idle_cause_meaning(TABLE_ROW(table, struct cause_row, row)->cause));
+    buffer_append_text(lines, gap_cause_meaning(TABLE_ROW(table, struct cause_row, row)->cause));
 }
 
 static struct report *open_cause(const struct table *table, size_t row, struct arena *arena)
@@ -223,7 +224,7 @@ static struct table cause_table(struct arena *arena, const struct gaps *gaps, in
 {
     struct gap_sum sums[GAP_CAUSE_COUNT] = {0};
     for (size_t index = 0; index < gaps->list.count; index++) {
-        idle_sum_add(&sums[gaps->list.items[index].cause], &gaps->list.items[index]);
+        gap_sum_add(&sums[gaps->list.items[index].cause], &gaps->list.items[index]);
     }
     struct cause_row *rows = ARENA_ARRAY(arena, struct cause_row, GAP_CAUSE_COUNT);
     size_t count = 0;
@@ -231,11 +232,11 @@ static struct table cause_table(struct arena *arena, const struct gaps *gaps, in
         if (sums[cause].longest) {
             rows[count++] = (struct cause_row){
                 .cause = cause,
-                .name = idle_cause_name(cause),
+                .name = gap_cause_name(cause),
                 .sum = sums[cause],
                 .share = percent_of(sums[cause].total_ns, idle_ns),
                 .longest_ns = range_length(sums[cause].longest->range),
-                .host = idle_host_name(gaps, sums[cause].longest),
+                .host = gap_host_name(gaps, sums[cause].longest),
             };
         }
     }
@@ -255,8 +256,8 @@ static struct table cause_table(struct arena *arena, const struct gaps *gaps, in
 static struct report *run_gaps(struct arena *arena, const struct scope *scope, const struct analysis_options *options)
 {
     (void)options;
-    const struct device_times devices = device_times_measure(arena, scope);
-    const struct gaps *gaps = idle_find_gaps(arena, scope->trace, &devices);
+    const struct device_times devices = *measure_device_times(scope);
+    const struct gaps *gaps = measure_gaps(scope);
     const bool measured = devices.measured_count > 0;
     const bool any = gaps->list.count > 0;
     struct report *report = report_create(arena, "Idle gaps");
@@ -274,7 +275,7 @@ static struct report *run_gaps(struct arena *arena, const struct scope *scope, c
     report_add_table(report, &causes)->audience = any ? FOR_ALL : FOR_SCRIPTS;
     struct table ranked = ranked_table(arena, gaps, GAP_CAUSE_COUNT);
     ranked.empty_reason =
-        measured ? "The device was never idle between its first work and its last." : device_times_empty_reason(scope);
+        measured ? "The device was never idle between its first work and its last." : breakdown_empty_reason(scope);
     report_add_table(report, &ranked);
     return report;
 }

@@ -1,7 +1,7 @@
 /* The ranks of a job, or the devices of one file, side by side. */
 #include "analysis/overview/collective_table.h"
 #include "analysis/overview/columns.h"
-#include "analysis/overview/step_times.h"
+#include "analysis/overview/step_display.h"
 #include "analysis/reporting.h"
 
 struct rank_row {
@@ -146,8 +146,8 @@ static void fill_device(struct rank_row *row, const struct trace *trace, uint32_
 static rank_rows list_rows(struct arena *arena, const struct scope *scope, const struct arrivals *arrivals)
 {
     const struct trace *trace = scope->trace;
-    const struct device_times devices = device_times_measure(arena, scope);
-    const struct step_times *steps = step_times_measure(arena, scope, &devices);
+    const struct device_times devices = *measure_device_times(scope);
+    const struct step_times *steps = measure_steps(scope);
     rank_rows rows = {0};
     uint32_t device = 0;
     for (uint32_t rank = 0; rank < trace->rank_count; rank++) {
@@ -186,7 +186,7 @@ static void describe_row(const struct table *table, size_t row, struct buffer *l
         buffer_append_text(lines, "This rank has no device work here.");
         return;
     }
-    device_times_append_shares(lines, &rank->parts);
+    breakdown_append_shares(lines, &rank->parts);
     if (rank->last_count > 0) {
         buffer_format(lines, "\nLast at %s of %s collectives, which kept the others waiting for %s",
                       format_count(rank->last_count).text, format_count(rank->matched_count).text,
@@ -270,7 +270,7 @@ static struct report *run_ranks(struct arena *arena, const struct scope *scope, 
 {
     (void)options;
     const struct trace *trace = scope->trace;
-    const struct arrivals arrivals = arrivals_measure(arena, scope);
+    const struct arrivals arrivals = *measure_arrivals(scope);
     const rank_rows rows = list_rows(arena, scope, &arrivals);
     struct report *report = report_create(arena, "Ranks");
     reporting_add_for_scripts(report, "rank_count", UNIT_COUNT, cell_integer(trace->rank_count));
@@ -287,7 +287,7 @@ static struct report *run_ranks(struct arena *arena, const struct scope *scope, 
         .id = "rows",
         TABLE_OF(columns, rows.items, rows.count),
         .names_filtered = true,
-        .empty_reason = device_times_empty_reason(scope),
+        .empty_reason = breakdown_empty_reason(scope),
         .look = row_look,
         .place = row_place,
         .describe = describe_row,

@@ -1,6 +1,6 @@
 /* Each step's time and where it went. */
 #include "analysis/overview/columns.h"
-#include "analysis/overview/step_times.h"
+#include "analysis/overview/step_display.h"
 #include "analysis/reporting.h"
 
 enum step_field {
@@ -202,7 +202,7 @@ static void describe_step(const struct table *table, size_t row, struct buffer *
     }
     if (time->share_count > 0) {
         buffer_append_char(lines, '\n');
-        device_times_append_shares(lines, &time->parts);
+        breakdown_append_shares(lines, &time->parts);
     }
 }
 
@@ -263,8 +263,8 @@ static struct report *run_steps(struct arena *arena, const struct scope *scope, 
 {
     (void)options;
     const struct trace *trace = scope->trace;
-    const struct device_times devices = device_times_measure(arena, scope);
-    const struct step_times *steps = step_times_measure(arena, scope, &devices);
+    const struct device_times devices = *measure_device_times(scope);
+    const struct step_times *steps = measure_steps(scope);
     struct report *report = report_create(arena, "Steps");
     reporting_add_for_scripts(report, "source", UNIT_TEXT,
                               cell_text(trace->step_count ? step_source_name(trace->step_source) : NULL));
@@ -291,7 +291,7 @@ static struct report *run_steps(struct arena *arena, const struct scope *scope, 
         .empty_reason =
             trace->step_count > 0 ? "No step lies in this filter and range."
             : trace->facts.timing != TIMING_RECORDED
-                ? device_times_empty_reason(scope)
+                ? breakdown_empty_reason(scope)
                 : "No steps are marked, and no work repeats. Name the ranges that mark them with --step REGEX, or "
                   "record with prof.step() in PyTorch or StepTraceAnnotation in JAX.",
         .look = step_look,

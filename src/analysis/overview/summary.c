@@ -7,6 +7,7 @@
 #include "analysis/overview/top_kernels.h"
 #include "analysis/reporting.h"
 #include "base/text.h"
+#include "measure/host_time.h"
 
 enum { FEW_KERNELS = 8, DEVICE_NAME_WIDTH = 32 };
 
@@ -203,7 +204,7 @@ static void add_time_chart(const struct summary *summary)
     const char *kind = kinds[trace->devices[first].kind];
     const uint32_t count = summary->devices.measured_count;
     struct chart_series *bar = ARENA_NEW(arena, struct chart_series);
-    *bar = device_times_bar(arena, NULL, &summary->devices.sum);
+    *bar = breakdown_bar(arena, NULL, &summary->devices.sum);
     const struct chart chart = {
         .id = "device_time",
         .caption = time_caption(arena, &summary->devices),
@@ -237,7 +238,7 @@ static struct place device_place(const struct table *table, size_t row, uint32_t
 
 static void describe_device(const struct table *table, size_t row, struct buffer *lines)
 {
-    device_times_append_shares(lines, &TABLE_ROW(table, struct device_row, row)->parts);
+    breakdown_append_shares(lines, &TABLE_ROW(table, struct device_row, row)->parts);
 }
 
 static void add_devices(const struct summary *summary)
@@ -308,11 +309,11 @@ static struct report *run_summary(struct arena *arena, const struct scope *scope
         .report = report,
         .scope = scope,
         .tally = tally_of_scope(arena, scope),
-        .devices = device_times_measure(arena, scope),
-        .compilation_ns = trace->facts.timing == TIMING_RECORDED ? breakdown_compilation_ns(arena, scope) : UNKNOWN,
+        .devices = *measure_device_times(scope),
+        .compilation_ns = trace->facts.timing == TIMING_RECORDED ? host_compilation_ns(arena, scope) : UNKNOWN,
         .static_peak_bytes = trace_static_peak_bytes(arena, trace),
     };
-    summary.steps = step_times_measure(arena, scope, &summary.devices);
+    summary.steps = measure_steps(scope);
     int64_t kernel_time_ns;
     const struct table kernels = kernel_table_of_scope(arena, scope, KERNELS_BY_NAME, &kernel_time_ns);
 
@@ -321,14 +322,14 @@ static struct report *run_summary(struct arena *arena, const struct scope *scope
     if (summary.devices.measured_count > 0) {
         add_time_chart(&summary);
     } else {
-        report_add_note(report, "%s", device_times_empty_reason(scope))->audience = FOR_PEOPLE;
+        report_add_note(report, "%s", breakdown_empty_reason(scope))->audience = FOR_PEOPLE;
         top_kernels_add_class_chart(report, &kernels);
     }
     if (summary.steps->list.count > 0) {
         const struct chart chart = step_times_chart(arena, summary.steps, false);
         report_add_chart(report, &chart)->audience = FOR_PEOPLE;
     }
-    const struct table findings = findings_table(arena, scope, options, &summary.devices, summary.steps);
+    const struct table findings = findings_table(arena, scope, options);
     report_add_table(report, &findings);
     struct table top = top_kernels_table(arena, &kernels, trace->basis);
     if (summary.devices.measured_count > 0 && kernels.row_count > FEW_KERNELS) {

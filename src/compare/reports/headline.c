@@ -1,7 +1,7 @@
 #include "compare/reports/headline.h"
 
-#include "analysis/overview/step_times.h"
 #include "base/sort.h"
+#include "measure/steps.h"
 
 const char *headline_basis_name(enum headline_basis basis)
 {
@@ -29,9 +29,9 @@ static int64_t busiest_ns(const struct trace *trace, const struct device_times *
 }
 
 /* Of the steps that the range holds whole, in rising order. */
-static integer_vector whole_steps(struct arena *arena, const struct scope *scope, const struct device_times *devices)
+static integer_vector whole_steps(struct arena *arena, const struct scope *scope)
 {
-    const struct step_times *steps = step_times_measure(arena, scope, devices);
+    const struct step_times *steps = measure_steps(scope);
     integer_vector times = {0};
     for (size_t i = 0; i < steps->list.count && scope->trace->facts.timing == TIMING_RECORDED; i++) {
         const struct step_time *time = &steps->list.items[i];
@@ -94,8 +94,8 @@ struct headline headline_of(struct arena *scratch, const struct comparison *comp
     int64_t busiest[SIDE_COUNT];
     uint32_t device_counts[SIDE_COUNT];
     for (uint32_t side = 0; side < SIDE_COUNT; side++) {
-        const struct device_times devices = device_times_measure(arena, sides[side].scope);
-        steps[side] = whole_steps(arena, sides[side].scope, &devices);
+        const struct device_times devices = *measure_device_times(sides[side].scope);
+        steps[side] = whole_steps(arena, sides[side].scope);
         busy[side] = busy_ns(&devices);
         busiest[side] = busiest_ns(sides[side].trace, &devices);
         device_counts[side] = devices.measured_count;

@@ -1,10 +1,10 @@
 #include "compare/reports/host.h"
 
-#include "analysis/event_context.h"
 #include "base/job.h"
 #include "base/tokens.h"
 #include "compare/reports/heading.h"
 #include "compare/reports/named_totals.h"
+#include "measure/event_context.h"
 
 /* Beside each total. */
 struct host_name {

@@ -1,20 +1,19 @@
 #include "compare/reports/split.h"
 
-#include "analysis/overview/device_times.h"
 #include "analysis/reporting.h"
 #include "base/job.h"
+#include "measure/device_time.h"
+#include "measure/host_time.h"
 
-static struct scope paired_steps_of(struct arena *arena, const struct side *side)
+static void leave_out_further_steps(struct arena *arena, const struct side *side, struct scope *scope)
 {
-    struct scope scope = *side->scope;
     if (side->step_count) {
         bool *steps = ARENA_ARRAY(arena, bool, side->trace->step_count);
         for (uint32_t i = 0; i < side->trace->step_count; i++) {
             steps[i] = scope_has_step(side->scope, i) && !side->surplus_steps[i];
         }
-        scope.steps = steps;
+        scope->steps = steps;
     }
-    return scope;
 }
 
 /* Further devices would add their idle time, and pass for host gaps. */
@@ -75,23 +74,25 @@ static void add_classes(struct split *split, uint32_t side, const struct scope *
 }
 
 /* What the host compiled before the devices' first work or after their last is not part of their time. */
-static int64_t compilation_during_work(struct arena *scratch, struct scope scope, const struct device_times *devices)
+static int64_t compilation_during_work(struct arena *scratch, const struct scope *scope,
+                                       const struct device_times *devices)
 {
     struct time_range work = {INT64_MAX / 2, -(INT64_MAX / 2)};
-    for (uint32_t device = 0; device < scope.trace->device_count; device++) {
+    for (uint32_t device = 0; device < scope->trace->device_count; device++) {
         const struct windows windows = devices->items[device].windows;
         if (windows.count) {
             work = range_cover(work, range_cover(windows.items[0], windows.items[windows.count - 1]));
         }
     }
-    scope.range = range_intersect(scope.range, work);
-    return max_i64(0, breakdown_compilation_ns(scratch, &scope));
+    struct scope *during = scope_copy(scratch, scope);
+    during->range = range_intersect(scope->range, work);
+    return max_i64(0, host_compilation_ns(scratch, during));
 }
 
 static void split_device_time(struct arena *scratch, struct split *split, uint32_t side, const struct scope *scope,
                               const struct device_times *devices)
 {
-    const int64_t compilation_ns = compilation_during_work(scratch, *scope, devices);
+    const int64_t compilation_ns = compilation_during_work(scratch, scope, devices);
     const struct breakdown sum = devices->sum;
     for (uint32_t device = 0; device < scope->trace->device_count; device++) {
         if (!devices->items[device].windows.count) {
@@ -138,17 +139,20 @@ struct split split_find(struct arena *arena, const struct comparison *comparison
         .parts = {.indexes = {.arena = arena}},
         .of_paired_steps = sides[SIDE_A].surplus_step_count || sides[SIDE_B].surplus_step_count,
     };
-    struct scope scopes[SIDE_COUNT];
+    struct scope *scopes[SIDE_COUNT];
     struct device_times devices[SIDE_COUNT];
     for (uint32_t side = 0; side < SIDE_COUNT; side++) {
-        scopes[side] = split.of_paired_steps ? paired_steps_of(scratch, &sides[side]) : *sides[side].scope;
-        leave_out_further_devices(scratch, comparison, &sides[side], &scopes[side]);
-        devices[side] = device_times_measure(scratch, &scopes[side]);
+        scopes[side] = scope_copy(scratch, sides[side].scope);
+        if (split.of_paired_steps) {
+            leave_out_further_steps(scratch, &sides[side], scopes[side]);
+        }
+        leave_out_further_devices(scratch, comparison, &sides[side], scopes[side]);
+        devices[side] = *measure_device_times(scopes[side]);
     }
     split.of_device_time = devices[SIDE_A].measured_count && devices[SIDE_B].measured_count;
     for (uint32_t side = 0; side < SIDE_COUNT; side++) {
         if (split.of_device_time) {
-            split_device_time(scratch, &split, side, &scopes[side], &devices[side]);
+            split_device_time(scratch, &split, side, scopes[side], &devices[side]);
         } else {
             split_kernel_time(&split, comparison, side);
         }

@@ -223,6 +223,7 @@ struct trace *builder_finish(struct builder *builder, const char *path)
     freeze_steps(builder);
     freeze_lanes(builder);
 
+    trace->measures = memo_table_create(builder->arena, trace);
     PUBLISH(trace, warnings, warning_count, builder->warnings);
     arena_destroy(builder->scratch);
     return trace;

@@ -1,7 +1,7 @@
 /* What the builder makes of what readers give it. */
 #include "base/vector.h"
-#include "store/merge.h"
 #include "tests/support/harness.h"
+#include "tests/support/simulation.h"
 #include "tests/support/sketch.h"
 
 static const char *name_of(const struct trace *trace, slice_id slice)
@@ -121,8 +121,8 @@ static struct trace *trace_with_arguments(struct arena *arena, int64_t rank, int
 static void arguments_survive_many_blocks_and_a_merge(struct arena *arena)
 {
     enum { COUNT = 5000 };
-    struct trace *const parts[] = {trace_with_arguments(arena, 1, COUNT), trace_with_arguments(arena, 0, COUNT)};
-    const struct trace *job = trace_merge(arena, parts, COUNT_OF(parts), "job", NULL);
+    struct trace *parts[] = {trace_with_arguments(arena, 1, COUNT), trace_with_arguments(arena, 0, COUNT)};
+    const struct trace *job = simulation_join(arena, parts, COUNT_OF(parts));
     struct args_reader *reader = args_reader_create(arena, job);
     for (slice_id slice = 0; slice < 2 * COUNT; slice += 37) {
         assert_string_equal(arguments_of(arena, reader, slice),
@@ -185,8 +185,8 @@ static struct trace *rank_with_collectives(struct arena *arena, int64_t rank, in
 
 static void clocks_meet_at_the_ends_of_collectives(struct arena *arena)
 {
-    struct trace *const parts[] = {rank_with_collectives(arena, 0, 0, 0), rank_with_collectives(arena, 1, 123456, 2)};
-    const struct trace *job = trace_merge(arena, parts, COUNT_OF(parts), "job", NULL);
+    struct trace *parts[] = {rank_with_collectives(arena, 0, 0, 0), rank_with_collectives(arena, 1, 123456, 2)};
+    const struct trace *job = simulation_join(arena, parts, COUNT_OF(parts));
     assert_int_equal(job->ranks[1].clock_shift_ns, -123456);
     assert_int_equal(job->ranks[1].clock_error_ns, 0);
     assert_int_equal(job->devices[0].span.end, job->devices[1].span.end);

@@ -1,9 +1,9 @@
 #include "analysis/live_memory.h"
 #include "analysis/memory/live_blocks.h"
 #include "analysis/memory_plans.h"
-#include "store/merge.h"
 #include "tests/support/harness.h"
 #include "tests/support/reports.h"
+#include "tests/support/simulation.h"
 #include "tests/support/sketch.h"
 
 static uint32_t device_pool(struct sketch *sketch, const char *name)
@@ -223,7 +223,7 @@ static struct trace *host_pool(struct arena *arena, int64_t bytes)
 static void a_rank_keeps_its_host_pool_and_a_device_does_not(struct arena *arena)
 {
     struct trace *parts[] = {host_pool(arena, 100), host_pool(arena, 40)};
-    const struct trace *job = trace_merge(arena, parts, COUNT_OF(parts), "synthetic", NULL);
+    const struct trace *job = simulation_join(arena, parts, COUNT_OF(parts));
     assert_near(reports_sum(ASK_TABLE(arena, memory_analysis, job, .filter = "rank=1"), "peak"), 40, 0);
     assert_near(reports_scalar(ASK(arena, summary_analysis, job, .filter = "rank=1"), "peak"), 40, 0);
     assert_int_equal(ASK_TABLE(arena, memory_analysis, job, .filter = "!device=0")->row_count, 2);

@@ -1,6 +1,5 @@
 /* A synthetic job of 8 ranks whose clocks disagree. Every step computes, then all-reduces. */
 #include "analysis/reporting.h"
-#include "store/merge.h"
 #include "tests/support/simulation.h"
 
 enum { RANKS = 8, STEPS = 20, NOBODY = -1, BYTES_SENT = 64 << 20 };
@@ -56,7 +55,7 @@ static const struct trace *run_job(struct arena *arena, struct job_plan plan)
     for (int rank = 0; rank < RANKS; rank++) {
         parts[rank] = simulation_finish(ranks[rank]);
     }
-    return trace_merge(arena, parts, RANKS, "synthetic", NULL);
+    return simulation_join(arena, parts, RANKS);
 }
 
 static const struct report *ranks_of(struct arena *arena, struct job_plan plan)

@@ -1,5 +1,5 @@
-#include "analysis/breakdown.h"
 #include "analysis/reporting.h"
+#include "measure/device_time.h"
 #include "tests/support/simulation.h"
 
 static void place_work(struct simulation *simulation, int64_t start, struct simulated_work work)

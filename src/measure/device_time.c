@@ -1,8 +1,8 @@
-#include "analysis/breakdown.h"
+#include "measure/device_time.h"
 
-#include "analysis/stretches.h"
 #include "base/job.h"
 #include "base/sort.h"
+#include "measure/stretches.h"
 #include "store/index.h"
 
 /* XLA splits a transfer into a `-start` op and a `-done` op; the wait shows in the second. */
@@ -47,7 +47,7 @@ static void add_collectives_in_flight(struct stretches *communication, const str
     }
 }
 
-struct device_load breakdown_load(struct arena *arena, const struct trace *trace, uint32_t device)
+static struct device_load load_of_device(struct arena *arena, const struct trace *trace, uint32_t device)
 {
     const struct slice_list work = trace->devices[device].work;
     struct stretches communication = {.arena = arena};
@@ -80,6 +80,22 @@ struct device_load breakdown_load(struct arena *arena, const struct trace *trace
         .exposed_copies = stretches_finish(&copies),
         .overlap_unknown = asynchronous && trace->kind_counts[KIND_TRANSFER] == 0,
     };
+}
+
+static const void *compute_loads(struct arena *arena, const void *subject)
+{
+    const struct trace *trace = subject;
+    struct device_load *loads = ARENA_ARRAY(arena, struct device_load, trace->device_count);
+    for (uint32_t device = 0; device < trace->device_count; device++) {
+        job_check();
+        loads[device] = load_of_device(arena, trace, device);
+    }
+    return loads;
+}
+
+const struct device_load *measure_device_loads(const struct trace *trace)
+{
+    return memo_get(trace->measures, compute_loads);
 }
 
 struct breakdown breakdown_in(const struct device_load *load, struct time_range range)
@@ -136,7 +152,7 @@ static void add_step_windows(struct stretches *windows, const struct scope *scop
     VECTOR_RELEASE(windows->arena, &parts);
 }
 
-struct windows breakdown_windows(struct arena *arena, const struct scope *scope, uint32_t device)
+static struct windows windows_of_device(struct arena *arena, const struct scope *scope, uint32_t device)
 {
     const struct trace *trace = scope->trace;
     struct stretches windows = {.arena = arena};
@@ -151,14 +167,30 @@ struct windows breakdown_windows(struct arena *arena, const struct scope *scope,
     return (struct windows){coverage.ranges, coverage.count};
 }
 
-struct breakdown breakdown_in_windows(const struct device_load *load, struct windows windows)
+static const void *compute_times(struct arena *arena, const void *subject)
 {
-    struct breakdown sum = {0};
-    for (size_t index = 0; index < windows.count; index++) {
-        const struct breakdown part = breakdown_in(load, windows.items[index]);
-        breakdown_add(&sum, &part);
+    const struct scope *scope = subject;
+    const struct device_load *loads = measure_device_loads(scope->trace);
+    struct device_time *items = ARENA_ARRAY(arena, struct device_time, scope->trace->device_count);
+    struct device_times *times = ARENA_NEW(arena, struct device_times);
+    times->items = items;
+    for (uint32_t device = 0; device < scope->trace->device_count; device++) {
+        job_check();
+        struct device_time *time = &items[device];
+        time->windows = windows_of_device(arena, scope, device);
+        for (size_t index = 0; index < time->windows.count; index++) {
+            const struct breakdown part = breakdown_in(&loads[device], time->windows.items[index]);
+            breakdown_add(&time->parts, &part);
+        }
+        breakdown_add(&times->sum, &time->parts);
+        times->measured_count += time->windows.count > 0;
     }
-    return sum;
+    return times;
+}
+
+const struct device_times *measure_device_times(const struct scope *scope)
+{
+    return memo_get(scope->measures, compute_times);
 }
 
 void breakdown_add(struct breakdown *sum, const struct breakdown *part)
@@ -178,24 +210,4 @@ double breakdown_overlap_percent(const struct breakdown *breakdown)
         return NAN;
     }
     return percent_of(breakdown->communication_ns - breakdown->exposed_communication_ns, breakdown->communication_ns);
-}
-
-int64_t breakdown_compilation_ns(struct arena *scratch, const struct scope *scope)
-{
-    const struct trace *trace = scope->trace;
-    struct arena *arena = arena_create(scratch);
-    struct stretches compiling = {.arena = arena};
-    for (slice_id slice = 0; slice < trace->slice_count; slice++) {
-        job_check_every(slice);
-        if (slice_activity(trace, slice) == ACTIVITY_COMPILE && slice_device(trace, slice) == NO_INDEX &&
-            !slice_has_flag(trace, slice, SLICE_REPAIRED | SLICE_DERIVED) &&
-            scope_has_rank(scope, slice_rank(trace, slice)) &&
-            (!scope->steps || scope_has_step(scope, slice_step(trace, slice)))) {
-            stretches_add(&compiling, slice_range(trace, slice));
-        }
-    }
-    const struct coverage coverage = stretches_finish(&compiling);
-    const int64_t total = coverage_in(&coverage, scope->range);
-    arena_destroy(arena);
-    return total;
 }

@@ -1,4 +1,4 @@
-#include "analysis/stretches.h"
+#include "measure/stretches.h"
 
 #include "base/sort.h"
 

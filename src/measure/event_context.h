@@ -1,7 +1,7 @@
 /* Where in the program a slice comes from. Device work goes by the call that launched it, and the modules and
  * source of a backward op are those of its forward op. */
-#ifndef KERNAV_ANALYSIS_EVENT_CONTEXT_H
-#define KERNAV_ANALYSIS_EVENT_CONTEXT_H
+#ifndef KERNAV_MEASURE_EVENT_CONTEXT_H
+#define KERNAV_MEASURE_EVENT_CONTEXT_H
 
 #include "base/vector.h"
 #include "store/slice.h"

@@ -1,9 +1,9 @@
 /* The stretches in which a device ran nothing, each with its cause. They add up to its idle time. */
-#ifndef KERNAV_ANALYSIS_OVERVIEW_IDLE_H
-#define KERNAV_ANALYSIS_OVERVIEW_IDLE_H
+#ifndef KERNAV_MEASURE_GAPS_H
+#define KERNAV_MEASURE_GAPS_H
 
-#include "analysis/overview/device_times.h"
-#include "analysis/overview/host_times.h"
+#include "measure/device_time.h"
+#include "measure/host_time.h"
 
 enum gap_cause {
     GAP_UNKNOWN,
@@ -38,7 +38,7 @@ struct gaps {
     VECTOR(struct gap) list; /* by device, then by start */
 };
 
-struct gaps *idle_find_gaps(struct arena *arena, const struct trace *trace, const struct device_times *devices);
+const struct gaps *measure_gaps(const struct scope *scope);
 
 /* Several gaps taken together. Start it zeroed. */
 struct gap_sum {
@@ -47,15 +47,9 @@ struct gap_sum {
     const struct gap *longest;
 };
 
-void idle_sum_add(struct gap_sum *sum, const struct gap *gap);
-
-/* "late launch"; and a sentence on what that means. */
-const char *idle_cause_name(enum gap_cause cause);
-const char *idle_cause_meaning(enum gap_cause cause);
+void gap_sum_add(struct gap_sum *sum, const struct gap *gap);
 
 /* The name of what the host was doing; NULL when that is unknown or had no part in the gap. */
-const char *idle_host_name(const struct gaps *gaps, const struct gap *gap);
-
-struct place idle_place(const struct gaps *gaps, const struct gap *gap);
+const char *gap_host_name(const struct gaps *gaps, const struct gap *gap);
 
 #endif

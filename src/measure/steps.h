@@ -1,8 +1,9 @@
 /* The steps of a scope: each one's time and breakdown, their spread and the outliers. */
-#ifndef KERNAV_ANALYSIS_OVERVIEW_STEP_TIMES_H
-#define KERNAV_ANALYSIS_OVERVIEW_STEP_TIMES_H
+#ifndef KERNAV_MEASURE_STEPS_H
+#define KERNAV_MEASURE_STEPS_H
 
-#include "analysis/overview/device_times.h"
+#include "base/vector.h"
+#include "measure/device_time.h"
 
 /* One device during one step. The parts add up to the step's time. */
 struct step_share {
@@ -39,19 +40,9 @@ struct step_times {
     double spread_percent; /* standard deviation over mean; NAN for fewer than two steps */
 };
 
-const struct step_times *step_times_measure(struct arena *arena, const struct scope *scope,
-                                            const struct device_times *devices);
+const struct step_times *measure_steps(const struct scope *scope);
 
 /* Of one rank's steps; UNKNOWN without any. */
 int64_t step_times_rank_median(struct arena *scratch, const struct step_times *steps, uint32_t rank);
-
-struct place step_times_place(const struct step_times *steps, const struct step_time *time);
-
-/* "12.0 ms more idle": the part that grew most against the typical step. Nothing when that is unknown. */
-void step_times_append_growth(struct buffer *buffer, const struct step_time *time);
-
-/* A column for each step, as long as on its slowest rank, with the median and the slowest in its caption.
- * `links_rows` says that the steps are the rows of the report's main table. */
-struct chart step_times_chart(struct arena *arena, const struct step_times *steps, bool links_rows);
 
 #endif

@@ -1,6 +1,6 @@
 /* Where the kernels of a backward pass come from. */
-#include "analysis/event_context.h"
 #include "formats/open.h"
+#include "measure/event_context.h"
 #include "tests/support/chrome_text.h"
 #include "tests/support/harness.h"
 #include "tests/support/sketch.h"

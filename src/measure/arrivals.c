@@ -1,8 +1,8 @@
-#include "analysis/overview/arrivals.h"
+#include "measure/arrivals.h"
 
 #include "base/job.h"
 #include "base/sort.h"
-#include "store/collectives.h"
+#include "measure/collectives.h"
 
 #define STRAGGLER_DEVIATIONS 3.0
 #define STRAGGLER_FEWEST_DELAYS 2.5
@@ -91,8 +91,9 @@ static bool is_straggler(const struct device_arrivals *own, const struct chance 
            percent_of(own->delay_ns, range_length(chance->span)) >= STRAGGLER_LEAST_PERCENT;
 }
 
-struct arrivals arrivals_measure(struct arena *arena, const struct scope *scope)
+static const void *compute_arrivals(struct arena *arena, const void *subject)
 {
+    const struct scope *scope = subject;
     const struct trace *trace = scope->trace;
     struct census census = {
         .arena = arena,
@@ -128,23 +129,10 @@ struct arrivals arrivals_measure(struct arena *arena, const struct scope *scope)
         }
     }
     arrivals->devices = census.devices;
-    return *arrivals;
+    return memcpy(ARENA_NEW(arena, struct arrivals), arrivals, sizeof(*arrivals));
 }
 
-struct place arrivals_place(const struct trace *trace, const struct device_arrivals *arrivals)
+const struct arrivals *measure_arrivals(const struct scope *scope)
 {
-    struct place place = place_of_slice(trace, arrivals->worst);
-    place.range.start = max_i64(place.range.start - arrivals->worst_delay_ns, trace->span.start);
-    place.device = slice_device(trace, arrivals->worst);
-    place.rank = slice_rank(trace, arrivals->worst);
-    return place;
-}
-
-const char *arrivals_name(struct arena *arena, const struct trace *trace, uint32_t device)
-{
-    if (trace->rank_count > 1 && trace->device_count <= trace->rank_count) {
-        return arena_format(arena, "rank %s",
-                            format_integer(trace->ranks[trace->devices[device].rank].number, UNIT_ID).text);
-    }
-    return trace->devices[device].label;
+    return memo_get(scope->measures, compute_arrivals);
 }

@@ -1,4 +1,4 @@
-#include "store/collectives.h"
+#include "measure/collectives.h"
 
 #include "base/job.h"
 #include "base/sort.h"

@@ -1,6 +1,6 @@
 /* Where a device's time went, in parts that add up to the whole. */
-#ifndef KERNAV_ANALYSIS_BREAKDOWN_H
-#define KERNAV_ANALYSIS_BREAKDOWN_H
+#ifndef KERNAV_MEASURE_DEVICE_TIME_H
+#define KERNAV_MEASURE_DEVICE_TIME_H
 
 #include "query/scope.h"
 
@@ -15,8 +15,7 @@ struct breakdown {
     bool overlap_unknown;     /* collectives ran asynchronously, and only the waits for them are recorded */
 };
 
-/* The time in which the host compiled, overlaps counted once. */
-int64_t breakdown_compilation_ns(struct arena *scratch, const struct scope *scope);
+#define BREAKDOWN_UNKNOWN ((struct breakdown){UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN})
 
 /* Adds each part of `part` to `sum`. */
 void breakdown_add(struct breakdown *sum, const struct breakdown *part);
@@ -38,7 +37,9 @@ struct device_load {
     bool overlap_unknown;
 };
 
-struct device_load breakdown_load(struct arena *arena, const struct trace *trace, uint32_t device);
+/* One for each device of the trace. */
+const struct device_load *measure_device_loads(const struct trace *trace);
+
 struct breakdown breakdown_in(const struct device_load *load, struct time_range range);
 
 /* Stretches of time in order, none touching the next. */
@@ -47,9 +48,19 @@ struct windows {
     size_t count;
 };
 
-/* The stretches over which a device is measured: first work to last, of the trace or of each run
- * of steps in the scope, cut to its range. None without a timeline or for a device left out. */
-struct windows breakdown_windows(struct arena *arena, const struct scope *scope, uint32_t device);
-struct breakdown breakdown_in_windows(const struct device_load *load, struct windows windows);
+/* A device is measured from its first work to its last, in the trace or in each run of steps that the scope holds,
+ * cut to the scope's range. It has no windows without a timeline, or when the scope leaves it out. */
+struct device_time {
+    struct windows windows;
+    struct breakdown parts;
+};
+
+struct device_times {
+    const struct device_time *items; /* one for each device of the trace */
+    struct breakdown sum;
+    uint32_t measured_count; /* of the devices that have windows */
+};
+
+const struct device_times *measure_device_times(const struct scope *scope);
 
 #endif

@@ -1,6 +1,6 @@
 /* Gathers stretches of time, in any order, into their union. Set `arena` and leave the rest zeroed. */
-#ifndef KERNAV_ANALYSIS_STRETCHES_H
-#define KERNAV_ANALYSIS_STRETCHES_H
+#ifndef KERNAV_MEASURE_STRETCHES_H
+#define KERNAV_MEASURE_STRETCHES_H
 
 #include "base/vector.h"
 #include "store/trace.h"

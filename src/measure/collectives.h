@@ -1,6 +1,6 @@
 /* Matches the collectives of a job's ranks by process group and order. */
-#ifndef KERNAV_STORE_COLLECTIVES_H
-#define KERNAV_STORE_COLLECTIVES_H
+#ifndef KERNAV_MEASURE_COLLECTIVES_H
+#define KERNAV_MEASURE_COLLECTIVES_H
 
 #include "store/trace.h"
 

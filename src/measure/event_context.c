@@ -1,4 +1,4 @@
-#include "analysis/event_context.h"
+#include "measure/event_context.h"
 
 #include "base/path.h"
 

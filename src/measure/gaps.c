@@ -1,8 +1,8 @@
-#include "analysis/overview/idle.h"
+#include "measure/gaps.h"
 
-#include "analysis/event_context.h"
-#include "analysis/stretches.h"
 #include "base/job.h"
+#include "measure/event_context.h"
+#include "measure/stretches.h"
 #include "store/index.h"
 
 /* The most that a device takes to start work that is ready. */
@@ -10,28 +10,6 @@ enum { TURNAROUND_NS = 30000 };
 
 /* A launch call takes microseconds, unless it has to load the kernel first. */
 enum { SLOW_CALL_NS = 1000000 };
-
-static const struct {
-    const char *name;
-    const char *meaning;
-} causes[GAP_CAUSE_COUNT] = {
-    [GAP_UNKNOWN] = {"unknown", "The trace does not show what the next work waited for."},
-    [GAP_LATE_LAUNCH] = {"late launch", "The host had not yet launched the next work."},
-    [GAP_SLOW_LAUNCH] = {"slow launch call",
-                         "One launch call took this long, as when a kernel is loaded for its first use."},
-    [GAP_DATA_LOADING] = {"data loading", "The host was fetching the next batch."},
-    [GAP_SYNCHRONIZATION] = {"synchronization", "The host had waited for the device, so nothing was queued."},
-    [GAP_HOST_COPY] = {"host copy", "The host was inside a copy call, as when it stages pageable memory."},
-    [GAP_ALLOCATION] = {"allocation", "The host was allocating or freeing memory."},
-    [GAP_COMPILATION] = {"compilation", "The host was compiling or loading code."},
-    [GAP_GARBAGE_COLLECTION] = {"garbage collection", "Python was collecting garbage."},
-    [GAP_OTHER_STREAM] = {"another stream", "The next work was queued, and waited for another stream."},
-    [GAP_COLLECTIVE] = {"collective", "The next work was queued, and waited for a collective."},
-    [GAP_TURNAROUND] = {"turnaround", "The device took a moment to start work that was ready."},
-    [GAP_IN_PROGRAM] = {"inside a program",
-                        "A compiled program or graph was running, but none of its work is recorded here."},
-    [GAP_PROFILER] = {"profiler", "The profiler was starting, flushing or reading counters: not the program's fault."},
-};
 
 /* On a tie the earlier wins, so a loader that allocates is a loader. */
 static const struct {
@@ -197,11 +175,14 @@ static void add_device_gaps(struct arena *arena, struct gaps *gaps, const struct
     }
 }
 
-struct gaps *idle_find_gaps(struct arena *arena, const struct trace *trace, const struct device_times *devices)
+static const void *compute_gaps(struct arena *arena, const void *subject)
 {
+    const struct scope *scope = subject;
+    const struct trace *trace = scope->trace;
+    const struct device_times *devices = measure_device_times(scope);
     struct gaps *gaps = ARENA_NEW(arena, struct gaps);
     gaps->trace = trace;
-    gaps->host = host_times_measure(arena, trace);
+    gaps->host = measure_host_times(trace);
     struct device_marks *marks = gather_marks(arena, trace);
     for (uint32_t device = 0; device < trace->device_count; device++) {
         if (devices->items[device].windows.count == 0 || trace->devices[device].work.count == 0) {
@@ -219,7 +200,12 @@ struct gaps *idle_find_gaps(struct arena *arena, const struct trace *trace, cons
     return gaps;
 }
 
-void idle_sum_add(struct gap_sum *sum, const struct gap *gap)
+const struct gaps *measure_gaps(const struct scope *scope)
+{
+    return memo_get(scope->measures, compute_gaps);
+}
+
+void gap_sum_add(struct gap_sum *sum, const struct gap *gap)
 {
     sum->count++;
     sum->total_ns = saturating_add(sum->total_ns, range_length(gap->range));
@@ -228,17 +214,7 @@ void idle_sum_add(struct gap_sum *sum, const struct gap *gap)
     }
 }
 
-const char *idle_cause_name(enum gap_cause cause)
-{
-    return causes[cause].name;
-}
-
-const char *idle_cause_meaning(enum gap_cause cause)
-{
-    return causes[cause].meaning;
-}
-
-const char *idle_host_name(const struct gaps *gaps, const struct gap *gap)
+const char *gap_host_name(const struct gaps *gaps, const struct gap *gap)
 {
     const struct trace *trace = gaps->trace;
     slice_id slice = gap->culprit;
@@ -247,11 +223,4 @@ const char *idle_host_name(const struct gaps *gaps, const struct gap *gap)
                                         slice_host_launch(trace, gap->next), gap->range);
     }
     return slice == NO_INDEX ? NULL : event_context_brief_call(trace_known_text(trace, slice_name(trace, slice)));
-}
-
-struct place idle_place(const struct gaps *gaps, const struct gap *gap)
-{
-    struct place place = place_of_range(gaps->trace, gap->range);
-    place.device = gap->device;
-    return place;
 }

@@ -1,8 +1,8 @@
-#include "analysis/overview/host_times.h"
+#include "measure/host_time.h"
 
-#include "analysis/stretches.h"
 #include "base/job.h"
 #include "base/sort.h"
+#include "measure/stretches.h"
 #include "store/index.h"
 
 enum {
@@ -111,8 +111,9 @@ static struct host_stretches unite(struct arena *arena, const struct trace *trac
     return (struct host_stretches){stretches_finish(&stretches), longest};
 }
 
-const struct host_times *host_times_measure(struct arena *arena, const struct trace *trace)
+static const void *compute_times(struct arena *arena, const void *subject)
 {
+    const struct trace *trace = subject;
     struct host_times *times = ARENA_NEW(arena, struct host_times);
     *times = (struct host_times){trace, ARENA_ARRAY(arena, struct rank_host, trace->rank_count)};
     const bool *drives = find_drivers(arena, times);
@@ -135,6 +136,11 @@ const struct host_times *host_times_measure(struct arena *arena, const struct tr
         }
     }
     return times;
+}
+
+const struct host_times *measure_host_times(const struct trace *trace)
+{
+    return memo_get(trace->measures, compute_times);
 }
 
 const struct host_stretches *host_times_of(const struct host_times *times, uint32_t rank, enum host_activity activity)
@@ -191,4 +197,24 @@ slice_id host_times_slice_during(const struct host_times *times, uint32_t rank, 
         }
     }
     return best;
+}
+
+int64_t host_compilation_ns(struct arena *scratch, const struct scope *scope)
+{
+    const struct trace *trace = scope->trace;
+    struct arena *arena = arena_create(scratch);
+    struct stretches compiling = {.arena = arena};
+    for (slice_id slice = 0; slice < trace->slice_count; slice++) {
+        job_check_every(slice);
+        if (slice_activity(trace, slice) == ACTIVITY_COMPILE && slice_device(trace, slice) == NO_INDEX &&
+            !slice_has_flag(trace, slice, SLICE_REPAIRED | SLICE_DERIVED) &&
+            scope_has_rank(scope, slice_rank(trace, slice)) &&
+            (!scope->steps || scope_has_step(scope, slice_step(trace, slice)))) {
+            stretches_add(&compiling, slice_range(trace, slice));
+        }
+    }
+    const struct coverage coverage = stretches_finish(&compiling);
+    const int64_t total = coverage_in(&coverage, scope->range);
+    arena_destroy(arena);
+    return total;
 }

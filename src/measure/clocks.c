@@ -1,8 +1,8 @@
-#include "store/clocks.h"
+#include "measure/clocks.h"
 
 #include "base/sort.h"
 #include "base/vector.h"
-#include "store/collectives.h"
+#include "measure/collectives.h"
 #include "store/slice.h"
 
 struct fitting {
@@ -70,8 +70,7 @@ static bool place_neighbours(struct fitting *fitting)
     return any;
 }
 
-struct clock_fit *clocks_fit(struct arena *arena, const struct trace *const *traces, size_t count,
-                             int64_t *clock_base_ns)
+struct clock_fits clocks_fit(struct arena *arena, const struct trace *const *traces, size_t count)
 {
     struct fitting fitting = {arena,
                               traces,
@@ -79,13 +78,13 @@ struct clock_fit *clocks_fit(struct arena *arena, const struct trace *const *tra
                               ARENA_ARRAY(arena, struct clock_fit, count),
                               ARENA_ARRAY(arena, bool, count),
                               collectives_match_across(arena, traces, count)};
-    *clock_base_ns = traces[0]->facts.clock_base_ns;
+    int64_t clock_base_ns = traces[0]->facts.clock_base_ns;
     for (size_t i = 0; i < count; i++) {
-        *clock_base_ns = traces[i]->facts.clock_base_ns == UNKNOWN ? UNKNOWN : *clock_base_ns;
+        clock_base_ns = traces[i]->facts.clock_base_ns == UNKNOWN ? UNKNOWN : clock_base_ns;
     }
     for (size_t i = 0; i < count; i++) {
         const int64_t base =
-            *clock_base_ns == UNKNOWN ? 0 : saturating_subtract(traces[i]->facts.clock_base_ns, *clock_base_ns);
+            clock_base_ns == UNKNOWN ? 0 : saturating_subtract(traces[i]->facts.clock_base_ns, clock_base_ns);
         fitting.fits[i] = (struct clock_fit){saturating_add(traces[i]->origin_ns, base), 0, UNKNOWN};
     }
     /* Ranks that share no collective with the first are still aligned with each other. */
@@ -98,5 +97,5 @@ struct clock_fit *clocks_fit(struct arena *arena, const struct trace *const *tra
             }
         }
     }
-    return fitting.fits;
+    return (struct clock_fits){fitting.fits, clock_base_ns};
 }

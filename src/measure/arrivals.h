@@ -2,12 +2,11 @@
  *
  * A collective ends everywhere at once, so the device that arrives last has the shortest one. That
  * shortest time is the transfer, and the rest of another device's time is waiting. No clock is compared. */
-#ifndef KERNAV_ANALYSIS_OVERVIEW_ARRIVALS_H
-#define KERNAV_ANALYSIS_OVERVIEW_ARRIVALS_H
+#ifndef KERNAV_MEASURE_ARRIVALS_H
+#define KERNAV_MEASURE_ARRIVALS_H
 
 #include "base/map.h"
 #include "query/scope.h"
-#include "table/table.h"
 
 struct device_arrivals {
     int64_t matched_count;
@@ -28,12 +27,6 @@ struct arrivals {
 };
 
 /* Follows the scope's range and steps. Its device= and rank= terms hide nobody, as all take part. */
-struct arrivals arrivals_measure(struct arena *arena, const struct scope *scope);
-
-/* From when the first other device arrived until the end of the collective at which a device was latest. */
-struct place arrivals_place(const struct trace *trace, const struct device_arrivals *arrivals);
-
-/* "rank 3", or "GPU 2" where the rank alone does not tell. */
-const char *arrivals_name(struct arena *arena, const struct trace *trace, uint32_t device);
+const struct arrivals *measure_arrivals(const struct scope *scope);
 
 #endif

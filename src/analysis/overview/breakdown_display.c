@@ -1,34 +1,6 @@
-#include "analysis/overview/device_times.h"
+#include "analysis/overview/breakdown_display.h"
 
-#include "base/job.h"
-
-struct device_times device_times_narrow(struct arena *arena, const struct device_times *times,
-                                        const struct scope *scope)
-{
-    const struct trace *trace = scope->trace;
-    struct device_time *items = ARENA_ARRAY(arena, struct device_time, trace->device_count);
-    struct device_times result = {.items = items};
-    for (uint32_t device = 0; device < trace->device_count; device++) {
-        job_check();
-        struct device_time *time = &items[device];
-        if (!scope_has_device(scope, device)) {
-            continue;
-        }
-        time->load = times ? times->items[device].load : breakdown_load(arena, trace, device);
-        time->windows = breakdown_windows(arena, scope, device);
-        time->parts = breakdown_in_windows(&time->load, time->windows);
-        breakdown_add(&result.sum, &time->parts);
-        result.measured_count += time->windows.count > 0;
-    }
-    return result;
-}
-
-struct device_times device_times_measure(struct arena *arena, const struct scope *scope)
-{
-    return device_times_narrow(arena, NULL, scope);
-}
-
-const char *device_times_empty_reason(const struct scope *scope)
+const char *breakdown_empty_reason(const struct scope *scope)
 {
     const struct trace *trace = scope->trace;
     if (trace->facts.timing != TIMING_RECORDED) {
@@ -53,14 +25,14 @@ static void list_parts(struct chart_point points[PART_COUNT], const struct break
     points[3] = (struct chart_point){.y = (double)parts->idle_ns, .label = "idle", .paint = PAINT_IDLE};
 }
 
-struct chart_series device_times_bar(struct arena *arena, const char *name, const struct breakdown *parts)
+struct chart_series breakdown_bar(struct arena *arena, const char *name, const struct breakdown *parts)
 {
     struct chart_point *points = ARENA_ARRAY(arena, struct chart_point, PART_COUNT);
     list_parts(points, parts);
     return (struct chart_series){.name = name, .points = points, .count = PART_COUNT};
 }
 
-void device_times_append_shares(struct buffer *buffer, const struct breakdown *parts)
+void breakdown_append_shares(struct buffer *buffer, const struct breakdown *parts)
 {
     struct chart_point points[PART_COUNT];
     list_parts(points, parts);
@@ -74,7 +46,7 @@ void device_times_append_shares(struct buffer *buffer, const struct breakdown *p
     }
 }
 
-struct cell device_times_overlap_cell(const struct table *table, const struct column *column, size_t row)
+struct cell breakdown_overlap_cell(const struct table *table, const struct column *column, size_t row)
 {
     const struct breakdown *parts =
         (const void *)((const char *)table->rows + row * table->row_size + column->argument);
