@@ -40,6 +40,7 @@ _kernav_options() {
     'summary') options='
         --filter=
         --range=
+        --view=summary,
         --peak-tflops=
         --peak-bandwidth=
         --format=text,json,csv,html,
@@ -57,12 +58,51 @@ _kernav_options() {
         --max-memory=
         --help
         --version' ;;
-    'kernels') options='
+    'steps') options='
         --filter=
         --range=
+        --view=steps,
         --group-by=
-        --peak-tflops=
-        --peak-bandwidth=
+        --format=text,json,csv,html,
+        --output=/
+        --sort=
+        --columns=
+        --limit=
+        --table=
+        --width=
+        --ascii
+        --step=
+        --ranks=
+        --load-range=
+        --threads=
+        --max-memory=
+        --help
+        --version' ;;
+    'gaps') options='
+        --filter=
+        --range=
+        --view=gaps,
+        --group-by=
+        --format=text,json,csv,html,
+        --output=/
+        --sort=
+        --columns=
+        --limit=
+        --table=
+        --width=
+        --ascii
+        --step=
+        --ranks=
+        --load-range=
+        --threads=
+        --max-memory=
+        --help
+        --version' ;;
+    'ranks') options='
+        --filter=
+        --range=
+        --view=ranks,
+        --group-by=
         --format=text,json,csv,html,
         --output=/
         --sort=
@@ -102,74 +142,13 @@ _kernav_options() {
         --max-memory=
         --help
         --version' ;;
-    'memory') options='
+    'kernels') options='
         --filter=
         --range=
-        --filter-a=
-        --filter-b=
-        --range-a=
-        --range-b=
-        --view=pools,live,static,segments,
+        --view=table,
         --group-by=
-        --pool=
-        --at=
-        --format=text,json,csv,html,
-        --output=/
-        --sort=
-        --columns=
-        --limit=
-        --table=
-        --width=
-        --ascii
-        --step=
-        --ranks=
-        --load-range=
-        --threads=
-        --max-memory=
-        --help
-        --version' ;;
-    'steps') options='
-        --filter=
-        --range=
-        --group-by=
-        --format=text,json,csv,html,
-        --output=/
-        --sort=
-        --columns=
-        --limit=
-        --table=
-        --width=
-        --ascii
-        --step=
-        --ranks=
-        --load-range=
-        --threads=
-        --max-memory=
-        --help
-        --version' ;;
-    'gaps') options='
-        --filter=
-        --range=
-        --group-by=
-        --format=text,json,csv,html,
-        --output=/
-        --sort=
-        --columns=
-        --limit=
-        --table=
-        --width=
-        --ascii
-        --step=
-        --ranks=
-        --load-range=
-        --threads=
-        --max-memory=
-        --help
-        --version' ;;
-    'ranks') options='
-        --filter=
-        --range=
-        --group-by=
+        --peak-tflops=
+        --peak-bandwidth=
         --format=text,json,csv,html,
         --output=/
         --sort=
@@ -188,7 +167,34 @@ _kernav_options() {
     'events') options='
         --filter=
         --range=
+        --view=events,
         --group-by=
+        --format=text,json,csv,html,
+        --output=/
+        --sort=
+        --columns=
+        --limit=
+        --table=
+        --width=
+        --ascii
+        --step=
+        --ranks=
+        --load-range=
+        --threads=
+        --max-memory=
+        --help
+        --version' ;;
+    'memory') options='
+        --filter=
+        --range=
+        --filter-a=
+        --filter-b=
+        --range-a=
+        --range-b=
+        --view=pools,live,static,segments,
+        --group-by=
+        --pool=
+        --at=
         --format=text,json,csv,html,
         --output=/
         --sort=
@@ -232,7 +238,7 @@ _kernav_options() {
         --max-memory=
         --help
         --version' ;;
-    'compare fusion') options='
+    'compare align') options='
         --filter=
         --range=
         --filter-a=
@@ -240,7 +246,6 @@ _kernav_options() {
         --range-a=
         --range-b=
         --method=hybrid,name,sequence,
-        --threshold=
         --format=text,json,csv,html,
         --output=/
         --sort=
@@ -256,7 +261,7 @@ _kernav_options() {
         --max-memory=
         --help
         --version' ;;
-    'compare align') options='
+    'compare fusion') options='
         --filter=
         --range=
         --filter-a=
@@ -264,6 +269,7 @@ _kernav_options() {
         --range-a=
         --range-b=
         --method=hybrid,name,sequence,
+        --threshold=
         --format=text,json,csv,html,
         --output=/
         --sort=
@@ -298,16 +304,16 @@ _kernav() {
     # begin generated bash commands
     local commands=(
         'summary'
-        'kernels'
-        'ops'
-        'memory'
         'steps'
         'gaps'
         'ranks'
+        'ops'
+        'kernels'
         'events'
+        'memory'
         'compare analyze'
-        'compare fusion'
         'compare align'
+        'compare fusion'
         'export')
     # end generated
     local word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]}

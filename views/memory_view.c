@@ -21,7 +21,7 @@ static struct memory_state *state_of(const struct view *view)
 
 static bool is_static(const struct view *view)
 {
-    return view_slot(view)->analysis == &static_memory_analysis;
+    return view_entry(view)->analysis == &static_memory_analysis;
 }
 
 static const struct chart *curve_of(const struct view *view)

@@ -121,7 +121,7 @@ void report_view_read_cursor(struct view *view, const char *text)
     const struct bytes rest = bytes_after(bytes_of(text), shape.size);
     const bool same_shape =
         bytes_starts_with(bytes_of(text), buffer_text(&shape)) && (rest.size == 0 || bytes_starts_with(rest, "row="));
-    if (same_shape || view_parent(view) || !view_slot(view)) {
+    if (same_shape || view_parent(view) || !view_entry(view)) {
         page_recall_cursor(report_state_of(view)->page, &cursor);
     } else {
         reshape(view, text, &cursor);

@@ -14,8 +14,8 @@ struct page_request {
     struct page *page;
 };
 
-struct slot_request {
-    const struct slot *slot;
+struct entry_request {
+    const struct view_entry *entry;
     const struct scope *scopes[2];
     const struct comparison *comparison;
     struct compare_options options;
@@ -100,24 +100,24 @@ void view_open_slice(struct view *view, const struct scope *scope, slice_id slic
                      sizeof(struct slice_request));
 }
 
-static struct report *make_slot_report(struct arena *arena, const void *context)
+static struct report *make_entry_report(struct arena *arena, const void *context)
 {
-    const struct slot_request *request = context;
-    if (request->slot->compare) {
-        return request->slot->compare(arena, request->comparison, &request->options);
+    const struct entry_request *request = context;
+    if (request->entry->compare) {
+        return request->entry->compare(arena, request->comparison, &request->options);
     }
-    if (request->slot->analysis) {
-        return request->slot->analysis->run(arena, request->scopes[0], &request->options.analysis);
+    if (request->entry->analysis) {
+        return request->entry->analysis->run(arena, request->scopes[0], &request->options.analysis);
     }
     return compare_memory_report(arena, request->scopes[0], request->scopes[1], &request->options.analysis);
 }
 
 void report_view_load(struct view *view, struct analysis_options options)
 {
-    struct slot_request request = {
-        view_slot(view), {view_scope(view), view_scope_of_side(view, 1)}, view_comparison(view), *view_options(view)};
+    struct entry_request request = {
+        view_entry(view), {view_scope(view), view_scope_of_side(view, 1)}, view_comparison(view), *view_options(view)};
     request.options.analysis = options;
-    struct page_request page = {.make = make_slot_report,
+    struct page_request page = {.make = make_entry_report,
                                 .filter = view_filter(view),
                                 .options = options,
                                 .memory = report_state_of(view)->memory};
@@ -160,7 +160,7 @@ struct place report_view_place(struct view *view)
         return place_none();
     }
     const uint32_t row = table_widget_row(widget, widget->cursor);
-    const bool two_sided = view_slot(view)->pane == PANE_COMPARE || view_slot(view)->needs_two_traces;
+    const bool two_sided = view_entry(view)->pane == PANE_COMPARE || view_entry(view)->needs_two_traces;
     const uint32_t side = two_sided ? view_side(view) : 0;
     const struct place place = widget->table->place(widget->table, row, side);
     return place.trace || !two_sided ? place : widget->table->place(widget->table, row, !side);
@@ -227,7 +227,7 @@ void report_view_export(struct view *view, const char *path)
 const char *const *report_view_groupings(const struct view *view)
 {
     static const char *const none[] = {NULL};
-    const struct analysis *analysis = view_parent(view) || !view_slot(view) ? NULL : view_slot(view)->analysis;
+    const struct analysis *analysis = view_parent(view) || !view_entry(view) ? NULL : view_entry(view)->analysis;
     const char *const *groupings =
         analysis && analysis->groupings ? analysis->groupings(view_scope(view)->trace) : NULL;
     return groupings ? groupings : none;
@@ -290,7 +290,7 @@ bool report_view_offers(struct view *view, const struct hint *hint)
     if (bytes_is(actions, "open")) {
         return widget && (widget->table->open || widget->table->place);
     }
-    if (bytes_is(actions, "narrow-to-step") && view_slot(view)->analysis == &ranks_analysis) {
+    if (bytes_is(actions, "narrow-to-step") && view_entry(view)->analysis == &ranks_analysis) {
         return false;
     }
     static const char *const needing_rows[] = {"sort", "column", "interest", "compare-as", "step", "copy"};

@@ -28,7 +28,7 @@ extern const struct view_type picking_view; /* of steps or ranks, which can be c
 extern const struct view_type compare_view;
 extern const struct action_set table_actions;
 
-/* Makes the report of the view's slot anew, with these options. */
+/* Makes the report of the view's entry anew, with these options. */
 void report_view_load(struct view *view, struct analysis_options options);
 
 typedef struct report *view_report_maker(struct arena *arena, const void *request);

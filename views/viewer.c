@@ -46,7 +46,7 @@ static void start(void *context)
     for (uint32_t side = 0; side < 2; side++) {
         viewer->selection.ranges[side] = options->ranges[side] ? filter_parse_range(options->ranges[side]) : RANGE_ALL;
     }
-    viewer->at.slot = options->view ? slot_named(options->view) : slots;
+    viewer->at.entry = options->view ? registry_find(options->view) : registry;
     viewer->keymap = (struct keymap){.arena = arena, .sets = all_action_sets};
     keymap_load(&viewer->keymap, options->keymap);
     viewer->start = frame_create(viewer, &run_picker_view, NULL, 0);

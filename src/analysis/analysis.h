@@ -25,12 +25,21 @@ struct analysis_options {
     struct pool_memo *pool_memo; /* likewise, from one that asks about moment after moment */
 };
 
-struct analysis {
+/* A table's columns, for the filter language and the manual. */
+struct column_set {
     const char *name;
-    const char *help;
+    const struct column *columns;
+    size_t count;
+};
+
+#define COLUMN_SETS(...) ((const struct column_set *const[]){__VA_ARGS__, NULL})
+
+/* views/registry.c makes it a view and a command. */
+struct analysis {
     struct report *(*run)(struct arena *arena, const struct scope *scope, const struct analysis_options *options);
     /* The values that `group_by` takes for this trace, the default first, ending in NULL. May be NULL. */
     const char *const *(*groupings)(const struct trace *trace);
+    const struct column_set *const *column_sets; /* of its tables, from COLUMN_SETS; may be NULL */
 };
 
 extern const struct analysis summary_analysis;
@@ -52,16 +61,5 @@ extern const struct analysis segments_analysis;
 
 /* Everything known about one slice, with every argument. */
 struct report *slice_report(struct arena *arena, const struct scope *scope, slice_id slice);
-
-/* A table's columns, for the filter language and the manual. */
-struct column_set {
-    const char *name;
-    const struct column *columns;
-    size_t count;
-};
-
-/* Each ends in NULL. */
-extern const struct column_set *const overview_column_sets[];
-extern const struct column_set *const profile_column_sets[];
 
 #endif

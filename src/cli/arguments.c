@@ -52,20 +52,21 @@ static void take_option(struct scanner *scanner, const char *word)
     *slot = adds_terms ? arena_format(scanner->arena, "%s %s", *slot, value) : value ? value : "";
 }
 
-static enum command_id find_command(const char *name)
+static const struct command *find_command(const char *name)
 {
-    for (enum command_id id = COMMAND_VIEWER + 1; id < COMMAND_COUNT; id++) {
-        if (strcmp(commands[id].name, name) == 0) {
-            return id;
-        }
-    }
-    return COMMAND_VIEWER;
+    const struct command *command = registry_command_named(name);
+    return command ? command : &viewer_command;
+}
+
+static bool is_comparison(const struct command *command)
+{
+    return bytes_starts_with(bytes_of(command->name), compare_prefix);
 }
 
 /* The word after "compare" for those commands, else the command's name. */
 static const char *last_word(const struct command *command)
 {
-    return command->compare ? command->name + strlen(compare_prefix) : command->name;
+    return is_comparison(command) ? command->name + strlen(compare_prefix) : command->name;
 }
 
 static void refuse_mistyped_command(const char *word)
@@ -76,10 +77,10 @@ static void refuse_mistyped_command(const char *word)
     struct suggestion suggestion = {.word = bytes_of(word)};
     suggestion_consider(&suggestion, "compare");
     bool follows_compare = false;
-    for (enum command_id id = COMMAND_VIEWER + 1; id < COMMAND_COUNT; id++) {
-        const char *candidate = last_word(&commands[id]);
+    for (size_t index = 1; registry_command(index); index++) {
+        const char *candidate = last_word(registry_command(index));
         suggestion_consider(&suggestion, candidate);
-        follows_compare = suggestion.nearest == candidate ? commands[id].compare != NULL : follows_compare;
+        follows_compare = suggestion.nearest == candidate ? is_comparison(registry_command(index)) : follows_compare;
     }
     if (suggestion.nearest) {
         job_fail(ERROR_USAGE, "%s: no such command or file; did you mean 'kernav %s%s'?", word,
@@ -90,9 +91,9 @@ static void refuse_mistyped_command(const char *word)
 static _Noreturn void fail_for_comparison(const char *word)
 {
     struct suggestion suggestion = {.word = bytes_of(word)};
-    for (enum command_id id = 0; id < COMMAND_COUNT; id++) {
-        if (commands[id].compare) {
-            suggestion_consider(&suggestion, last_word(&commands[id]));
+    for (size_t index = 1; registry_command(index); index++) {
+        if (is_comparison(registry_command(index))) {
+            suggestion_consider(&suggestion, last_word(registry_command(index)));
         }
     }
     if (suggestion.nearest) {
@@ -117,21 +118,21 @@ static size_t take_command(struct scanner *scanner, size_t operand_count)
     if (strcmp(words[used], "compare") == 0) {
         const char *second = used + 1 < operand_count ? words[used + 1] : "";
         arguments->command = find_command(arena_format(scanner->arena, "%s%s", compare_prefix, second));
-        if (arguments->command == COMMAND_VIEWER && !arguments->values[OPTION_HELP]) {
+        if (arguments->command == &viewer_command && !arguments->values[OPTION_HELP]) {
             fail_for_comparison(second);
         }
         return used + 2;
     }
     arguments->command = find_command(words[used]);
-    if (arguments->command == COMMAND_VIEWER) {
+    if (arguments->command == &viewer_command) {
         refuse_mistyped_command(words[used]);
     }
-    return used + (arguments->command != COMMAND_VIEWER);
+    return used + (arguments->command != &viewer_command);
 }
 
 static void take_paths(struct arguments *arguments, const char *const *paths, size_t count)
 {
-    const struct command *command = &commands[arguments->command];
+    const struct command *command = arguments->command;
     if (count < command->fewest_traces || count > command->most_traces) {
         job_fail(ERROR_USAGE, "too %s traces; usage: kernav %s%s%s%s", count > command->most_traces ? "many" : "few",
                  command->name, *command->name ? " " : "", command->operands,
@@ -144,7 +145,7 @@ static void take_paths(struct arguments *arguments, const char *const *paths, si
 
 static void refuse_foreign_options(const struct arguments *arguments)
 {
-    const char *name = commands[arguments->command].name;
+    const char *name = arguments->command->name;
     for (enum option_id id = 0; id < OPTION_COUNT; id++) {
         if (arguments->values[id] && !option_applies(&options[id], arguments->command)) {
             job_fail(ERROR_USAGE, "--%s does not apply to %s; see kernav %s%s--help", options[id].name,
@@ -162,7 +163,7 @@ static void refuse_foreign_options(const struct arguments *arguments)
 
 struct arguments arguments_parse(struct arena *arena, const char *const *words, size_t count)
 {
-    struct scanner scanner = {.arena = arena, .words = words, .count = count};
+    struct scanner scanner = {.arena = arena, .words = words, .count = count, .arguments.command = &viewer_command};
     VECTOR_RESERVE(arena, &scanner.operands, count + 1);
     while (scanner.next < count && strcmp(words[scanner.next], "--") != 0) {
         const char *word = words[scanner.next++];

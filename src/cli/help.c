@@ -38,16 +38,15 @@ static void append_overview(struct buffer *help)
                              "A TRACE is a file, - for stdin, or the directory that a profiler wrote.\n"
                              "When stdout is no terminal, the first form prints the summary.\n\n"
                              "Commands:\n");
-    for (enum command_id id = COMMAND_VIEWER + 1; id < COMMAND_COUNT; id++) {
-        append_entry(help, commands[id].name, commands[id].help, COMMAND_INDENT);
+    for (size_t index = 1; registry_command(index); index++) {
+        append_entry(help, registry_command(index)->name, registry_command(index)->help, COMMAND_INDENT);
     }
 }
 
-void run_help(struct arena *arena, enum command_id id)
+void run_help(struct arena *arena, const struct command *command)
 {
-    const struct command *command = &commands[id];
     struct buffer help = {.arena = arena};
-    if (id == COMMAND_VIEWER) {
+    if (command == &viewer_command) {
         append_overview(&help);
     } else {
         buffer_format(&help, "Usage: kernav %s %s [OPTION...]\n\n%s.\n", command->name, command->operands,
@@ -59,14 +58,15 @@ void run_help(struct arena *arena, enum command_id id)
     }
     buffer_append_text(&help, "\nOptions:\n");
     for (enum option_id option = 0; option < OPTION_COUNT; option++) {
-        if (option_applies(&options[option], id)) {
+        if (option_applies(&options[option], command)) {
             append_option(&help, option, command);
         }
     }
     buffer_format(&help, "\n%s'man kernav' has the filter language and every column.\n",
-                  id == COMMAND_VIEWER ? "'kernav COMMAND --help' has more options and examples, and ? in the viewer\n"
-                                         "lists the keys. "
-                                       : "");
+                  command == &viewer_command
+                      ? "'kernav COMMAND --help' has more options and examples, and ? in the viewer\n"
+                        "lists the keys. "
+                      : "");
     if (fputs(buffer_text(&help), stdout) < 0 || fflush(stdout) != 0) {
         job_fail(ERROR_SYSTEM, "stdout: cannot write: %s", strerror(errno));
     }

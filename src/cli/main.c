@@ -37,7 +37,7 @@ static const struct viewer_options *viewer_options_of(struct arena *arena, const
         .path_count = arguments->path_count,
         .open = settings->open,
         .filter = arguments->values[OPTION_FILTER],
-        .knows_column = commands_know_column,
+        .knows_column = registry_knows_column,
         .ranges = {settings->range_texts[0], settings->range_texts[1]},
         .view = arguments->values[OPTION_VIEW],
         .cursor = arguments->values[OPTION_CURSOR],

@@ -2,7 +2,7 @@
 #ifndef KERNAV_CLI_OPTIONS_H
 #define KERNAV_CLI_OPTIONS_H
 
-#include "cli/commands.h"
+#include "views/registry.h"
 
 enum option_id {
     OPTION_FILTER,
@@ -49,7 +49,7 @@ struct option {
     char letter;       /* or 0 */
     const char *value; /* what help calls its value; NULL for a switch */
     const char *help;
-    uint32_t commands;          /* a bit for each enum command_id that takes it */
+    enum option_group group;
     const char *const *choices; /* all its values, ending in NULL; or NULL */
     bool takes_path;
     bool reopens;      /* the command that reopens the viewer repeats it as it was typed */
@@ -58,9 +58,9 @@ struct option {
 
 extern const struct option options[OPTION_COUNT];
 
-static inline bool option_applies(const struct option *option, enum command_id command)
+static inline bool option_applies(const struct option *option, const struct command *command)
 {
-    return option->commands >> command & 1;
+    return (command->options & option->group) == option->group;
 }
 
 /* The values that a command takes for an option, ending in NULL; NULL when they are not a fixed few. */
@@ -70,7 +70,7 @@ const char *const *option_choices(struct arena *arena, enum option_id option, co
 const char *option_describe(struct arena *arena, enum option_id option, const struct command *command);
 
 struct arguments {
-    enum command_id command;
+    const struct command *command;
     const char *paths[2];
     size_t path_count;
     const char *values[OPTION_COUNT]; /* NULL when not given, "" for a switch */

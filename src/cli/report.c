@@ -179,7 +179,7 @@ enum exit_status run_report(struct arena *arena, const struct settings *settings
 
     struct delivery delivery = {.inputs = &inputs, .options = settings->output};
     delivery.options.subject = describe_subject(arena, &settings->arguments);
-    struct report *report = settings->arguments.command == COMMAND_EXPORT ? NULL : make_report(&inputs);
+    struct report *report = settings->arguments.command == &export_command ? NULL : make_report(&inputs);
     const struct table *filtered = NULL;
     if (report) {
         filtered = report_find_table(report, settings->output.table ? settings->output.table : "rows");

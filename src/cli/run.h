@@ -12,6 +12,6 @@ enum exit_status { STATUS_DONE, STATUS_SLOWER, STATUS_FAILED };
 enum exit_status run_report(struct arena *arena, const struct settings *settings);
 
 /* Prints the help of a command; the viewer's is that of the whole program. Runs in a job. */
-void run_help(struct arena *arena, enum command_id id);
+void run_help(struct arena *arena, const struct command *command);
 
 #endif

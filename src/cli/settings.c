@@ -49,8 +49,8 @@ static bool parse_size(struct bytes text, double *bytes)
 static void choose_command(struct arena *arena, struct settings *settings)
 {
     const struct arguments *arguments = &settings->arguments;
-    settings->command = &commands[arguments->command];
-    if (arguments->command == COMMAND_VIEWER) {
+    settings->command = arguments->command;
+    if (arguments->command == &viewer_command) {
         settings->interactive = isatty(STDOUT_FILENO);
         for (enum option_id id = 0; id < OPTION_COUNT; id++) {
             settings->interactive &= !(arguments->values[id] && options[id].makes_report);
@@ -58,29 +58,37 @@ static void choose_command(struct arena *arena, struct settings *settings)
         if (!settings->interactive && !arguments->path_count) {
             job_fail(ERROR_USAGE, "no trace given; usage: kernav TRACE [TRACE_B], or see kernav --help");
         }
-        settings->command = &commands[arguments->path_count == 2 ? COMMAND_ANALYZE : COMMAND_SUMMARY];
+        settings->command = registry_command_named(arguments->path_count == 2 ? "compare analyze" : "summary");
     }
-    const char *view = arguments->command == COMMAND_VIEWER ? NULL : arguments->values[OPTION_VIEW];
+    const char *view = arguments->command == &viewer_command ? NULL : arguments->values[OPTION_VIEW];
     if (!view && (arguments->values[OPTION_POOL] || arguments->values[OPTION_AT])) {
         view = "live";
     }
     if (view && arguments->path_count == 2) {
         job_fail(ERROR_USAGE, "--view, --pool and --at take one trace; two are compared at their peaks");
     }
-    const char *const *names = option_choices(arena, OPTION_VIEW, settings->command);
-    settings->analysis =
-        settings->command->views[view ? arguments_choose(arena, OPTION_VIEW, view, names) : 0].analysis;
+    const struct view_entry *entry = registry_command_view(settings->command, 0);
+    if (view && strchr(view, '.')) {
+        entry = registry_find(view);
+    } else if (view) {
+        const char *const *names = option_choices(arena, OPTION_VIEW, settings->command);
+        entry = registry_command_view(settings->command, arguments_choose(arena, OPTION_VIEW, view, names));
+    }
+    if (view && !entry->analysis) {
+        settings_refuse(arguments, OPTION_VIEW, "that view is no report of one trace");
+    }
+    settings->analysis = entry ? entry->analysis : NULL;
 }
 
 static void read_selection(struct arena *arena, struct settings *settings)
 {
     const char *const *values = settings->arguments.values;
     const char *shared = values[OPTION_FILTER] ? values[OPTION_FILTER] : "";
-    settings->output.filter = filter_parse(arena, shared, commands_know_column);
+    settings->output.filter = filter_parse(arena, shared, registry_knows_column);
     for (size_t side = 0; side < 2; side++) {
         const char *own = values[OPTION_FILTER_A + side];
         settings->filters[side] =
-            own ? filter_parse(arena, arena_format(arena, "%s %s", shared, own), commands_know_column)
+            own ? filter_parse(arena, arena_format(arena, "%s %s", shared, own), registry_knows_column)
                 : settings->output.filter;
         const char *range = values[OPTION_RANGE_A + side] ? values[OPTION_RANGE_A + side] : values[OPTION_RANGE];
         settings->range_texts[side] = range;
@@ -185,7 +193,7 @@ static void read_output(struct arena *arena, struct settings *settings)
     }
     settings->output_path = path && strcmp(path, "-") != 0 ? path : NULL;
     const bool to_terminal = !settings->output_path && isatty(STDOUT_FILENO);
-    if (arguments->command == COMMAND_EXPORT && !path && to_terminal) {
+    if (arguments->command == &export_command && !path && to_terminal) {
         job_fail(ERROR_USAGE, "export needs a place to write to: kernav export TRACE -o FILE");
     }
     output->format = values[OPTION_FORMAT] || !path ? (enum output_format)choice(arena, arguments, OPTION_FORMAT)

@@ -1,11 +1,10 @@
 #include "tests/fuzz/targets.h"
 
-#include "cli/commands.h"
 #include "formats/detect.h"
 #include "formats/open.h"
 #include "tests/support/exercise.h"
 #include "ui/keymap.h"
-#include "views/panes.h"
+#include "views/registry.h"
 
 #include <xxhash.h>
 
@@ -105,7 +104,7 @@ static void read_filter(void *context)
 {
     struct trial *trial = context;
     const struct filter *filter =
-        filter_parse(trial->arena, arena_copy(trial->arena, trial->input), commands_know_column);
+        filter_parse(trial->arena, arena_copy(trial->arena, trial->input), registry_knows_column);
     trial->scope = scope_create(trial->arena, open_reference(trial), filter, RANGE_ALL);
 }
 

@@ -46,7 +46,8 @@ static void print_item(const char *bold, const char *italic, const char *sentenc
 
 static void print_commands(struct arena *arena)
 {
-    for (const struct command *command = commands; command < commands + COMMAND_COUNT; command++) {
+    for (size_t index = 0; registry_command(index); index++) {
+        const struct command *command = registry_command(index);
         const char *name = arena_format(arena, "kernav%s%s", *command->name ? " " : "", command->name);
         print_item(name, command->operands, command->help);
         puts(".IP\n.nf");
@@ -57,15 +58,25 @@ static void print_commands(struct arena *arena)
     }
 }
 
+/* A bit for each command that takes the option, by its place in the registry. */
+static uint64_t takers_of(const struct option *option)
+{
+    uint64_t takers = 0;
+    for (size_t index = 0; registry_command(index); index++) {
+        takers |= (uint64_t)option_applies(option, registry_command(index)) << index;
+    }
+    return takers;
+}
+
 /* Names the commands that take the option, or those that do not when they are fewer. */
 static void append_commands(struct buffer *text, const struct option *option)
 {
-    const int count = __builtin_popcount(option->commands);
-    const bool lists_takers = count <= COMMAND_COUNT / 2 + 1;
+    const int count = __builtin_popcountll(takers_of(option));
+    const bool lists_takers = count <= __builtin_popcountll(takers_of(&options[OPTION_HELP])) / 2 + 1;
     const char *before = lists_takers ? ". For " : ". Not for ";
-    for (enum command_id id = 0; id < COMMAND_COUNT; id++) {
-        if (option_applies(option, id) == lists_takers) {
-            buffer_format(text, "%s%s", before, id == COMMAND_VIEWER ? "the viewer" : commands[id].name);
+    for (size_t id = 0; registry_command(id); id++) {
+        if (option_applies(option, registry_command(id)) == lists_takers) {
+            buffer_format(text, "%s%s", before, id == 0 ? "the viewer" : registry_command(id)->name);
             before = ", ";
         }
     }
@@ -73,10 +84,12 @@ static void append_commands(struct buffer *text, const struct option *option)
 
 static void append_report_views(struct buffer *text, const struct option *option)
 {
-    for (enum command_id id = COMMAND_VIEWER + 1; id < COMMAND_COUNT; id++) {
-        for (size_t view = 0; option_applies(option, id) && commands[id].views[view].name; view++) {
-            buffer_append_text(text, view ? ", " : arena_format(text->arena, ". For %s: ", commands[id].name));
-            buffer_append_text(text, commands[id].views[view].name);
+    for (size_t id = 1; registry_command(id); id++) {
+        const struct command *command = registry_command(id);
+        const char *const *names = option_choices(text->arena, OPTION_VIEW, command);
+        for (size_t view = 0; option_applies(option, command) && names[1] && names[view]; view++) {
+            buffer_append_text(text, view ? ", " : arena_format(text->arena, ". For %s: ", command->name));
+            buffer_append_text(text, names[view]);
         }
     }
 }
@@ -86,7 +99,7 @@ static void print_options(struct arena *arena)
     for (const struct option *option = options; option < options + OPTION_COUNT; option++) {
         struct buffer text = {.arena = arena};
         const enum option_id id = (enum option_id)(option - options);
-        buffer_append_text(&text, option_describe(arena, id, &commands[COMMAND_VIEWER]));
+        buffer_append_text(&text, option_describe(arena, id, &viewer_command));
         (id == OPTION_VIEW ? append_report_views : append_commands)(&text, option);
         const char *letter = option->letter ? arena_format(arena, "-%c, ", option->letter) : "";
         print_item(arena_format(arena, "%s--%s", letter, option->name), option->value, buffer_text(&text));
@@ -105,7 +118,7 @@ static void print_fields(struct arena *arena)
 static void print_columns(struct arena *arena)
 {
     const struct column_set *set;
-    for (size_t index = 0; (set = commands_column_set(index)); index++) {
+    for (size_t index = 0; (set = registry_column_set(index)); index++) {
         fputs(".SS ", stdout);
         print_roff(bytes_of(set->name));
         putchar('\n');
@@ -128,11 +141,11 @@ static void print_words(const char *const *words)
 
 static void print_bash(struct arena *arena)
 {
-    for (enum command_id id = 0; id < COMMAND_COUNT; id++) {
-        printf("    '%s') options='", commands[id].name);
+    for (size_t id = 0; registry_command(id); id++) {
+        printf("    '%s') options='", registry_command(id)->name);
         for (enum option_id option = 0; option < OPTION_COUNT; option++) {
-            const char *const *choices = option_choices(arena, option, &commands[id]);
-            if (option_applies(&options[option], id)) {
+            const char *const *choices = option_choices(arena, option, registry_command(id));
+            if (option_applies(&options[option], registry_command(id))) {
                 printf("\n        --%s%s", options[option].name,
                        !options[option].value       ? ""
                        : options[option].takes_path ? "=/"
@@ -150,8 +163,8 @@ static void print_bash_commands(struct arena *arena)
 {
     (void)arena;
     fputs("    local commands=(", stdout);
-    for (enum command_id id = COMMAND_VIEWER + 1; id < COMMAND_COUNT; id++) {
-        printf("\n        '%s'", commands[id].name);
+    for (size_t id = 1; registry_command(id); id++) {
+        printf("\n        '%s'", registry_command(id)->name);
     }
     puts(")");
 }
@@ -187,14 +200,14 @@ static void print_zsh(struct arena *arena)
 {
     for (enum option_id id = 0; id < OPTION_COUNT; id++) {
         const struct option *option = &options[id];
-        for (uint32_t left = option->commands; left;) {
+        for (uint64_t left = takers_of(option); left;) {
             /* Each command has its own views; every other option is the same in all. */
-            const uint32_t group = id == OPTION_VIEW ? left & -left : left;
-            const char *const *choices = option_choices(arena, id, &commands[__builtin_ctz(group)]);
+            const uint64_t group = id == OPTION_VIEW ? left & -left : left;
+            const char *const *choices = option_choices(arena, id, registry_command(__builtin_ctzll(group)));
             const char *before = "    [[ $command == (";
-            for (enum command_id command = 0; command < COMMAND_COUNT; command++) {
+            for (size_t command = 0; registry_command(command); command++) {
                 if (group >> command & 1) {
-                    printf("%s'%s'", before, commands[command].name);
+                    printf("%s'%s'", before, registry_command(command)->name);
                     before = "|";
                 }
             }
@@ -213,9 +226,9 @@ static void print_zsh_commands(struct arena *arena)
 {
     (void)arena;
     puts("    local -a known=(");
-    for (enum command_id id = COMMAND_VIEWER + 1; id < COMMAND_COUNT; id++) {
-        printf("        '%s:", commands[id].name);
-        print_zsh_text(commands[id].help);
+    for (size_t id = 1; registry_command(id); id++) {
+        printf("        '%s:", registry_command(id)->name);
+        print_zsh_text(registry_command(id)->help);
         puts("'");
     }
     puts("    )");

@@ -24,8 +24,8 @@ static void assert_lists(const char *file, const char *text, const char *words)
 static void the_manual_has_every_command_option_and_field(struct arena *arena)
 {
     const char *text = manual(arena);
-    for (enum command_id id = COMMAND_VIEWER + 1; id < COMMAND_COUNT; id++) {
-        assert_lists("man/kernav.1", text, arena_format(arena, "\\fBkernav %s\\fR", commands[id].name));
+    for (size_t id = 1; registry_command(id); id++) {
+        assert_lists("man/kernav.1", text, arena_format(arena, "\\fBkernav %s\\fR", registry_command(id)->name));
     }
     for (enum option_id id = 0; id < OPTION_COUNT; id++) {
         assert_lists("man/kernav.1", text, arena_format(arena, "--%s\\fR", options[id].name));
@@ -39,7 +39,7 @@ static void the_manual_has_every_column_under_its_table(struct arena *arena)
 {
     const char *text = manual(arena);
     const struct column_set *set;
-    for (size_t index = 0; (set = commands_column_set(index)); index++) {
+    for (size_t index = 0; (set = registry_column_set(index)); index++) {
         const char *heading = arena_format(arena, ".SS %s\n", set->name);
         assert_lists("man/kernav.1", text, heading);
         text = strstr(text, heading) + 1;
@@ -56,8 +56,8 @@ static void the_completions_have_every_command_and_option(struct arena *arena)
     const char *const files[] = {"completions/kernav.bash", "completions/_kernav"};
     for (size_t file = 0; file < COUNT_OF(files); file++) {
         const char *text = arena_copy(arena, harness_read_file(arena, files[file]));
-        for (enum command_id id = 0; id < COMMAND_COUNT; id++) {
-            assert_lists(files[file], text, arena_format(arena, "'%s'", commands[id].name));
+        for (size_t id = 0; registry_command(id); id++) {
+            assert_lists(files[file], text, arena_format(arena, "'%s'", registry_command(id)->name));
         }
         for (enum option_id id = 0; id < OPTION_COUNT; id++) {
             assert_lists(files[file], text,

@@ -177,7 +177,7 @@ static void assert_same_answers(struct arena *arena, const struct scope *expecte
         }
         if (before[same] != after[same]) {
             same -= min_size(same, 80);
-            fail_msg("%s, %s:\n%.200s\nbecame\n%.200s", what, analyses[index]->name, before + same, after + same);
+            fail_msg("%s, analysis %zu:\n%.200s\nbecame\n%.200s", what, index, before + same, after + same);
         }
     }
 }
@@ -221,7 +221,7 @@ static void buffer_boundaries_change_no_result(struct arena *parent)
 static double column_sum(struct arena *arena, const struct analysis *analysis, const struct scope *scope,
                          const char *column)
 {
-    return reports_sum(report_main_table(analysis->run(arena, scope, &(struct analysis_options){0})), column);
+    return reports_sum_of_known(report_main_table(analysis->run(arena, scope, &(struct analysis_options){0})), column);
 }
 
 static void self_times_sum_to_the_covered_time(struct arena *parent)

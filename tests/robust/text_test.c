@@ -1,10 +1,10 @@
 /* Text from a trace stays text in every report, and no locale changes one. */
 #include "base/text.h"
-#include "cli/commands.h"
 #include "tests/robust/common.h"
 #include "tests/support/exercise.h"
 #include "tests/support/program.h"
 #include "tests/support/screen.h"
+#include "views/registry.h"
 #include "wire/json_document.h"
 
 #include <locale.h>
@@ -120,11 +120,12 @@ static void hostile_names_stay_text_in_every_report(struct arena *arena)
         const struct scope *scope = open_whole(arena, hostile_copy(arena, paths.items[index]));
         const struct comparison *comparison = compare_scopes(arena, scope, scope, METHOD_HYBRID);
         size_t most_shown = 0;
-        for (const struct command *command = commands; command < commands + COMMAND_COUNT; command++) {
-            for (const struct command_view *view = command->views; view->name; view++) {
+        for (const struct view_entry *entry = registry; entry < registry + registry_count; entry++) {
+            if (entry->analysis) {
                 most_shown = max_size(
-                    most_shown, check_report(arena, view->analysis->run(arena, scope, &(struct analysis_options){0})));
+                    most_shown, check_report(arena, entry->analysis->run(arena, scope, &(struct analysis_options){0})));
             }
+            const struct command *command = &entry->command;
             compare_report *const reports[] = {command->compare, command->compare_for_people};
             for (size_t kind = 0; kind < COUNT_OF(reports) && reports[kind]; kind++) {
                 check_report(arena, reports[kind](arena, comparison, &(struct compare_options){0}));

@@ -3,8 +3,8 @@
 #include "base/job.h"
 #include "base/limits.h"
 #include "base/text.h"
-#include "cli/commands.h"
 #include "formats/open.h"
+#include "views/registry.h"
 #include "wire/json_document.h"
 
 #include <stdlib.h>
@@ -247,14 +247,13 @@ static void run_single(struct exercise *exercise, size_t task)
 }
 
 /* NULL after the last view, and `*index` is then what is left of it. */
-static const struct analysis *find_analysis(size_t *index)
+static const struct view_entry *find_analysis(size_t *index)
 {
-    for (const struct command *command = commands; command < commands + COMMAND_COUNT; command++) {
-        for (const struct command_view *view = command->views; view->name; view++, (*index)--) {
-            if (*index == 0) {
-                return view->analysis;
-            }
+    for (const struct view_entry *entry = registry; entry < registry + registry_count; entry++) {
+        if (entry->analysis && *index == 0) {
+            return entry;
         }
+        *index -= entry->analysis != NULL;
     }
     return NULL;
 }
@@ -269,9 +268,9 @@ size_t exercise_task_count(void)
 const char *exercise_task_name(struct arena *arena, size_t task)
 {
     static const char *const singles[SINGLE_TASKS] = {"memory comparison", "slice", "export"};
-    const struct analysis *analysis = find_analysis(&task);
-    if (analysis) {
-        return analysis->name;
+    const struct view_entry *entry = find_analysis(&task);
+    if (entry) {
+        return entry->id;
     }
     return task < SINGLE_TASKS ? singles[task] : arena_format(arena, "comparison %zu", task - SINGLE_TASKS);
 }
@@ -280,9 +279,9 @@ void exercise_task(struct arena *arena, size_t task, const struct scope *scope, 
                    uint64_t variation)
 {
     struct exercise exercise = {arena_create(arena), scope, other, variation};
-    const struct analysis *analysis = find_analysis(&task);
-    if (analysis) {
-        run_analysis(&exercise, analysis);
+    const struct view_entry *entry = find_analysis(&task);
+    if (entry) {
+        run_analysis(&exercise, entry->analysis);
     } else if (task < SINGLE_TASKS) {
         run_single(&exercise, task);
     } else {

@@ -2,6 +2,7 @@
 
 #include "formats/open.h"
 #include "tests/support/harness.h"
+#include "views/registry.h"
 
 enum { ROWS_READ = 50, ROWS_OPENED = 2, DEEPEST_DRILL = 2 };
 
@@ -10,20 +11,10 @@ struct trace *reports_open(struct arena *arena, const char *path)
     return open_trace(arena, path, &(struct open_options){0});
 }
 
-static bool knows_column(struct bytes name)
-{
-    for (const struct column_set *const *set = profile_column_sets; *set; set++) {
-        if (table_find_column(&(struct table){.columns = (*set)->columns, .column_count = (*set)->count}, name) !=
-            NO_INDEX) {
-            return true;
-        }
-    }
-    return false;
-}
-
 struct scope *reports_scope(struct arena *arena, const struct trace *trace, const struct question *question)
 {
-    return scope_create(arena, trace, question->filter ? filter_parse(arena, question->filter, knows_column) : NULL,
+    return scope_create(arena, trace,
+                        question->filter ? filter_parse(arena, question->filter, registry_knows_column) : NULL,
                         question->range ? filter_parse_range(question->range) : RANGE_ALL);
 }
 
@@ -80,7 +71,18 @@ double reports_sum(const struct table *table, const char *column)
     const uint32_t found = column_of(table, column);
     double sum = 0;
     for (size_t row = 0; row < table->row_count; row++) {
-        sum += fmax(0, cell_number(table_cell(table, found, row)));
+        sum += cell_number(table_cell(table, found, row));
+    }
+    return sum;
+}
+
+double reports_sum_of_known(const struct table *table, const char *column)
+{
+    const uint32_t found = column_of(table, column);
+    double sum = NAN;
+    for (size_t row = 0; row < table->row_count; row++) {
+        const double value = cell_number(table_cell(table, found, row));
+        sum = isnan(value) ? sum : isnan(sum) ? value : sum + value;
     }
     return sum;
 }

@@ -27,7 +27,11 @@ struct cell reports_cell(const struct table *table, const char *name, const char
 double reports_number(const struct table *table, const char *name, const char *column);
 const char *reports_text(const struct table *table, const char *name, const char *column);
 double reports_scalar(const struct report *report, const char *id);
+/* NAN when any of its cells is unknown. */
 double reports_sum(const struct table *table, const char *column);
+
+/* For a column that some rows lack by design. NAN when all of them do. */
+double reports_sum_of_known(const struct table *table, const char *column);
 
 struct report *reports_open_row(struct arena *arena, const struct table *table, const char *name);
 

@@ -81,7 +81,7 @@ void comparing_pick(struct view *view, uint32_t side)
 {
     struct viewer *viewer = view->viewer;
     const struct place place = frame_place(frame_of(view));
-    const bool ranks = view_slot(view) && view_slot(view)->analysis == &ranks_analysis;
+    const bool ranks = view_entry(view) && view_entry(view)->analysis == &ranks_analysis;
     const struct pick pick = {ranks ? PICK_RANK : PICK_STEP, place.trace == viewer->traces.sides[1],
                               ranks ? place.rank : place_step(place)};
     if (!place.trace || pick.index == NO_INDEX) {
@@ -95,8 +95,8 @@ void comparing_pick(struct view *view, uint32_t side)
         return;
     }
     const struct whereabouts from = viewer->at;
-    const struct slot *last = viewer->last_slots[PANE_COMPARE];
-    frames_go(viewer, last ? last : slot_named("compare.differences"));
+    const struct view_entry *last = viewer->last_entries[PANE_COMPARE];
+    frames_go(viewer, last ? last : registry_find("compare.differences"));
     viewer->came_from = from;
 }
 

@@ -2,12 +2,13 @@
 #include "views/shell/services.h"
 #include "views/shell/state.h"
 
-struct frame *frame_create(struct viewer *viewer, const struct view_type *type, const struct slot *slot, uint32_t side)
+struct frame *frame_create(struct viewer *viewer, const struct view_type *type, const struct view_entry *entry,
+                           uint32_t side)
 {
     struct arena *arena = arena_create(viewer->scratch);
     struct frame *frame = ARENA_NEW(arena, struct frame);
     frame->view = (struct view){type, viewer, arena, arena_allocate(arena, 1, type->state_size)};
-    frame->slot = slot;
+    frame->entry = entry;
     frame->side = side;
     arena_move(arena, viewer->arena);
     return frame;
@@ -23,11 +24,11 @@ struct frame *frames_root(struct viewer *viewer)
     if (viewer->traces.count == 0) {
         return viewer->start;
     }
-    const struct slot *slot = viewer->at.slot;
-    const uint32_t side = slot->pane == PANE_COMPARE || slot->needs_two_traces ? 0 : viewer_trace_side(viewer);
-    struct frame **root = &viewer->roots[side][slot - slots];
+    const struct view_entry *entry = viewer->at.entry;
+    const uint32_t side = entry->pane == PANE_COMPARE || entry->needs_two_traces ? 0 : viewer_trace_side(viewer);
+    struct frame **root = &viewer->roots[side][entry - registry];
     if (!*root) {
-        *root = frame_create(viewer, slot->type, slot, side);
+        *root = frame_create(viewer, entry->type, entry, side);
     }
     return *root;
 }
@@ -56,16 +57,16 @@ void frame_close_drill_downs(struct frame *frame)
     }
 }
 
-void frames_go(struct viewer *viewer, const struct slot *slot)
+void frames_go(struct viewer *viewer, const struct view_entry *entry)
 {
-    viewer->at.slot = viewer->last_slots[slot->pane] = slot;
-    viewer->came_from.slot = NULL;
+    viewer->at.entry = viewer->last_entries[entry->pane] = entry;
+    viewer->came_from.entry = NULL;
 }
 
-static void jump(struct viewer *viewer, const struct slot *slot, struct place place)
+static void jump(struct viewer *viewer, const struct view_entry *entry, struct place place)
 {
-    const struct whereabouts from = viewer->at.slot == slot ? viewer->came_from : viewer->at;
-    frames_go(viewer, slot);
+    const struct whereabouts from = viewer->at.entry == entry ? viewer->came_from : viewer->at;
+    frames_go(viewer, entry);
     viewer->came_from = from;
     if (viewer->traces.count == 2) {
         viewer->at.side = place.trace == viewer->traces.sides[1];
@@ -87,9 +88,9 @@ static void outdate(struct frame *frame)
 void frames_outdate(struct viewer *viewer, bool only_compare_pane)
 {
     for (uint32_t side = 0; side < 2; side++) {
-        for (size_t slot = 0; slot < SLOT_COUNT; slot++) {
-            if (viewer->roots[side][slot] && (!only_compare_pane || slots[slot].pane == PANE_COMPARE)) {
-                outdate(viewer->roots[side][slot]);
+        for (size_t entry = 0; entry < registry_count; entry++) {
+            if (viewer->roots[side][entry] && (!only_compare_pane || registry[entry].pane == PANE_COMPARE)) {
+                outdate(viewer->roots[side][entry]);
             }
         }
     }
@@ -98,10 +99,10 @@ void frames_outdate(struct viewer *viewer, bool only_compare_pane)
 void frames_close(struct viewer *viewer, bool only_compare_pane)
 {
     for (uint32_t side = 0; side < 2; side++) {
-        for (size_t slot = 0; slot < SLOT_COUNT; slot++) {
-            if (viewer->roots[side][slot] && (!only_compare_pane || slots[slot].pane == PANE_COMPARE)) {
-                arena_move(viewer->roots[side][slot]->view.arena, viewer->scratch);
-                viewer->roots[side][slot] = NULL;
+        for (size_t entry = 0; entry < registry_count; entry++) {
+            if (viewer->roots[side][entry] && (!only_compare_pane || registry[entry].pane == PANE_COMPARE)) {
+                arena_move(viewer->roots[side][entry]->view.arena, viewer->scratch);
+                viewer->roots[side][entry] = NULL;
             }
         }
     }
@@ -110,7 +111,7 @@ void frames_close(struct viewer *viewer, bool only_compare_pane)
 
 static struct frame *renewed(struct viewer *viewer, struct frame *old)
 {
-    struct frame *frame = frame_create(viewer, old->slot->type, old->slot, old->side);
+    struct frame *frame = frame_create(viewer, old->entry->type, old->entry, old->side);
     struct buffer cursor = {.arena = frame->view.arena};
     if (old->wanted_cursor) {
         buffer_append_text(&cursor, old->wanted_cursor);
@@ -125,7 +126,7 @@ static struct frame *renewed(struct viewer *viewer, struct frame *old)
 void frames_renew(struct viewer *viewer)
 {
     for (uint32_t side = 0; side < 2; side++) {
-        for (struct frame **root = viewer->roots[side]; root < viewer->roots[side] + SLOT_COUNT; root++) {
+        for (struct frame **root = viewer->roots[side]; root < viewer->roots[side] + registry_count; root++) {
             *root = *root ? renewed(viewer, *root) : NULL;
         }
     }
@@ -136,7 +137,7 @@ static void refresh(struct viewer *viewer, struct frame *frame)
 {
     frame->status = FRAME_REFRESHING;
     viewer->laid_out = NULL;
-    if (frame->slot && frame->slot->pane == PANE_COMPARE && !viewer->compared.comparison) {
+    if (frame->entry && frame->entry->pane == PANE_COMPARE && !viewer->compared.comparison) {
         comparing_start(viewer);
         return;
     }
@@ -172,9 +173,9 @@ bool frames_settle(struct viewer *viewer)
     return true;
 }
 
-const struct slot *view_slot(const struct view *view)
+const struct view_entry *view_entry(const struct view *view)
 {
-    return ((const struct frame *)view)->slot;
+    return ((const struct frame *)view)->entry;
 }
 
 struct view *view_parent(const struct view *view)
@@ -190,7 +191,7 @@ bool view_has_drill_down(const struct view *view)
 struct view *view_push(struct view *view, const struct view_type *type, const char *title, struct arena *content)
 {
     struct frame *parent = frame_of(view);
-    struct frame *frame = frame_create(view->viewer, type, parent->slot, parent->side);
+    struct frame *frame = frame_create(view->viewer, type, parent->entry, parent->side);
     arena_move(frame->view.arena, view->arena);
     arena_move(content, frame->view.arena);
     frame->title = title ? title : "details";
@@ -212,14 +213,14 @@ void view_show_in_timeline(struct view *view, struct place place)
     } else if (place.trace->facts.timing == TIMING_NONE) {
         view_message(view, "This trace has no timeline");
     } else {
-        jump(view->viewer, slot_named("timeline"), place);
+        jump(view->viewer, registry_find("timeline"), place);
     }
 }
 
 void view_show_place(struct view *view, struct place place)
 {
     if (place.trace && place.pool != NO_INDEX && place.slice == NO_INDEX) {
-        jump(view->viewer, slot_named("memory.live"), place);
+        jump(view->viewer, registry_find("memory.live"), place);
     } else {
         view_show_in_timeline(view, place);
     }

@@ -10,40 +10,40 @@ static const struct view_type *abilities(struct view *view)
 
 static void go_to_pane(struct viewer *viewer, enum pane pane)
 {
-    const struct slot *last = viewer->last_slots[pane];
-    frames_go(viewer, last ? last : pane_first_slot(pane, viewer->traces.sides[viewer_trace_side(viewer)]));
+    const struct view_entry *last = viewer->last_entries[pane];
+    frames_go(viewer, last ? last : pane_first_entry(pane, viewer->traces.sides[viewer_trace_side(viewer)]));
 }
 
 static void show_view(struct view *view, const char *name)
 {
     struct viewer *viewer = view->viewer;
-    const struct slot *slot = slot_named(name);
-    if (slot->needs_two_traces && viewer->traces.count < 2) {
+    const struct view_entry *entry = registry_find(name);
+    if (entry->needs_two_traces && viewer->traces.count < 2) {
         job_fail(ERROR_USAGE, "That view needs two traces");
     }
-    if (strcasecmp(name, pane_title(slot->pane)) == 0) {
-        go_to_pane(viewer, slot->pane);
+    if (strcasecmp(name, pane_title(entry->pane)) == 0) {
+        go_to_pane(viewer, entry->pane);
     } else {
-        frames_go(viewer, slot);
+        frames_go(viewer, entry);
     }
 }
 
-PLAIN_ACTION(next_pane, go_to_pane(view->viewer, (view->viewer->at.slot->pane + 1) % PANE_COUNT))
-PLAIN_ACTION(previous_pane, go_to_pane(view->viewer, (view->viewer->at.slot->pane + PANE_COUNT - 1) % PANE_COUNT))
+PLAIN_ACTION(next_pane, go_to_pane(view->viewer, (view->viewer->at.entry->pane + 1) % PANE_COUNT))
+PLAIN_ACTION(previous_pane, go_to_pane(view->viewer, (view->viewer->at.entry->pane + PANE_COUNT - 1) % PANE_COUNT))
 
 static void cycle_views(struct viewer *viewer, size_t step)
 {
     const struct trace *trace = viewer->traces.sides[viewer_trace_side(viewer)];
-    const struct slot *slot = viewer->at.slot;
+    const struct view_entry *entry = viewer->at.entry;
     do {
-        slot = &slots[((size_t)(slot - slots) + step) % SLOT_COUNT];
-    } while (slot->pane != viewer->at.slot->pane || !slot_is_offered(slot, trace, viewer->traces.count));
+        entry = &registry[((size_t)(entry - registry) + step) % registry_count];
+    } while (entry->pane != viewer->at.entry->pane || !entry_is_offered(entry, trace, viewer->traces.count));
     frame_close_drill_downs(frames_root(viewer));
-    frames_go(viewer, slot);
+    frames_go(viewer, entry);
 }
 
 PLAIN_ACTION(next_view, cycle_views(view->viewer, 1))
-PLAIN_ACTION(previous_view, cycle_views(view->viewer, SLOT_COUNT - 1))
+PLAIN_ACTION(previous_view, cycle_views(view->viewer, registry_count - 1))
 
 static void switch_side(struct view *view, const char *unused)
 {
@@ -53,7 +53,7 @@ static void switch_side(struct view *view, const char *unused)
         view_message(view, "Only one trace is open; start with two to switch between them");
     } else {
         viewer->at.side = !viewer->at.side;
-        if (viewer->at.slot->compare) {
+        if (viewer->at.entry->compare) {
             view_message(view, "The timeline of a row is now that of %c", "AB"[viewer->at.side]);
         }
     }
@@ -78,9 +78,9 @@ static void back(struct view *view, const char *unused)
     }
     if (view_parent(view)) {
         view_close(view);
-    } else if (viewer->came_from.slot) {
+    } else if (viewer->came_from.entry) {
         viewer->at.side = viewer->came_from.side;
-        frames_go(viewer, viewer->came_from.slot);
+        frames_go(viewer, viewer->came_from.entry);
     } else {
         search_clear(viewer);
     }
@@ -179,9 +179,9 @@ static void command(struct view *view, const char *initial)
             VECTOR_PUSH(arena, &words, (*set)->actions[i].name);
         }
     }
-    for (size_t slot = 0; slot < SLOT_COUNT; slot++) {
-        if (strchr(slots[slot].id, '.')) {
-            VECTOR_PUSH(arena, &words, slots[slot].id);
+    for (size_t entry = 0; entry < registry_count; entry++) {
+        if (strchr(registry[entry].id, '.')) {
+            VECTOR_PUSH(arena, &words, registry[entry].id);
         }
     }
     input_ask(view->viewer, ":", *initial ? arena_format(arena, "%s ", initial) : "", words, run_command);

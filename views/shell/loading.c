@@ -27,19 +27,19 @@ static void load(struct arena *arena, void *context)
         scopes_create(arena_create(arena), &request->traces, request->selection, request->options->knows_column);
 }
 
-static const struct slot *opening_slot(const struct viewer *viewer)
+static const struct view_entry *opening_entry(const struct viewer *viewer)
 {
     const struct trace *trace = viewer->traces.sides[0];
     if (viewer->options->view) {
-        const struct slot *slot = slot_named(viewer->options->view);
-        return slot->needs_two_traces && viewer->traces.count < 2 ? pane_first_slot(slot->pane, trace) : slot;
+        const struct view_entry *entry = registry_find(viewer->options->view);
+        return entry->needs_two_traces && viewer->traces.count < 2 ? pane_first_entry(entry->pane, trace) : entry;
     }
     const bool has_work = trace->total_count || (trace->basis != BASIS_NONE && trace->basis != BASIS_SLICES);
     const bool only_memory = !has_work && (trace->pool_count || trace->module_count);
     if (viewer->traces.count == 2) {
-        return slot_named(only_memory ? "memory.both" : "compare");
+        return registry_find(only_memory ? "memory.both" : "compare");
     }
-    return pane_first_slot(only_memory ? PANE_MEMORY : PANE_OVERVIEW, trace);
+    return pane_first_entry(only_memory ? PANE_MEMORY : PANE_OVERVIEW, trace);
 }
 
 static bool adopt(struct view *view, struct arena *arena, void *context)
@@ -58,7 +58,7 @@ static bool adopt(struct view *view, struct arena *arena, void *context)
     viewer->traces = request->traces;
     viewer->scopes = request->scopes;
     viewer->picks[0] = viewer->picks[1] = (struct pick){0};
-    frames_go(viewer, again ? viewer->at.slot : opening_slot(viewer));
+    frames_go(viewer, again ? viewer->at.entry : opening_entry(viewer));
     if (address) {
         address_follow(viewer, address);
     }

@@ -69,7 +69,7 @@ void print_command_action(struct view *view, const char *unused)
     for (const char *const *argument = viewer->options->kept_arguments; argument && *argument; argument++) {
         append_quoted(&command, *argument);
     }
-    append_option(&command, "--view", viewer->at.slot->id);
+    append_option(&command, "--view", viewer->at.entry->id);
     append_option(&command, "--filter", viewer->selection.filter);
     for (uint32_t side = 0; side < viewer->traces.count; side++) {
         const char *option = viewer->traces.count == 1 ? "--range" : side ? "--range-b" : "--range-a";

@@ -91,7 +91,7 @@ static int32_t draw_selection(struct viewer *viewer, struct frame *frame, struct
 {
     const struct style active = STYLE(INK_NOTICE, STYLE_BOLD);
     const struct filter *filter = viewer->scopes.filter;
-    const bool both = viewer->traces.count == 2 && frame->slot->pane == PANE_COMPARE;
+    const bool both = viewer->traces.count == 2 && frame->entry->pane == PANE_COMPARE;
     int32_t x = 0;
     for (uint32_t side = 0; side < viewer->traces.count; side++) {
         const char *range = describe_range(viewer->scratch, viewer->selection.ranges[side]);
@@ -169,7 +169,7 @@ static void draw_panes(const struct viewer *viewer, struct canvas line)
     enum { FULL_WIDTH = 66 };
     int32_t x = 0;
     for (enum pane pane = 0; pane < PANE_COUNT; pane++) {
-        const bool current = pane == viewer->at.slot->pane;
+        const bool current = pane == viewer->at.entry->pane;
         const bool named = current || line.width >= FULL_WIDTH;
         char title[32];
         snprintf(title, sizeof title, "%d%s%s", pane + 1, named ? " " : "", named ? pane_title(pane) : "");
@@ -180,7 +180,7 @@ static void draw_panes(const struct viewer *viewer, struct canvas line)
 static int32_t draw_trail(const struct frame *frame, struct canvas line)
 {
     const struct frame *parent = frame->parent;
-    const char *before = parent->title ? parent->title : frame->slot ? frame->slot->title : "traces";
+    const char *before = parent->title ? parent->title : frame->entry ? frame->entry->title : "traces";
     int32_t x = canvas_text(line, 1, 0, MUTED, parent->parent ? "… ▸ " : "");
     x = canvas_fitted(line, x, 0, line.width / 4, MUTED, before);
     return canvas_text(line, canvas_text(line, x, 0, MUTED, " ▸ "), 0, STRONG, frame->title);
@@ -189,11 +189,11 @@ static int32_t draw_trail(const struct frame *frame, struct canvas line)
 static void draw_views(struct viewer *viewer, struct frame *frame, struct canvas line)
 {
     int32_t x = frame->parent ? draw_trail(frame, line) : 0;
-    for (const struct slot *slot = slots; !frame->parent && slot < slots + SLOT_COUNT; slot++) {
+    for (const struct view_entry *entry = registry; !frame->parent && entry < registry + registry_count; entry++) {
         const struct trace *trace = viewer->traces.sides[viewer_trace_side(viewer)];
-        if (slot == frame->slot ||
-            (slot->pane == frame->slot->pane && slot_is_offered(slot, trace, viewer->traces.count))) {
-            x = draw_tab(line, x, slot == frame->slot, slot->title);
+        if (entry == frame->entry ||
+            (entry->pane == frame->entry->pane && entry_is_offered(entry, trace, viewer->traces.count))) {
+            x = draw_tab(line, x, entry == frame->entry, entry->title);
         }
     }
     if (frame_abilities(frame)->write_status) {
@@ -225,7 +225,7 @@ static void draw_hints(struct viewer *viewer, struct frame *frame, struct canvas
     const struct active_sets active = input_active_sets(frame);
     const struct view_type *abilities = frame_abilities(frame);
     int32_t x = 1;
-    if (frame->parent || viewer->came_from.slot) {
+    if (frame->parent || viewer->came_from.entry) {
         x = draw_hint(viewer, &active, (struct hint){"back", "back"}, line, x);
     }
     if (frame->status == FRAME_FAILED && frame->failure.code != ERROR_NONE) {
@@ -301,8 +301,8 @@ static void draw_footer(struct viewer *viewer, struct frame *frame, struct canva
 static bool has_several_views(enum pane pane)
 {
     size_t count = 0;
-    for (size_t slot = 0; slot < SLOT_COUNT; slot++) {
-        count += slots[slot].pane == pane;
+    for (size_t entry = 0; entry < registry_count; entry++) {
+        count += registry[entry].pane == pane;
     }
     return count > 1;
 }
@@ -334,11 +334,11 @@ void screen_draw(struct viewer *viewer)
     if (screen.height >= LEAST_HEIGHT_FOR_TITLE) {
         draw_title(viewer, frame, canvas_take_top(&canvas, 1));
     }
-    if (screen.height >= LEAST_HEIGHT_FOR_TABS && frame->slot) {
+    if (screen.height >= LEAST_HEIGHT_FOR_TABS && frame->entry) {
         draw_panes(viewer, canvas_take_top(&canvas, 1));
     }
     if (screen.height >= LEAST_HEIGHT_FOR_TITLE &&
-        (frame->parent || (frame->slot && has_several_views(frame->slot->pane)))) {
+        (frame->parent || (frame->entry && has_several_views(frame->entry->pane)))) {
         draw_views(viewer, frame, canvas_take_top(&canvas, 1));
     }
     draw_view(viewer, frame, canvas);

@@ -91,12 +91,12 @@ static void take_typed_filter(struct view *view, const char *text)
     }
 }
 
-static void add_column_words(struct arena *arena, text_vector *words, const struct column_set *const *sets,
-                             struct view *view)
+static void add_column_words(struct arena *arena, text_vector *words, struct view *view)
 {
     const struct view_type *abilities = frame_abilities(frame_of(view));
-    for (; abilities->has_column && *sets; sets++) {
-        for (const struct column *column = (*sets)->columns; column < (*sets)->columns + (*sets)->count; column++) {
+    const struct column_set *set;
+    for (size_t index = 0; abilities->has_column && (set = registry_column_set(index)); index++) {
+        for (const struct column *column = set->columns; column < set->columns + set->count; column++) {
             const char *word = arena_format(arena, "%s%s", column->id, column->unit == UNIT_TEXT ? "~" : ">");
             bool wanted = abilities->has_column(view, bytes_of(column->id));
             for (size_t i = 0; wanted && i < words->count; i++) {
@@ -122,9 +122,7 @@ void filter_action(struct view *view, const char *text)
         const char *example = filter_field(i)->example;
         VECTOR_PUSH(arena, &words, arena_copy(arena, (struct bytes){example, strcspn(example, ".=~<>") + 1}));
     }
-    add_column_words(arena, &words, overview_column_sets, view);
-    add_column_words(arena, &words, profile_column_sets, view);
-    add_column_words(arena, &words, compare_column_sets, view);
+    add_column_words(arena, &words, view);
     for (enum kernel_class each = 0; each < CLASS_COUNT; each++) {
         VECTOR_PUSH(arena, &words, arena_format(arena, "class=%s", kernel_class_name(each)));
     }

@@ -4,10 +4,10 @@
 
 #include "output/output.h"
 #include "ui/keymap.h"
-#include "views/panes.h"
+#include "views/registry.h"
 
-/* A drill-down has the slot of the view that it came from. NULL for the run picker. */
-const struct slot *view_slot(const struct view *view);
+/* A drill-down has the entry of the view that it came from. NULL for the run picker. */
+const struct view_entry *view_entry(const struct view *view);
 
 /* NULL for a view that is no drill-down. */
 struct view *view_parent(const struct view *view);

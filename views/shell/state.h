@@ -6,7 +6,7 @@
 #include "ui/keymap.h"
 #include "ui/prompt.h"
 #include "ui/terminal.h"
-#include "views/panes.h"
+#include "views/registry.h"
 #include "views/viewer.h"
 
 enum { MESSAGE_SIZE = 4096 };
@@ -16,7 +16,7 @@ enum frame_status { FRAME_STALE, FRAME_REFRESHING, FRAME_READY, FRAME_FAILED };
 /* A view, and what the viewer keeps about it. */
 struct frame {
     struct view view;
-    const struct slot *slot; /* a drill-down has that of its root */
+    const struct view_entry *entry; /* a drill-down has that of its root */
     uint32_t side;
     const char *title; /* of a drill-down */
     struct frame *parent;
@@ -82,7 +82,7 @@ struct search {
 };
 
 struct whereabouts {
-    const struct slot *slot;
+    const struct view_entry *entry;
     uint32_t side;
 };
 
@@ -105,10 +105,10 @@ struct viewer {
     struct compared compared;
 
     struct frame *start; /* the run picker, which is current while there are no traces */
-    struct frame *roots[2][SLOT_COUNT];
+    struct frame *roots[2][MOST_VIEWS];
     struct whereabouts at;
-    struct whereabouts came_from; /* where Esc goes back to; its slot may be NULL */
-    const struct slot *last_slots[PANE_COUNT];
+    struct whereabouts came_from; /* where Esc goes back to; its entry may be NULL */
+    const struct view_entry *last_entries[PANE_COUNT];
 
     enum asking asking;
     action_handler *answer;
@@ -135,13 +135,14 @@ static inline struct frame *frame_of(struct view *view)
 }
 
 /* frames.c: the views that exist, and going from one to another. */
-struct frame *frame_create(struct viewer *viewer, const struct view_type *type, const struct slot *slot, uint32_t side);
+struct frame *frame_create(struct viewer *viewer, const struct view_type *type, const struct view_entry *entry,
+                           uint32_t side);
 struct frame *frames_current(struct viewer *viewer);
 struct frame *frames_root(struct viewer *viewer);
 /* Without any functions while the view is not ready to be called. */
 const struct view_type *frame_abilities(const struct frame *frame);
 void frame_close_drill_downs(struct frame *frame);
-void frames_go(struct viewer *viewer, const struct slot *slot);
+void frames_go(struct viewer *viewer, const struct view_entry *entry);
 void frames_outdate(struct viewer *viewer, bool only_compare_pane);
 void frames_close(struct viewer *viewer, bool only_compare_pane);
 /* Replaces every view with a new one that will go to the same place. */

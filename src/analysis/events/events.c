@@ -31,4 +31,5 @@ static struct report *run_events(struct arena *arena, const struct scope *scope,
     return report;
 }
 
-const struct analysis events_analysis = {.name = "events", .help = "Every event, in order of start", .run = run_events};
+const struct analysis events_analysis = {.run = run_events,
+                                         .column_sets = COLUMN_SETS(&event_column_set, &fact_column_set)};

@@ -1,7 +1,6 @@
 #include "analysis/findings/findings.h"
 
 #include "analysis/findings/check_context.h"
-#include "analysis/overview/columns.h"
 #include "analysis/reporting.h"
 #include "base/job.h"
 #include "base/sort.h"

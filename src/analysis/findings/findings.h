@@ -8,4 +8,6 @@
 /* The table "findings". `devices` and `steps` are those of the scope. */
 struct table findings_table(struct arena *arena, const struct scope *scope, const struct analysis_options *options);
 
+extern const struct column_set findings_columns;
+
 #endif

@@ -65,4 +65,4 @@ static struct report *run_kernels(struct arena *arena, const struct scope *scope
 }
 
 const struct analysis kernels_analysis = {
-    .name = "kernels", .help = "Kernels by total time", .run = run_kernels, .groupings = kernel_groupings};
+    .run = run_kernels, .groupings = kernel_groupings, .column_sets = COLUMN_SETS(&kernel_column_set)};

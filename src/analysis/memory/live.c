@@ -132,7 +132,5 @@ static struct report *run_live(struct arena *arena, const struct scope *scope, c
     return report;
 }
 
-const struct analysis live_memory_analysis = {.name = "live-memory",
-                                              .help = "One pool over time, and what is live at a moment",
-                                              .run = run_live,
-                                              .groupings = live_groupings};
+const struct analysis live_memory_analysis = {
+    .run = run_live, .groupings = live_groupings, .column_sets = COLUMN_SETS(&live_memory_column_set)};

@@ -153,7 +153,7 @@ static const struct column memory_columns[] = {
      .help = "Whether the peak counts only from the start of the recording"},
 };
 
-const struct column_set memory_column_set = {"memory", memory_columns, COUNT_OF(memory_columns)};
+static const struct column_set memory_column_set = {"memory", memory_columns, COUNT_OF(memory_columns)};
 
 static struct memory_row row_of_peak(const char *name, int64_t peak, int64_t capacity)
 {
@@ -294,7 +294,5 @@ static const char *const *memory_groupings(const struct trace *trace)
     return (trace->pool_count > 0 ? &live_memory_analysis : &static_memory_analysis)->groupings(trace);
 }
 
-const struct analysis memory_analysis = {.name = "memory",
-                                         .help = "Each pool's and program's peak, and what is live at it",
-                                         .run = run_memory,
-                                         .groupings = memory_groupings};
+const struct analysis memory_analysis = {
+    .run = run_memory, .groupings = memory_groupings, .column_sets = COLUMN_SETS(&memory_column_set)};

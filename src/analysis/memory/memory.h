@@ -6,10 +6,8 @@
 #include "analysis/memory/pools.h"
 #include "analysis/memory_plans.h"
 
-extern const struct column_set memory_column_set;
 extern const struct column_set live_memory_column_set;
 extern const struct column_set static_memory_column_set;
-extern const struct column_set segment_column_set;
 
 extern const char memory_not_recorded[];
 

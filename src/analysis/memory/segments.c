@@ -40,7 +40,7 @@ static const struct column segment_columns[] = {
     {.id = "stream", .title = "Stream", .priority = 4, ROW(stream), .help = "The handle of the stream that may use it"},
 };
 
-const struct column_set segment_column_set = {"segments", segment_columns, COUNT_OF(segment_columns)};
+static const struct column_set segment_column_set = {"segments", segment_columns, COUNT_OF(segment_columns)};
 
 static int compare_sizes(const void *a, const void *b, const void *context)
 {
@@ -93,5 +93,4 @@ static struct report *run_segments(struct arena *arena, const struct scope *scop
     return report;
 }
 
-const struct analysis segments_analysis = {
-    .name = "segments", .help = "The segments that the allocator holds", .run = run_segments};
+const struct analysis segments_analysis = {.run = run_segments, .column_sets = COLUMN_SETS(&segment_column_set)};

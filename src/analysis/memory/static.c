@@ -112,7 +112,4 @@ static const char *const *static_groupings(const struct trace *trace)
 }
 
 const struct analysis static_memory_analysis = {
-    .name = "static-memory",
-    .help = "One program's memory plan, and the buffers that are live at a position",
-    .run = run_static,
-    .groupings = static_groupings};
+    .run = run_static, .groupings = static_groupings, .column_sets = COLUMN_SETS(&static_memory_column_set)};

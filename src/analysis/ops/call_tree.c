@@ -83,7 +83,7 @@ static const struct column tree_columns[] = {
      .help = "Time on the host less that of its children"},
 };
 
-const struct column_set call_tree_column_set = {"call tree", tree_columns, COUNT_OF(tree_columns)};
+static const struct column_set call_tree_column_set = {"call tree", tree_columns, COUNT_OF(tree_columns)};
 
 static const char *const *tree_groupings(const struct trace *trace)
 {
@@ -256,7 +256,4 @@ static struct report *run_tree(struct arena *arena, const struct scope *scope, c
 }
 
 const struct analysis call_tree_analysis = {
-    .name = "call-tree",
-    .help = "Host time and device time launched, by module, function, range or scope",
-    .run = run_tree,
-    .groupings = tree_groupings};
+    .run = run_tree, .groupings = tree_groupings, .column_sets = COLUMN_SETS(&call_tree_column_set)};

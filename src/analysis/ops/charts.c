@@ -272,4 +272,4 @@ static struct report *run_charts(struct arena *arena, const struct scope *scope,
     return view.report;
 }
 
-const struct analysis op_charts_analysis = {.name = "op-charts", .help = "The op table as charts", .run = run_charts};
+const struct analysis op_charts_analysis = {.run = run_charts};

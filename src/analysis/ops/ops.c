@@ -83,5 +83,7 @@ const struct table *op_table_of_scope(struct arena *arena, const struct scope *s
     return report_main_table(run_ops(arena, scope, &chosen));
 }
 
-const struct analysis ops_analysis = {
-    .name = "ops", .help = "HLO or framework ops by self time", .run = run_ops, .groupings = op_groupings};
+const struct analysis ops_analysis = {.run = run_ops,
+                                      .groupings = op_groupings,
+                                      .column_sets = COLUMN_SETS(&hlo_op_column_set, &hlo_group_column_set,
+                                                                 &fusion_member_column_set, &framework_op_column_set)};

@@ -73,7 +73,7 @@ static const struct column roofline_columns[] = {
      .help = "The device's peak for a framework op's precision"},
 };
 
-const struct column_set roofline_column_set = {"roofline", roofline_columns, COUNT_OF(roofline_columns)};
+static const struct column_set roofline_column_set = {"roofline", roofline_columns, COUNT_OF(roofline_columns)};
 
 typedef VECTOR(struct roofline_row) roofline_rows;
 
@@ -262,5 +262,4 @@ static struct report *run_roofline(struct arena *arena, const struct scope *scop
     return report;
 }
 
-const struct analysis roofline_analysis = {
-    .name = "roofline", .help = "Each op's FLOP/s against its intensity and the device's peaks", .run = run_roofline};
+const struct analysis roofline_analysis = {.run = run_roofline, .column_sets = COLUMN_SETS(&roofline_column_set)};

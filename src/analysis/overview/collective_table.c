@@ -1,7 +1,6 @@
 #include "analysis/overview/collective_table.h"
 
 #include "analysis/costs.h"
-#include "analysis/overview/columns.h"
 #include "analysis/reporting.h"
 #include "base/job.h"
 #include "base/sort.h"

@@ -2,8 +2,11 @@
 #ifndef KERNAV_ANALYSIS_OVERVIEW_COLLECTIVE_TABLE_H
 #define KERNAV_ANALYSIS_OVERVIEW_COLLECTIVE_TABLE_H
 
+#include "analysis/analysis.h"
 #include "analysis/overview/arrival_display.h"
 
 struct table collective_table(struct arena *arena, const struct scope *scope, const struct arrivals *arrivals);
+
+extern const struct column_set collective_table_columns;
 
 #endif

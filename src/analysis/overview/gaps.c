@@ -1,6 +1,5 @@
 /* A device's idle gaps: grouped by cause, and ranked. */
 #include "analysis/overview/breakdown_display.h"
-#include "analysis/overview/columns.h"
 #include "analysis/overview/gap_display.h"
 #include "analysis/reporting.h"
 #include "base/job.h"
@@ -137,8 +136,8 @@ static const struct column cause_columns[] = {
      .help = "What the host was doing in the longest"},
 };
 
-const struct column_set gaps_columns = {"gaps", gap_columns, COUNT_OF(gap_columns)};
-const struct column_set gaps_cause_columns = {"gap causes", cause_columns, COUNT_OF(cause_columns)};
+static const struct column_set gaps_columns = {"gaps", gap_columns, COUNT_OF(gap_columns)};
+static const struct column_set gaps_cause_columns = {"gap causes", cause_columns, COUNT_OF(cause_columns)};
 
 static struct place row_place(const struct table *table, size_t row, uint32_t side)
 {
@@ -280,4 +279,4 @@ static struct report *run_gaps(struct arena *arena, const struct scope *scope, c
     return report;
 }
 
-const struct analysis gaps_analysis = {.name = "gaps", .help = "When a device was idle, and why", .run = run_gaps};
+const struct analysis gaps_analysis = {.run = run_gaps, .column_sets = COLUMN_SETS(&gaps_cause_columns, &gaps_columns)};

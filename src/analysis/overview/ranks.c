@@ -1,6 +1,5 @@
 /* The ranks of a job, or the devices of one file, side by side. */
 #include "analysis/overview/collective_table.h"
-#include "analysis/overview/columns.h"
 #include "analysis/overview/step_display.h"
 #include "analysis/reporting.h"
 
@@ -97,7 +96,7 @@ static const struct column columns[] = {
      .help = "Whether it delays the others too regularly for chance"},
 };
 
-const struct column_set ranks_columns = {"ranks", columns, COUNT_OF(columns)};
+static const struct column_set ranks_columns = {"ranks", columns, COUNT_OF(columns)};
 
 static struct rank_row row_of_rank(struct arena *arena, const struct step_times *steps, uint32_t index)
 {
@@ -299,5 +298,5 @@ static struct report *run_ranks(struct arena *arena, const struct scope *scope, 
     return report;
 }
 
-const struct analysis ranks_analysis = {
-    .name = "ranks", .help = "Each rank's time, its collectives, and who is late", .run = run_ranks};
+const struct analysis ranks_analysis = {.run = run_ranks,
+                                        .column_sets = COLUMN_SETS(&ranks_columns, &collective_table_columns)};

@@ -1,5 +1,4 @@
 /* Each step's time and where it went. */
-#include "analysis/overview/columns.h"
 #include "analysis/overview/step_display.h"
 #include "analysis/reporting.h"
 
@@ -169,8 +168,8 @@ static const struct column share_columns[] = {
     BREAKDOWN_COLUMNS(struct share_row),
 };
 
-const struct column_set steps_columns = {"steps", step_columns, COUNT_OF(step_columns)};
-const struct column_set steps_device_columns = {"steps by device", share_columns, COUNT_OF(share_columns)};
+static const struct column_set steps_columns = {"steps", step_columns, COUNT_OF(step_columns)};
+static const struct column_set steps_device_columns = {"steps by device", share_columns, COUNT_OF(share_columns)};
 
 static struct place step_place(const struct table *table, size_t row, uint32_t side)
 {
@@ -306,5 +305,5 @@ static struct report *run_steps(struct arena *arena, const struct scope *scope, 
     return report;
 }
 
-const struct analysis steps_analysis = {
-    .name = "steps", .help = "Each step's time, and where it went", .run = run_steps};
+const struct analysis steps_analysis = {.run = run_steps,
+                                        .column_sets = COLUMN_SETS(&steps_columns, &steps_device_columns)};

@@ -2,7 +2,6 @@
 #include "analysis/findings/findings.h"
 #include "analysis/kernels/kernel_table.h"
 #include "analysis/memory_plans.h"
-#include "analysis/overview/columns.h"
 #include "analysis/overview/tally.h"
 #include "analysis/overview/top_kernels.h"
 #include "analysis/reporting.h"
@@ -77,8 +76,8 @@ static const struct column warning_columns[] = {
      .help = "What happened the first time"},
 };
 
-const struct column_set summary_device_columns = {"devices", device_columns, COUNT_OF(device_columns)};
-const struct column_set summary_warning_columns = {"warnings", warning_columns, COUNT_OF(warning_columns)};
+static const struct column_set summary_device_columns = {"devices", device_columns, COUNT_OF(device_columns)};
+static const struct column_set summary_warning_columns = {"warnings", warning_columns, COUNT_OF(warning_columns)};
 
 static void add_figures(const struct summary *summary)
 {
@@ -345,4 +344,5 @@ static struct report *run_summary(struct arena *arena, const struct scope *scope
 }
 
 const struct analysis summary_analysis = {
-    .name = "summary", .help = "Where the time went, and what to try", .run = run_summary};
+    .run = run_summary,
+    .column_sets = COLUMN_SETS(&summary_device_columns, &summary_warning_columns, &findings_columns)};

@@ -1,6 +1,5 @@
 #include "compare/reports/causes.h"
 
-#include "analysis/overview/columns.h"
 #include "analysis/reporting.h"
 #include "base/sort.h"
 

@@ -1,5 +1,6 @@
 #include "tests/support/harness.h"
 #include "tests/support/reports.h"
+#include "views/registry.h"
 
 static void every_analysis_answers_on_every_kind_of_file(struct arena *arena)
 {
@@ -21,9 +22,15 @@ static void every_analysis_answers_on_every_kind_of_file(struct arena *arena)
 static void every_column_is_defined_in_the_docs(struct arena *arena)
 {
     const char *page = arena_copy(arena, harness_read_file(arena, "docs/columns.md"));
-    for (const struct column_set *const *set = profile_column_sets; *set; set++) {
-        for (size_t index = 0; index < (*set)->count; index++) {
-            assert_contains(page, arena_format(arena, "`%s`", (*set)->columns[index].id));
+    for (const struct view_entry *entry = registry; entry < registry + registry_count; entry++) {
+        const bool in_profile_pane =
+            entry->pane == PANE_OPS || entry->pane == PANE_KERNELS || entry->pane == PANE_MEMORY;
+        for (const struct column_set *const *set = in_profile_pane && entry->analysis ? entry->analysis->column_sets
+                                                                                      : NULL;
+             set && *set; set++) {
+            for (size_t index = 0; index < (*set)->count; index++) {
+                assert_contains(page, arena_format(arena, "`%s`", (*set)->columns[index].id));
+            }
         }
     }
 }

@@ -24,9 +24,9 @@ static void check_file(struct arena *arena, const char *path, const cJSON *liste
     }
     for (const cJSON *total = listed->child; total; total = total->next) {
         const cJSON *shown = cJSON_GetObjectItem(summary, total->string);
-        const double value = cJSON_IsNumber(shown) ? shown->valuedouble : 0;
-        if (cJSON_IsNumber(total) && value != total->valuedouble) {
-            fail_msg("%s: %s is %.0f, not %.0f", path, total->string, value, total->valuedouble);
+        const double value = cJSON_GetNumberValue(shown);
+        if (cJSON_IsNumber(total) ? value != total->valuedouble : cJSON_IsNull(total) && !cJSON_IsNull(shown)) {
+            fail_msg("%s: %s is %.0f, not %.0f", path, total->string, value, cJSON_GetNumberValue(total));
         }
     }
 }

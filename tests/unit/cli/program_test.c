@@ -1,7 +1,7 @@
-#include "cli/commands.h"
 #include "tests/support/chrome_text.h"
 #include "tests/support/harness.h"
 #include "tests/support/program.h"
+#include "views/registry.h"
 
 #include <glob.h>
 #include <sys/stat.h>
@@ -54,9 +54,9 @@ static void every_command_has_help_and_every_format(struct arena *arena)
     static const char *const formats[] = {"text", "json", "csv", "html"};
     const char *trace = kernel_trace(arena, harness_directory(arena), "a.json", 100);
     assert_string_equal(RUN_PROGRAM(arena, "--version").output, "kernav 0.1.0\n");
-    for (enum command_id id = COMMAND_VIEWER + 1; id < COMMAND_EXPORT; id++) {
-        const char *name = commands[id].name;
-        const char *second = commands[id].compare ? strchr(name, ' ') + 1 : NULL;
+    for (size_t id = 1; registry_command(id) != &export_command; id++) {
+        const char *name = registry_command(id)->name;
+        const char *second = registry_command(id)->compare ? strchr(name, ' ') + 1 : NULL;
         const char *first = second ? "compare" : name;
         assert_contains(RUN_PROGRAM(arena, "--help", first, second).output,
                         arena_format(arena, "Examples:\n  kernav %s ", name));

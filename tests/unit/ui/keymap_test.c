@@ -1,6 +1,6 @@
 #include "tests/support/harness.h"
 #include "ui/keymap.h"
-#include "views/panes.h"
+#include "views/registry.h"
 
 static struct keymap read_keymap(struct arena *arena, struct bytes text)
 {
@@ -110,8 +110,8 @@ static void the_manual_has_every_action_and_view(struct arena *arena)
             assert_contains(section, as_roff(arena, "\n\\fB", (*set)->actions[i].name, "\\fR"));
         }
     }
-    for (size_t slot = 0; slot < SLOT_COUNT; slot++) {
-        assert_contains(strstr(manual, ".SH VIEWS"), as_roff(arena, "", slots[slot].id, ""));
+    for (size_t entry = 0; entry < registry_count; entry++) {
+        assert_contains(strstr(manual, ".SH VIEWS"), as_roff(arena, "", registry[entry].id, ""));
     }
 }
 

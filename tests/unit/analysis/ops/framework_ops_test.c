@@ -123,7 +123,7 @@ static void the_tree_sums_host_and_device_time_under_each_node(struct arena *are
     assert_near(reports_number(table, "Linear_0", "share"), 40, 1e-9);
     assert_int_equal(table->parent(table, reports_row(table, "Linear_0")), reports_row(table, "Net_0"));
     assert_near(reports_sum(table, "device_self"), 1000, 0);
-    assert_near(reports_sum(table, "host_self"), 1000, 0);
+    assert_near(reports_sum_of_known(table, "host_self"), 1000, 0);
     assert_near(reports_sum(report_main_table(reports_open_row(arena, table, "Net_0")), "total"), 700, 0);
 }
 

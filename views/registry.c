@@ -1,0 +1,238 @@
+#include "views/registry.h"
+
+#include "base/job.h"
+#include "base/suggestion.h"
+#include "views/choice_view.h"
+#include "views/memory_view.h"
+#include "views/report_view.h"
+#include "views/timeline/timeline.h"
+
+static bool has_pools(const struct trace *trace)
+{
+    return trace->pool_count > 0;
+}
+
+static bool has_modules(const struct trace *trace)
+{
+    return trace->module_count > 0;
+}
+
+static bool has_segments(const struct trace *trace)
+{
+    for (uint32_t pool = 0; pool < trace->pool_count; pool++) {
+        if (trace->pools[pool].segment_count) {
+            return true;
+        }
+    }
+    return false;
+}
+
+#define ONE_TRACE .operands = "TRACE", .fewest_traces = 1, .most_traces = 1
+#define TWO_TRACES .operands = "A B", .fewest_traces = 2, .most_traces = 2
+#define OPTIONS_TABLE (OPTIONS_REPORT | OPTIONS_VIEW | OPTIONS_GROUPING)
+#define OPTIONS_COMPARISON (OPTIONS_REPORT | OPTIONS_PAIR | OPTIONS_METHOD)
+
+/* clang-format off */
+const struct view_entry registry[] = {
+    {PANE_OVERVIEW, "overview.summary", "summary", &summary_view, &summary_analysis,
+     .command = {.name = "summary", ONE_TRACE, .options = OPTIONS_REPORT | OPTIONS_VIEW | OPTIONS_PEAKS,
+                 .help = "Where the time went, and what to try",
+                 .examples = {"trace.json.gz", "trace.json.gz --filter step=3", "job/ --ranks 0-3 -o summary.html"}}},
+    {PANE_OVERVIEW, "overview.steps", "steps", &picking_view, &steps_analysis,
+     .command = {.name = "steps", ONE_TRACE, .options = OPTIONS_TABLE,
+                 .help = "Each step's time, and where it went",
+                 .examples = {"trace.json.gz", "trace.json.gz --step '^iteration' --format csv"}}},
+    {PANE_OVERVIEW, "overview.gaps", "gaps", &report_view, &gaps_analysis,
+     .command = {.name = "gaps", ONE_TRACE, .options = OPTIONS_TABLE,
+                 .help = "Idle gaps of the devices, and their causes",
+                 .examples = {"trace.json.gz", "trace.json.gz --range 10ms..25ms --limit 5"}}},
+    {PANE_OVERVIEW, "overview.ranks", "ranks", &picking_view, &ranks_analysis,
+     .command = {.name = "ranks", ONE_TRACE, .options = OPTIONS_TABLE,
+                 .help = "The ranks of a job, and which one the others wait for",
+                 .examples = {"job/", "job/ --ranks 0,4-7 --format json"}}},
+    {PANE_TIMELINE, "timeline", "timeline", &timeline_view},
+    {PANE_OPS, "ops.table", "table", &report_view, &ops_analysis,
+     .command = {.name = "ops", ONE_TRACE, .options = OPTIONS_TABLE | OPTIONS_OP_CHARTS | OPTIONS_PEAKS,
+                 .help = "HLO or framework ops by time; call tree, charts and roofline",
+                 .examples = {"run.xplane.pb --group-by category", "run.xplane.pb --filter 'self>1ms' --format json",
+                              "trace.json.gz --view tree", "run.xplane.pb --view roofline -o roofline.html"}}},
+    {PANE_OPS, "ops.tree", "call tree", &report_view, &call_tree_analysis, .view_of = "ops"},
+    {PANE_OPS, "ops.charts", "charts", &report_view, &op_charts_analysis, .view_of = "ops"},
+    {PANE_OPS, "ops.roofline", "roofline", &report_view, &roofline_analysis, .view_of = "ops"},
+    {PANE_KERNELS, "kernels.table", "table", &report_view, &kernels_analysis,
+     .command = {.name = "kernels", ONE_TRACE, .options = OPTIONS_TABLE | OPTIONS_PEAKS,
+                 .help = "Kernels by total time",
+                 .examples = {"trace.json.gz --limit 10", "trace.json.gz --filter 'class=gemm dur>100us' --sort -count",
+                              "trace.json.gz --columns name,count,total -o kernels.csv"}}},
+    {PANE_KERNELS, "kernels.events", "all events", &report_view, &events_analysis,
+     .command = {.name = "events", ONE_TRACE, .options = OPTIONS_TABLE,
+                 .help = "Every event, one to a row",
+                 .examples = {"trace.json.gz --filter 'dur>1ms'", "trace.json.gz --filter 'arg.bytes>1e6' -o copies.csv"}}},
+    {PANE_MEMORY, "memory.live", "over time", &memory_view, &live_memory_analysis, .has_content = has_pools,
+     .view_of = "memory"},
+    {PANE_MEMORY, "memory.static", "static", &memory_view, &static_memory_analysis, .has_content = has_modules,
+     .view_of = "memory"},
+    {PANE_MEMORY, "memory.pools", "pools", &report_view, &memory_analysis, .has_content = has_pools, .optional = true,
+     .command = {.name = "memory", .operands = "TRACE [TRACE_B]", .fewest_traces = 1, .most_traces = 2,
+                 .options = OPTIONS_TABLE | OPTIONS_PAIR | OPTIONS_MOMENT,
+                 .help = "Memory pools and plans, their peaks, and what is live",
+                 .examples = {"trace.json.gz", "trace.json.gz --view live --at 12ms", "run.xplane.pb --view static",
+                              "before.json.gz after.json.gz"}}},
+    {PANE_MEMORY, "memory.segments", "segments", &report_view, &segments_analysis, .has_content = has_segments,
+     .optional = true, .view_of = "memory"},
+    {PANE_MEMORY, "memory.both", "A and B", &report_view, .needs_two_traces = true},
+    {PANE_COMPARE, "compare.summary", "summary", &compare_view, .compare = compare_summary_report,
+     .column_sets = compare_column_sets,
+     .command = {.name = "compare analyze", TWO_TRACES,
+                 .options = OPTIONS_COMPARISON | OPTIONS_METRIC | OPTIONS_GATE | OPTIONS_PEAKS,
+                 .help = "What got faster or slower from A to B, and why",
+                 .compare = compare_analyze_report,
+                 .examples = {"before.json.gz after.json.gz --fail-above 5", "h100.json.gz mi300x.json.gz --cost 2.50,1.38",
+                              "trace.json.gz trace.json.gz --filter-a step=2 --filter-b step=3"}}},
+    {PANE_COMPARE, "compare.sequence", "sequence", &compare_view, .compare = compare_sequence_report,
+     .command = {.name = "compare align", TWO_TRACES, .options = OPTIONS_COMPARISON,
+                 .help = "Both kernel sequences side by side, paired with reasons",
+                 .compare = compare_align_report, .compare_for_people = compare_listing_report,
+                 .examples = {"h100.json.gz mi300x.json.gz", "a.json.gz b.json.gz --method name --format json"}}},
+    {PANE_COMPARE, "compare.differences", "differences", &compare_view, .compare = compare_differences_report},
+    {PANE_COMPARE, "compare.fusions", "fusions", &compare_view, .compare = compare_fusion_report,
+     .command = {.name = "compare fusion", TWO_TRACES, .options = OPTIONS_COMPARISON | OPTIONS_THRESHOLD,
+                 .help = "Kernels of A that B fused, and what that saved",
+                 .compare = compare_fusion_report,
+                 .examples = {"eager.json.gz compiled.json.gz", "eager.json.gz compiled.json.gz --threshold 50us"}}},
+    {PANE_COMPARE, "compare.host", "host", &compare_view, .compare = compare_host_report},
+    {PANE_COMPARE, "compare.timelines", "timelines", &compare_timelines_view},
+};
+
+const struct command viewer_command = {
+    .name = "", .operands = "[TRACE [TRACE_B]]", .most_traces = 2,
+    .options = OPTIONS_COMPARISON | OPTIONS_VIEW | OPTIONS_VIEWER | OPTIONS_OP_CHARTS | OPTIONS_METRIC |
+               OPTIONS_THRESHOLD | OPTIONS_PEAKS,
+    .help = "Open the viewer; prints the summary when stdout is no terminal",
+    .examples = {"trace.json.gz", "before.json.gz after.json.gz", "logs/profile --view ops.roofline"},
+};
+
+const struct command export_command = {
+    .name = "export", .operands = "TRACE -o FILE", .fewest_traces = 1, .most_traces = 1,
+    .help = "The filtered range as Chrome JSON, for kernav or Perfetto",
+    .examples = {"run.nsys-rep -o run.json", "trace.json.gz --filter step=3 -o step3.json"},
+};
+/* clang-format on */
+
+const size_t registry_count = COUNT_OF(registry);
+_Static_assert(COUNT_OF(registry) <= MOST_VIEWS, "the viewer keeps a place for each view");
+
+const struct action_set *const all_action_sets[] = {
+    &global_actions, &table_actions,   &axis_actions,   &timeline_actions,
+    &memory_actions, &compare_actions, &choice_actions, NULL,
+};
+
+const char *pane_title(enum pane pane)
+{
+    static const char *const titles[PANE_COUNT] = {"Overview", "Timeline", "Ops", "Kernels", "Memory", "Compare"};
+    return titles[pane];
+}
+
+const struct view_entry *registry_find(const char *id)
+{
+    struct suggestion suggestion = {.word = bytes_of(id)};
+    for (const struct view_entry *entry = registry; entry < registry + registry_count; entry++) {
+        if (strcmp(entry->id, id) == 0 || bytes_is((struct bytes){entry->id, strcspn(entry->id, ".")}, id)) {
+            return entry;
+        }
+        const char *view = strchr(entry->id, '.');
+        if (view && strcmp(view + 1, id) == 0) {
+            return entry;
+        }
+        suggestion_consider(&suggestion, entry->id);
+    }
+    if (suggestion.nearest) {
+        job_fail(ERROR_USAGE, "no view is called \"%s\"; did you mean \"%s\"?", id, suggestion.nearest);
+    }
+    job_fail(ERROR_USAGE, "no view is called \"%s\"; try overview, timeline, ops, kernels, memory or compare", id);
+}
+
+static bool entry_has_content(const struct view_entry *entry, const struct trace *trace)
+{
+    return !entry->has_content || entry->has_content(trace);
+}
+
+bool entry_is_offered(const struct view_entry *entry, const struct trace *trace, uint32_t trace_count)
+{
+    return (!entry->needs_two_traces || trace_count == 2) && (!entry->optional || entry_has_content(entry, trace));
+}
+
+const struct view_entry *pane_first_entry(enum pane pane, const struct trace *trace)
+{
+    const struct view_entry *first = NULL;
+    for (const struct view_entry *entry = registry; entry < registry + registry_count; entry++) {
+        if (entry->pane == pane && !entry->needs_two_traces && entry_has_content(entry, trace)) {
+            return entry;
+        }
+        first = !first && entry->pane == pane ? entry : first;
+    }
+    return first;
+}
+
+const struct command *registry_command(size_t index)
+{
+    if (index-- == 0) {
+        return &viewer_command;
+    }
+    for (const struct view_entry *entry = registry; entry < registry + registry_count; entry++) {
+        if (entry->command.name && index-- == 0) {
+            return &entry->command;
+        }
+    }
+    return index == 0 ? &export_command : NULL;
+}
+
+const struct command *registry_command_named(const char *name)
+{
+    size_t index = 0;
+    while (registry_command(index) && strcmp(registry_command(index)->name, name) != 0) {
+        index++;
+    }
+    return registry_command(index);
+}
+
+const struct view_entry *registry_command_view(const struct command *command, size_t index)
+{
+    for (const struct view_entry *entry = registry; entry < registry + registry_count; entry++) {
+        if (&entry->command == command && index-- == 0) {
+            return entry;
+        }
+    }
+    for (const struct view_entry *entry = registry; entry < registry + registry_count; entry++) {
+        if (entry->view_of && strcmp(entry->view_of, command->name) == 0 && index-- == 0) {
+            return entry;
+        }
+    }
+    return NULL;
+}
+
+const struct column_set *registry_column_set(size_t index)
+{
+    for (const struct view_entry *entry = registry; entry < registry + registry_count; entry++) {
+        const struct column_set *const *set = entry->analysis ? entry->analysis->column_sets : entry->column_sets;
+        for (; set && *set; set++) {
+            if (index-- == 0) {
+                return *set;
+            }
+        }
+    }
+    return NULL;
+}
+
+bool registry_knows_column(struct bytes name)
+{
+    const struct column_set *set;
+    for (size_t index = 0; (set = registry_column_set(index)); index++) {
+        for (size_t column = 0; column < set->count; column++) {
+            if (column_is_named(&set->columns[column], name)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
