@@ -104,7 +104,7 @@ static void run_reader(void *context)
         job_fail(ERROR_INPUT, "nothing is recorded in it; check that the profiler was on while the program worked");
     }
     if (part->source && source_damage(part->source)) {
-        builder_warn(part->builder, "damaged_compression", "%s; what could be unpacked is shown",
+        builder_warn(part->builder, WARNING_DAMAGED_COMPRESSION, "%s; what could be unpacked is shown",
                      source_damage(part->source));
     }
     if (builder_facts(part->builder)->rank == UNKNOWN) {
@@ -241,11 +241,11 @@ struct trace *load_trace(struct arena *arena, const struct load_plan *plan, cons
     job_stage("Reading");
     struct builder *first = read_parts(&load)->builder;
     for (size_t i = 0; i < plan->notes.count; i++) {
-        builder_warn(first, plan->notes.items[i].code, "%s", plan->notes.items[i].message);
+        builder_warn(first, plan->notes.items[i].kind, "%s", plan->notes.items[i].message);
     }
     for (const struct part *part = load.parts; part < load.parts + load.count; part++) {
         if (!part->builder) {
-            builder_warn(first, "unreadable_rank", "%s is left out: %s", part->input->path, part->error.message);
+            builder_warn(first, WARNING_UNREADABLE_RANK, "%s is left out: %s", part->input->path, part->error.message);
         }
     }
     job_stage("Indexing");

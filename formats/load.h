@@ -17,7 +17,7 @@ struct load_input {
 
 /* A warning about which inputs were chosen. */
 struct load_note {
-    const char *code;
+    enum warning_kind kind;
     const char *message;
 };
 

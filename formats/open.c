@@ -29,7 +29,7 @@ static void make_plan(void *context)
         VECTOR_PUSH(opening->arena, &plan->inputs, input);
     }
     if (opening->options->ranks && !plan->is_job) {
-        const struct load_note note = {"not_a_job",
+        const struct load_note note = {WARNING_NOT_A_JOB,
                                        "--ranks is ignored, as this is one trace and not a job's directory"};
         VECTOR_PUSH(opening->arena, &plan->notes, note);
     }

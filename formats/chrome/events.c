@@ -83,7 +83,7 @@ static void visit_record(void *context, const struct json_record *record)
     if (event.phase) {
         reader->visitor->event(reader->visitor->context, &event);
     } else if (fields->count > 0) {
-        builder_warn(reader->builder, "no_phase", "an object among the events has no \"ph\", and is left out");
+        builder_warn(reader->builder, WARNING_NO_PHASE, "an object among the events has no \"ph\", and is left out");
     }
 }
 
@@ -97,7 +97,7 @@ static void read_ahead_if_worthwhile(struct event_reader *reader)
 
 static bool recover(struct event_reader *reader, uint32_t depth)
 {
-    builder_warn(reader->builder, "damaged_json",
+    builder_warn(reader->builder, WARNING_DAMAGED_JSON,
                  "the JSON is damaged at byte %" PRId64 "; the event there is left out", json_offset(reader->json));
     reader->recovered = true;
     return json_recover(reader->json, depth, event_keys);
@@ -140,7 +140,7 @@ static void read_stray_events(struct event_reader *reader)
     struct json *json = reader->json;
     while (json_state(json) == JSON_DAMAGED || (reader->recovered && json_peek(json) != JSON_ABSENT)) {
         if (!reader->recovered) {
-            builder_warn(reader->builder, "damaged_json",
+            builder_warn(reader->builder, WARNING_DAMAGED_JSON,
                          "the JSON is damaged at byte %" PRId64 "; what stands there is left out", json_offset(json));
         }
         reader->recovered = true;
@@ -165,14 +165,15 @@ static void report_ending(const struct event_reader *reader)
                  "this JSON has no \"traceEvents\", so it is no trace; open the file that the profiler wrote");
     }
     if (cut) {
-        builder_warn(reader->builder, "cut_short",
+        builder_warn(reader->builder, WARNING_CUT_SHORT,
                      "the file is cut short at byte %" PRId64 "; the events before that are shown", json_offset(json));
     } else if (json_peek(json) != JSON_ABSENT && !reader->recovered) {
-        builder_warn(reader->builder, "trailing_text",
+        builder_warn(reader->builder, WARNING_TRAILING_TEXT,
                      "the trace ends at byte %" PRId64 "; what follows it is left out", json_offset(json));
     }
     for (int64_t i = 0; i < json_repairs(json); i++) {
-        builder_warn(reader->builder, "unescaped_quotes", "a string holds unescaped quotes, so its end was guessed");
+        builder_warn(reader->builder, WARNING_UNESCAPED_QUOTES,
+                     "a string holds unescaped quotes, so its end was guessed");
     }
 }
 

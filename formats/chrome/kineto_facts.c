@@ -49,7 +49,7 @@ struct job_place kineto_find_place(struct bytes excerpt)
 static void take_log(struct kineto *kineto, struct json_value lines)
 {
     if (bytes_find(lines.text, "Exceeded max GPU buffer")) {
-        builder_warn(kineto->builder, "profiler_buffer_full",
+        builder_warn(kineto->builder, WARNING_PROFILER_BUFFER_FULL,
                      "the profiler's GPU buffer filled up, so later kernels are missing; record fewer steps");
     }
 }
@@ -99,7 +99,7 @@ void kineto_finish_facts(struct kineto *kineto, const struct chrome_tracks *trac
         }
     }
     if (count == 0 && kineto->has_launches) {
-        builder_warn(builder, "no_kernels",
+        builder_warn(builder, WARNING_NO_KERNELS,
                      "kernels were launched but none was recorded; profile with ProfilerActivity.CUDA, and look in the "
                      "program's log for a CUPTI or roctracer error");
     }

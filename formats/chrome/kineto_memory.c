@@ -65,7 +65,7 @@ void kineto_add_memory_event(struct kineto *kineto, const struct chrome_event *e
     kineto_take_arguments(kineto, event);
     const int64_t change = kineto_integer(kineto, ARGUMENT_BLOCK_BYTES);
     if (change == UNKNOWN) {
-        builder_warn(kineto->builder, "bad_memory_event", "a memory event has no size, and is left out");
+        builder_warn(kineto->builder, WARNING_BAD_MEMORY_EVENT, "a memory event has no size, and is left out");
         return;
     }
     const struct kineto_pool *pool = find_pool(kineto);

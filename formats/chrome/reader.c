@@ -32,9 +32,10 @@ struct reader {
     struct kineto kineto;
 };
 
-static void leave_out(struct reader *reader, const struct chrome_event *event, const char *code, const char *fault)
+static void leave_out(struct reader *reader, const struct chrome_event *event, enum warning_kind kind,
+                      const char *fault)
 {
-    builder_warn(reader->builder, code, "an event %s and is left out: %.*s", fault,
+    builder_warn(reader->builder, kind, "an event %s and is left out: %.*s", fault,
                  (int)min_size(event->name.size, NAME_SHOWN_BYTES), event->name.data);
 }
 
@@ -198,11 +199,11 @@ static bool is_untimed(const struct reader *reader, const struct chrome_event *e
 static void add_complete(struct reader *reader, const struct chrome_event *event, const struct category *category)
 {
     if (event->duration < 0) {
-        leave_out(reader, event, "bad_duration", "has a missing or negative duration");
+        leave_out(reader, event, WARNING_BAD_DURATION, "has a missing or negative duration");
     } else if (event->time < 0) {
-        leave_out(reader, event, "bad_time", "has a negative time");
+        leave_out(reader, event, WARNING_BAD_TIME, "has a negative time");
     } else if (is_untimed(reader, event, category)) {
-        leave_out(reader, event, "untimed_event", "was not timed");
+        leave_out(reader, event, WARNING_UNTIMED_EVENT, "was not timed");
     } else {
         add_slice(reader, event, category, event->duration);
     }
@@ -306,7 +307,7 @@ static void take_event(void *context, const struct chrome_event *event)
     const struct category *category = categories_find(&reader->categories, event->category);
     reader->kineto.proven = reader->kineto.proven || category->traits & CATEGORY_PROVES_KINETO;
     if (event->time == UNKNOWN && event->phase != 'M' && !is_skipped_phase(event->phase)) {
-        leave_out(reader, event, "bad_time", "has no usable time");
+        leave_out(reader, event, WARNING_BAD_TIME, "has no usable time");
         return;
     }
     switch (event->phase) {
@@ -344,7 +345,7 @@ static void take_event(void *context, const struct chrome_event *event)
         break;
     default:
         if (!is_skipped_phase(event->phase)) {
-            leave_out(reader, event, "unknown_phase", "has an unknown \"ph\"");
+            leave_out(reader, event, WARNING_UNKNOWN_PHASE, "has an unknown \"ph\"");
         }
         break;
     }
@@ -392,7 +393,7 @@ void chrome_read(const struct reading *reading)
                  reader->kineto.proven ? ", and that the steps reach the active part of its schedule" : "");
     }
     if (reader->has_counter_ranges) {
-        builder_warn(builder, "counter_ranges",
+        builder_warn(builder, WARNING_COUNTER_RANGES,
                      "the profiler collected hardware counters, so kernels were not timed; "
                      "record without profiler_metrics for their times");
     }

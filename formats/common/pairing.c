@@ -96,7 +96,7 @@ void pairing_finish(struct pairing *pairing, struct builder *builder)
         }
         const uint32_t begin = close_begin(&open, mark);
         if (begin == NO_INDEX) {
-            builder_warn(builder, "unmatched_end", "the end of a slice has no begin, and is left out");
+            builder_warn(builder, WARNING_UNMATCHED_END, "the end of a slice has no begin, and is left out");
         } else {
             end_slice(builder, pairing->marks.items[begin].item, pairing->times.items[index], mark.item);
         }

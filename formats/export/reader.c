@@ -17,7 +17,8 @@ struct export_reader {
 
 static void warn_of_damage(struct export_reader *reader)
 {
-    builder_warn(reader->builder, "damaged_export", "a record refers to one that the file lacks, and is left out");
+    builder_warn(reader->builder, WARNING_DAMAGED_EXPORT,
+                 "a record refers to one that the file lacks, and is left out");
 }
 
 static uint32_t or_none(uint32_t index)
@@ -69,7 +70,9 @@ static uint32_t add_warning(struct export_reader *reader, struct entry *entry)
 {
     const struct export_warning *warning = &entry->record.warning;
     if (warning->code && warning->message && reader->warning_count++ < MOST_CARRIED_WARNINGS) {
-        builder_warn(reader->builder, warning->code, "before the export: %s", warning->message);
+        const enum warning_kind kind = warning_kind_of(warning->code);
+        builder_warn(reader->builder, kind == WARNING_KIND_COUNT ? WARNING_CHANGED_EXPORT : kind,
+                     "before the export: %s", warning->message);
     }
     return NO_INDEX;
 }
@@ -315,7 +318,7 @@ static void read_event(void *context, const struct chrome_event *event)
     if (record.type == JSON_OBJECT) {
         (event->phase == 'C' ? read_sample : read_slice)(reader, event, record);
     } else if (!strchr("MCsf", event->phase)) {
-        builder_warn(reader->builder, "foreign_event", "an event that kernav did not export is left out");
+        builder_warn(reader->builder, WARNING_FOREIGN_EVENT, "an event that kernav did not export is left out");
     }
 }
 

@@ -10,7 +10,7 @@ static uint32_t read_choice(struct record_reader *reader, const struct field *fi
         }
     }
     if (value.type != JSON_ABSENT) {
-        builder_warn(reader->builder, "changed_export",
+        builder_warn(reader->builder, WARNING_CHANGED_EXPORT,
                      "a record's \"%s\" is not one that kernav wrote, and is ignored", field->key);
     }
     return 0;

@@ -38,7 +38,7 @@ static void link_slice(struct perfetto *reader, const struct entry *entry, const
 static slice_id add_slice(struct perfetto *reader, const struct entry *entry, const struct tie *ties, int64_t time)
 {
     if (entry->duration != UNKNOWN && entry->duration < 0) {
-        builder_warn(reader->builder, "bad_duration", "an event ends before it starts and is left out: %.60s",
+        builder_warn(reader->builder, WARNING_BAD_DURATION, "an event ends before it starts and is left out: %.60s",
                      builder_text(reader->builder, entry->name));
         return NO_INDEX;
     }
@@ -92,7 +92,7 @@ void perfetto_submit(struct perfetto *reader, struct entry *entry)
     entry->tie_count = (uint32_t)reader->ties.count;
     reader->ties.count = 0;
     if (entry->moment.time == UNKNOWN) {
-        builder_warn(reader->builder, "bad_time", "an event has no time and is left out");
+        builder_warn(reader->builder, WARNING_BAD_TIME, "an event has no time and is left out");
     } else if (perfetto_tracks_admit(reader->tracks, entry->track, clocks_is_final(reader->clocks, entry->moment))) {
         emit(reader, entry, reader->ties.items, entry->moment.time);
     } else {

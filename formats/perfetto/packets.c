@@ -154,7 +154,7 @@ void packets_read(const struct reading *reading, const struct packet_visitor *vi
     int64_t offset = 0;
     const enum framing framing = read_frames(reading->scratch, supply_from_source, reading->source, visitor, &offset);
     if (framing != FRAME_NONE) {
-        builder_warn(reading->builder, framing == FRAME_CUT ? "cut_short" : "damaged_packet",
+        builder_warn(reading->builder, framing == FRAME_CUT ? WARNING_CUT_SHORT : WARNING_DAMAGED_PACKET,
                      "the file is %s at byte %" PRId64 "; the events before that are shown",
                      framing == FRAME_CUT ? "cut short" : "damaged", offset);
     }
@@ -208,7 +208,7 @@ void packets_read_compressed(const struct reading *reading, struct bytes compres
             read_frames(arena, supply_from_source, source, visitor, &offset) == FRAME_NONE && !source_damage(source);
     }
     if (!sound) {
-        builder_warn(reading->builder, "damaged_batch",
+        builder_warn(reading->builder, WARNING_DAMAGED_BATCH,
                      "a batch of compressed packets is damaged; its rest is left out");
     }
     arena_destroy(arena);

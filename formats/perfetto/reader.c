@@ -148,7 +148,7 @@ static void take_stats(struct perfetto *reader, struct bytes stats)
         if (buffer.number == STATS_BUFFER && (protobuf_find(buffer.bytes, BUFFER_CHUNKS_OVERWRITTEN).value ||
                                               protobuf_find(buffer.bytes, BUFFER_CHUNKS_DISCARDED).value ||
                                               protobuf_find(buffer.bytes, BUFFER_PACKETS_LOST).value)) {
-            builder_warn(reader->builder, "profiler_buffer_full",
+            builder_warn(reader->builder, WARNING_PROFILER_BUFFER_FULL,
                          "the profiler's buffer overflowed, so events are missing; record with a larger one "
                          "(--perfetto-buffer-size, ROCPROFSYS_PERFETTO_BUFFER_SIZE_KB)");
         }
@@ -160,7 +160,7 @@ static void take_packet(void *context, struct bytes bytes);
 static void take_batch(struct perfetto *reader, struct bytes compressed)
 {
     if (reader->batch_depth == DEEPEST_BATCH) {
-        builder_warn(reader->builder, "damaged_batch",
+        builder_warn(reader->builder, WARNING_DAMAGED_BATCH,
                      "compressed packets lie too deep in one another, and are left out");
         return;
     }
@@ -174,7 +174,7 @@ static void take_packet(void *context, struct bytes bytes)
     struct perfetto *reader = context;
     struct packet packet = {.whole = bytes};
     if (!collect(reader, &packet)) {
-        builder_warn(reader->builder, "damaged_packet", "a packet is damaged, and is left out");
+        builder_warn(reader->builder, WARNING_DAMAGED_PACKET, "a packet is damaged, and is left out");
         return;
     }
     struct sequence *sequence = find_sequence(reader, packet.scope);
@@ -187,7 +187,7 @@ static void take_packet(void *context, struct bytes bytes)
         change_state(reader, sequence, bytes);
     }
     if (packet.flags & SEQUENCE_NEEDS_STATE && !sequence->valid) {
-        builder_warn(reader->builder, "lost_state",
+        builder_warn(reader->builder, WARNING_LOST_STATE,
                      "a packet relies on earlier ones that were lost, and is left out; record with a larger buffer");
         return;
     }
@@ -235,7 +235,7 @@ void perfetto_read(const struct reading *reading)
     builder_facts(reader->builder)->clock_base_ns = clocks_epoch_base(reader->clocks);
     if (reader->has_launches && !reader->has_work) {
         builder_warn(
-            reader->builder, "no_kernels",
+            reader->builder, WARNING_NO_KERNELS,
             "kernels were launched but none was recorded; add --kernel-trace to rocprofv3, or kernel_dispatch to "
             "ROCPROFSYS_ROCM_DOMAINS");
     }

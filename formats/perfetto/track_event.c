@@ -310,7 +310,7 @@ void perfetto_take_track_event(struct perfetto *reader, struct sequence *sequenc
         take_field(reader, sequence, &taken, field);
     }
     if (cursor.damaged) {
-        builder_warn(reader->builder, "damaged_packet", "a packet is damaged, and is left out");
+        builder_warn(reader->builder, WARNING_DAMAGED_PACKET, "a packet is damaged, and is left out");
         return;
     }
     if (taken.entry.track == NO_INDEX) {

@@ -251,7 +251,7 @@ static void read_chrome(const struct reading *reading)
     link_flows(&reader, &reader.flow_starts, builder_link_source);
     link_flows(&reader, &reader.flow_ends, builder_link_target);
     if (reader.has_rounded_times) {
-        builder_warn(reading->builder, "rounded_times",
+        builder_warn(reading->builder, WARNING_ROUNDED_TIMES,
                      "the file has times in whole microseconds; for nanoseconds, open the run's CSV files");
     }
     rocprof_run_finish(reader.run, ADVICE);

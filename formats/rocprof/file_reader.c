@@ -63,8 +63,8 @@ void rocprof_read_file(const struct reading *reading, struct rocprof_run *run, s
         }
         run->is_damaged = true;
         const struct bytes name = rocprof_files_name(file->path);
-        builder_warn(reading->builder, "unreadable_file", "%.*s is left out, in whole or in part: %s", (int)name.size,
-                     name.data, error.message);
+        builder_warn(reading->builder, WARNING_UNREADABLE_FILE, "%.*s is left out, in whole or in part: %s",
+                     (int)name.size, name.data, error.message);
     }
     arena_destroy(work.arena);
 }

@@ -253,7 +253,7 @@ void rocprof_json_add(struct rocprof_run *run, struct source *source)
         job_fail(ERROR_INPUT, "the JSON is %s at byte %" PRId64 ", before its first record; copy or record it again",
                  cut ? "cut short" : "damaged", json_offset(json));
     }
-    builder_warn(run->builder, cut ? "cut_short" : "damaged",
+    builder_warn(run->builder, cut ? WARNING_CUT_SHORT : WARNING_DAMAGED,
                  "the JSON is %s at byte %" PRId64 "; the records after that are lost", cut ? "cut short" : "damaged",
                  json_offset(json));
 }

@@ -109,7 +109,7 @@ static void read_process(struct recording *recording, struct file_group group)
     read_files(recording, NULL, group, other);
     if (recording->passes.count > 0) {
         builder_warn(
-            recording->run->builder, "one_pass",
+            recording->run->builder, WARNING_ONE_PASS,
             "only the counters of the first pass are read; to join all, record with: rocprofv3 --output-format csv");
     }
 }

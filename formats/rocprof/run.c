@@ -321,7 +321,7 @@ static void warn_of_separate_runs(struct rocprof_run *run)
     sort_ranges(run->arena, spans, run->state->spans.count);
     for (size_t i = 1; i < run->state->spans.count && spans[i].start <= spans[i].end; i++) {
         if (spans[i].start > spans[i - 1].end) {
-            builder_warn(run->builder, "separate_runs",
+            builder_warn(run->builder, WARNING_SEPARATE_RUNS,
                          "these processes did not run at the same time, and may be separate runs whose times are now "
                          "added up; open one of the files to see one alone");
         }
@@ -346,10 +346,10 @@ void rocprof_run_finish(struct rocprof_run *run, const char *tracing_advice)
         facts->no_timeline_reason = NULL;
     }
     if (run->kernel_count == 0 && !run->is_damaged) {
-        builder_warn(builder, "no_kernels", "no kernel was recorded; %s", tracing_advice);
+        builder_warn(builder, WARNING_NO_KERNELS, "no kernel was recorded; %s", tracing_advice);
     }
     if (run->timing == TIMING_RECORDED && run->state->has_counters) {
-        builder_warn(builder, "serialized",
+        builder_warn(builder, WARNING_SERIALIZED,
                      "kernels ran one at a time to collect counters, so idle time is mostly the profiler's; for true "
                      "gaps, record without counters");
     }

@@ -218,7 +218,7 @@ static void read_systems(const struct reading *reading)
         if (reader.totals.count == 0) {
             read_component(&reader, &component);
         } else if (json_find(component.value, "unit_repr").type != JSON_ABSENT) {
-            builder_warn(builder, "other_measurements",
+            builder_warn(builder, WARNING_OTHER_MEASUREMENTS,
                          "the file has several measurements, and only the first is read");
         }
     }

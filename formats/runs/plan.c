@@ -109,14 +109,14 @@ static const struct run_group *choose_run(struct arena *arena, struct load_plan 
         if (&groups->items[i] != whole && groups->items[i].standing == RUN_MAIN) {
             const char *message =
                 arena_format(arena, "it also holds another run, which is left out: %s", groups->items[i].run.path);
-            VECTOR_PUSH(arena, &plan->notes, (struct load_note){"other_runs", message});
+            VECTOR_PUSH(arena, &plan->notes, (struct load_note){WARNING_OTHER_RUNS, message});
         }
     }
     if (counts[RUN_EARLIER] > 0) {
         const char *message =
             arena_format(arena, "opened the newest recording, %s; name an earlier one to see it, such as %s",
                          chosen->members->path, newest[RUN_EARLIER]->run.path);
-        VECTOR_PUSH(arena, &plan->notes, (struct load_note){"earlier_runs", message});
+        VECTOR_PUSH(arena, &plan->notes, (struct load_note){WARNING_EARLIER_RUNS, message});
     }
     return chosen;
 }

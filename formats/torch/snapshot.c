@@ -138,7 +138,7 @@ static void read_event(struct snapshot *snapshot, int64_t device, pickle_id reco
         return;
     }
     if (event.bytes < 0) {
-        builder_warn(snapshot->builder, "bad_event", "an allocator event without a size was left out");
+        builder_warn(snapshot->builder, WARNING_BAD_EVENT, "an allocator event without a size was left out");
         return;
     }
     struct gpu *gpu = find_gpu(snapshot, device);
@@ -192,7 +192,7 @@ static void read_segment(struct snapshot *snapshot, pickle_id record)
         .type = builder_string(snapshot->builder, text_of(snapshot, record, "segment_type")),
     };
     if (segment.bytes < 0) {
-        builder_warn(snapshot->builder, "bad_segment", "a segment without a size was left out");
+        builder_warn(snapshot->builder, WARNING_BAD_SEGMENT, "a segment without a size was left out");
         return;
     }
     struct gpu *gpu = find_gpu(snapshot, max_i64(0, integer_of(snapshot, record, "device")));

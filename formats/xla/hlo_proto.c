@@ -134,7 +134,7 @@ static void read_dump_directory(const struct reading *reading)
         struct source *source = source_open(arena, arena_format(arena, "%s/%s", reading->path, names.items[i]));
         const enum outcome outcome = add_module(reading->builder, arena, source);
         if (outcome == MODULE_DAMAGED) {
-            builder_warn(reading->builder, "damaged_module", "%s is cut short or damaged, and was left out",
+            builder_warn(reading->builder, WARNING_DAMAGED_MODULE, "%s is cut short or damaged, and was left out",
                          names.items[i]);
         }
         added += outcome == MODULE_ADDED;

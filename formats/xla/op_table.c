@@ -197,7 +197,7 @@ static void add_row(struct op_table *table)
         return;
     }
     if (total.name == 0 || total.count <= 0 || total.total_ps < 0 || total.self_ps < 0) {
-        builder_warn(table->builder, "bad_row", "a row without a name, a count or times was left out");
+        builder_warn(table->builder, WARNING_BAD_ROW, "a row without a name, a count or times was left out");
         return;
     }
     struct detail detail = {.known = DETAIL_HLO_OP, .hlo_op = add_op(table, &total)};
@@ -247,7 +247,7 @@ static void read_json(struct op_table *table, struct source *source)
         }
     }
     if (json_state(json) != JSON_SOUND) {
-        builder_warn(table->builder, "cut_short",
+        builder_warn(table->builder, WARNING_CUT_SHORT,
                      "the table is cut short or damaged at byte %" PRId64 "; the rows before that are shown",
                      json_offset(json));
     }

@@ -120,7 +120,7 @@ static void pack_event(struct json_profile *json, const struct chrome_event *eve
     const int64_t start_ps = json_scaled(chrome_field(event, "ts"), MICROSECONDS_TO_PICOSECONDS);
     const int64_t duration_ps = json_scaled(chrome_field(event, "dur"), MICROSECONDS_TO_PICOSECONDS);
     if (event->time == UNKNOWN || duration_ps == UNKNOWN) {
-        builder_warn(json->builder, "untimed_event", "an event without a usable start and duration was left out");
+        builder_warn(json->builder, WARNING_UNTIMED_EVENT, "an event without a usable start and duration was left out");
         return;
     }
     struct json_line *line = find_line(json, event);
@@ -157,7 +157,7 @@ static void visit_event(void *context, const struct chrome_event *event)
     } else if (event->phase == 'M' && bytes_is(event->name, "thread_name")) {
         find_line(json, event)->name = stated_name(json, event);
     } else if (event->phase != 'M' && event->phase != '\0') {
-        builder_warn(json->builder, "unknown_phase", "an event of a kind that XLA does not write was left out");
+        builder_warn(json->builder, WARNING_UNKNOWN_PHASE, "an event of a kind that XLA does not write was left out");
     }
 }
 
@@ -244,7 +244,7 @@ static void trace_json_read(const struct reading *reading)
     chrome_read_events(reading, &(struct chrome_visitor){.event = visit_event, .context = &json});
     for (size_t i = 0; i < COUNT_OF(event_caps); i++) {
         if (json.event_count == event_caps[i]) {
-            builder_warn(reading->builder, "event_cap",
+            builder_warn(reading->builder, WARNING_EVENT_CAP,
                          "XLA stopped writing this file at %s events, so the end of the run is missing; "
                          "the .xplane.pb beside it has all of them",
                          format_count(json.event_count).text);

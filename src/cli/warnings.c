@@ -25,7 +25,7 @@ static void add_if_none_left(struct warning_list *warnings, const struct trace *
         const char *message =
             arena_format(warnings->arena, "no %s passes the filter; the trace has %zu, and '%s' lists the numbers",
                          noun, count, command);
-        add(warnings, (struct warning_row){trace->path, "empty_selection", message, 1});
+        add(warnings, (struct warning_row){trace->path, warning_types[WARNING_EMPTY_SELECTION].code, message, 1});
     }
 }
 
@@ -34,19 +34,19 @@ static void add_ignored_term(struct warning_list *warnings, const char *path, st
 {
     const char *message = arena_format(warnings->arena, "the filter term '%.*s' is ignored: %s", (int)term.text.size,
                                        term.text.data, cause);
-    add(warnings, (struct warning_row){path, "ignored_term", message, 1});
+    add(warnings, (struct warning_row){path, warning_types[WARNING_IGNORED_TERM].code, message, 1});
 }
 
 void warnings_add_scope(struct warning_list *warnings, const struct scope *scope)
 {
     const struct trace *trace = scope->trace;
     if (!range_is_all(scope->range) && trace->facts.timing != TIMING_RECORDED) {
-        add(warnings, (struct warning_row){trace->path, "range_without_timeline",
+        add(warnings, (struct warning_row){trace->path, warning_types[WARNING_RANGE_WITHOUT_TIMELINE].code,
                                            "the file has no timeline, so a range selects no real stretch of time", 1});
     } else if (!range_holds_some(scope->range, trace->span)) {
         const char *message = arena_format(warnings->arena, "the range is outside the trace, which is %s long",
                                            format_duration(trace->span.end).text);
-        add(warnings, (struct warning_row){trace->path, "empty_selection", message, 1});
+        add(warnings, (struct warning_row){trace->path, warning_types[WARNING_EMPTY_SELECTION].code, message, 1});
     }
     for (size_t index = 0; trace->total_count && index < filter_term_count(scope->filter); index++) {
         if (filter_term(scope->filter, index).needs_events) {

@@ -34,9 +34,8 @@ string_id builder_format(struct builder *builder, const char *format, ...) PRINT
 const char *builder_text(const struct builder *builder, string_id id);
 struct bytes builder_bytes(const struct builder *builder, string_id id);
 
-/* Counts something skipped, repaired or guessed. `code` is a literal such as "cut_short";
- * the first message of each code is kept. */
-void builder_warn(struct builder *builder, const char *code, const char *format, ...) PRINTF_LIKE(3, 4);
+/* Counts something skipped, repaired or guessed. The first message of each kind is kept. */
+void builder_warn(struct builder *builder, enum warning_kind kind, const char *format, ...) PRINTF_LIKE(3, 4);
 
 /* Devices, processes and tracks. Each call finds the one with that key, or adds it.
  * Those that end up with no events are dropped. */

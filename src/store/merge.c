@@ -219,7 +219,7 @@ static void copy_warnings(const struct copy *copy)
 {
     for (uint32_t i = 0; i < copy->from->warning_count; i++) {
         const struct warning *warning = &copy->from->warnings[i];
-        builder_count_warning(copy->builder, warning->code, warning->count,
+        builder_count_warning(copy->builder, warning->kind, warning->count,
                               arena_format(copy->scratch, "%s: %s", copy->from->path, warning->message));
     }
 }

@@ -5,6 +5,7 @@
 #include "base/range.h"
 #include "base/strings.h"
 #include "base/units.h"
+#include "store/warnings.h"
 
 typedef uint32_t slice_id;  /* NO_INDEX is none */
 typedef uint32_t args_id;   /* 0 is none */

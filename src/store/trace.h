@@ -151,6 +151,7 @@ struct metric {
 };
 
 struct warning {
+    enum warning_kind kind;
     const char *code;
     const char *message;
     int64_t count;

@@ -1,4 +1,4 @@
-/* Copies stdin to stdout, and writes anew whatever stands between the lines that end in
+/* Copies stdin to stdout, and writes anew whatever stands between the lines that hold
  * "begin generated NAME" and "end generated". `make manual` runs it. */
 #include "base/job.h"
 #include "base/text.h"
@@ -132,6 +132,17 @@ static void print_columns(struct arena *arena)
     }
 }
 
+static void print_warnings(struct arena *arena)
+{
+    (void)arena;
+    puts("\n| Code | Meaning | What to do | Data is lost |\n|---|---|---|---|");
+    for (const struct warning_type *type = warning_types; type < warning_types + WARNING_KIND_COUNT; type++) {
+        printf("| `%s` | %s | %s | %s |\n", type->code, type->meaning, type->remedy ? type->remedy : "",
+               type->loses_data ? "yes" : "");
+    }
+    putchar('\n');
+}
+
 static void print_words(const char *const *words)
 {
     for (size_t index = 0; words[index]; index++) {
@@ -240,16 +251,22 @@ static void copy_and_generate(void *arena)
         const char *name;
         void (*print)(struct arena *arena);
     } sections[] = {
-        {"commands", print_commands}, {"options", print_options},           {"fields", print_fields},
-        {"columns", print_columns},   {"bash options", print_bash},         {"bash commands", print_bash_commands},
-        {"zsh options", print_zsh},   {"zsh commands", print_zsh_commands},
+        {"commands", print_commands},
+        {"options", print_options},
+        {"fields", print_fields},
+        {"columns", print_columns},
+        {"warnings", print_warnings},
+        {"bash options", print_bash},
+        {"bash commands", print_bash_commands},
+        {"zsh options", print_zsh},
+        {"zsh commands", print_zsh_commands},
     };
     bool skipping = false;
     for (char line[LINE_SIZE]; fgets(line, sizeof line, stdin);) {
-        skipping = skipping && !bytes_ends_with(bytes_of(line), "end generated\n");
+        skipping = skipping && !strstr(line, "end generated");
         fputs(skipping ? "" : line, stdout);
         for (size_t index = 0; index < COUNT_OF(sections); index++) {
-            if (bytes_ends_with(bytes_of(line), arena_format(arena, "begin generated %s\n", sections[index].name))) {
+            if (strstr(line, arena_format(arena, "begin generated %s", sections[index].name))) {
                 sections[index].print(arena);
                 skipping = true;
             }

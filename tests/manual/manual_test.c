@@ -51,6 +51,16 @@ static void the_manual_has_every_column_under_its_table(struct arena *arena)
     }
 }
 
+static void the_page_on_warnings_has_every_one(struct arena *arena)
+{
+    const char *text = arena_copy(arena, harness_read_file(arena, "docs/warnings.md"));
+    for (enum warning_kind kind = 0; kind < WARNING_KIND_COUNT; kind++) {
+        const struct warning_type *type = &warning_types[kind];
+        assert_lists("docs/warnings.md", text, arena_format(arena, "| `%s` | %s |", type->code, type->meaning));
+        assert_int_equal(warning_kind_of(type->code), kind);
+    }
+}
+
 static void the_completions_have_every_command_and_option(struct arena *arena)
 {
     const char *const files[] = {"completions/kernav.bash", "completions/_kernav"};
@@ -71,6 +81,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(the_manual_has_every_command_option_and_field),
         TEST(the_manual_has_every_column_under_its_table),
+        TEST(the_page_on_warnings_has_every_one),
         TEST(the_completions_have_every_command_and_option),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -144,7 +144,7 @@ static void read_details(struct page *page, struct builder *builder)
             continue;
         }
         if (csv_row_is_unterminated(csv) && csv_field(csv, METRIC_VALUE).size == 0) {
-            builder_warn(builder, "cut_short", "the CSV file ends in the middle of a row, which was dropped");
+            builder_warn(builder, WARNING_CUT_SHORT, "the CSV file ends in the middle of a row, which was dropped");
             break;
         }
         damage_check_line_end(builder, csv);

@@ -195,7 +195,7 @@ void ncu_profile_finish(struct ncu_profile *profile)
     facts->no_timeline_reason = "Nsight Compute replays each kernel alone and records no start times; for a timeline, "
                                 "record with: nsys profile PROGRAM";
     for (int64_t i = 0; i < profile->untimed_count; i++) {
-        builder_warn(profile->builder, "no_duration",
+        builder_warn(profile->builder, WARNING_NO_DURATION,
                      "launches without a duration add no time; record with: ncu --metrics gpu__time_duration.sum");
     }
 }

@@ -76,7 +76,7 @@ static bool take_frame(struct report *report, int64_t *offset, int64_t end, stru
 
 static void warn_of_damage(const struct report *report)
 {
-    builder_warn(report->reading->builder, "damaged", "parts of the report do not decode and are left out");
+    builder_warn(report->reading->builder, WARNING_DAMAGED, "parts of the report do not decode and are left out");
 }
 
 static void add_names(struct report *report, struct bytes names)
@@ -111,7 +111,7 @@ static void read_block_headers(struct report *report, int64_t offset)
                 block.end = report->cut ? report->size : offset + (int64_t)field.value;
             } else if (field.number >= BLOCK_FIRST_OTHER_RESULTS && field.number <= BLOCK_LAST_OTHER_RESULTS &&
                        field.value > 0) {
-                builder_warn(report->reading->builder, "range_results",
+                builder_warn(report->reading->builder, WARNING_RANGE_RESULTS,
                              "results for whole ranges or graphs are left out; record with: ncu --replay-mode kernel "
                              "--graph-profiling node");
             }
@@ -140,7 +140,8 @@ static void read_metric(struct report *report, struct bytes metric)
         }
     }
     if (name >= report->metrics.count) {
-        builder_warn(report->reading->builder, "missing_name", "metrics whose name is not in the file are left out");
+        builder_warn(report->reading->builder, WARNING_MISSING_NAME,
+                     "metrics whose name is not in the file are left out");
     } else if (value.number == VALUE_TEXT) {
         ncu_profile_set_text(report->profile, report->metrics.items[name], value.bytes);
     } else if (value.number != 0) {
@@ -236,7 +237,7 @@ static void read_report(const struct reading *reading)
     struct bytes header;
     report.cut = !take_frame(&report, &offset, report.size, &header);
     if (!report.cut && protobuf_find(header, FILE_VERSION).value != KNOWN_VERSION) {
-        builder_warn(reading->builder, "unknown_version",
+        builder_warn(reading->builder, WARNING_UNKNOWN_VERSION,
                      "the report has version %" PRIu64
                      " and is read as version %d; check its figures with: ncu --import",
                      protobuf_find(header, FILE_VERSION).value, KNOWN_VERSION);
@@ -249,7 +250,8 @@ static void read_report(const struct reading *reading)
         job_fail(ERROR_INPUT, "this Nsight Compute report is cut short before its first kernel; copy it again");
     }
     if (report.cut) {
-        builder_warn(reading->builder, "cut_short", "the report is cut short; only its whole launches are counted");
+        builder_warn(reading->builder, WARNING_CUT_SHORT,
+                     "the report is cut short; only its whole launches are counted");
     }
     ncu_profile_finish(report.profile);
 }

@@ -216,7 +216,7 @@ static void describe_work(struct nsys_capture *capture, enum nsys_record_type ty
         slice->name = builder_string(builder, BYTES("CUDA graph"));
         work_args_put_known(capture->args, "graph id", record->values[NSYS_GRAPH_ID]);
         capture->has_graphs = true;
-        builder_warn(builder, "whole_graphs",
+        builder_warn(builder, WARNING_WHOLE_GRAPHS,
                      "CUDA graphs were traced as a whole, so their kernels are missing from every total and their time "
                      "looks idle; record with: nsys profile --cuda-graph-trace=node");
     }
@@ -430,7 +430,7 @@ void nsys_capture_finish(struct nsys_capture *capture, bool is_whole)
     allocations_replay(capture->builder, capture->arena, &capture->allocations);
     nsys_places_finish(capture->places);
     if (is_whole && !capture->has_kernels && !capture->has_graphs) {
-        builder_warn(capture->builder, "no_kernels",
+        builder_warn(capture->builder, WARNING_NO_KERNELS,
                      "no kernel was recorded; record with: nsys profile --trace=cuda,nvtx, adding "
                      "--trace-fork-before-exec=true when a forked process does the work");
     }

@@ -213,7 +213,7 @@ static void read_report(const struct reading *reading)
         return;
     }
     if (!sound) {
-        builder_warn(builder, "damaged",
+        builder_warn(builder, WARNING_DAMAGED,
                      "some events do not decode and are left out; to see whether nsys reads them, run: %s",
                      nsys_export_command(reading));
     }

@@ -41,7 +41,7 @@ void rocprof_cells_warn_destroyed(struct rocprof_run *run, struct bytes cell)
 {
     enum { SHOWN_BYTES = 24 };
     run->has_destroyed_times = true;
-    builder_warn(run->builder, "destroyed_times",
+    builder_warn(run->builder, WARNING_DESTROYED_TIMES,
                  "a spreadsheet has destroyed times by rounding them (%.*s); open the profiler's own file",
                  (int)min_size(cell.size, SHOWN_BYTES), cell.data);
 }
@@ -61,7 +61,7 @@ int64_t rocprof_cells_time(struct rocprof_run *run, const struct csv *csv, enum 
     }
     time = csv_integer(csv, cell);
     if (digits > 0 && (double)time >= pow(10, (double)digits)) {
-        builder_warn(run->builder, "rounded_times",
+        builder_warn(run->builder, WARNING_ROUNDED_TIMES,
                      "timestamps have lost their last digits, as in a spreadsheet, so short durations are inexact");
     }
     return time;

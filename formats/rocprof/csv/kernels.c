@@ -94,7 +94,7 @@ void rocprof_tables_read_counter_rows(struct rocprof_tables *tables, struct csv 
         const struct rocprof_dispatch *known = rocprof_dispatches_find(tables->dispatches, key);
         if (known ? known->work.name != dispatch.work.name : tables->pass > 0) {
             builder_warn(
-                run->builder, "passes_differ",
+                run->builder, WARNING_PASSES_DIFFER,
                 "the program ran different kernels in different passes; counters that match no kernel are left out");
             continue;
         }

@@ -123,7 +123,7 @@ static void add_allocation(struct rocprof_run *run, const struct csv *csv)
     const struct bytes operation = csv_field(csv, FIELD_OPERATION);
     uint64_t address = 0;
     if (!parse_u64(csv_field(csv, FIELD_ADDRESS), &address)) {
-        builder_warn(run->builder, "bad_row", "allocations without a readable address were dropped");
+        builder_warn(run->builder, WARNING_BAD_ROW, "allocations without a readable address were dropped");
     } else if (bytes_ends_with(operation, "FREE")) {
         rocprof_add_free(run, rocprof_cells_time(run, csv, FIELD_START), address);
     } else if (bytes_ends_with(operation, "ALLOCATE")) {
@@ -167,7 +167,7 @@ static void add_total(struct rocprof_run *run, const struct csv *csv, enum slice
     const int64_t time = rocprof_cells_time(run, csv, FIELD_TOTAL);
     const int64_t picoseconds = time < 0 ? UNKNOWN : saturating_multiply(time, PS_PER_NS);
     if (calls < 0 || rocprof_csv_integer(csv, FIELD_TOTAL) < 0) {
-        builder_warn(run->builder, "bad_row", "totals without a readable count and time were dropped");
+        builder_warn(run->builder, WARNING_BAD_ROW, "totals without a readable count and time were dropped");
         return;
     }
     const struct total total = {
@@ -205,7 +205,7 @@ static void read_rows(struct rocprof_run *run, struct csv *csv, row_reader *add)
         if (has_times && rocprof_cells_are_destroyed(csv)) {
             rocprof_cells_warn_destroyed(run, csv_field(csv, FIELD_START));
         } else if (has_times && run->timing != TIMING_RECORDED) {
-            builder_warn(run->builder, "no_common_time",
+            builder_warn(run->builder, WARNING_NO_COMMON_TIME,
                          "calls and copies are left out, as the kernels have no start times");
         } else {
             add(run, csv);

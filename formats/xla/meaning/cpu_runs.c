@@ -162,7 +162,7 @@ static void warn_of_unseen_work(struct xla_profile *profile, struct arena *scrat
     }
     const int64_t unseen_ns = covered_time(scratch, &ranges) - seen_ns;
     if (unseen_ns > seen_ns / TOLERATED_PARTS) {
-        builder_warn(profile->builder, "ops_finish_later",
+        builder_warn(profile->builder, WARNING_OPS_FINISH_LATER,
                      "for at least %s, ops went on in XLA's thread pool after their events had ended; "
                      "their times leave that out, and it shows as idle",
                      format_duration(unseen_ns).text);

@@ -58,7 +58,8 @@ static void describe_ops(struct xla_profile *profile, uint32_t latest, uint32_t 
     struct arena *arena = arena_create(profile->scratch);
     const struct hlo_module *module = hlo_parse(arena, proto);
     if (!module) {
-        builder_warn(profile->builder, "damaged_module", "an HLO module is damaged, so its ops are not described");
+        builder_warn(profile->builder, WARNING_DAMAGED_MODULE,
+                     "an HLO module is damaged, so its ops are not described");
     }
     for (uint32_t index = latest; module && index != NO_INDEX; index = profile->ops->earlier_op.items[index]) {
         job_check();

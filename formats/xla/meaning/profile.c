@@ -233,7 +233,7 @@ static void add_wait(struct xla_profile *profile, const struct xla_event *event)
 void xla_add_event(struct xla_profile *profile, const struct xla_event *event)
 {
     if (event->duration_ps < 0) {
-        builder_warn(profile->builder, "negative_duration", "an event that ends before it starts was left out");
+        builder_warn(profile->builder, WARNING_NEGATIVE_DURATION, "an event that ends before it starts was left out");
         return;
     }
     switch (profile->line.kind) {

@@ -30,8 +30,8 @@ struct line_header {
 
 static void warn_of_damage(struct xspace *space, int64_t offset)
 {
-    builder_warn(space->builder, "damaged", "the profile is damaged at byte %" PRId64 "; events there were left out",
-                 offset);
+    builder_warn(space->builder, WARNING_DAMAGED,
+                 "the profile is damaged at byte %" PRId64 "; events there were left out", offset);
 }
 
 static bool has_events(struct window *window, struct region line)
@@ -183,7 +183,7 @@ static bool read_event(struct plane_reader *reader, struct bytes message)
     const uint32_t index = map_get(&reader->dictionary->event_ids, metadata_id);
     if (index == NO_INDEX) {
         event.name = builder_string(builder, BYTES("(unnamed)"));
-        builder_warn(builder, "unnamed_event", "the profile has no name for an event; it is shown as (unnamed)");
+        builder_warn(builder, WARNING_UNNAMED_EVENT, "the profile has no name for an event; it is shown as (unnamed)");
     } else {
         add_metadata(reader, index, has_own_args, &event);
     }

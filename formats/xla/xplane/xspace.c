@@ -101,10 +101,12 @@ static plane_vector survey(struct xspace *space)
         }
     }
     if (errors.size > 0) {
-        builder_warn(space->builder, "profiler_error", "the profiler recorded an error: %s", buffer_text(&errors));
+        builder_warn(space->builder, WARNING_PROFILER_ERROR, "the profiler recorded an error: %s",
+                     buffer_text(&errors));
     }
     if (warnings.size > 0) {
-        builder_warn(space->builder, "profiler_warning", "the profiler recorded a warning: %s", buffer_text(&warnings));
+        builder_warn(space->builder, WARNING_PROFILER_WARNING, "the profiler recorded a warning: %s",
+                     buffer_text(&warnings));
     }
     if (planes.count == 0 && !file.damaged) {
         job_fail(ERROR_INPUT, "the profiler recorded nothing but this: %s; fix that and record again",
@@ -115,7 +117,7 @@ static plane_vector survey(struct xspace *space)
                               "copy or record it again");
     }
     if (file.damaged) {
-        builder_warn(space->builder, "cut_short",
+        builder_warn(space->builder, WARNING_CUT_SHORT,
                      "the file is cut short or damaged: all from byte %" PRId64 " on was left out, as a plane's "
                      "names come after its events",
                      file.start);

@@ -29,7 +29,8 @@ static void grow_columns(struct builder *builder)
 
 static void warn_of_impossible_time(struct builder *builder)
 {
-    builder_warn(builder, "impossible_time", "an event ends before it starts, or over 30 days later; it adds no time");
+    builder_warn(builder, WARNING_IMPOSSIBLE_TIME,
+                 "an event ends before it starts, or over 30 days later; it adds no time");
 }
 
 bool builder_keeps(const struct builder *builder, int64_t start, int64_t duration)

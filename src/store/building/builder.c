@@ -124,38 +124,39 @@ const char *builder_text(const struct builder *builder, string_id id)
     return strings_text(builder->strings, id);
 }
 
-static struct warning *find_warning(const struct builder *builder, const char *code)
+static struct warning *find_warning(const struct builder *builder, enum warning_kind kind)
 {
     for (size_t i = 0; i < builder->warnings.count; i++) {
-        if (strcmp(builder->warnings.items[i].code, code) == 0) {
+        if (builder->warnings.items[i].kind == kind) {
             return &builder->warnings.items[i];
         }
     }
     return NULL;
 }
 
-void builder_count_warning(struct builder *builder, const char *code, int64_t count, const char *message)
+void builder_count_warning(struct builder *builder, enum warning_kind kind, int64_t count, const char *message)
 {
-    struct warning *known = find_warning(builder, code);
+    struct warning *known = find_warning(builder, kind);
     if (known) {
         known->count += count;
     } else {
-        VECTOR_PUSH(builder->arena, &builder->warnings,
-                    (struct warning){code, arena_copy(builder->arena, bytes_of(message)), count});
+        VECTOR_PUSH(
+            builder->arena, &builder->warnings,
+            (struct warning){kind, warning_types[kind].code, arena_copy(builder->arena, bytes_of(message)), count});
     }
 }
 
-void builder_warn(struct builder *builder, const char *code, const char *format, ...)
+void builder_warn(struct builder *builder, enum warning_kind kind, const char *format, ...)
 {
     char message[ERROR_MESSAGE_SIZE];
     message[0] = '\0';
-    if (!find_warning(builder, code)) {
+    if (!find_warning(builder, kind)) {
         va_list arguments;
         va_start(arguments, format);
         vsnprintf(message, sizeof(message), format, arguments);
         va_end(arguments);
     }
-    builder_count_warning(builder, code, 1, message);
+    builder_count_warning(builder, kind, 1, message);
 }
 
 void builder_check_limit(size_t count, uint32_t limit, const char *things)

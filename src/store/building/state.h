@@ -113,7 +113,7 @@ static inline bool builder_offer(struct builder *builder, struct time_range even
     return !builder->options.survey && (!builder->options.keep || range_holds_some(builder->keep, event));
 }
 
-void builder_count_warning(struct builder *builder, const char *code, int64_t count, const char *message);
+void builder_count_warning(struct builder *builder, enum warning_kind kind, int64_t count, const char *message);
 void builder_check_limit(size_t count, uint32_t limit, const char *things);
 
 /* The position of an item equal to `item` in an array that `hashes` indexes; `count` when it is new. */

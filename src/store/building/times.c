@@ -42,7 +42,7 @@ static void end_open_slices(struct builder *builder)
         if (slice_duration(trace, slice) == UNKNOWN) {
             trace->columns.duration[slice] = max_i64(trace->span.end - slice_start(trace, slice), 0);
             trace->columns.flags[slice] |= SLICE_REPAIRED;
-            builder_warn(builder, "unended_slice",
+            builder_warn(builder, WARNING_UNENDED_SLICE,
                          "\"%.80s\" begins but never ends; it is drawn to the end of the trace and adds no time",
                          trace_text(trace, slice_name(trace, slice)));
         }

@@ -98,7 +98,8 @@ void steps_chosen(struct builder *builder, step_marks *marks)
     if (builder->options.marks_step) {
         mark_by_name(builder, builder->options.marks_step, builder->options.step_context, marks);
         if (marks->count == 0) {
-            builder_warn(builder, "step_not_found", "--step matches no range, so the built-in rules find the steps");
+            builder_warn(builder, WARNING_STEP_NOT_FOUND,
+                         "--step matches no range, so the built-in rules find the steps");
         }
     }
 }
