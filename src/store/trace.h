@@ -21,6 +21,8 @@ struct rank {
     const char *path;
     int64_t clock_shift_ns; /* what aligning on collectives added to its recorded times */
     int64_t clock_error_ns; /* what is left after that; UNKNOWN when it was not aligned */
+    bool is_part;           /* only a stretch of the recording was loaded or exported */
+    struct time_range part; /* that stretch, on the trace's clock; a step that reaches past it is not whole */
 };
 
 /* Stretches that do not touch, in order, with the time covered before each. */
