@@ -34,6 +34,7 @@ static int64_t size_or_unknown(int64_t bytes)
 union record {
     struct trace_facts facts;
     struct export_warning warning;
+    struct rank rank;
     struct export_device device;
     struct export_place place;
     struct export_module module;
@@ -74,6 +75,18 @@ static uint32_t add_warning(struct export_reader *reader, struct entry *entry)
         builder_warn(reader->builder, kind == WARNING_KIND_COUNT ? WARNING_CHANGED_EXPORT : kind,
                      "before the export: %s", warning->message);
     }
+    return NO_INDEX;
+}
+
+static uint32_t add_rank(struct export_reader *reader, struct entry *entry)
+{
+    struct rank *rank = &entry->record.rank;
+    rank->number = max_i64(rank->number, 0);
+    rank->clock_shift_ns = rank->clock_shift_ns == UNKNOWN ? 0 : rank->clock_shift_ns;
+    rank->part.start = rank->part.start == UNKNOWN ? RANGE_ALL.start : rank->part.start;
+    rank->part.end = rank->part.end == UNKNOWN ? RANGE_ALL.end : rank->part.end;
+    rank->is_part = !range_is_all(rank->part);
+    builder_begin_rank(reader->builder, rank);
     return NO_INDEX;
 }
 
@@ -219,7 +232,7 @@ static void read_records(struct export_reader *reader, enum record_type type, st
         [RECORD_MODULE] = add_module, [RECORD_OP] = add_op,           [RECORD_DETAIL] = add_detail,
         [RECORD_TOTAL] = add_total,   [RECORD_POOL] = add_pool,       [RECORD_SITE] = add_site,
         [RECORD_BLOCK] = add_block,   [RECORD_SEGMENT] = add_segment, [RECORD_MEMORY_EVENT] = add_memory_event,
-        [RECORD_FLOW] = add_flow,
+        [RECORD_FLOW] = add_flow,     [RECORD_RANK] = add_rank,
     };
     for (size_t count = 0; json_next_item(json); count++) {
         job_check_every(count);

@@ -50,6 +50,16 @@ static const struct field warning_fields[] = {
     {0},
 };
 
+static const struct field rank_fields[] = {
+    {"number", FIELD_INTEGER, AT(rank, number)},
+    {"host", FIELD_STRING, AT(rank, host)},
+    {"clock_shift_ns", FIELD_INTEGER, AT(rank, clock_shift_ns)},
+    {"clock_error_ns", FIELD_INTEGER, AT(rank, clock_error_ns)},
+    {"part_start_ns", FIELD_INTEGER, AT(rank, part.start)},
+    {"part_end_ns", FIELD_INTEGER, AT(rank, part.end)},
+    {0},
+};
+
 static const struct field device_fields[] = {
     {"kind", FIELD_CHOICE, AT(export_device, kind), .choices = device_kinds},
     {"number", FIELD_INTEGER, AT(export_device, number)},
@@ -254,6 +264,7 @@ static const struct field flow_fields[] = {
 const struct record_schema export_schemas[RECORD_TYPE_COUNT] = {
     [RECORD_FACTS] = {"kernavFacts", facts_fields},
     [RECORD_WARNING] = {"kernavWarnings", warning_fields},
+    [RECORD_RANK] = {"kernavRanks", rank_fields},
     [RECORD_DEVICE] = {"kernavDevices", device_fields},
     [RECORD_GROUP] = {"kernavGroups", group_fields},
     [RECORD_TRACK] = {"kernavTracks", track_fields},

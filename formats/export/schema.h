@@ -7,6 +7,7 @@
 #define KERNAV_FORMATS_EXPORT_SCHEMA_H
 
 #include "store/builder.h"
+#include "store/trace.h"
 
 #define EXPORT_HEADER_KEY "kernavExport"
 #define EXPORT_EVENT_KEY "kernav"
@@ -16,6 +17,7 @@ enum { EXPORT_VERSION = 1 };
 enum record_type {
     RECORD_FACTS,
     RECORD_WARNING,
+    RECORD_RANK,
     RECORD_DEVICE,
     RECORD_GROUP,
     RECORD_TRACK,

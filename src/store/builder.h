@@ -9,6 +9,7 @@
 #include "store/model.h"
 
 struct builder;
+struct rank;
 struct trace;
 
 struct build_options {
@@ -36,6 +37,10 @@ struct bytes builder_bytes(const struct builder *builder, string_id id);
 
 /* Counts something skipped, repaired or guessed. The first message of each kind is kept. */
 void builder_warn(struct builder *builder, enum warning_kind kind, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* Starts the next rank of a job; keys mean new things from here on. Its part is on the reader's clock, and without
+ * a path it has the trace's. A builder that is given no rank has one, with the number and the host of its facts. */
+void builder_begin_rank(struct builder *builder, const struct rank *rank);
 
 /* Devices, processes and tracks. Each call finds the one with that key, or adds it.
  * Those that end up with no events are dropped. */

@@ -231,8 +231,9 @@ static void copy_trace(struct builder *builder, struct trace *from, int64_t numb
     for (string_id id = 0; id < strings_count(from->strings); id++) {
         copy.strings[id] = builder_string(builder, strings_bytes(from->strings, id));
     }
-    builder_begin_rank(
-        builder, &(struct rank){number, copy.strings[from->facts.host], from->path, fit->shift_ns, fit->error_ns});
+    builder_begin_rank(builder,
+                       &(struct rank){number, copy.strings[from->facts.host], from->path, fit->shift_ns, fit->error_ns,
+                                      from->ranks->is_part, rank_moved_part(from->ranks, fit->offset_ns)});
     if (from->slice_count || from->counter_count > from->pool_count) {
         /* Time 0 stays where it is when only a part was loaded. */
         builder_offer(builder, (struct time_range){fit->offset_ns, fit->offset_ns});

@@ -22,7 +22,10 @@ struct rank {
     int64_t clock_shift_ns; /* what aligning on collectives added to its recorded times */
     int64_t clock_error_ns; /* what is left after that; UNKNOWN when it was not aligned */
     bool is_part;           /* only a stretch of the recording was loaded or exported */
-    struct time_range part; /* that stretch, on the trace's clock; a step that reaches past it is not whole */
+    /* That stretch, on the trace's clock. An edge that cut nothing off is that of RANGE_ALL. An export clips its
+     * slices, so a step that reaches an edge, or past it, may not be whole. Nor may one whose work ran after the end.
+     */
+    struct time_range part;
 };
 
 /* Stretches that do not touch, in order, with the time covered before each. */

@@ -29,6 +29,30 @@ static void write_warning(struct exporter *exporter, uint32_t index)
     exporter_add_record(exporter, RECORD_WARNING, NO_INDEX, &(struct export_warning){warning->code, warning->message});
 }
 
+/* What is left of the ranks' recordings. An edge that cuts nothing off is unknown. */
+static struct time_range exported_part(const struct exporter *exporter)
+{
+    const struct trace *trace = exporter->trace;
+    const struct time_range range = exporter->scope->range;
+    struct time_range part = {range.start > trace->span.start ? range.start : RANGE_ALL.start,
+                              range.end < trace->span.end ? range.end : RANGE_ALL.end};
+    for (uint32_t rank = 0; rank < trace->rank_count; rank++) {
+        part = scope_has_rank(exporter->scope, rank) ? range_intersect(part, trace->ranks[rank].part) : part;
+    }
+    return (struct time_range){part.start > RANGE_ALL.start ? part.start : UNKNOWN,
+                               part.end < RANGE_ALL.end ? part.end : UNKNOWN};
+}
+
+static void write_rank(struct exporter *exporter, uint32_t index)
+{
+    struct rank rank =
+        exporter->has_several_ranks ? (struct rank){.clock_error_ns = UNKNOWN} : exporter->trace->ranks[index];
+    if (exporter->has_several_ranks ? index == 0 : scope_has_rank(exporter->scope, index)) {
+        rank.part = exported_part(exporter);
+        exporter_add_record(exporter, RECORD_RANK, index, &rank);
+    }
+}
+
 static void write_device(struct exporter *exporter, uint32_t index)
 {
     const struct device *device = &exporter->trace->devices[index];
@@ -109,6 +133,7 @@ void exporter_write_definitions(struct exporter *exporter)
     } arrays[] = {
         {RECORD_FACTS, 1, write_facts},
         {RECORD_WARNING, trace->warning_count, write_warning},
+        {RECORD_RANK, trace->rank_count, write_rank},
         {RECORD_DEVICE, trace->device_count, write_device},
         {RECORD_GROUP, trace->group_count, write_group},
         {RECORD_TRACK, trace->track_count, write_track},

@@ -201,7 +201,10 @@ struct trace *builder_finish(struct builder *builder, const char *path)
     trace->path = arena_copy(builder->arena, bytes_of(path));
     if (builder->ranks.count == 0) {
         const int64_t number = trace->facts.rank == UNKNOWN ? 0 : trace->facts.rank;
-        builder_begin_rank(builder, &(struct rank){number, trace->facts.host, trace->path, 0, UNKNOWN});
+        builder_begin_rank(builder, &(struct rank){number, trace->facts.host, NULL, 0, UNKNOWN});
+    }
+    for (struct rank *rank = builder->ranks.items; rank < builder->ranks.items + builder->ranks.count; rank++) {
+        rank->path = rank->path ? rank->path : trace->path;
     }
     reset_keys(builder);
     map_release(&builder->detail_hashes);

@@ -102,9 +102,6 @@ struct builder {
     struct track *frozen_tracks;
 };
 
-/* Starts the next rank of a job; keys mean new things from here on. */
-void builder_begin_rank(struct builder *builder, const struct rank *rank);
-
 /* Notes an event's time, and tells whether to keep the event. */
 static inline bool builder_offer(struct builder *builder, struct time_range event)
 {
@@ -112,6 +109,9 @@ static inline bool builder_offer(struct builder *builder, struct time_range even
     builder->offered = range_cover(builder->offered, event);
     return !builder->options.survey && (!builder->options.keep || range_holds_some(builder->keep, event));
 }
+
+/* The stretch that a rank holds, moved by `offset_ns`. An edge that cut nothing off stays that of RANGE_ALL. */
+struct time_range rank_moved_part(const struct rank *rank, int64_t offset_ns);
 
 void builder_count_warning(struct builder *builder, enum warning_kind kind, int64_t count, const char *message);
 void builder_check_limit(size_t count, uint32_t limit, const char *things);

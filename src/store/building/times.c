@@ -33,6 +33,34 @@ static void shift_flow_end(const struct builder *builder, struct flow_end *end)
     end->time = saturating_subtract(end->time, builder->trace->origin_ns);
 }
 
+static int64_t moved_edge(int64_t edge, int64_t offset_ns)
+{
+    const bool is_open = edge <= RANGE_ALL.start || edge >= RANGE_ALL.end;
+    return max_i64(RANGE_ALL.start, min_i64(is_open ? edge : saturating_add(edge, offset_ns), RANGE_ALL.end));
+}
+
+struct time_range rank_moved_part(const struct rank *rank, int64_t offset_ns)
+{
+    const struct time_range part = rank->is_part ? rank->part : RANGE_ALL;
+    return (struct time_range){moved_edge(part.start, offset_ns), moved_edge(part.end, offset_ns)};
+}
+
+static void shift_parts(struct builder *builder)
+{
+    const int64_t offset_ns = saturating_subtract(0, builder->trace->origin_ns);
+    struct time_range kept = RANGE_ALL;
+    if (builder->options.keep && builder->keep.start > builder->offered.start) {
+        kept.start = saturating_add(builder->keep.start, offset_ns);
+    }
+    if (builder->options.keep && builder->keep.end < builder->offered.end) {
+        kept.end = saturating_add(builder->keep.end, offset_ns);
+    }
+    for (struct rank *rank = builder->ranks.items; rank < builder->ranks.items + builder->ranks.count; rank++) {
+        rank->part = range_intersect(rank_moved_part(rank, offset_ns), kept);
+        rank->is_part = !range_is_all(rank->part);
+    }
+}
+
 static void end_open_slices(struct builder *builder)
 {
     const struct trace *trace = builder->trace;
@@ -75,6 +103,7 @@ void freeze_times(struct builder *builder)
         }
     }
     shift_samples(builder, &activity);
+    shift_parts(builder);
     for (size_t i = 0; i < builder->flows.count; i++) {
         shift_flow_end(builder, &builder->flows.items[i].from);
         shift_flow_end(builder, &builder->flows.items[i].to);

@@ -1,3 +1,5 @@
+#include "formats/open.h"
+#include "store/slice.h"
 #include "tests/support/harness.h"
 #include "tests/support/program.h"
 
@@ -94,6 +96,50 @@ static void links_survive_and_the_range_clips(struct arena *arena)
     assert_contains(RUN_PROGRAM(arena, "export", trace, "--filter", "nothing").errors, "nothing to export");
 }
 
+static void assert_part(const struct rank *rank, int64_t start, int64_t end)
+{
+    assert_true(rank->is_part);
+    assert_int_equal(rank->part.start, start);
+    assert_int_equal(rank->part.end, end);
+}
+
+static const struct trace *loaded(struct arena *arena, const char *path, int64_t start, int64_t end)
+{
+    return open_trace(arena, path, &(struct open_options){.load_range = &(struct time_range){start, end}});
+}
+
+static void a_part_knows_where_it_was_cut(struct arena *arena)
+{
+    const char *trace = gpu_trace(arena);
+    assert_false(open_trace(arena, exported(arena, trace, NULL, NULL), NULL)->ranks->is_part);
+    assert_false(open_trace(arena, exported(arena, trace, "--range", "0us..1s"), NULL)->ranks->is_part);
+    assert_false(loaded(arena, trace, 0, 1000000)->ranks->is_part);
+    assert_part(loaded(arena, trace, 12000, 22000)->ranks, 12000, 22000);
+    assert_part(loaded(arena, trace, 0, 22000)->ranks, RANGE_ALL.start, 22000);
+
+    /* An export's clock starts at its first event. Work that was launched before the range stays. */
+    const char *part = exported(arena, trace, "--range", "12us..22us");
+    assert_part(open_trace(arena, part, NULL)->ranks, 0, 10000);
+    assert_int_equal(open_trace(arena, part, NULL)->kernels.count, 2);
+    assert_part(open_trace(arena, exported(arena, part, NULL, NULL), NULL)->ranks, 0, 10000);
+    assert_part(open_trace(arena, exported(arena, part, "--range", "3us..1s"), NULL)->ranks, 0, 7000);
+    assert_part(loaded(arena, part, 2000, 1000000)->ranks, 2000, 10000);
+    assert_part(open_trace(arena, exported(arena, trace, "--load-range", "12us..22us"), NULL)->ranks, 7000, 17000);
+}
+
+static void each_rank_of_a_job_is_cut_on_its_own_clock(struct arena *arena)
+{
+    const struct trace *job = loaded(arena, "samples/gpu/synthetic-job", 5000000, 60000000);
+    assert_int_equal(job->rank_count, 4);
+    for (const struct rank *rank = job->ranks; rank < job->ranks + job->rank_count; rank++) {
+        assert_true(rank->is_part);
+        assert_int_equal(rank->part.end - job->ranks->part.end, rank->clock_shift_ns);
+    }
+    for (slice_id slice = 0; slice < job->slice_count; slice++) {
+        assert_true(range_holds_some(job->ranks[slice_rank(job, slice)].part, slice_range(job, slice)));
+    }
+}
+
 static void a_counter_starts_at_the_value_in_force(struct arena *arena)
 {
     const char *trace =
@@ -143,6 +189,8 @@ int main(void)
         TEST(an_export_reopens_with_the_same_answers),
         TEST(other_viewers_get_plain_chrome_events),
         TEST(links_survive_and_the_range_clips),
+        TEST(a_part_knows_where_it_was_cut),
+        TEST(each_rank_of_a_job_is_cut_on_its_own_clock),
         TEST(a_counter_starts_at_the_value_in_force),
         TEST(an_edited_export_says_so),
         TEST(a_cut_or_newer_export_is_not_passed_off_as_whole),
