@@ -1,7 +1,8 @@
 #include "views/memory_view.h"
 
 #include "analysis/live_memory.h"
-#include "analysis/memory_plans.h"
+#include "analysis/memory/pools.h"
+#include "measure/memory_plans.h"
 #include "views/choice_view.h"
 #include "views/shell/services.h"
 
@@ -39,10 +40,19 @@ static void move_to(struct view *view, int64_t moment)
     axis_reveal(&state_of(view)->axis, (struct time_range){moment, moment});
 }
 
-static int64_t scalar_of(const struct view *view, const char *id, int64_t otherwise)
+/* The pool or plan on screen; NO_INDEX without any pool. */
+static uint32_t subject_of(const struct view *view)
 {
-    const struct cell cell = report_find_scalar(report_state_of(view)->page->report, id);
-    return cell.type == CELL_INTEGER ? cell.integer : otherwise;
+    const struct analysis_options *options = &report_state_of(view)->options;
+    return is_static(view) ? options->subject : pool_choose(view_scope(view), options);
+}
+
+/* Only for a view with a curve, whose report has measured the plans already. */
+static int64_t peak_moment(const struct view *view)
+{
+    const struct scope *scope = view_scope(view);
+    return is_static(view) ? (int64_t)measure_memory_plans(scope->trace).items[subject_of(view)].plan->peak_position
+                           : pool_peak_state(scope, &scope->trace->pools[subject_of(view)]).time;
 }
 
 static void attach_axis(struct view *view)
@@ -57,7 +67,7 @@ static void attach_axis(struct view *view)
         state->axis = axis_create(extent);
     }
     state->axis.counts = curve->x_unit != UNIT_TIME_NS && curve->x_unit != UNIT_NS;
-    state->peak = scalar_of(view, "peak_moment", extent.start);
+    state->peak = peak_moment(view);
     state->reported = state->report.options.has_moment ? state->report.options.moment : state->peak;
     state->report.page->axis = &state->axis;
     move_to(view, state->reported);
@@ -191,7 +201,7 @@ static struct report *list_subjects(struct arena *arena, const void *context)
 {
     const struct subjects_request *request = context;
     const struct trace *trace = request->trace;
-    const struct module_plans plans = request->plans ? trace_memory_plans(arena, trace) : (struct module_plans){0};
+    const struct module_plans plans = request->plans ? measure_memory_plans(trace) : (struct module_plans){0};
     struct choices *choices = ARENA_NEW(arena, struct choices);
     *choices = (struct choices){.title = request->plans ? "programs" : "pools", .answer = take_subject};
     for (uint32_t i = 0; i < (request->plans ? plans.count : trace->pool_count); i++) {
@@ -209,9 +219,7 @@ static struct report *list_subjects(struct arena *arena, const void *context)
 
 static void choose_subject(struct view *view)
 {
-    const struct subjects_request request = {
-        view_scope(view)->trace, is_static(view),
-        (uint32_t)scalar_of(view, "subject", report_state_of(view)->options.subject)};
+    const struct subjects_request request = {view_scope(view)->trace, is_static(view), subject_of(view)};
     report_view_open(view, &choice_view, list_subjects, &request, sizeof request);
 }
 

@@ -5,7 +5,6 @@
 #include "query/scope.h"
 #include "table/report.h"
 
-struct module_plans;
 struct pool_memo;
 
 /* Zeroed options are the defaults. */
@@ -17,12 +16,10 @@ struct analysis_options {
     const char *collective; /* the category that is charted by replica group */
     /* Memory: the pool or plan to open and the moment in it, in place of the highest peak. */
     bool has_subject;
-    uint32_t subject; /* an index into trace->pools, or into trace_memory_plans */
+    uint32_t subject; /* an index into trace->pools, or into measure_memory_plans */
     bool has_moment;
-    int64_t moment; /* a time, or a position in program order */
-    /* The trace's trace_memory_plans, from a caller that asks again and again; else NULL. */
-    const struct module_plans *plans;
-    struct pool_memo *pool_memo; /* likewise, from one that asks about moment after moment */
+    int64_t moment;              /* a time, or a position in program order */
+    struct pool_memo *pool_memo; /* from a caller that asks about moment after moment; else NULL */
 };
 
 /* A table's columns, for the filter language and the manual. */

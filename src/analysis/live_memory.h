@@ -4,11 +4,12 @@
 
 #include "analysis/analysis.h"
 #include "hlo/hlo.h"
+#include "measure/live_groups.h"
 
-/* Both tables have the columns "name", "size" and "count", are by falling size, and add up to the
- * bytes in use. `group_by` is a grouping of live_memory_analysis or static_memory_analysis, or NULL. */
-struct table memory_live_table(struct arena *arena, const struct scope *scope, uint32_t pool, uint32_t event,
-                               const char *group_by);
+/* `group_by` is a grouping of live_memory_analysis, or NULL for the trace's default. */
+enum live_grouping live_grouping_named(const struct trace *trace, const char *group_by);
+
+/* `group_by` is a grouping of static_memory_analysis, or NULL. */
 struct table memory_plan_table(struct arena *arena, const struct hlo_memory_plan *plan, size_t position,
                                const char *group_by);
 

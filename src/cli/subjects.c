@@ -1,6 +1,6 @@
-#include "analysis/memory_plans.h"
 #include "base/job.h"
 #include "cli/settings.h"
+#include "measure/memory_plans.h"
 #include "query/pattern.h"
 
 struct subject_names {
@@ -19,7 +19,7 @@ static struct subject_names pool_names(struct arena *arena, const struct trace *
 
 static struct subject_names plan_names(struct arena *arena, const struct trace *trace)
 {
-    const struct module_plans plans = trace_memory_plans(arena, trace);
+    const struct module_plans plans = measure_memory_plans(trace);
     const struct subject_names names = {ARENA_ARRAY(arena, const char *, plans.count), plans.count};
     for (size_t plan = 0; plan < names.count; plan++) {
         names.items[plan] = trace_text(trace, trace->modules[plans.items[plan].module].name);

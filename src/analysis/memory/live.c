@@ -1,5 +1,4 @@
 /* One pool: its curve, and what is live at a moment. */
-#include "analysis/memory/live_blocks.h"
 #include "analysis/memory/memory.h"
 #include "analysis/reporting.h"
 #include "store/index.h"
@@ -127,7 +126,8 @@ static struct report *run_live(struct arena *arena, const struct scope *scope, c
         const struct chart chart = copy_of_chart(arena, memo->chart);
         report_add_chart(report, &chart);
     }
-    const struct table table = live_table_at(arena, scope, index, event, &state, options->group_by, &memo->checkpoints);
+    const struct table table = live_table(live_groups_after(
+        arena, scope, index, event, &state, live_grouping_named(trace, options->group_by), &memo->checkpoints));
     report_add_table(report, &table);
     return report;
 }

@@ -242,7 +242,7 @@ static struct report *open_memory(const struct table *table, size_t row, struct 
 {
     const struct memory_context *context = table->context;
     const struct memory_row *memory = TABLE_ROW(table, struct memory_row, row);
-    const struct analysis_options options = {.has_subject = true, .subject = memory->subject, .plans = &context->plans};
+    const struct analysis_options options = {.has_subject = true, .subject = memory->subject};
     return (memory->is_pool ? &live_memory_analysis : &static_memory_analysis)->run(arena, context->scope, &options);
 }
 
@@ -251,7 +251,7 @@ static struct report *run_memory(struct arena *arena, const struct scope *scope,
     const struct trace *trace = scope->trace;
     struct report *report = report_create(arena, "Memory");
     struct memory_context *context = ARENA_NEW(arena, struct memory_context);
-    *context = (struct memory_context){scope, plans_of_options(arena, trace, options)};
+    *context = (struct memory_context){scope, measure_memory_plans(trace)};
     struct memory_row *rows = ARENA_ARRAY(arena, struct memory_row, trace->pool_count + context->plans.count);
     const uint32_t featured = pool_choose(scope, &(struct analysis_options){0});
     size_t count = 0;
@@ -278,7 +278,7 @@ static struct report *run_memory(struct arena *arena, const struct scope *scope,
                          .place = memory_place,
                          .open = open_memory,
                      });
-    const struct analysis_options inner = {.group_by = options->group_by, .plans = &context->plans};
+    const struct analysis_options inner = {.group_by = options->group_by};
     if (count > 0) {
         const struct analysis *analysis = featured == NO_INDEX ? &static_memory_analysis : &live_memory_analysis;
         report_add_report(report, "peak", analysis->run(arena, scope, &inner));

@@ -3,6 +3,12 @@
 #include "analysis/reporting.h"
 #include "store/index.h"
 
+const char *plan_label(struct arena *arena, const struct trace *trace, const struct module_plan *plan)
+{
+    const char *name = trace_text(trace, trace->modules[plan->module].name);
+    return plan->plan->space == 0 ? name : arena_format(arena, "%s in %s", name, plan->plan->space_name);
+}
+
 static void add_scalars(struct report *report, const struct hlo_memory_plan *plan, size_t position, int64_t capacity)
 {
     const bool at_peak = position == plan->peak_position;
@@ -79,7 +85,7 @@ struct report *static_memory_of_running(struct arena *arena, const struct scope 
     const struct trace *trace = scope->trace;
     const uint32_t device = trace->pools[pool].facts.device;
     const uint32_t module = device == NO_INDEX ? NO_INDEX : module_running(trace, device, time);
-    const struct module_plans plans = trace_memory_plans(arena, trace);
+    const struct module_plans plans = measure_memory_plans(trace);
     for (size_t index = 0; index < plans.count; index++) {
         if (plans.items[index].module == module) {
             return report_of_plan(arena, trace, &plans.items[index], plans.items[index].plan->peak_position, NULL);
@@ -91,7 +97,7 @@ struct report *static_memory_of_running(struct arena *arena, const struct scope 
 
 static struct report *run_static(struct arena *arena, const struct scope *scope, const struct analysis_options *options)
 {
-    const struct module_plans plans = plans_of_options(arena, scope->trace, options);
+    const struct module_plans plans = measure_memory_plans(scope->trace);
     const size_t index = options->has_subject ? options->subject : 0;
     if (index >= plans.count) {
         return empty_report(arena,

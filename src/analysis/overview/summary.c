@@ -1,12 +1,12 @@
 /* The first screen: where the time went, the steps, the findings and the top kernels. */
 #include "analysis/findings/findings.h"
 #include "analysis/kernels/kernel_table.h"
-#include "analysis/memory_plans.h"
-#include "analysis/overview/tally.h"
 #include "analysis/overview/top_kernels.h"
 #include "analysis/reporting.h"
 #include "base/text.h"
 #include "measure/host_time.h"
+#include "measure/memory_plans.h"
+#include "measure/tally.h"
 
 enum { FEW_KERNELS = 8, DEVICE_NAME_WIDTH = 32 };
 
@@ -83,7 +83,7 @@ static void add_figures(const struct summary *summary)
 {
     const struct trace *trace = summary->scope->trace;
     const struct tally *tally = &summary->tally;
-    const bool measured = trace->facts.timing == TIMING_RECORDED && trace->device_count > 0 && tally_has_work(trace);
+    const bool measured = tally->device_active_ns != UNKNOWN;
     const struct breakdown sum = measured ? summary->devices.sum : BREAKDOWN_UNKNOWN;
     const struct {
         const char *id;
@@ -99,7 +99,7 @@ static void add_figures(const struct summary *summary)
         {"kernel_time", UNIT_NS, tally->kernel_time_ns},
         {"memcpy_count", UNIT_COUNT, tally->memcpy_count},
         {"memset_count", UNIT_COUNT, tally->memset_count},
-        {"device_active", UNIT_NS, measured ? sum.span_ns - sum.idle_ns : UNKNOWN},
+        {"device_active", UNIT_NS, tally->device_active_ns},
         {"device_span", UNIT_NS, sum.span_ns},
         {"compute", UNIT_NS, sum.compute_ns},
         {"exposed_communication", UNIT_NS, sum.exposed_communication_ns},
@@ -307,10 +307,10 @@ static struct report *run_summary(struct arena *arena, const struct scope *scope
     struct summary summary = {
         .report = report,
         .scope = scope,
-        .tally = tally_of_scope(arena, scope),
+        .tally = *measure_tally(scope),
         .devices = *measure_device_times(scope),
         .compilation_ns = trace->facts.timing == TIMING_RECORDED ? host_compilation_ns(arena, scope) : UNKNOWN,
-        .static_peak_bytes = trace_static_peak_bytes(arena, trace),
+        .static_peak_bytes = measure_static_peak_bytes(trace),
     };
     summary.steps = measure_steps(scope);
     int64_t kernel_time_ns;

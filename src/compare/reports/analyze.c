@@ -3,6 +3,8 @@
 #include "compare/reports/causes.h"
 #include "compare/reports/heading.h"
 #include "compare/reports/host.h"
+#include "measure/memory_plans.h"
+#include "measure/tally.h"
 
 #define NS_PER_HOUR 3.6e12
 
@@ -68,11 +70,10 @@ static void add_measure(struct overview *overview, const char *id, const char *t
     }
 }
 
-static void add_from_summaries(struct overview *overview, struct report *const summaries[SIDE_COUNT], const char *id,
-                               const char *title, enum unit unit)
+static void add_integers(struct overview *overview, const char *id, const char *title, enum unit unit, int64_t a,
+                         int64_t b)
 {
-    add_measure(overview, id, title, unit, report_find_scalar(summaries[SIDE_A], id),
-                report_find_scalar(summaries[SIDE_B], id));
+    add_measure(overview, id, title, unit, cell_integer(a), cell_integer(b));
 }
 
 /* The price is that of one device, and a job pays for all of them. */
@@ -110,28 +111,33 @@ static void add_overview(struct report *report, const struct comparison *compari
 {
     const struct side *a = &comparison->sides[SIDE_A];
     const struct side *b = &comparison->sides[SIDE_B];
-    struct report *const summaries[] = {summary_analysis.run(report->arena, a->scope, &options->analysis),
-                                        summary_analysis.run(report->arena, b->scope, &options->analysis)};
-    report_add_report(report, "a", summaries[SIDE_A])->audience = FOR_SCRIPTS;
-    report_add_report(report, "b", summaries[SIDE_B])->audience = FOR_SCRIPTS;
+    report_add_report(report, "a", summary_analysis.run(report->arena, a->scope, &options->analysis))->audience =
+        FOR_SCRIPTS;
+    report_add_report(report, "b", summary_analysis.run(report->arena, b->scope, &options->analysis))->audience =
+        FOR_SCRIPTS;
+    const struct tally *of_a = measure_tally(a->scope);
+    const struct tally *of_b = measure_tally(b->scope);
     struct overview overview = {.report = report};
     const bool by_step = headline->basis == HEADLINE_STEP_TIME;
     add_measure(&overview, "step_time", "Median step time", UNIT_NS,
                 cell_real(by_step ? headline->ns[SIDE_A] : (double)NAN),
                 cell_real(by_step ? headline->ns[SIDE_B] : (double)NAN));
-    add_from_summaries(&overview, summaries, "span", "Total time recorded", UNIT_NS);
-    add_from_summaries(&overview, summaries, "device_active", "Device active time", UNIT_NS);
-    add_measure(&overview, "kernel_time", "Kernel time", UNIT_NS, cell_integer(a->ns), cell_integer(b->ns));
-    add_measure(&overview, "kernel_count", "Kernel count", UNIT_COUNT, cell_integer(a->calls), cell_integer(b->calls));
-    add_measure(&overview, "step_count", "Steps", UNIT_COUNT, cell_integer(a->step_count), cell_integer(b->step_count));
-    add_measure(&overview, "rematerialization", "Rematerialization", UNIT_NS,
-                cell_integer(split_rematerialization_ns(a)), cell_integer(split_rematerialization_ns(b)));
-    const bool on_device = report_find_scalar(summaries[SIDE_A], "device_peak").type != CELL_UNKNOWN ||
-                           report_find_scalar(summaries[SIDE_B], "device_peak").type != CELL_UNKNOWN;
-    const char *peak = on_device ? "device_peak" : "peak";
-    add_measure(&overview, "peak", on_device ? "Peak device memory" : "Peak host memory", UNIT_BYTES,
-                report_find_scalar(summaries[SIDE_A], peak), report_find_scalar(summaries[SIDE_B], peak));
-    add_from_summaries(&overview, summaries, "static_peak", "Planned peak memory", UNIT_BYTES);
+    add_integers(&overview, "span", "Total time recorded", UNIT_NS, of_a->span_ns, of_b->span_ns);
+    add_integers(&overview, "device_active", "Device active time", UNIT_NS, of_a->device_active_ns,
+                 of_b->device_active_ns);
+    add_integers(&overview, "kernel_time", "Kernel time", UNIT_NS, a->ns, b->ns);
+    add_integers(&overview, "kernel_count", "Kernel count", UNIT_COUNT, a->calls, b->calls);
+    add_integers(&overview, "step_count", "Steps", UNIT_COUNT, a->step_count, b->step_count);
+    add_integers(&overview, "rematerialization", "Rematerialization", UNIT_NS, split_rematerialization_ns(a),
+                 split_rematerialization_ns(b));
+    if (of_a->device_peak_bytes != UNKNOWN || of_b->device_peak_bytes != UNKNOWN) {
+        add_integers(&overview, "peak", "Peak device memory", UNIT_BYTES, of_a->device_peak_bytes,
+                     of_b->device_peak_bytes);
+    } else {
+        add_integers(&overview, "peak", "Peak host memory", UNIT_BYTES, of_a->peak_bytes, of_b->peak_bytes);
+    }
+    add_integers(&overview, "static_peak", "Planned peak memory", UNIT_BYTES, measure_static_peak_bytes(a->trace),
+                 measure_static_peak_bytes(b->trace));
     const struct rates wholes[] = {rates_of_side(rates, SIDE_A), rates_of_side(rates, SIDE_B)};
     add_measure(&overview, "flop_rate", "FLOP/s", UNIT_GFLOPS_PER_SECOND, wholes[SIDE_A].flop_rate,
                 wholes[SIDE_B].flop_rate);

@@ -1,17 +1,17 @@
 /* Both memory curves, and what changed at the peak: as recorded, and as the compiler planned it. */
 #include "analysis/live_memory.h"
-#include "analysis/memory/pools.h"
-#include "analysis/memory_plans.h"
 #include "analysis/reporting.h"
 #include "compare/reports/heading.h"
 #include "compare/reports/named_totals.h"
+#include "measure/memory_plans.h"
 
 /* One side's pool or plan. */
 struct holding {
     const char *name;
     int64_t peak_bytes;
     struct chart_series curve;
-    struct table at_peak;
+    const struct live_groups *blocks; /* at the peak of a pool; else NULL */
+    struct buffer_groups buffers;     /* at the peak of a plan */
 };
 
 struct aspect {
@@ -23,28 +23,23 @@ struct aspect {
     enum unit x_unit;
 };
 
+/* NO_INDEX unless its peak is known. */
 static uint32_t fullest_pool(const struct scope *scope, bool on_device)
 {
-    uint32_t fullest = NO_INDEX;
-    int64_t peak = UNKNOWN;
-    for (uint32_t i = 0; i < scope->trace->pool_count; i++) {
-        const struct memory_pool *pool = &scope->trace->pools[i];
-        if (pool->facts.on_device == on_device && pool_peak_bytes(scope, pool) > peak) {
-            peak = pool_peak_bytes(scope, pool);
-            fullest = i;
-        }
-    }
-    return fullest;
+    const struct fullest_pool fullest = pool_fullest(scope, on_device);
+    return fullest.peak_bytes == UNKNOWN ? NO_INDEX : fullest.pool;
 }
 
 static struct holding pool_holding(struct arena *arena, const struct scope *scope, uint32_t index, const char *group_by)
 {
     const struct memory_pool *pool = &scope->trace->pools[index];
+    const struct pool_state peak = pool_peak_state(scope, pool);
     return (struct holding){
         .name = trace_text(scope->trace, pool->facts.name),
-        .peak_bytes = pool_peak_bytes(scope, pool),
+        .peak_bytes = peak.in_use_bytes,
         .curve = memory_pool_curve(arena, scope, pool),
-        .at_peak = memory_live_table(arena, scope, index, pool_peak_event(scope, pool), group_by),
+        .blocks = live_groups_after(arena, scope, index, pool_peak_event(scope, pool), &peak,
+                                    live_grouping_named(scope->trace, group_by), NULL),
     };
 }
 
@@ -54,7 +49,8 @@ static struct holding plan_holding(struct arena *arena, const struct trace *trac
         .name = trace_text(trace, trace->modules[plan->module].name),
         .peak_bytes = plan->plan->peak_bytes,
         .curve = memory_plan_curve(arena, plan->plan),
-        .at_peak = memory_plan_table(arena, plan->plan, plan->plan->peak_position, "op"),
+        .buffers =
+            plan_groups_at(arena, (struct plan_query){plan->plan, plan->plan->peak_position, PLAN_BY_OP}, NULL, NULL),
     };
 }
 
@@ -69,18 +65,15 @@ static struct chart_series shifted_curve(struct arena *arena, const struct holdi
     return (struct chart_series){side_letter(side), points, holding->curve.count};
 }
 
-static void add_holders(struct named_totals *totals, const struct table *table, uint32_t side)
+static void add_holders(struct named_totals *totals, const struct holding *holding, uint32_t side)
 {
-    const uint32_t name = table_find_column(table, BYTES("name"));
-    const uint32_t size = table_find_column(table, BYTES("size"));
-    const uint32_t count = table_find_column(table, BYTES("count"));
-    for (size_t row = 0; row < table->row_count; row++) {
-        const struct cell cells[] = {table_cell(table, name, row), table_cell(table, size, row),
-                                     table_cell(table, count, row)};
-        if (cells[1].type == CELL_INTEGER) {
-            named_totals_add(totals, cells[0].type == CELL_TEXT ? cells[0].text : "unknown", side, cells[1].integer,
-                             cells[2].type == CELL_INTEGER ? cells[2].integer : 0);
-        }
+    for (size_t i = 0; holding->blocks && i < holding->blocks->count; i++) {
+        const struct live_group *group = &holding->blocks->items[i];
+        named_totals_add(totals, group->name, side, group->size_bytes, max_i64(0, group->count));
+    }
+    for (size_t i = 0; i < holding->buffers.count; i++) {
+        const struct buffer_group *group = &holding->buffers.items[i];
+        named_totals_add(totals, group->name, side, group->size_bytes, group->count);
     }
 }
 
@@ -91,7 +84,7 @@ static void add_aspect(struct report *report, const struct aspect *aspect, const
     struct named_totals holders = {.indexes = {.arena = arena}};
     for (uint32_t side = 0; side < SIDE_COUNT; side++) {
         curves[side] = shifted_curve(arena, &holdings[side], side);
-        add_holders(&holders, &holdings[side].at_peak, side);
+        add_holders(&holders, &holdings[side], side);
         reporting_add_for_scripts(report, arena_format(arena, "%c_%s", "ab"[side], aspect -> peak_id), UNIT_BYTES,
                                   cell_integer(holdings[side].peak_bytes));
     }
@@ -151,7 +144,7 @@ struct report *compare_memory_report(struct arena *arena, const struct scope *a,
 {
     struct report *report = report_create(arena, "Memory");
     const bool has_pools = add_pools(report, a, b, options->group_by);
-    const struct module_plans plans[] = {trace_memory_plans(arena, a->trace), trace_memory_plans(arena, b->trace)};
+    const struct module_plans plans[] = {measure_memory_plans(a->trace), measure_memory_plans(b->trace)};
     if (plans[SIDE_A].count && plans[SIDE_B].count) {
         const struct aspect planned = {
             "static_peak", "Planned peak", "plan", has_pools ? "static" : "rows", "Planned, over program order",

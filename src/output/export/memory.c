@@ -1,4 +1,4 @@
-#include "analysis/memory/pools.h"
+#include "measure/memory_pools.h"
 #include "output/export/exporter.h"
 #include "output/values.h"
 #include "store/index.h"

@@ -1,6 +1,6 @@
 #include "analysis/live_memory.h"
-#include "analysis/memory/live_blocks.h"
-#include "analysis/memory_plans.h"
+#include "measure/live_groups.h"
+#include "measure/memory_plans.h"
 #include "tests/support/harness.h"
 #include "tests/support/reports.h"
 #include "tests/support/simulation.h"
@@ -202,8 +202,8 @@ static void blocks_go_by_the_users_own_frame_and_segments_add_up(struct arena *a
 static void a_plans_buffers_add_up_at_every_position(struct arena *arena)
 {
     const struct trace *trace = reports_open(arena, "samples/xla/mlp_train-checkpoint.xplane.pb");
-    assert_int_equal(trace_static_peak_bytes(arena, trace), 7536724);
-    const struct hlo_memory_plan *plan = trace_memory_plans(arena, trace).items[0].plan;
+    assert_int_equal(measure_static_peak_bytes(trace), 7536724);
+    const struct hlo_memory_plan *plan = measure_memory_plans(trace).items[0].plan;
     for (size_t position = 0; position < plan->position_count; position++) {
         const struct table table = memory_plan_table(arena, plan, position, position % 2 ? "role" : NULL);
         assert_near(reports_sum(&table, "size"), (double)plan->in_use_bytes[position], 0);

@@ -1,12 +1,13 @@
-/* The counts and sums of a scope that the summary reports. */
-#ifndef KERNAV_ANALYSIS_OVERVIEW_TALLY_H
-#define KERNAV_ANALYSIS_OVERVIEW_TALLY_H
+/* A scope's counts, summed times and memory peaks. */
+#ifndef KERNAV_MEASURE_TALLY_H
+#define KERNAV_MEASURE_TALLY_H
 
 #include "query/scope.h"
 
 /* UNKNOWN where the trace cannot tell. */
 struct tally {
     int64_t span_ns;
+    int64_t device_active_ns; /* the time in which a device ran anything, summed over devices */
     int64_t slice_count;
     int64_t annotation_count;
     int64_t kernel_count;
@@ -21,9 +22,6 @@ struct tally {
     int64_t device_peak_bytes;
 };
 
-struct tally tally_of_scope(struct arena *scratch, const struct scope *scope);
-
-/* Whether the file records any device work. If not, a device's busy time is unknown, and not zero. */
-bool tally_has_work(const struct trace *trace);
+const struct tally *measure_tally(const struct scope *scope);
 
 #endif

@@ -1,4 +1,4 @@
-#include "analysis/memory/live_blocks.h"
+#include "measure/live_blocks.h"
 
 #include "base/job.h"
 #include "base/map.h"

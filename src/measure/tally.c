@@ -1,12 +1,13 @@
-#include "analysis/overview/tally.h"
+#include "measure/tally.h"
 
-#include "analysis/memory/pools.h"
 #include "base/job.h"
 #include "base/map.h"
+#include "measure/device_time.h"
+#include "measure/memory_pools.h"
 #include "store/index.h"
 
 struct running_tally {
-    struct tally tally;
+    struct tally *tally;
     bool *op_seen;
     int64_t hlo_self_ps;
     int64_t total_kernel_ps;
@@ -15,7 +16,7 @@ struct running_tally {
 
 static void see_op(struct running_tally *running, uint32_t op)
 {
-    running->tally.hlo_op_count += !running->op_seen[op];
+    running->tally->hlo_op_count += !running->op_seen[op];
     running->op_seen[op] = true;
 }
 
@@ -27,14 +28,14 @@ static void add_op_run(struct running_tally *running, const struct scope *scope,
         return;
     }
     see_op(running, detail->hlo_op);
-    running->tally.hlo_occurrences++;
+    running->tally->hlo_occurrences++;
     running->hlo_self_ps = saturating_add(running->hlo_self_ps, scope_op_self_ps(scope, slice));
 }
 
 static void add_slices(struct running_tally *running, const struct scope *scope)
 {
     const struct trace *trace = scope->trace;
-    struct tally *tally = &running->tally;
+    struct tally *tally = running->tally;
 
     for (slice_id slice = 0; slice < trace->slice_count; slice++) {
         job_check_every(slice);
@@ -66,7 +67,7 @@ static void add_slices(struct running_tally *running, const struct scope *scope)
 static void add_totals(struct running_tally *running, const struct scope *scope)
 {
     const struct trace *trace = scope->trace;
-    struct tally *tally = &running->tally;
+    struct tally *tally = running->tally;
     for (uint32_t index = 0; index < trace->total_count; index++) {
         job_check_every(index);
         const struct total *total = &trace->totals[index];
@@ -105,33 +106,30 @@ static int64_t count_recorded_steps(struct arena *scratch, const struct scope *s
     return min_i64((int64_t)numbers.count, trace->recorded_step_count);
 }
 
-static void add_peaks(struct tally *tally, const struct scope *scope)
-{
-    tally->peak_bytes = tally->device_peak_bytes = UNKNOWN;
-    for (uint32_t index = 0; index < scope->trace->pool_count; index++) {
-        const struct memory_pool *pool = &scope->trace->pools[index];
-        const int64_t peak = pool_peak_bytes(scope, pool);
-        tally->peak_bytes = max_i64(tally->peak_bytes, peak);
-        if (pool->facts.on_device) {
-            tally->device_peak_bytes = max_i64(tally->device_peak_bytes, peak);
-        }
-    }
-}
-
-bool tally_has_work(const struct trace *trace)
-{
-    return trace->kind_counts[KIND_KERNEL] || trace->kind_counts[KIND_COPY] || trace->kind_counts[KIND_FILL] ||
-           trace->kind_counts[KIND_HLO_OP];
-}
-
-struct tally tally_of_scope(struct arena *scratch, const struct scope *scope)
+static int64_t device_active_ns(const struct scope *scope)
 {
     const struct trace *trace = scope->trace;
-    struct running_tally running = {.op_seen = ARENA_ARRAY(scratch, bool, trace->hlo_op_count)};
-    struct tally *tally = &running.tally;
+    const bool has_work = trace->kind_counts[KIND_KERNEL] || trace->kind_counts[KIND_COPY] ||
+                          trace->kind_counts[KIND_FILL] || trace->kind_counts[KIND_HLO_OP];
+    if (trace->facts.timing != TIMING_RECORDED || trace->device_count == 0 || !has_work) {
+        return UNKNOWN;
+    }
+    const struct breakdown *sum = &measure_device_times(scope)->sum;
+    return sum->span_ns - sum->idle_ns;
+}
+
+static const void *compute_tally(struct arena *arena, const void *subject)
+{
+    const struct scope *scope = subject;
+    struct arena *scratch = arena_create(arena);
+    const struct trace *trace = scope->trace;
+    struct tally *tally = ARENA_NEW(arena, struct tally);
+    struct running_tally running = {tally, ARENA_ARRAY(scratch, bool, trace->hlo_op_count)};
     add_slices(&running, scope);
     add_totals(&running, scope);
-    add_peaks(tally, scope);
+    tally->device_peak_bytes = pool_fullest(scope, true).peak_bytes;
+    tally->peak_bytes = max_i64(tally->device_peak_bytes, pool_fullest(scope, false).peak_bytes);
+    tally->device_active_ns = device_active_ns(scope);
     tally->step_count = count_recorded_steps(scratch, scope);
     tally->span_ns =
         trace->facts.timing == TIMING_RECORDED ? range_length(range_intersect(trace->span, scope->range)) : UNKNOWN;
@@ -153,5 +151,11 @@ struct tally tally_of_scope(struct arena *scratch, const struct scope *scope)
         tally->memcpy_count = tally->memcpy_count ? tally->memcpy_count : UNKNOWN;
         tally->memset_count = tally->memset_count ? tally->memset_count : UNKNOWN;
     }
-    return *tally;
+    arena_destroy(scratch);
+    return tally;
+}
+
+const struct tally *measure_tally(const struct scope *scope)
+{
+    return memo_get(scope->measures, compute_tally);
 }

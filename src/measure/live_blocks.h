@@ -1,6 +1,6 @@
 /* Replays a pool's events to find the blocks that are live after one of them. */
-#ifndef KERNAV_ANALYSIS_MEMORY_LIVE_BLOCKS_H
-#define KERNAV_ANALYSIS_MEMORY_LIVE_BLOCKS_H
+#ifndef KERNAV_MEASURE_LIVE_BLOCKS_H
+#define KERNAV_MEASURE_LIVE_BLOCKS_H
 
 #include "base/vector.h"
 #include "store/trace.h"
@@ -33,8 +33,5 @@ struct live_checkpoints {
 /* `event` may be NO_INDEX, for the state before the first; `checkpoints` may be NULL. */
 struct live_blocks live_blocks_after(struct arena *arena, const struct memory_pool *pool, uint32_t event,
                                      struct live_checkpoints *checkpoints);
-
-/* "silu (/src/model.py:12)" as "silu (model.py:12)". */
-const char *live_frame_without_directories(struct arena *arena, const char *frame);
 
 #endif
