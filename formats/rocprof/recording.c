@@ -123,7 +123,7 @@ struct file_check {
 static void check_file(void *context)
 {
     struct file_check *check = context;
-    const struct bytes head = source_head(source_open(check->arena, check->file->path));
+    const struct bytes head = source_head(source_peek(check->arena, check->file->path));
     check->matches = check->file->kind == FILE_DATABASE ? database_detect(head) && bytes_find(head, "rocpd_info_")
                      : check->file->kind == FILE_JSON   ? rocprof_json_format.detect(head) == MATCH_CERTAIN
                                                         : detect_csv(head) == MATCH_CERTAIN;

@@ -78,7 +78,7 @@ static void examine_file(void *context)
 {
     struct search *search = context;
     struct recording *file = &search->candidate;
-    struct source *source = source_open(search->scratch, file->path);
+    struct source *source = source_peek(search->scratch, file->path);
     const struct bytes head = source_head(source);
     const struct detection detection = detect_file(head);
     if (detection.match == MATCH_NONE ||

@@ -3,6 +3,7 @@
 #include "cli/messages.h"
 #include "cli/run.h"
 #include "cli/warnings.h"
+#include "wire/inputs.h"
 
 #include <sys/stat.h>
 
@@ -103,6 +104,7 @@ static struct output_file *open_output(struct arena *arena, const struct setting
 /* So that a bad path is told before a long load. Opening a pipe twice would end its reader. */
 static void try_output(struct arena *arena, const struct settings *settings)
 {
+    inputs_plan_output(settings->output_path);
     struct stat status;
     if (settings->output_path && (stat(settings->output_path, &status) != 0 || !S_ISFIFO(status.st_mode))) {
         struct arena *trial = arena_create(arena);

@@ -192,6 +192,9 @@ static void read_output(struct arena *arena, struct settings *settings)
         settings_refuse(arguments, OPTION_OUTPUT, "it takes a file's name, or - for stdout");
     }
     settings->output_path = path && strcmp(path, "-") != 0 ? path : NULL;
+    if (settings->output_path) {
+        output_check_name(path, arguments->command == &export_command);
+    }
     const bool to_terminal = !settings->output_path && isatty(STDOUT_FILENO);
     if (arguments->command == &export_command && !path && to_terminal) {
         job_fail(ERROR_USAGE, "export needs a place to write to: kernav export TRACE -o FILE");

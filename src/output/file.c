@@ -1,16 +1,18 @@
 #include "base/job.h"
 #include "base/path.h"
 #include "formats/detect.h"
+#include "output/compression.h"
 #include "output/output.h"
+#include "wire/inputs.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
+#include <glob.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
 enum { NAME_ATTEMPTS = 100 };
 
@@ -27,11 +29,6 @@ static _Noreturn void fail_to_write(const char *path)
     job_fail(ERROR_SYSTEM, "%s: cannot write: %s", path, strerror(errno));
 }
 
-static bool is_same_file(const struct stat *a, const struct stat *b)
-{
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
 struct examination {
     struct arena *arena;
     const char *path;
@@ -41,7 +38,7 @@ struct examination {
 static void examine(void *context)
 {
     struct examination *file = context;
-    const struct bytes head = source_head(source_open(file->arena, file->path));
+    const struct bytes head = source_head(source_peek(file->arena, file->path));
     const enum format_match match = detect_file(head).match;
     file->is_readable = match > MATCH_WEAK || (match == MATCH_WEAK && !bytes_starts_with(head, "{\n  \"schema\": "));
 }
@@ -57,24 +54,37 @@ static bool may_be_trace(struct arena *arena, const char *path)
 }
 
 /* Follows links, as the readers do. */
-static bool input_holds(struct arena *arena, const char *input, const struct stat *wanted)
+static bool trees_hold(char *const *roots, const struct stat *wanted)
 {
-    struct stat status;
-    if (strcmp(input, "-") == 0) {
-        return fstat(STDIN_FILENO, &status) == 0 && is_same_file(&status, wanted);
-    }
-    char *roots[] = {arena_copy(arena, bytes_of(input)), NULL};
     FTS *walk = fts_open(roots, FTS_LOGICAL | FTS_NOCHDIR, NULL);
     if (!walk) {
-        job_fail(ERROR_SYSTEM, "%s: cannot check that the output is not in it: %s", input, strerror(errno));
+        job_fail(ERROR_SYSTEM, "%s: cannot check that the output is not in it: %s", roots[0], strerror(errno));
     }
     bool found = false;
     for (const FTSENT *entry; !found && (entry = fts_read(walk));) {
-        found = entry->fts_info == FTS_F && is_same_file(entry->fts_statp, wanted) &&
-                (entry->fts_level == 0 || may_be_trace(arena, entry->fts_path));
+        found = entry->fts_info == FTS_F && entry->fts_statp->st_dev == wanted->st_dev &&
+                entry->fts_statp->st_ino == wanted->st_ino;
     }
     fts_close(walk);
     return found;
+}
+
+static void free_matches(void *matches)
+{
+    globfree(matches);
+}
+
+/* A load reads only the newest recording and the chosen ranks, but the others are as precious. */
+static void spare_traces_in(struct arena *arena, const char *input, const char *path, const struct stat *old)
+{
+    glob_t *matches = ARENA_NEW(arena, glob_t);
+    arena_defer(arena, free_matches, matches);
+    char *itself[] = {arena_copy(arena, bytes_of(input)), NULL};
+    const bool is_pattern = access(input, F_OK) != 0 && glob(input, GLOB_NOSORT, NULL, matches) == 0;
+    if (trees_hold(is_pattern ? matches->gl_pathv : itself, old)) {
+        job_fail(ERROR_USAGE, "will not write over %s, which is a trace of the input %s; choose another name", path,
+                 input);
+    }
 }
 
 static void discard(void *resource)
@@ -120,37 +130,11 @@ static int create_replacement(struct arena *arena, struct output_file *file, con
     return descriptor;
 }
 
-static ssize_t write_packed(void *packed, const char *data, size_t size)
-{
-    return (ssize_t)gzfwrite(data, 1, size, packed);
-}
-
-static int close_packed(void *packed)
-{
-    return gzclose(packed) == Z_OK ? 0 : EOF;
-}
-
 /* NULL on failure. The stream has a descriptor of its own, so that the file can be synced once it is closed. */
 static FILE *open_stream(const struct output_file *file)
 {
     const int copy = fcntl(file->descriptor, F_DUPFD_CLOEXEC, 0);
-    if (copy < 0) {
-        return NULL;
-    }
-    gzFile packed = NULL;
-    FILE *stream;
-    if (bytes_ends_with(bytes_of(file->path), ".gz")) {
-        packed = gzdopen(copy, "wb3");
-        stream = packed
-                     ? fopencookie(packed, "w", (cookie_io_functions_t){.write = write_packed, .close = close_packed})
-                     : NULL;
-    } else {
-        stream = fdopen(copy, "w");
-    }
-    if (!stream) {
-        (void)(packed ? gzclose(packed) : close(copy));
-    }
-    return stream;
+    return copy < 0 ? NULL : compression_open(copy, output_compression_of_path(file->path));
 }
 
 struct output_file *output_file_open(struct arena *arena, const char *path, const char *const *inputs,
@@ -163,10 +147,10 @@ struct output_file *output_file_open(struct arena *arena, const char *path, cons
 
     struct stat old;
     const bool exists = stat(path, &old) == 0;
-    for (size_t index = 0; exists && S_ISREG(old.st_mode) && index < input_count; index++) {
-        if (input_holds(arena, inputs[index], &old)) {
-            job_fail(ERROR_USAGE, "%s: will not write over the input %s or a trace in it; choose another name", path,
-                     inputs[index]);
+    inputs_check_output(path);
+    if (exists && S_ISREG(old.st_mode) && input_count > 0 && may_be_trace(arena, path)) {
+        for (size_t index = 0; index < input_count; index++) {
+            spare_traces_in(arena, inputs[index], path, &old);
         }
     }
     if (!exists) {

@@ -3,28 +3,7 @@
 #include "base/job.h"
 #include "output/writer.h"
 
-#include <strings.h>
-
 const char *const output_format_names[] = {"text", "json", "csv", "html", NULL};
-
-static bool has_extension(struct bytes path, const char *extension)
-{
-    const size_t size = strlen(extension);
-    return path.size > size && path.data[path.size - size - 1] == '.' &&
-           strncasecmp(path.data + path.size - size, extension, size) == 0;
-}
-
-enum output_format output_format_of_path(const char *path)
-{
-    struct bytes name = bytes_of(path);
-    name.size -= bytes_ends_with(name, ".gz") ? strlen(".gz") : 0;
-    for (enum output_format format = 0; output_format_names[format]; format++) {
-        if (has_extension(name, output_format_names[format])) {
-            return format;
-        }
-    }
-    return has_extension(name, "htm") ? OUTPUT_HTML : OUTPUT_TEXT;
-}
 
 /* A summary has several tables and no "rows", so the first that has the column asked for is the one. */
 static const struct table *table_meant_by(const struct report *report, const struct output_options *options)

@@ -12,8 +12,14 @@ enum output_format { OUTPUT_TEXT, OUTPUT_JSON, OUTPUT_CSV, OUTPUT_HTML };
 /* "text", "json", … by enum output_format; ends in NULL. */
 extern const char *const output_format_names[];
 
-/* From a file's extension; text for any other. */
+enum output_compression { COMPRESSION_NONE, COMPRESSION_GZIP, COMPRESSION_ZSTD };
+
+/* What a name's endings ask for, in any letter case. An ending that names no format means text. */
 enum output_format output_format_of_path(const char *path);
+enum output_compression output_compression_of_path(const char *path);
+
+/* Fails the job with ERROR_USAGE when the name promises a format in which no report, or no trace, is written. */
+void output_check_name(const char *path, bool is_trace);
 
 /* Zeroed options are the defaults. `sort`, `columns` and `limit` apply to the main table. */
 struct output_options {
@@ -37,8 +43,9 @@ void output_report(FILE *stream, struct arena *scratch, const struct report *rep
 void output_trace(FILE *stream, struct arena *scratch, const struct scope *scope);
 
 /* A file that is written whole or not at all: it takes its name only at output_file_commit, and
- * is gone if its arena is destroyed before. Refuses a path that is, or is a file in, one of `inputs`.
- * A name that ends in .gz is compressed. */
+ * is gone if its arena is destroyed before. It is compressed as its name says. Opening it fails the job
+ * with ERROR_USAGE for a file that was read as an input, and for any trace that lies in or matches one of
+ * `inputs`, the paths and patterns that the user gave. */
 struct output_file;
 struct output_file *output_file_open(struct arena *arena, const char *path, const char *const *inputs,
                                      size_t input_count);

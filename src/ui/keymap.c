@@ -3,6 +3,7 @@
 #include "base/job.h"
 #include "base/numbers.h"
 #include "base/suggestion.h"
+#include "wire/inputs.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -165,6 +166,7 @@ static void read_file(struct keymap *keymap, const char *path, bool needed)
     FILE *file = fopen(path, "re");
     if (file) {
         arena_defer(scratch, close_file, file);
+        inputs_add(fileno(file));
         const size_t size = fread(text, 1, LARGEST_KEYMAP_BYTES, file);
         if (ferror(file) || size == LARGEST_KEYMAP_BYTES) {
             job_fail(ERROR_USAGE, "%s: %s", path, ferror(file) ? strerror(errno) : "a keymap must be under 1 MiB");

@@ -3,6 +3,7 @@
 #include "base/job.h"
 #include "base/numbers.h"
 #include "base/vector.h"
+#include "wire/inputs.h"
 #include "wire/stream/stream.h"
 
 enum { COPY_BYTES = 256 * 1024, MOST_ENCODINGS = 4 };
@@ -83,6 +84,13 @@ static struct source *source_create(struct arena *arena, struct file_stream *fil
 }
 
 struct source *source_open(struct arena *arena, const char *path)
+{
+    struct file_stream *file = stream_open_file(arena, path);
+    inputs_add(file->descriptor);
+    return source_create(arena, file, look_ahead(arena, &file->stream));
+}
+
+struct source *source_peek(struct arena *arena, const char *path)
 {
     struct file_stream *file = stream_open_file(arena, path);
     return source_create(arena, file, look_ahead(arena, &file->stream));

@@ -11,8 +11,12 @@ struct source;
 
 enum { SOURCE_HEAD_BYTES = 256 * 1024 };
 
-/* "-" is standard input. Reading reports the job's progress. */
+/* "-" is standard input. Reading reports the job's progress.
+ * From then on the file is an input, which no output may replace: see wire/inputs.h. */
 struct source *source_open(struct arena *arena, const char *path);
+
+/* The same for a search, which only finds out what a file is. That does not make it an input. */
+struct source *source_peek(struct arena *arena, const char *path);
 
 /* Borrows the bytes. */
 struct source *source_from_memory(struct arena *arena, struct bytes bytes);

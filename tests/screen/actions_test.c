@@ -196,6 +196,27 @@ static void exporting_follows_the_screen_and_asks_before_replacing(struct arena 
     assert_contains(read_text(arena, path), "gemm");
 }
 
+static void exporting_spares_the_inputs_and_honours_the_name(struct arena *arena)
+{
+    const char *directory = harness_directory(arena);
+    const struct bytes trace = harness_read_file(arena, GPU);
+    const char *const inputs[] = {harness_write_file(arena, directory, "a.json", trace),
+                                  harness_write_file(arena, directory, "b.json", trace),
+                                  harness_write_file(arena, directory, "keys", BYTES("# none\n"))};
+    struct screen *screen = SCREEN_OPEN(arena, inputs[0], arena_format(arena, "%s/b*", directory), "--keys", inputs[2]);
+    for (size_t i = 0; i < COUNT_OF(inputs); i++) {
+        screen_type(screen, arena_format(arena, "e%s\r", inputs[i]));
+        assert_shows(screen, "not write over");
+    }
+    screen_type(screen, arena_format(arena, "e%s/a.xlsx\r", directory));
+    assert_shows(screen, "a report is written as");
+    screen_type(screen, arena_format(arena, "2e%s/a.csv\r", directory));
+    assert_shows(screen, "a trace is exported only");
+    screen_type(screen, arena_format(arena, "e%s/a.json.zst\r", directory));
+    assert_true(
+        bytes_starts_with(harness_read_file(arena, arena_format(arena, "%s/a.json.zst", directory)), "\x28\xb5"));
+}
+
 static void reloading_keeps_the_place_and_survives_a_lost_file(struct arena *arena)
 {
     const char *directory = harness_directory(arena);
@@ -324,6 +345,7 @@ int main(void)
         TEST(brackets_go_from_step_to_step),
         TEST(copying_sends_the_full_name),
         TEST(exporting_follows_the_screen_and_asks_before_replacing),
+        TEST(exporting_spares_the_inputs_and_honours_the_name),
         TEST(reloading_keeps_the_place_and_survives_a_lost_file),
         TEST(the_printed_command_reopens_the_same_screen),
         TEST(the_printed_command_keeps_the_prices_and_peaks),

@@ -1,6 +1,7 @@
 /* Writing what is on screen to a file. */
 #include "views/shell/services.h"
 #include "views/shell/state.h"
+#include "wire/inputs.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -80,6 +81,8 @@ static void export_to(struct view *view, const char *path)
     const char *home = getenv("HOME");
     const bool from_home = home && bytes_starts_with(bytes_of(path), "~/");
     viewer->export_path = arena_format(viewer->arena, "%s%s", from_home ? home : "", path + from_home);
+    inputs_check_output(viewer->export_path);
+    output_check_name(viewer->export_path, !frame_abilities(frame_of(view))->export);
     if (access(viewer->export_path, F_OK) == 0) {
         view_await_key(view, "That file exists. Replace it? (y/n) ", export_if_agreed);
     } else {
