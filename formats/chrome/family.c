@@ -1,11 +1,3 @@
-#include "formats/chrome/kineto.h"
-#include "formats/chrome/reader.h"
+#include "formats/torch/trace.h"
 
-static const struct format chrome_format = {
-    .name = "chrome-json",
-    .detect = chrome_detect,
-    .read = chrome_read,
-    .find_place = kineto_find_place,
-};
-
-const struct format *const chrome_formats[] = {&chrome_format, NULL};
+const struct format *const chrome_formats[] = {&torch_trace_format, NULL};

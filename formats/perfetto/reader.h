@@ -5,12 +5,12 @@
 #ifndef KERNAV_FORMATS_PERFETTO_READER_H
 #define KERNAV_FORMATS_PERFETTO_READER_H
 
-#include "formats/chrome/categories.h"
-#include "formats/chrome/kineto.h"
 #include "formats/common/chains.h"
 #include "formats/common/pairing.h"
 #include "formats/perfetto/sequence.h"
 #include "formats/perfetto/tracks.h"
+#include "formats/torch/categories.h"
+#include "formats/torch/kineto.h"
 
 enum entry_type { ENTRY_BEGIN, ENTRY_END, ENTRY_WHOLE, ENTRY_SAMPLE, ENTRY_FLOW_POINT };
 

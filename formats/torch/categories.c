@@ -1,4 +1,4 @@
-#include "formats/chrome/categories.h"
+#include "formats/torch/categories.h"
 
 #include "base/tokens.h"
 

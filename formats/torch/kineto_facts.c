@@ -1,5 +1,5 @@
 /* Only keys that are known are read: the others may hold the environment, with its secrets. */
-#include "formats/chrome/kineto.h"
+#include "formats/torch/kineto.h"
 
 static const struct {
     const char *key;

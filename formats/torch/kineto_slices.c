@@ -1,4 +1,4 @@
-#include "formats/chrome/kineto.h"
+#include "formats/torch/kineto.h"
 
 #include "base/job.h"
 #include "base/tokens.h"

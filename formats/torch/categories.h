@@ -1,6 +1,6 @@
 /* What PyTorch's profiler means by its categories and names, in JSON and in Perfetto's format alike. */
-#ifndef KERNAV_FORMATS_CHROME_CATEGORIES_H
-#define KERNAV_FORMATS_CHROME_CATEGORIES_H
+#ifndef KERNAV_FORMATS_TORCH_CATEGORIES_H
+#define KERNAV_FORMATS_TORCH_CATEGORIES_H
 
 #include "formats/common/keywords.h"
 #include "store/model.h"

@@ -1,4 +1,4 @@
-#include "formats/chrome/kineto.h"
+#include "formats/torch/kineto.h"
 
 #include <inttypes.h>
 

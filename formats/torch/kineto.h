@@ -1,7 +1,7 @@
 /* What PyTorch's profiler adds to a Chrome trace: details and links in the arguments of slices,
  * memory events, and facts in the top-level keys. */
-#ifndef KERNAV_FORMATS_CHROME_KINETO_H
-#define KERNAV_FORMATS_CHROME_KINETO_H
+#ifndef KERNAV_FORMATS_TORCH_KINETO_H
+#define KERNAV_FORMATS_TORCH_KINETO_H
 
 #include "base/map.h"
 #include "formats/chrome/tracks.h"
