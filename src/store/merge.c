@@ -25,14 +25,14 @@ static uint32_t mapped(const uint32_t *numbers, uint32_t old)
     return old == NO_INDEX ? NO_INDEX : numbers[old];
 }
 
-static void map_strings(const struct copy *copy, string_id *const *ids, size_t count)
+static void map_strings(const struct copy *copy, string_id *ids, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        *ids[i] = copy->strings[*ids[i]];
+        ids[i] = copy->strings[ids[i]];
     }
 }
 
-#define MAP_STRINGS(copy, ...) map_strings(copy, (string_id *[]){__VA_ARGS__}, COUNT_OF(((string_id *[]){__VA_ARGS__})))
+#define MAP_STRINGS(copy, record) map_strings(copy, (record).strings, COUNT_OF((record).strings))
 
 static void copy_topology(struct copy *copy)
 {
@@ -60,28 +60,31 @@ static void copy_topology(struct copy *copy)
 }
 
 /* The hosts of a job run the same programs, so each is kept once. */
-static uint32_t copy_module(const struct copy *copy, const struct module *module)
+static uint32_t copy_module(const struct copy *copy, struct module module)
 {
     struct builder *builder = copy->builder;
-    const string_id name = copy->strings[module->name];
-    const string_id program = copy->strings[module->program];
+    MAP_STRINGS(copy, module);
     const uint32_t fresh = (uint32_t)builder->modules.count;
-    const uint32_t known = map_get_or_put(&builder->module_keys, map_pair(name, program), fresh);
-    return known == fresh ? builder_add_module(builder, name, program, module->proto) : known;
+    const uint32_t known = map_get_or_put(&builder->module_keys, map_pair(module.name, module.program), fresh);
+    if (known == fresh) {
+        module.proto.data = arena_copy(builder->parts->bulk, module.proto);
+        builder->offered_any = true;
+        VECTOR_PUSH(builder->arena, &builder->modules, module);
+    }
+    return known;
 }
 
 static void copy_programs(struct copy *copy)
 {
     const struct trace *from = copy->from;
     for (uint32_t i = 0; i < from->module_count; i++) {
-        copy_module(copy, &from->modules[i]);
+        copy_module(copy, from->modules[i]);
     }
     copy->hlo_ops = new_index_block(copy->scratch, from->hlo_op_count);
     for (uint32_t i = 0; i < from->hlo_op_count; i++) {
         struct hlo_op op = from->hlo_ops[i];
-        MAP_STRINGS(copy, &op.program, &op.name, &op.module_name, &op.category, &op.text, &op.framework_op, &op.source,
-                    &op.shape, &op.stated_bound);
-        op.module = op.module == NO_INDEX ? NO_INDEX : copy_module(copy, &from->modules[op.module]);
+        MAP_STRINGS(copy, op);
+        op.module = op.module == NO_INDEX ? NO_INDEX : copy_module(copy, from->modules[op.module]);
         copy->hlo_ops[i] = builder_hlo_op(copy->builder, op.program, op.name);
         struct hlo_op *merged = builder_edit_hlo_op(copy->builder, copy->hlo_ops[i]);
         *merged = merged->category ? *merged : op;
@@ -93,15 +96,14 @@ static void copy_details(struct copy *copy)
     copy->details = new_index_block(copy->scratch, copy->from->detail_count);
     for (uint32_t i = 0; i < copy->from->detail_count; i++) {
         struct detail detail = copy->from->details[i];
-        MAP_STRINGS(copy, &detail.collective, &detail.group, &detail.shapes, &detail.types, &detail.values,
-                    &detail.scope, &detail.source);
+        MAP_STRINGS(copy, detail);
         detail.hlo_op = detail.known & DETAIL_HLO_OP ? copy->hlo_ops[detail.hlo_op] : 0;
         detail.device = detail.known & DETAIL_DEVICE ? copy->devices[detail.device] : 0;
         copy->details[i] = builder_detail(copy->builder, &detail);
     }
     for (uint32_t i = 0; i < copy->from->total_count; i++) {
         struct total total = copy->from->totals[i];
-        MAP_STRINGS(copy, &total.name, &total.metric_name);
+        MAP_STRINGS(copy, total);
         total.device = mapped(copy->devices, total.device);
         total.detail = copy->details[total.detail];
         builder_add_total(copy->builder, &total);
@@ -176,7 +178,7 @@ static void copy_counters(const struct copy *copy)
 static uint32_t copy_site(const struct copy *copy, uint32_t old)
 {
     struct memory_site site = copy->from->sites[old];
-    MAP_STRINGS(copy, &site.op, &site.shape, &site.type, &site.region, &site.stack);
+    MAP_STRINGS(copy, site);
     return old ? builder_memory_site(copy->builder, &site) : 0;
 }
 
@@ -184,7 +186,7 @@ static void copy_pool(const struct copy *copy, const struct memory_pool *from)
 {
     struct builder *builder = copy->builder;
     struct pool_facts facts = from->facts;
-    facts.name = copy->strings[facts.name];
+    MAP_STRINGS(copy, facts);
     facts.device = mapped(copy->devices, facts.device);
     const uint32_t pool = builder_pool(builder, facts.name);
     *builder_pool_facts(builder, pool) = facts;
@@ -210,7 +212,7 @@ static void copy_pool(const struct copy *copy, const struct memory_pool *from)
     }
     for (size_t i = 0; i < from->segment_count; i++) {
         struct memory_segment segment = from->segments[i];
-        segment.type = copy->strings[segment.type];
+        MAP_STRINGS(copy, segment);
         builder_add_segment(builder, pool, &segment);
     }
 }
@@ -259,7 +261,7 @@ static struct trace_facts merged_facts(struct trace *const *parts, size_t count)
 {
     struct trace_facts facts = parts[0]->facts;
     facts.rank = UNKNOWN;
-    facts.host = 0;
+    memset(facts.strings, 0, sizeof facts.strings); /* they describe one file, as its host does */
     for (size_t i = 1; i < count; i++) {
         const struct trace_facts *other = &parts[i]->facts;
         facts.world_size = max_i64(facts.world_size, other->world_size);

@@ -7,6 +7,9 @@
 #include "base/units.h"
 #include "store/warnings.h"
 
+typedef string_id listed_string;
+#define string_id declare_it_with_STRING_MEMBERS /* until the end of this file */
+
 typedef uint32_t slice_id;  /* NO_INDEX is none */
 typedef uint32_t args_id;   /* 0 is none */
 typedef uint32_t detail_id; /* 0 is a detail with nothing known */
@@ -69,6 +72,60 @@ enum detail_member {
     DETAIL_CONTINUES_RUN = 1 << 16, /* a further kernel of one run of its HLO op; it has no member */
 };
 
+/* What one run of an op costs. NAN is unknown. */
+struct op_cost {
+    double flops; /* normalized */
+    double model_flops;
+    double bytes;
+    double hbm_bytes;
+    double cmem_read_bytes;
+    double cmem_write_bytes;
+    double vmem_read_bytes;
+    double vmem_write_bytes;
+    bool estimated;
+};
+
+enum device_kind { DEVICE_GPU, DEVICE_TPU, DEVICE_CPU, DEVICE_OTHER };
+
+/* Only what the file states; 0 is unknown. */
+struct device_properties {
+    int64_t memory_bytes;
+    uint32_t core_count;
+    uint32_t compute_major;
+    uint32_t compute_minor;
+    double peak_gflops; /* per second, as are the bytes below */
+    double peak_hbm_bytes;
+    double peak_cmem_read_bytes;
+    double peak_cmem_write_bytes;
+    double peak_vmem_read_bytes;
+    double peak_vmem_write_bytes;
+};
+
+/* A block that was live before the first event, or a block of a segment. */
+struct memory_block {
+    uint64_t address;
+    int64_t bytes;
+    uint32_t site; /* 0 is unknown */
+};
+
+/* What some allocators add to each event. UNKNOWN or NAN where they do not. */
+struct allocator_state {
+    int64_t stack_bytes; /* part of the bytes in use */
+    int64_t free_bytes;
+    double fragmentation; /* 0 to 1 */
+};
+
+/* The records below hold strings, which get new ids when the ranks of a job are joined. STRING_MEMBERS declares them
+ * by name and also as the array `strings`, which is all that the merge looks at. A member declared as a bare string_id
+ * would be missed, so it does not compile in this file. */
+#define STRING_MEMBERS(...)                                                                           \
+    union {                                                                                           \
+        struct {                                                                                      \
+            listed_string __VA_ARGS__;                                                                \
+        };                                                                                            \
+        listed_string strings[sizeof(struct { listed_string __VA_ARGS__; }) / sizeof(listed_string)]; \
+    }
+
 /* The arguments that analyses need. Equal details are stored once, so the struct has no padding. */
 struct detail {
     int64_t bytes; /* copied, filled, sent by a collective (the larger buffer), or accessed by this run */
@@ -88,13 +145,13 @@ struct detail {
     uint32_t device;    /* for work on a host thread; else the track tells */
     uint32_t direction; /* enum copy_direction */
     uint32_t group_size;
-    string_id collective; /* "allreduce" */
-    string_id group;      /* the collective's process group */
-    string_id shapes;     /* of the inputs, without blanks: "[[8,128],[]]" */
-    string_id types;      /* of the inputs, as recorded, with commas between: "float,Scalar" */
-    string_id values;     /* concrete inputs, with semicolons between: ";;[2, 2];1" */
-    string_id scope;      /* the framework op or scope of a kernel that has neither launching op nor HLO op */
-    string_id source;     /* "file:line" */
+    STRING_MEMBERS(collective, /* "allreduce" */
+                   group,      /* the collective's process group */
+                   shapes,     /* of the inputs, without blanks: "[[8,128],[]]" */
+                   types,      /* of the inputs, as recorded, with commas between: "float,Scalar" */
+                   values,     /* concrete inputs, with semicolons between: ";;[2, 2];1" */
+                   scope,      /* the framework op or scope of a kernel that has neither launching op nor HLO op */
+                   source);    /* "file:line" */
 };
 
 /* NO_INDEX when it has none. */
@@ -103,58 +160,22 @@ static inline uint32_t detail_hlo_op(const struct detail *detail)
     return detail->known & DETAIL_HLO_OP ? detail->hlo_op : NO_INDEX;
 }
 
-/* What one run of an op costs. NAN is unknown. */
-struct op_cost {
-    double flops; /* normalized */
-    double model_flops;
-    double bytes;
-    double hbm_bytes;
-    double cmem_read_bytes;
-    double cmem_write_bytes;
-    double vmem_read_bytes;
-    double vmem_write_bytes;
-    bool estimated;
-};
-
 struct hlo_op {
-    string_id program; /* the id in decimal, or the module's name where no id is recorded */
-    string_id name;
-    string_id module_name;
-    string_id category;
-    string_id text;
-    string_id framework_op;
-    string_id source;
-    string_id shape;
-    string_id stated_bound; /* "bound by", from a file that states it */
-    uint32_t module;        /* or NO_INDEX */
+    STRING_MEMBERS(program, /* the id in decimal, or the module's name where no id is recorded */
+                   name, module_name, category, text, framework_op, source, shape,
+                   stated_bound); /* "bound by", from a file that states it */
+    uint32_t module;              /* or NO_INDEX */
     struct op_cost cost;
 };
 
 struct module {
-    string_id name;
-    string_id program;
+    STRING_MEMBERS(name, program);
     struct bytes proto; /* for hlo_parse */
-};
-
-enum device_kind { DEVICE_GPU, DEVICE_TPU, DEVICE_CPU, DEVICE_OTHER };
-
-/* Only what the file states; 0 is unknown. */
-struct device_properties {
-    int64_t memory_bytes;
-    uint32_t core_count;
-    uint32_t compute_major;
-    uint32_t compute_minor;
-    double peak_gflops; /* per second, as are the bytes below */
-    double peak_hbm_bytes;
-    double peak_cmem_read_bytes;
-    double peak_cmem_write_bytes;
-    double peak_vmem_read_bytes;
-    double peak_vmem_write_bytes;
 };
 
 /* A row of a file that has only totals. UNKNOWN where it lacks a value. */
 struct total {
-    string_id name;
+    STRING_MEMBERS(name, metric_name); /* a hardware counter, or 0 */
     enum slice_kind kind;
     uint32_t device; /* or NO_INDEX */
     detail_id detail;
@@ -163,8 +184,7 @@ struct total {
     int64_t self_ps;
     int64_t min_ns;
     int64_t max_ns;
-    string_id metric_name; /* a hardware counter, or 0 */
-    double metric_value;   /* its mean for one call */
+    double metric_value; /* the mean for one call of the counter `metric_name` */
 };
 
 /* Its self time, or all its time where the file does not tell the two apart. */
@@ -198,25 +218,14 @@ struct trace_facts {
     int64_t op_device_time_ps; /* XProf's device time, which HLO op shares are of; or UNKNOWN */
     int64_t rank;              /* or UNKNOWN */
     int64_t world_size;        /* or UNKNOWN */
-    string_id host;
+    STRING_MEMBERS(host);
 };
 
 enum memory_action { MEMORY_ALLOCATE, MEMORY_FREE, MEMORY_OUT_OF_MEMORY, MEMORY_LEVEL };
 
 /* Who allocated a block, and what it holds. Equal sites are stored once. */
 struct memory_site {
-    string_id op;
-    string_id shape;
-    string_id type;
-    string_id region;
-    string_id stack; /* one frame to a line, innermost first */
-};
-
-/* A block that was live before the first event, or a block of a segment. */
-struct memory_block {
-    uint64_t address;
-    int64_t bytes;
-    uint32_t site; /* 0 is unknown */
+    STRING_MEMBERS(op, shape, type, region, stack); /* one frame to a line, innermost first */
 };
 
 /* Memory that the allocator holds, at the end of the recording. */
@@ -226,18 +235,11 @@ struct memory_segment {
     int64_t in_use_bytes;
     uint64_t stream;
     uint32_t block_count;
-    string_id type;
-};
-
-/* What some allocators add to each event. UNKNOWN or NAN where they do not. */
-struct allocator_state {
-    int64_t stack_bytes; /* part of the bytes in use */
-    int64_t free_bytes;
-    double fragmentation; /* 0 to 1 */
+    STRING_MEMBERS(type);
 };
 
 struct pool_facts {
-    string_id name;
+    STRING_MEMBERS(name);
     bool on_device;
     bool relative;               /* levels count from the start of the recording, not from an empty pool */
     bool untimed;                /* an event's time is only its number */
@@ -246,5 +248,7 @@ struct pool_facts {
     int64_t lifetime_peak_bytes; /* or UNKNOWN */
     int64_t initial_bytes;       /* in use before the first event; or UNKNOWN */
 };
+
+#undef string_id
 
 #endif

@@ -21,7 +21,8 @@ struct hlo_op *builder_edit_hlo_op(struct builder *builder, uint32_t op)
 uint32_t builder_add_module(struct builder *builder, string_id name, string_id program, struct bytes proto)
 {
     builder->offered_any = true;
-    const struct module module = {name, program, {arena_copy(builder->parts->bulk, proto), proto.size}};
+    const struct module module = {
+        .name = name, .program = program, .proto = {arena_copy(builder->parts->bulk, proto), proto.size}};
     VECTOR_PUSH(builder->arena, &builder->modules, module);
     return (uint32_t)builder->modules.count - 1;
 }

@@ -1,3 +1,4 @@
+#include "formats/export/schema.h"
 #include "formats/open.h"
 #include "store/slice.h"
 #include "tests/support/harness.h"
@@ -183,6 +184,30 @@ static void an_edited_export_says_so(struct arena *arena)
     }
 }
 
+static size_t string_field_count(enum record_type type)
+{
+    size_t count = 0;
+    for (const struct field *field = export_schemas[type].fields; field->key; field++) {
+        count += field->type == FIELD_STRING;
+    }
+    return count;
+}
+
+#define STRING_COUNT(type) COUNT_OF(((struct type){0}).strings)
+
+static void every_string_of_a_record_is_exported(struct arena *arena)
+{
+    (void)arena;
+    assert_int_equal(string_field_count(RECORD_FACTS), STRING_COUNT(trace_facts));
+    assert_int_equal(string_field_count(RECORD_MODULE), STRING_COUNT(module));
+    assert_int_equal(string_field_count(RECORD_OP), STRING_COUNT(hlo_op));
+    assert_int_equal(string_field_count(RECORD_DETAIL), STRING_COUNT(detail));
+    assert_int_equal(string_field_count(RECORD_TOTAL), STRING_COUNT(total));
+    assert_int_equal(string_field_count(RECORD_POOL), STRING_COUNT(pool_facts));
+    assert_int_equal(string_field_count(RECORD_SITE), STRING_COUNT(memory_site));
+    assert_int_equal(string_field_count(RECORD_SEGMENT), STRING_COUNT(memory_segment));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -192,6 +217,7 @@ int main(void)
         TEST(a_part_knows_where_it_was_cut),
         TEST(each_rank_of_a_job_is_cut_on_its_own_clock),
         TEST(a_counter_starts_at_the_value_in_force),
+        TEST(every_string_of_a_record_is_exported),
         TEST(an_edited_export_says_so),
         TEST(a_cut_or_newer_export_is_not_passed_off_as_whole),
     };

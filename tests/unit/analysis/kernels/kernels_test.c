@@ -110,10 +110,14 @@ static void totals_fill_what_they_know(struct arena *arena)
     const string_id name = sketch_string(&sketch, "stencil");
     const string_id metric = sketch_string(&sketch, "busy");
     builder_facts(sketch.builder)->timing = TIMING_NONE;
-    builder_add_total(sketch.builder,
-                      &(struct total){name, KIND_KERNEL, NO_INDEX, 0, 3, 90000, UNKNOWN, 20, 40, metric, 10});
-    builder_add_total(sketch.builder,
-                      &(struct total){name, KIND_KERNEL, NO_INDEX, 0, 1, 10000, UNKNOWN, 10, 10, metric, 50});
+    builder_add_total(
+        sketch.builder,
+        &(struct total){
+            .name = name, .metric_name = metric, .kind = KIND_KERNEL, NO_INDEX, 0, 3, 90000, UNKNOWN, 20, 40, 10});
+    builder_add_total(
+        sketch.builder,
+        &(struct total){
+            .name = name, .metric_name = metric, .kind = KIND_KERNEL, NO_INDEX, 0, 1, 10000, UNKNOWN, 10, 10, 50});
     const struct trace *trace = sketch_finish(&sketch);
     const struct table *table = ASK_TABLE(arena, kernels_analysis, trace, 0);
     assert_near(reports_number(table, "stencil", "mean"), 25, 0);

@@ -129,8 +129,15 @@ static void totals_leave_the_timeline_unknown(struct arena *arena)
     struct simulation *simulation = simulation_start(arena, DEVICE_GPU);
     builder_facts(simulation->builder)->timing = TIMING_NONE;
     builder_facts(simulation->builder)->no_timeline_reason = "Totals only.";
-    const struct total total = {
-        simulation_string(simulation, "k"), KIND_KERNEL, NO_INDEX, 0, 7, 9000, UNKNOWN, UNKNOWN, UNKNOWN};
+    const struct total total = {.name = simulation_string(simulation, "k"),
+                                .kind = KIND_KERNEL,
+                                NO_INDEX,
+                                0,
+                                7,
+                                9000,
+                                UNKNOWN,
+                                UNKNOWN,
+                                UNKNOWN};
     builder_add_total(simulation->builder, &total);
     const struct trace *trace = simulation_finish(simulation);
     const struct report *report = simulation_report_in(arena, &summary_analysis, trace, "", RANGE_ALL);
