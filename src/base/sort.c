@@ -175,3 +175,15 @@ int64_t median_of_sorted(const int64_t *values, size_t count)
     const int64_t low = values[(count - 1) / 2];
     return low + (int64_t)(((uint64_t)values[count / 2] - (uint64_t)low) / 2);
 }
+
+int64_t sort_for_median(struct arena *scratch, int64_t *values, size_t count)
+{
+    sort_integers(scratch, values, count);
+    return median_of_sorted(values, count);
+}
+
+int64_t sort_for_lower_median(struct arena *scratch, int64_t *values, size_t count)
+{
+    sort_integers(scratch, values, count);
+    return count ? values[(count - 1) / 2] : UNKNOWN;
+}

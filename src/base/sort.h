@@ -23,6 +23,10 @@ void sort_ranges(struct arena *scratch, struct time_range *ranges, size_t count)
 /* Of an even count, halfway between the two in the middle. UNKNOWN for none. */
 int64_t median_of_sorted(const int64_t *values, size_t count);
 
+/* These sort the values first. The lower median is one of them, also of an even count. */
+int64_t sort_for_median(struct arena *scratch, int64_t *values, size_t count);
+int64_t sort_for_lower_median(struct arena *scratch, int64_t *values, size_t count);
+
 #define COMPARE_VALUES(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* Raises the size_t `low` to the first position below `high` at which `is_before`, an expression in

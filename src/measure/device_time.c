@@ -204,6 +204,23 @@ void breakdown_add(struct breakdown *sum, const struct breakdown *part)
     sum->overlap_unknown |= part->overlap_unknown;
 }
 
+struct breakdown breakdown_mean(const struct breakdown *sum, int64_t count)
+{
+    if (count == 0) {
+        return BREAKDOWN_UNKNOWN;
+    }
+    struct breakdown mean = {
+        .span_ns = sum->span_ns / count,
+        .compute_ns = sum->compute_ns / count,
+        .exposed_communication_ns = sum->exposed_communication_ns / count,
+        .copy_ns = sum->copy_ns / count,
+        .communication_ns = sum->communication_ns / count,
+        .overlap_unknown = sum->overlap_unknown,
+    };
+    mean.idle_ns = mean.span_ns - mean.compute_ns - mean.exposed_communication_ns - mean.copy_ns;
+    return mean;
+}
+
 double breakdown_overlap_percent(const struct breakdown *breakdown)
 {
     if (breakdown->overlap_unknown) {

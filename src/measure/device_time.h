@@ -20,6 +20,9 @@ struct breakdown {
 /* Adds each part of `part` to `sum`. */
 void breakdown_add(struct breakdown *sum, const struct breakdown *part);
 
+/* Each part of `sum` divided by `count`. The parts still add up. Unknown for a count of 0. */
+struct breakdown breakdown_mean(const struct breakdown *sum, int64_t count);
+
 /* The share of communication that ran beside compute; NAN without communication, or when that is unknown. */
 double breakdown_overlap_percent(const struct breakdown *breakdown);
 

@@ -3,19 +3,7 @@
 #include "base/job.h"
 #include "base/map.h"
 #include "base/sort.h"
-
-enum {
-    OUTLIER_FEWEST_PEERS = 4,
-    OUTLIER_EXCESS_PERCENT = 20,
-    OUTLIER_DEVIATIONS = 5,
-};
-
-/* Leaves the values sorted. */
-static int64_t median_of(struct arena *scratch, integer_vector *values)
-{
-    sort_integers(scratch, values->items, values->count);
-    return median_of_sorted(values->items, values->count);
-}
+#include "measure/step_outliers.h"
 
 static int compare_shares(const void *a, const void *b, const void *context)
 {
@@ -43,6 +31,14 @@ static void add_shares(struct arena *arena, struct step_times *steps, const stru
             share_of[device] = steps->shares.count;
         }
     }
+    /* A step that launches nothing leaves idle the devices that the step before it used. */
+    const struct step_time *previous = steps->list.count ? &VECTOR_LAST(&steps->list) : NULL;
+    if (time->step->work.count == 0 && !time->window->cut && previous && previous->step->rank == time->step->rank) {
+        for (size_t index = 0; index < previous->share_count; index++) {
+            const struct step_share share = {.device = steps->shares.items[previous->first_share + index].device};
+            VECTOR_PUSH(arena, &steps->shares, share);
+        }
+    }
     time->share_count = steps->shares.count - time->first_share;
     if (time->share_count > 1) {
         sort_items(arena, &steps->shares.items[time->first_share], time->share_count, sizeof(struct step_share),
@@ -50,125 +46,115 @@ static void add_shares(struct arena *arena, struct step_times *steps, const stru
     }
 }
 
-/* As long as the step, holding all of its work, and otherwise as near to its range on the host as can be. */
-static struct time_range window_of(const struct step_time *time)
-{
-    const struct step *step = time->step;
-    const int64_t start = min_i64(max_i64(step->host.start, step->device.end - time->time_ns), step->device.start);
-    return (struct time_range){start, start + time->time_ns};
-}
-
 static void split_time(struct step_times *steps, struct step_time *time)
 {
-    time->parts = BREAKDOWN_UNKNOWN;
-    if (time->share_count == 0 || steps->trace->facts.timing != TIMING_RECORDED) {
-        time->share_count = 0;
-        return;
-    }
     struct breakdown sum = {0};
     for (size_t index = 0; index < time->share_count; index++) {
         struct step_share *share = &steps->shares.items[time->first_share + index];
-        share->parts = breakdown_in(&measure_device_loads(steps->trace)[share->device], window_of(time));
+        share->parts = breakdown_in(&measure_device_loads(steps->trace)[share->device], time->window->range);
         breakdown_add(&sum, &share->parts);
     }
-    const int64_t count = (int64_t)time->share_count;
-    time->parts = (struct breakdown){
-        .span_ns = time->time_ns,
-        .compute_ns = sum.compute_ns / count,
-        .exposed_communication_ns = sum.exposed_communication_ns / count,
-        .copy_ns = sum.copy_ns / count,
-        .communication_ns = sum.communication_ns / count,
-        .overlap_unknown = sum.overlap_unknown,
-    };
-    time->parts.idle_ns =
-        time->time_ns - time->parts.compute_ns - time->parts.exposed_communication_ns - time->parts.copy_ns;
+    time->parts = breakdown_mean(&sum, (int64_t)time->share_count);
 }
 
-/* A profiler opens one more step just before it stops. */
-static bool is_stub(const struct trace *trace, uint32_t index)
+int step_kind_compare(const struct step_kind *a, const struct step_kind *b)
 {
-    const struct step *step = &trace->steps[index];
-    const bool is_last = index + 1 == trace->step_count || step[1].rank != step->rank;
-    return is_last && index > 0 && step[-1].rank == step->rank && step->work.count == 0 &&
-           step_duration(step) < step_duration(step - 1) / 10;
+    return a->phase != b->phase             ? COMPARE_VALUES(a->phase, b->phase)
+           : a->batch_size != b->batch_size ? COMPARE_VALUES(a->batch_size, b->batch_size)
+                                            : COMPARE_VALUES(a->token_count, b->token_count);
 }
 
-static int compare_kinds(const struct step *a, const struct step *b)
+static struct step_kind kind_of(const struct step_time *time)
 {
-    if (a->rank != b->rank) {
-        return COMPARE_VALUES(a->rank, b->rank);
-    }
-    return a->phase != b->phase ? COMPARE_VALUES(a->phase, b->phase) : COMPARE_VALUES(a->batch_size, b->batch_size);
+    return (struct step_kind){time->step->phase, time->step->batch_size, time->step->token_count};
 }
 
-static int compare_kinds_then_times(const void *first, const void *second, const void *context)
+static int compare_by_kind(const void *a, const void *b, const void *context)
 {
     (void)context;
-    const struct step_time *a = *(struct step_time *const *)first;
-    const struct step_time *b = *(struct step_time *const *)second;
-    const int order = compare_kinds(a->step, b->step);
-    return order ? order : COMPARE_VALUES(a->time_ns, b->time_ns);
+    const struct step_kind first = kind_of(*(struct step_time *const *)a);
+    const struct step_kind second = kind_of(*(struct step_time *const *)b);
+    return step_kind_compare(&first, &second);
 }
 
-/* `peers` are steps of one kind, by time. */
-static void judge_peers(struct arena *scratch, struct step_time *const *peers, size_t count, integer_vector *deviations)
+static void find_kinds(struct arena *arena, struct arena *scratch, struct step_times *steps)
 {
-    const struct step_time *typical = peers[count / 2];
-    int64_t clock_error_ns = 0;
-    deviations->count = 0;
-    for (size_t index = 0; index < count; index++) {
-        const int64_t difference = peers[index]->time_ns - typical->time_ns;
-        VECTOR_PUSH(scratch, deviations, max_i64(difference, -difference));
-        clock_error_ns = max_i64(clock_error_ns, peers[index]->clock_error_ns);
-    }
-    const int64_t noise =
-        saturating_add(saturating_multiply(median_of(scratch, deviations), OUTLIER_DEVIATIONS), clock_error_ns);
-    /* A prefill's time follows the length of its prompts. */
-    const enum step_phase phase = typical->step->phase;
-    const bool comparable = count >= OUTLIER_FEWEST_PEERS && phase != PHASE_PREFILL && phase != PHASE_MIXED;
-    for (size_t index = 0; index < count; index++) {
-        const int64_t excess = peers[index]->time_ns - typical->time_ns;
-        peers[index]->typical = typical;
-        peers[index]->outlier =
-            comparable && excess > noise && percent_of(excess, typical->time_ns) >= OUTLIER_EXCESS_PERCENT;
-    }
-}
-
-static void find_outliers(struct arena *scratch, struct step_times *steps)
-{
-    VECTOR(struct step_time *) order = {0};
+    struct step_time **order = ARENA_ARRAY(scratch, struct step_time *, steps->list.count);
     for (size_t index = 0; index < steps->list.count; index++) {
-        if (!steps->list.items[index].stub) {
-            VECTOR_PUSH(scratch, &order, &steps->list.items[index]);
+        order[index] = &steps->list.items[index];
+    }
+    sort_items(scratch, order, steps->list.count, sizeof(*order), compare_by_kind, NULL);
+    for (size_t index = 0; index < steps->list.count; index++) {
+        if (index == 0 || compare_by_kind(&order[index - 1], &order[index], NULL) != 0) {
+            VECTOR_PUSH(arena, &steps->kinds, kind_of(order[index]));
+        }
+        order[index]->kind = (uint32_t)steps->kinds.count - 1;
+    }
+}
+
+/* How well a step shows the loop's pace. Only the best steps are used. */
+enum standing { STANDING_NONE, STANDING_FIRST, STANDING_AFTER_PAUSE, STANDING_FOLLOWING };
+
+static enum standing standing_of(const struct scope *scope, const struct step_time *time)
+{
+    const struct step_window *window = time->window;
+    const bool whole =
+        !window->cut && window->range.start >= scope->range.start && window->range.end <= scope->range.end;
+    return !whole || time->outlier ? STANDING_NONE
+           : window->first         ? STANDING_FIRST
+           : window->follows       ? STANDING_FOLLOWING
+                                   : STANDING_AFTER_PAUSE;
+}
+
+static void find_pace(const struct scope *scope, struct step_times *steps)
+{
+    /* A server's prompts often come after a wait. Without those steps, the mix of its kinds would be wrong. */
+    const enum standing wanted = steps->kinds.count > 1 ? STANDING_AFTER_PAUSE : STANDING_FOLLOWING;
+    enum standing least = STANDING_FIRST;
+    for (size_t index = 0; index < steps->list.count; index++) {
+        const enum standing standing = standing_of(scope, &steps->list.items[index]);
+        least = standing <= least ? least : standing < wanted ? standing : wanted;
+    }
+    struct breakdown sum = {0};
+    int64_t total_ns = 0;
+    bool has_parts = true;
+    for (size_t index = 0; index < steps->list.count; index++) {
+        struct step_time *time = &steps->list.items[index];
+        time->sets_pace = standing_of(scope, time) >= least;
+        if (time->sets_pace) {
+            struct step_kind *kind = &steps->kinds.items[time->kind];
+            kind->count++;
+            kind->total_ns = saturating_add(kind->total_ns, time->time_ns);
+            steps->pace_step_count++;
+            total_ns = saturating_add(total_ns, time->time_ns);
+            has_parts = has_parts && time->share_count > 0;
+            breakdown_add(&sum, has_parts ? &time->parts : &(struct breakdown){0});
         }
     }
-    sort_items(scratch, order.items, order.count, sizeof(*order.items), compare_kinds_then_times, NULL);
-    integer_vector deviations = {0};
-    for (size_t first = 0, end = 0; first < order.count; first = end) {
-        while (end < order.count && compare_kinds(order.items[first]->step, order.items[end]->step) == 0) {
-            end++;
-        }
-        judge_peers(scratch, order.items + first, end - first, &deviations);
-    }
+    steps->pace_ns = steps->pace_step_count ? total_ns / steps->pace_step_count : UNKNOWN;
+    steps->pace_parts = breakdown_mean(&sum, has_parts ? steps->pace_step_count : 0);
 }
 
 static void find_spread(struct arena *scratch, struct step_times *steps)
 {
     integer_vector times = {0};
+    integer_vector extents = {0};
     struct map numbers = {.arena = scratch};
     double sum = 0;
     for (size_t index = 0; index < steps->list.count; index++) {
         const struct step_time *time = &steps->list.items[index];
         map_put(&numbers, (uint64_t)time->step->number, 0);
         steps->outlier_count += time->outlier;
-        if (!time->stub) {
+        if (!time->window->cut) {
+            VECTOR_PUSH(scratch, &extents, step_extent(time->step));
             VECTOR_PUSH(scratch, &times, time->time_ns);
             sum += (double)time->time_ns;
             steps->slowest = !steps->slowest || time->time_ns > steps->slowest->time_ns ? time : steps->slowest;
         }
     }
     steps->distinct_count = (int64_t)numbers.count;
-    steps->median_ns = median_of(scratch, &times);
+    steps->median_ns = sort_for_median(scratch, times.items, times.count);
+    steps->median_extent_ns = sort_for_median(scratch, extents.items, extents.count);
     steps->fastest_ns = times.count ? times.items[0] : UNKNOWN;
     steps->spread_percent = NAN;
     if (times.count > 1 && sum > 0) {
@@ -187,11 +173,11 @@ static int64_t median_period(struct arena *scratch, const struct step_times *ste
     for (size_t index = 1; index < steps->list.count; index++) {
         const struct step *earlier = steps->list.items[index - 1].step;
         const struct step *later = steps->list.items[index].step;
-        if (later == earlier + 1 && later->rank == earlier->rank) {
+        if (later == earlier + 1 && later->rank == earlier->rank && !steps->list.items[index - 1].window->cut) {
             VECTOR_PUSH(scratch, &periods, step_range(later).start - step_range(earlier).start);
         }
     }
-    return median_of(scratch, &periods);
+    return sort_for_median(scratch, periods.items, periods.count);
 }
 
 static const void *compute_steps(struct arena *arena, const void *subject)
@@ -201,6 +187,7 @@ static const void *compute_steps(struct arena *arena, const void *subject)
     struct arena *scratch = arena_create(arena);
     struct step_times *steps = ARENA_NEW(arena, struct step_times);
     size_t *share_of = ARENA_ARRAY(scratch, size_t, trace->device_count);
+    const struct step_window *windows = measure_step_windows(trace);
     steps->trace = trace;
     for (uint32_t index = 0; index < trace->step_count; index++) {
         job_check_every(index);
@@ -211,8 +198,8 @@ static const void *compute_steps(struct arena *arena, const void *subject)
         struct step_time time = {
             .step = step,
             .index = index,
-            .time_ns = step_duration(step),
-            .stub = is_stub(trace, index),
+            .window = &windows[index],
+            .time_ns = range_length(windows[index].range),
             .at_edge = index == 0 || index + 1 == trace->step_count || step[-1].rank != step->rank ||
                        step[1].rank != step->rank,
         };
@@ -220,7 +207,9 @@ static const void *compute_steps(struct arena *arena, const void *subject)
         split_time(steps, &time);
         VECTOR_PUSH(arena, &steps->list, time);
     }
-    find_outliers(scratch, steps);
+    find_kinds(arena, scratch, steps);
+    step_outliers_mark(scratch, steps);
+    find_pace(scope, steps);
     find_spread(scratch, steps);
     steps->period_ns = median_period(scratch, steps);
     arena_destroy(scratch);
@@ -238,11 +227,11 @@ int64_t step_times_rank_median(struct arena *scratch, const struct step_times *s
     BISECT(first, steps->list.count, steps->list.items[middle].step->rank < rank);
     integer_vector times = {0};
     for (size_t index = first; index < steps->list.count && steps->list.items[index].step->rank == rank; index++) {
-        if (!steps->list.items[index].stub) {
+        if (!steps->list.items[index].window->cut) {
             VECTOR_PUSH(scratch, &times, steps->list.items[index].time_ns);
         }
     }
-    const int64_t median = median_of(scratch, &times);
+    const int64_t median = sort_for_median(scratch, times.items, times.count);
     VECTOR_RELEASE(scratch, &times);
     return median;
 }

@@ -34,7 +34,7 @@ bool trace_total_is_kernel(const struct trace *trace, const struct total *total)
     }
 }
 
-int64_t step_duration(const struct step *step)
+int64_t step_extent(const struct step *step)
 {
     return max_i64(range_length(step->host), range_length(step->device));
 }
@@ -118,7 +118,10 @@ const char *step_source_name(enum step_source source)
 
 const char *step_phase_name(enum step_phase phase)
 {
-    static const char *const names[] = {
-        [PHASE_PREFILL] = "prefill", [PHASE_DECODE] = "decode", [PHASE_MIXED] = "mixed"};
+    static const char *const names[] = {[PHASE_PREFILL] = "prefill",
+                                        [PHASE_DECODE] = "decode",
+                                        [PHASE_MIXED] = "mixed",
+                                        [PHASE_DRAFT] = "draft",
+                                        [PHASE_VERIFY] = "verify"};
     return names[phase];
 }

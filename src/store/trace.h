@@ -7,6 +7,7 @@
 
 #include "base/memo.h"
 #include "names/names.h"
+#include "names/serving.h"
 #include "store/model.h"
 
 struct slice_list {
@@ -131,8 +132,6 @@ enum step_source {
     STEPS_INFERRED, /* from a repeated program or kernel sequence */
 };
 
-enum step_phase { PHASE_UNKNOWN, PHASE_PREFILL, PHASE_DECODE, PHASE_MIXED };
-
 /* One step of one rank. Steps are ordered by rank, then by start. */
 struct step {
     int64_t number; /* as shown, and as `step=` takes it; the same on every rank */
@@ -141,6 +140,7 @@ struct step {
     slice_id marker; /* or NO_INDEX */
     enum step_phase phase;
     int64_t batch_size;       /* or UNKNOWN */
+    int64_t token_count;      /* of its prompts; or UNKNOWN */
     struct time_range host;   /* empty when it was not marked on the host */
     struct time_range device; /* first work to last; empty without work */
     struct slice_list work;   /* the device work that it launched, by start */
@@ -261,8 +261,8 @@ bool trace_total_is_kernel(const struct trace *trace, const struct total *total)
 enum kernel_class trace_total_class(const struct trace *trace, const struct total *total);
 enum kernel_class trace_hlo_op_class(const struct trace *trace, uint32_t hlo_op);
 
-/* The longer of its host and device time, and the stretch that holds both. */
-int64_t step_duration(const struct step *step);
+/* The longer of its host and device range, and the stretch that holds both. Its time is in measure/steps.h. */
+int64_t step_extent(const struct step *step);
 struct time_range step_range(const struct step *step);
 
 /* Its stretch on the device or on the host; the other one where it has only that. */

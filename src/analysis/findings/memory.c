@@ -100,7 +100,7 @@ static struct growth growth_of(const struct check_context *check, uint32_t index
     struct growth growth = {.pool = index, .rises = -1};
     for (size_t position = 0; position < check->steps->list.count; position++) {
         const struct step_time *time = &check->steps->list.items[position];
-        if (time->step->rank != pool->rank || time->stub) {
+        if (time->step->rank != pool->rank || time->window->cut) {
             continue;
         }
         const int64_t end = range_length(time->step->host) > 0 ? time->step->host.end : time->step->device.end;

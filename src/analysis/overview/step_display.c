@@ -3,6 +3,8 @@
 #include "base/map.h"
 #include "base/sort.h"
 
+enum { MEDIAN_DIFFERS_PERCENT = 5 };
+
 struct place step_times_place(const struct step_times *steps, const struct step_time *time)
 {
     struct place place = place_of_range(steps->trace, step_range(time->step));
@@ -45,13 +47,15 @@ static const char *chart_caption(struct arena *arena, const struct step_times *s
                             format_duration(steps->median_ns).text);
     }
     struct buffer line = {.arena = arena};
-    buffer_format(&line, "%smedian %s, slowest #%s %s", inferred ? "inferred; " : "",
-                  format_duration(steps->median_ns).text, format_integer(steps->slowest->step->number, UNIT_ID).text,
-                  format_duration(steps->slowest->time_ns).text);
-    /* Ranges that leave out data loading would pass for the pace of the whole loop. */
-    if (steps->period_ns / 2 > steps->median_ns) {
-        buffer_format(&line, "; one starts every %s", format_duration(steps->period_ns).text);
+    buffer_append_text(&line, inferred ? "inferred; " : "");
+    if (steps->pace_ns != UNKNOWN) {
+        buffer_format(&line, "%s a step, ", format_duration(steps->pace_ns).text);
     }
+    if (!(fabs(percent_of(steps->median_ns, steps->pace_ns) - 100) < MEDIAN_DIFFERS_PERCENT)) {
+        buffer_format(&line, "median %s, ", format_duration(steps->median_ns).text);
+    }
+    buffer_format(&line, "slowest #%s %s", format_integer(steps->slowest->step->number, UNIT_ID).text,
+                  format_duration(steps->slowest->time_ns).text);
     return buffer_text(&line);
 }
 

@@ -10,6 +10,12 @@ enum step_field {
     FIELD_BATCH,
     FIELD_START,
     FIELD_AGAINST_MEDIAN,
+    FIELD_BETWEEN,
+    FIELD_PAUSE,
+    FIELD_LATENCY,
+    FIELD_EXTENT,
+    FIELD_WINDOW_START,
+    FIELD_TOKENS,
     FIELD_HOST_TIME,
     FIELD_DEVICE_TIME,
     FIELD_WORK_COUNT,
@@ -27,10 +33,13 @@ struct share_row {
 
 static const char *remark_on(const struct step_times *steps, const struct step_time *time)
 {
-    if (time->outlier || time->stub) {
+    if (time->outlier || time->window->cut) {
         return time->outlier ? "outlier" : "cut short";
     }
-    return time == steps->slowest && steps->list.count > 1 ? "slowest" : NULL;
+    if (time == steps->slowest && steps->list.count > 1) {
+        return "slowest";
+    }
+    return time->window->pause_ns > 0 ? "after a pause" : NULL;
 }
 
 static struct cell step_cell(const struct table *table, const struct column *column, size_t row)
@@ -53,6 +62,18 @@ static struct cell step_cell(const struct table *table, const struct column *col
         return cell_integer(steps->trace->facts.timing == TIMING_RECORDED ? step_range(step).start : UNKNOWN);
     case FIELD_AGAINST_MEDIAN:
         return time->typical ? cell_real(percent_of(time->time_ns, time->typical->time_ns) / 100) : cell_unknown();
+    case FIELD_BETWEEN:
+        return cell_integer(time->window->between_ns);
+    case FIELD_PAUSE:
+        return cell_integer(time->window->pause_ns);
+    case FIELD_LATENCY:
+        return cell_integer(time->window->latency_ns);
+    case FIELD_EXTENT:
+        return cell_integer(step_extent(step));
+    case FIELD_WINDOW_START:
+        return cell_integer(time->window->range.start);
+    case FIELD_TOKENS:
+        return cell_integer(step->token_count);
     case FIELD_HOST_TIME:
         return cell_integer(range_length(step->host) > 0 ? range_length(step->host) : UNKNOWN);
     case FIELD_DEVICE_TIME:
@@ -82,7 +103,7 @@ static const struct column step_columns[] = {
      .flags = COLUMN_CATEGORY,
      .priority = 1,
      STEP_FIELD(FIELD_PHASE),
-     .help = "Prefill, decode or mixed, in a server's trace"},
+     .help = "Prefill, decode, mixed, draft or verify, in a server's trace"},
     {.id = "batch_size",
      .title = "Batch",
      .unit = UNIT_COUNT,
@@ -94,13 +115,13 @@ static const struct column step_columns[] = {
      .unit = UNIT_NS,
      .flags = COLUMN_BAR,
      COLUMN_MEMBER(struct step_time, time_ns),
-     .help = "The longer of its host and device time"},
+     .help = "From the end of the previous step to its own end"},
     {.id = "against_typical",
      .title = "÷ typical",
      .unit = UNIT_RATIO,
      .priority = 6,
      STEP_FIELD(FIELD_AGAINST_MEDIAN),
-     .help = "Its time over the middle step of its rank, phase and batch size"},
+     .help = "Its time over the median step of its rank and kind"},
     BREAKDOWN_COLUMNS(struct step_time),
     {.id = "host_time",
      .title = "Host",
@@ -130,7 +151,7 @@ static const struct column step_columns[] = {
      .title = "Remark",
      .priority = 1,
      STEP_FIELD(FIELD_REMARK),
-     .help = "Outlier, slowest, or cut short by the end of the recording"},
+     .help = "Outlier, slowest, after a pause, or cut short by the edge of the recording"},
     {.id = "name",
      .title = "Name",
      .flags = COLUMN_NAME | COLUMN_FLEXIBLE,
@@ -147,6 +168,47 @@ static const struct column step_columns[] = {
      .flags = COLUMN_HIDDEN,
      STEP_FIELD(FIELD_INFERRED),
      .help = "Whether it was inferred from repeating device work"},
+    {.id = "between",
+     .title = "Between",
+     .unit = UNIT_NS,
+     .priority = 3,
+     STEP_FIELD(FIELD_BETWEEN),
+     .help = "The time between the previous step's range and its own, without a pause"},
+    {.id = "latency",
+     .title = "Latency",
+     .unit = UNIT_NS,
+     .priority = 4,
+     STEP_FIELD(FIELD_LATENCY),
+     .help = "From its start on the host to the end of its last work"},
+    {.id = "pause",
+     .title = "Pause",
+     .unit = UNIT_NS,
+     .priority = 2,
+     STEP_FIELD(FIELD_PAUSE),
+     .help = "The time before it that belongs to no step, such as an evaluation or a wait for requests"},
+    {.id = "token_count",
+     .title = "Tokens",
+     .unit = UNIT_COUNT,
+     .priority = 6,
+     STEP_FIELD(FIELD_TOKENS),
+     .help = "The tokens of its prompts, in a server's trace"},
+    {.id = "extent",
+     .title = "Extent",
+     .unit = UNIT_NS,
+     .flags = COLUMN_HIDDEN,
+     STEP_FIELD(FIELD_EXTENT),
+     .help = "The longer of its host and device time"},
+    {.id = "window_start",
+     .title = "Window start",
+     .unit = UNIT_TIME_NS,
+     .flags = COLUMN_HIDDEN,
+     STEP_FIELD(FIELD_WINDOW_START),
+     .help = "Where its time starts to count"},
+    {.id = "sets_pace",
+     .title = "Sets pace",
+     .flags = COLUMN_HIDDEN,
+     COLUMN_MEMBER(struct step_time, sets_pace),
+     .help = "Whether it is one of the steps whose mean is the step time"},
 };
 
 static const struct column share_columns[] = {
@@ -182,9 +244,9 @@ static struct row_look step_look(const struct table *table, size_t row)
     const struct step_times *steps = table->context;
     const struct step_time *time = TABLE_ROW(table, struct step_time, row);
     return (struct row_look){
-        .tone = time->outlier ? TONE_BAD
-                : time->stub  ? TONE_MUTED
-                              : TONE_PLAIN,
+        .tone = time->outlier       ? TONE_BAD
+                : time->window->cut ? TONE_MUTED
+                                    : TONE_PLAIN,
         .interest = time->outlier || time == steps->slowest ? (double)time->time_ns : 0,
     };
 }
@@ -198,6 +260,9 @@ static void describe_step(const struct table *table, size_t row, struct buffer *
         buffer_format(lines, ", %s over the typical step",
                       format_duration(time->time_ns - time->typical->time_ns).text);
         step_times_append_growth(lines, time);
+    }
+    if (time->window->pause_ns > 0) {
+        buffer_format(lines, ", after a pause of %s", format_duration(time->window->pause_ns).text);
     }
     if (time->share_count > 0) {
         buffer_append_char(lines, '\n');
@@ -258,6 +323,20 @@ static void add_headline(struct report *report, const struct step_times *steps)
     report_add_note(report, "%s", buffer_text(&line))->audience = FOR_PEOPLE;
 }
 
+/* Most loops have no pause, and next to nothing between their steps. */
+static void hide_idle_columns(struct arena *arena, struct table *table, const struct step_times *steps)
+{
+    bool has_pause = false;
+    bool has_between = false;
+    for (size_t index = 0; index < steps->list.count; index++) {
+        const struct step_time *time = &steps->list.items[index];
+        has_pause = has_pause || time->window->pause_ns > 0;
+        has_between = has_between || percent_of(time->window->between_ns, time->time_ns) >= 1;
+    }
+    reporting_hide_column_if(arena, table, "pause", !has_pause);
+    reporting_hide_column_if(arena, table, "between", !has_between);
+}
+
 static struct report *run_steps(struct arena *arena, const struct scope *scope, const struct analysis_options *options)
 {
     (void)options;
@@ -267,6 +346,8 @@ static struct report *run_steps(struct arena *arena, const struct scope *scope, 
     struct report *report = report_create(arena, "Steps");
     reporting_add_for_scripts(report, "source", UNIT_TEXT,
                               cell_text(trace->step_count ? step_source_name(trace->step_source) : NULL));
+    reporting_add_for_scripts(report, "step", UNIT_NS, cell_integer(steps->pace_ns));
+    reporting_add_for_scripts(report, "median_extent", UNIT_NS, cell_integer(steps->median_extent_ns));
     reporting_add_for_scripts(report, "median", UNIT_NS, cell_integer(steps->median_ns));
     reporting_add_for_scripts(report, "period", UNIT_NS, cell_integer(steps->period_ns));
     reporting_add_for_scripts(report, "fastest", UNIT_NS, cell_integer(steps->fastest_ns));
@@ -298,6 +379,7 @@ static struct report *run_steps(struct arena *arena, const struct scope *scope, 
         .describe = describe_step,
     };
     reporting_hide_column_if(arena, &table, "against_typical", steps->list.count <= 1);
+    hide_idle_columns(arena, &table, steps);
     reporting_hide_column_if(arena, &table, "rank", trace->rank_count <= 1);
     reporting_hide_column_if(arena, &table, "exposed_communication", devices.sum.communication_ns == 0);
     report_add_table(report, &table);

@@ -108,6 +108,8 @@ static void add_figures(const struct summary *summary)
         {"communication", UNIT_NS, sum.communication_ns},
         {"compilation", UNIT_NS, summary->compilation_ns},
         {"step_count", UNIT_COUNT, tally->step_count},
+        {"step", UNIT_NS, summary->steps->pace_ns},
+        {"median_step_extent", UNIT_NS, summary->steps->median_extent_ns},
         {"median_step", UNIT_NS, summary->steps->median_ns},
         {"hlo_op_count", UNIT_COUNT, tally->hlo_op_count},
         {"hlo_occurrences", UNIT_COUNT, tally->hlo_occurrences},

@@ -36,7 +36,7 @@ static integer_vector whole_steps(struct arena *arena, const struct scope *scope
     for (size_t i = 0; i < steps->list.count && scope->trace->facts.timing == TIMING_RECORDED; i++) {
         const struct step_time *time = &steps->list.items[i];
         const struct time_range range = step_range(time->step);
-        if (!time->stub && range.start >= scope->range.start && range.end <= scope->range.end) {
+        if (!time->window->cut && range.start >= scope->range.start && range.end <= scope->range.end) {
             VECTOR_PUSH(arena, &times, time->time_ns);
         }
     }

@@ -5,51 +5,6 @@
 #include "base/tokens.h"
 #include "store/slice.h"
 
-static void read_counts(int64_t prefilling, int64_t decoding, struct step_mark *mark)
-{
-    mark->batch_size = saturating_add(prefilling, decoding);
-    mark->phase = prefilling && decoding ? PHASE_MIXED
-                  : prefilling           ? PHASE_PREFILL
-                  : decoding             ? PHASE_DECODE
-                                         : PHASE_UNKNOWN;
-}
-
-/* Reads a name by which vLLM or SGLang marks a step into the mark's phase and batch size. */
-static bool read_serving_name(const char *name, struct step_mark *mark)
-{
-    const struct bytes text = bytes_of(name);
-    if (bytes_starts_with(text, "step[")) { /* SGLang: step[DECODE bs=32] */
-        mark->phase = strstr(name, "DECODE") || strstr(name, "VERIFY")    ? PHASE_DECODE
-                      : strstr(name, "EXTEND") || strstr(name, "PREFILL") ? PHASE_PREFILL
-                      : strstr(name, "MIXED")                             ? PHASE_MIXED
-                                                                          : PHASE_UNKNOWN;
-        mark->batch_size = bytes_number_after(text, "bs=");
-        return true;
-    }
-    if (!bytes_starts_with(text, "execute_")) {
-        return false;
-    }
-    /* vLLM: execute_context_1(512)_generation_7(7), or execute_new_1_cached_7 */
-    static const char *const labels[][2] = {{"context_", "generation_"}, {"new_", "cached_"}};
-    for (size_t i = 0; i < COUNT_OF(labels); i++) {
-        const int64_t prefilling = bytes_number_after(text, labels[i][0]);
-        const int64_t decoding = bytes_number_after(text, labels[i][1]);
-        if (prefilling != UNKNOWN && decoding != UNKNOWN) {
-            read_counts(prefilling, decoding, mark);
-            return true;
-        }
-    }
-    /* vLLM on a TPU: execute_model: 8 reqs, 1024 toks */
-    const int64_t requests = bytes_number_after(text, "execute_model: ");
-    const int64_t tokens = bytes_number_after(text, "reqs, ");
-    if (requests == UNKNOWN || tokens == UNKNOWN) {
-        return false;
-    }
-    mark->batch_size = requests;
-    mark->phase = tokens == requests ? PHASE_DECODE : requests == 1 ? PHASE_PREFILL : PHASE_UNKNOWN;
-    return true;
-}
-
 static bool is_whole_range(const struct trace *trace, slice_id slice)
 {
     const enum slice_kind kind = slice_kind(trace, slice);
@@ -86,7 +41,7 @@ static void mark_by_name(struct builder *builder, name_test *test, const void *c
         }
         if (answers[name] == YES) {
             struct step_mark mark = step_mark_of_slice(trace, slice);
-            read_serving_name(trace_text(trace, name), &mark);
+            names_serving_step(trace_text(trace, name), &mark.serving);
             VECTOR_PUSH(builder->scratch, marks, mark);
         }
     }
@@ -107,8 +62,8 @@ void steps_chosen(struct builder *builder, step_marks *marks)
 static bool is_serving_name(const void *context, const char *name)
 {
     (void)context;
-    struct step_mark unused;
-    return read_serving_name(name, &unused);
+    struct serving_step unused;
+    return names_serving_step(name, &unused);
 }
 
 void steps_of_serving(struct builder *builder, step_marks *marks)
@@ -124,7 +79,7 @@ static void read_serving_inside(const struct trace *trace, struct step_mark *mar
     uint32_t count = 0;
     for (slice_id slice = mark->slice + 1; slice < end && slice_kind(trace, slice) != KIND_STEP; slice++) {
         count += slice_kind(trace, slice) == KIND_ANNOTATION &&
-                 read_serving_name(trace_text(trace, slice_name(trace, slice)), &found);
+                 names_serving_step(trace_text(trace, slice_name(trace, slice)), &found.serving);
     }
     *mark = count == 1 ? found : *mark;
 }

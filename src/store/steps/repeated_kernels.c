@@ -164,35 +164,176 @@ static size_t first_boundary(const struct sequence *sequence, struct period peri
     return best;
 }
 
-static void mark_device(struct builder *builder, uint32_t index, step_marks *marks)
+/* What repeats on one device. */
+struct device_loop {
+    struct sequence sequence;
+    struct period period; /* its length is 0 when nothing does; else it starts at a step's first kernel */
+};
+
+static size_t repeat_count(const struct device_loop *loop)
 {
-    const struct trace *trace = builder->trace;
-    struct arena *scratch = arena_create(builder->scratch);
-    const struct sequence sequence = sequence_of(scratch, trace, &trace->devices[index]);
-    const struct period period = find_period(scratch, &sequence);
-    if (period.length && is_more_than_layers(scratch, &sequence, period)) {
-        const slice_id *slices = sequence.slices.items;
-        for (size_t at = first_boundary(&sequence, period); at + period.length <= period.end; at += period.length) {
-            const size_t next = at + period.length;
-            const int64_t end =
-                next < period.end ? slice_start(trace, slices[next]) : slice_end(trace, slices[next - 1]);
-            VECTOR_PUSH(builder->scratch, marks,
-                        (struct step_mark){{slice_start(trace, slices[at]), end},
-                                           UNKNOWN,
-                                           NO_INDEX,
-                                           trace->devices[index].rank,
-                                           index,
-                                           false,
-                                           PHASE_UNKNOWN,
-                                           UNKNOWN});
-        }
-    }
-    arena_destroy(scratch);
+    return loop->period.length ? (loop->period.end - loop->period.first) / loop->period.length : 0;
 }
 
+static struct device_loop loop_of(struct arena *arena, const struct trace *trace, const struct device *device)
+{
+    struct device_loop loop = {sequence_of(arena, trace, device)};
+    struct arena *scratch = arena_create(arena);
+    const struct period period = find_period(scratch, &loop.sequence);
+    if (period.length && is_more_than_layers(scratch, &loop.sequence, period)) {
+        loop.period = period;
+    }
+    arena_destroy(scratch);
+    return loop;
+}
+
+/* Starts a device's steps with the same kernels as the leader's. False when it runs another loop. */
+static bool match_phase(struct device_loop *loop, const struct device_loop *leader)
+{
+    const size_t length = leader->period.length;
+    for (size_t phase = 0, work = 0; loop->period.length == length && phase < length && work < MOST_ANCHORS * length;
+         phase++) {
+        size_t at = 0;
+        while (at < length && name_at(&loop->sequence, loop->period.first + phase + at) ==
+                                  name_at(&leader->sequence, leader->period.first + at)) {
+            at++;
+        }
+        work += at;
+        if (at == length) {
+            loop->period.first += phase;
+            return repeat_count(loop) + 1 >= repeat_count(leader);
+        }
+    }
+    return false;
+}
+
+static void add_mark(struct builder *builder, uint32_t device, struct time_range range, step_marks *marks)
+{
+    VECTOR_PUSH(builder->scratch, marks,
+                (struct step_mark){range, UNKNOWN, NO_INDEX, builder->trace->devices[device].rank, device, false,
+                                   SERVING_STEP_UNKNOWN});
+}
+
+/* From a step's first kernel to the next step's, or to its own last. */
+static struct time_range repeat_range(const struct device_loop *loop, size_t repeat)
+{
+    const struct trace *trace = loop->sequence.trace;
+    const slice_id *slices = loop->sequence.slices.items;
+    const size_t next = loop->period.first + (repeat + 1) * loop->period.length;
+    return (struct time_range){slice_start(trace, slices[next - loop->period.length]),
+                               next < loop->period.end ? slice_start(trace, slices[next])
+                                                       : slice_end(trace, slices[next - 1])};
+}
+
+/* When a device is in the middle of each of the leader's steps. Where both run the leader's middle kernel equally
+ * often, its own runs of that tell; else the leader's times stand in. */
+static int64_t *middles_of(struct arena *arena, const struct sequence *own, const struct device_loop *leader)
+{
+    const size_t first = leader->period.first + leader->period.length / 2;
+    const string_id name = name_at(&leader->sequence, first);
+    index_vector runs = {0};
+    for (size_t at = 0; at < own->slices.count; at++) {
+        if (name_at(own, at) == name) {
+            VECTOR_PUSH(arena, &runs, own->slices.items[at]);
+        }
+    }
+    size_t *ordinals = ARENA_ARRAY(arena, size_t, repeat_count(leader));
+    size_t seen = 0;
+    for (size_t at = 0, repeat = 0; at < leader->sequence.slices.count; at++) {
+        if (repeat < repeat_count(leader) && at == first + repeat * leader->period.length) {
+            ordinals[repeat++] = seen;
+        }
+        seen += name_at(&leader->sequence, at) == name;
+    }
+    int64_t *middles = ARENA_ARRAY(arena, int64_t, repeat_count(leader));
+    for (size_t repeat = 0; repeat < repeat_count(leader); repeat++) {
+        const bool alike = seen == runs.count && ordinals[repeat] < runs.count;
+        middles[repeat] =
+            slice_start(own->trace, alike ? runs.items[ordinals[repeat]]
+                                          : leader->sequence.slices.items[first + repeat * leader->period.length]);
+    }
+    return middles;
+}
+
+/* The end of the device's longest idle stretch in `range`; `otherwise` when it never idles there. */
+static int64_t end_of_longest_gap(const struct device *device, struct time_range range, int64_t otherwise)
+{
+    const struct coverage *busy = &device->busy;
+    int64_t longest = 0;
+    for (size_t i = coverage_first_after(busy, range.start); i <= busy->count; i++) {
+        const struct time_range gap =
+            range_intersect(range, (struct time_range){i ? busy->ranges[i - 1].end : range.start,
+                                                       i < busy->count ? busy->ranges[i].start : range.end});
+        if (gap.start >= range.end) {
+            break;
+        }
+        otherwise = range_length(gap) > longest ? gap.end : otherwise;
+        longest = max_i64(longest, range_length(gap));
+    }
+    return otherwise;
+}
+
+/* A device without the leader's loop has the leader's steps, each cut where the device idles longest. */
+static void mark_by_leader(struct builder *builder, uint32_t device, const struct sequence *own,
+                           const struct device_loop *leader, step_marks *marks)
+{
+    const size_t count = repeat_count(leader);
+    const int64_t *middles = middles_of(builder->scratch, own, leader);
+    const int64_t spacing = (middles[count - 1] - middles[0]) / (int64_t)max_size(count - 1, 1);
+    int64_t start = 0;
+    for (size_t repeat = 0; repeat <= count; repeat++) {
+        const struct time_range around = {repeat ? middles[repeat - 1] : middles[0] - spacing,
+                                          repeat < count ? middles[repeat] : middles[count - 1] + spacing};
+        const int64_t boundary = end_of_longest_gap(own->device, around, around.start + range_length(around) / 2);
+        if (repeat && boundary > start) {
+            add_mark(builder, device, (struct time_range){start, boundary}, marks);
+        }
+        start = boundary;
+    }
+}
+
+static void mark_rank(struct builder *builder, uint32_t first, uint32_t end, struct device_loop *model,
+                      step_marks *marks)
+{
+    const struct trace *trace = builder->trace;
+    struct device_loop *loops = ARENA_ARRAY(builder->scratch, struct device_loop, end - first);
+    struct device_loop *leader = loops;
+    for (uint32_t device = first; device < end; device++) {
+        loops[device - first] = loop_of(builder->scratch, trace, &trace->devices[device]);
+        leader = repeat_count(&loops[device - first]) > repeat_count(leader) ? &loops[device - first] : leader;
+    }
+    if (repeat_count(leader) == 0) {
+        return;
+    }
+    struct device_loop like_model = *leader;
+    if (model->period.length && match_phase(&like_model, model)) {
+        *leader = like_model;
+    } else {
+        leader->period.first = first_boundary(&leader->sequence, leader->period);
+        *model = model->period.length ? *model : *leader;
+    }
+    for (uint32_t device = first; device < end; device++) {
+        struct device_loop *loop = &loops[device - first];
+        if (loop != leader && !match_phase(loop, leader)) {
+            mark_by_leader(builder, device, &loop->sequence, leader, marks);
+            continue;
+        }
+        for (size_t repeat = 0; repeat < repeat_count(loop); repeat++) {
+            add_mark(builder, device, repeat_range(loop, repeat), marks);
+        }
+    }
+}
+
+/* The device with the most repeats leads its rank, and the first such leader gives all ranks their first kernel. */
 void steps_of_repeated_kernels(struct builder *builder, step_marks *marks)
 {
-    for (uint32_t device = 0; device < builder->trace->device_count; device++) {
-        mark_device(builder, device, marks);
+    const struct trace *trace = builder->trace;
+    struct device_loop model = {0};
+    for (uint32_t first = 0, end = 0; first < trace->device_count; first = end) {
+        while (end < trace->device_count && trace->devices[end].rank == trace->devices[first].rank) {
+            end++;
+        }
+        mark_rank(builder, first, end, &model, marks);
     }
+    steps_number_in_phase(builder, marks);
 }

@@ -6,7 +6,13 @@
 #include "base/sort.h"
 #include "store/slice.h"
 
-enum { FEWEST_REPEATS = 2 };
+enum {
+    FEWEST_REPEATS = 2,
+    MOST_FAMILIES_TRIED = 4,
+    NAME_MASK_WORDS = 8,
+    MOST_KINDS_IN_TURN = 8, /* how far back the step that a step repeats may lie */
+    ALIKE_PERCENT = 60,     /* of the names and of the count of their kernels; warming up adds some */
+};
 
 /* Ranges whose names differ only in their numbers: "batch 1", "batch 2". */
 struct family {
@@ -64,6 +70,7 @@ static bool is_candidate(const struct trace *trace, slice_id slice, enum slice_k
 
 /* Sums over the work that the host launched, by the time of the launch. */
 struct launched_work {
+    const slice_id *slices;
     int64_t *times;
     int64_t *work_before;
     size_t count;
@@ -85,23 +92,26 @@ static struct launched_work launched_work_of(struct builder *builder)
         }
     }
     sort_items(builder->scratch, work.items, work.count, sizeof(slice_id), compare_launch_times, trace);
-    const struct launched_work launched = {ARENA_ARRAY(builder->scratch, int64_t, work.count),
+    const struct launched_work launched = {work.items, ARENA_ARRAY(builder->scratch, int64_t, work.count),
                                            ARENA_ARRAY(builder->scratch, int64_t, work.count + 1), work.count};
     for (size_t i = 0; i < work.count; i++) {
         launched.times[i] = slice_start(trace, slice_host_launch(trace, work.items[i]));
         launched.work_before[i + 1] = launched.work_before[i] + slice_duration(trace, work.items[i]);
     }
-    VECTOR_RELEASE(builder->scratch, &work);
     return launched;
+}
+
+static size_t first_launched_from(const struct launched_work *launched, int64_t time)
+{
+    size_t first = 0;
+    BISECT(first, launched->count, launched->times[middle] < time);
+    return first;
 }
 
 static int64_t work_launched_in(const struct launched_work *launched, struct time_range range)
 {
-    size_t first = 0;
-    BISECT(first, launched->count, launched->times[middle] < range.start);
-    size_t end = first;
-    BISECT(end, launched->count, launched->times[middle] < range.end);
-    return launched->work_before[end] - launched->work_before[first];
+    return launched->work_before[first_launched_from(launched, range.end)] -
+           launched->work_before[first_launched_from(launched, range.start)];
 }
 
 /* A range inside one of its own family is not counted. */
@@ -144,6 +154,64 @@ static void mark_family(const struct families *families, uint32_t family, enum s
     }
 }
 
+/* What a range does: the kernels that it launches or, in a trace without launches, the slices inside it. */
+struct contents {
+    uint64_t names[NAME_MASK_WORDS];
+    size_t count;
+};
+
+static struct contents contents_of(const struct trace *trace, const struct launched_work *launched, slice_id range)
+{
+    const size_t first = launched->count ? first_launched_from(launched, slice_start(trace, range)) : range + 1;
+    const size_t end =
+        launched->count ? first_launched_from(launched, slice_end(trace, range)) : slice_subtree_end(trace, range);
+    struct contents contents = {.count = end - first};
+    for (size_t i = first; i < end; i++) {
+        job_check_every(i);
+        const string_id name = slice_name(trace, launched->count ? launched->slices[i] : (slice_id)i);
+        contents.names[name / 64 % NAME_MASK_WORDS] |= UINT64_C(1) << name % 64;
+    }
+    return contents;
+}
+
+static bool are_alike(const struct contents *a, const struct contents *b)
+{
+    int32_t both = 0;
+    int32_t either = 0;
+    for (size_t i = 0; i < NAME_MASK_WORDS; i++) {
+        both += __builtin_popcountll(a->names[i] & b->names[i]);
+        either += __builtin_popcountll(a->names[i] | b->names[i]);
+    }
+    return both * 100 >= either * ALIKE_PERCENT &&
+           min_size(a->count, b->count) * 100 >= max_size(a->count, b->count) * ALIKE_PERCENT;
+}
+
+/* Numbered sections of one pass each do something else. In a loop, at least half of the later ranges repeat one. */
+static bool repeats_its_work(const struct trace *trace, const struct launched_work *launched, const step_marks *marks)
+{
+    struct contents latest[MOST_KINDS_IN_TURN];
+    size_t seen = 0; /* on the current thread */
+    size_t later = 0;
+    size_t repeats = 0;
+    for (const struct step_mark *mark = marks->items, *outer = NULL; mark < marks->items + marks->count; mark++) {
+        const bool same_track = outer && slice_track(trace, outer->slice) == slice_track(trace, mark->slice);
+        if (same_track && mark->range.start < outer->range.end) {
+            continue;
+        }
+        outer = mark;
+        seen = same_track ? seen : 0;
+        const struct contents contents = contents_of(trace, launched, mark->slice);
+        bool repeat = false;
+        for (size_t i = 0; i < min_size(seen, MOST_KINDS_IN_TURN); i++) {
+            repeat = repeat || are_alike(&contents, &latest[i]);
+        }
+        later += seen > 0;
+        repeats += repeat;
+        latest[seen++ % MOST_KINDS_IN_TURN] = contents;
+    }
+    return 2 * repeats >= later;
+}
+
 static bool is_better_range(const struct family *family, const struct family *best)
 {
     return family->named_like_a_step != best->named_like_a_step ? family->named_like_a_step
@@ -153,6 +221,22 @@ static bool is_better_range(const struct family *family, const struct family *be
 
 /* Layers and ops repeat too, but leave work outside them; so a range needs nearly all the work, or half
  * of it and a telling name. Of those the rarest is the outermost. */
+static uint32_t best_family(const struct families *families, const struct launched_work *launched)
+{
+    const struct trace *trace = families->builder->trace;
+    uint32_t best = NO_INDEX;
+    for (uint32_t i = 0; i < families->items.count; i++) {
+        const struct family *family = &families->items.items[i];
+        const double share = launched->count ? percent_of(family->work_ns, launched->work_before[launched->count])
+                                             : percent_of(family->time_ns, range_length(trace->activity));
+        if (family->count >= FEWEST_REPEATS && share >= (family->named_like_a_step ? 50 : 99) &&
+            (best == NO_INDEX || is_better_range(family, &families->items.items[best]))) {
+            best = i;
+        }
+    }
+    return best;
+}
+
 void steps_of_repeated_range(struct builder *builder, step_marks *marks)
 {
     const struct trace *trace = builder->trace;
@@ -161,17 +245,15 @@ void steps_of_repeated_range(struct builder *builder, step_marks *marks)
     }
     const struct launched_work launched = launched_work_of(builder);
     const struct families families = gather(builder, KIND_ANNOTATION, &launched);
-    uint32_t best = NO_INDEX;
-    for (uint32_t i = 0; i < families.items.count; i++) {
-        const struct family *family = &families.items.items[i];
-        const double share = launched.count ? percent_of(family->work_ns, launched.work_before[launched.count])
-                                            : percent_of(family->time_ns, range_length(trace->activity));
-        if (family->count >= FEWEST_REPEATS && share >= (family->named_like_a_step ? 50 : 99) &&
-            (best == NO_INDEX || is_better_range(family, &families.items.items[best]))) {
-            best = i;
+    for (uint32_t attempt = 0; attempt < MOST_FAMILIES_TRIED; attempt++) {
+        const uint32_t best = best_family(&families, &launched);
+        mark_family(&families, best, KIND_ANNOTATION, marks);
+        if (best == NO_INDEX || repeats_its_work(trace, &launched, marks)) {
+            return;
         }
+        marks->count = 0;
+        families.items.items[best].count = 0;
     }
-    mark_family(&families, best, KIND_ANNOTATION, marks);
 }
 
 void steps_of_repeated_program(struct builder *builder, step_marks *marks)
@@ -188,6 +270,7 @@ void steps_of_repeated_program(struct builder *builder, step_marks *marks)
     for (uint32_t i = 0; i < families.items.count; i++) {
         if (families.items.items[i].count >= FEWEST_REPEATS && families.items.items[i].time_ns > all_ns / 2) {
             mark_family(&families, i, KIND_PROGRAM, marks);
+            steps_number_in_phase(builder, marks);
         }
     }
 }

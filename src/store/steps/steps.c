@@ -21,14 +21,9 @@ struct step_mark step_mark_of_slice(const struct trace *trace, slice_id slice)
 {
     const struct track *track = &trace->tracks[slice_track(trace, slice)];
     const bool on_host = track->device == NO_INDEX;
-    return (struct step_mark){slice_range(trace, slice),
-                              UNKNOWN,
-                              slice,
-                              track->rank,
-                              on_host ? track->group : track->device,
-                              on_host,
-                              PHASE_UNKNOWN,
-                              UNKNOWN};
+    return (struct step_mark){
+        slice_range(trace, slice), UNKNOWN, slice, track->rank, on_host ? track->group : track->device, on_host,
+        SERVING_STEP_UNKNOWN};
 }
 
 static uint64_t number_key(uint32_t rank, int64_t number)
@@ -78,10 +73,15 @@ static struct step *steps_of_marks(struct builder *builder, const step_marks *ma
         if (index == trace->step_count) {
             trace->step_count++;
             const struct time_range empty = {mark->range.start, mark->range.start};
-            *step = (struct step){mark->number, mark->slice == NO_INDEX ? 0 : slice_name(trace, mark->slice),
-                                  mark->rank,   mark->slice,
-                                  mark->phase,  mark->batch_size,
-                                  empty,        empty};
+            *step = (struct step){mark->number,
+                                  mark->slice == NO_INDEX ? 0 : slice_name(trace, mark->slice),
+                                  mark->rank,
+                                  mark->slice,
+                                  mark->serving.phase,
+                                  mark->serving.batch_size,
+                                  mark->serving.token_count,
+                                  empty,
+                                  empty};
         }
         if (mark->on_host) {
             step->host = range_cover(step->host, mark->range);
@@ -140,7 +140,7 @@ uint32_t slice_step(const struct trace *trace, slice_id slice)
                                                                        : step_by_launch(trace, slice);
 }
 
-static int compare_marks_by_holder(const void *a, const void *b, const void *context)
+int step_marks_compare_by_holder(const void *a, const void *b, const void *context)
 {
     const struct step_mark *first = a;
     const struct step_mark *second = b;
@@ -149,12 +149,12 @@ static int compare_marks_by_holder(const void *a, const void *b, const void *con
 }
 
 /* The step of a holder's own mark at `time`; `fallback` when it has no marks. They are in the order of
- * compare_marks_by_holder. */
+ * step_marks_compare_by_holder. */
 static uint32_t step_by_marks(const struct trace *trace, const step_marks *marks, struct step_mark wanted,
                               uint32_t fallback)
 {
     size_t after = 0;
-    BISECT(after, marks->count, compare_marks_by_holder(&marks->items[middle], &wanted, NULL) <= 0);
+    BISECT(after, marks->count, step_marks_compare_by_holder(&marks->items[middle], &wanted, NULL) <= 0);
     const struct step_mark *mark =
         after && marks->items[after - 1].holder == wanted.holder ? &marks->items[after - 1] : NULL;
     if (mark && wanted.range.start < mark->range.end) {
@@ -241,6 +241,38 @@ static void list_work(struct builder *builder, struct step *steps)
     }
 }
 
+/* A server whose steps do not name their phase shows it in its attention kernels, where those of decoding differ. */
+static void infer_phases(struct builder *builder, struct step *steps)
+{
+    enum attention { PROMPTS = 1, DECODING = 2 };
+    const struct trace *trace = builder->trace;
+    uint8_t *of_name = ARENA_ARRAY(builder->scratch, uint8_t, strings_count(trace->strings));
+    uint8_t *of_step = ARENA_ARRAY(builder->scratch, uint8_t, trace->step_count);
+    uint32_t seen = 0; /* a bit for each value of `of_step` */
+    for (uint32_t i = 0; i < trace->step_count; i++) {
+        if (steps[i].phase != PHASE_UNKNOWN) {
+            return;
+        }
+        for (size_t at = 0; at < steps[i].work.count; at++) {
+            const slice_id work = steps[i].work.items[at];
+            const string_id name = slice_name(trace, work);
+            if (slice_class(trace, work) == CLASS_ATTENTION) {
+                if (!of_name[name]) {
+                    of_name[name] = names_is_decode_attention(trace_demangled_name(trace, name)) ? DECODING : PROMPTS;
+                }
+                of_step[i] |= of_name[name];
+            }
+        }
+        seen |= 1U << of_step[i];
+    }
+    /* Kernels that both phases use tell nothing, so a step with both is only mixed where another decodes alone. */
+    const enum step_phase phases[] = {PHASE_UNKNOWN, PHASE_PREFILL, PHASE_DECODE,
+                                      seen & 1U << DECODING ? PHASE_MIXED : PHASE_DECODE};
+    for (uint32_t i = 0; seen >> DECODING && i < trace->step_count; i++) {
+        steps[i].phase = phases[of_step[i]];
+    }
+}
+
 static void count_recorded_steps(struct builder *builder)
 {
     step_marks marks = {0};
@@ -268,7 +300,14 @@ void freeze_steps(struct builder *builder)
     number_marks(builder, &marks);
     builder->parts->step_numbers.arena = builder->parts->bulk;
     struct step *steps = steps_of_marks(builder, &marks);
-    sort_items(builder->scratch, marks.items, marks.count, sizeof(*marks.items), compare_marks_by_holder, NULL);
+    sort_items(builder->scratch, marks.items, marks.count, sizeof(*marks.items), step_marks_compare_by_holder, NULL);
     assign_work(builder, &marks);
     list_work(builder, steps);
+    infer_phases(builder, steps);
+    if (trace->step_source ==
+        STEPS_SERVING) { /* a server records them as a profiler does, and each rank numbers its own */
+        for (uint32_t i = 0; i < trace->step_count; i++) {
+            trace->recorded_step_count = max_i64(trace->recorded_step_count, steps[i].number);
+        }
+    }
 }

@@ -12,17 +12,22 @@ struct step_mark {
     uint32_t rank;
     uint32_t holder; /* the group of a process, whose launches in it are its work; or a device, whose work in it is */
     bool on_host;
-    enum step_phase phase;
-    int64_t batch_size;
+    struct serving_step serving;
 };
 
 typedef VECTOR(struct step_mark) step_marks;
 
 struct step_mark step_mark_of_slice(const struct trace *trace, slice_id slice);
 
+/* A sort_compare: by holder, then by time. */
+int step_marks_compare_by_holder(const void *a, const void *b, const void *context);
+
 typedef void step_finder(struct builder *builder, step_marks *marks);
 step_finder steps_chosen, steps_recorded, steps_of_serving, steps_of_repeated_range, steps_of_repeated_program,
     steps_of_repeated_kernels;
+
+/* Gives the marks of devices that run one program the same numbers for the same call. */
+void steps_number_in_phase(struct builder *builder, step_marks *marks);
 
 void freeze_steps(struct builder *builder);
 

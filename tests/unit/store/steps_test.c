@@ -23,8 +23,8 @@ static void work_goes_with_its_launch(struct arena *arena)
     assert_int_equal(step_number_of(trace, "from before"), UNKNOWN);
     assert_int_equal(step_number_of(trace, "late"), 551);
     assert_int_equal(step_number_of(trace, "unlinked"), 551);
-    assert_int_equal(step_duration(&trace->steps[0]), 310);
-    assert_int_equal(step_duration(&trace->steps[1]), 100);
+    assert_int_equal(step_extent(&trace->steps[0]), 310);
+    assert_int_equal(step_extent(&trace->steps[1]), 100);
 }
 
 static void serving_annotations_give_phase_and_batch(struct arena *arena)
@@ -35,8 +35,9 @@ static void serving_annotations_give_phase_and_batch(struct arena *arena)
     sketch_host(&sketch, KIND_ANNOTATION, "step[DECODE bs=32]", 20, 10);
     const struct trace *trace = sketch_finish(&sketch);
     assert_int_equal(trace->step_source, STEPS_SERVING);
-    assert_int_equal(trace->recorded_step_count, 0);
+    assert_int_equal(trace->recorded_step_count, 3);
     assert_true(trace->steps[0].phase == PHASE_PREFILL && trace->steps[0].batch_size == 2);
+    assert_int_equal(trace->steps[0].token_count, 512);
     assert_true(trace->steps[1].phase == PHASE_MIXED && trace->steps[1].batch_size == 8);
     assert_true(trace->steps[2].phase == PHASE_DECODE && trace->steps[2].batch_size == 32);
 }

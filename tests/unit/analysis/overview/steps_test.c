@@ -86,8 +86,9 @@ static void waiting_for_earlier_work_is_not_idle(struct arena *arena)
         simulation_end(simulation, marker);
     }
     const struct table *steps = report_main_table(simulation_report(simulation, &steps_analysis));
-    assert_true(simulation_integer(steps, "time", 2) > MILLISECONDS(27));
-    assert_int_equal(simulation_integer(steps, "idle", 2), MICROSECONDS(1));
+    assert_true(simulation_integer(steps, "latency", 2) > MILLISECONDS(27));
+    assert_near((double)simulation_integer(steps, "time", 2), MILLISECONDS(10), MICROSECONDS(2));
+    assert_near((double)simulation_integer(steps, "idle", 2), 0, MICROSECONDS(2));
 }
 
 static void each_device_has_its_own_split(struct arena *arena)
@@ -103,8 +104,9 @@ static void each_device_has_its_own_split(struct arena *arena)
     simulation_end(simulation, marker);
     const struct report *report = simulation_report(simulation, &steps_analysis);
     assert_int_equal(simulation_integer(report_main_table(report), "compute", 0), MILLISECONDS(7));
-    assert_int_equal(simulation_integer(report_find_table(report, "devices"), "idle", 0), 0);
-    assert_int_equal(simulation_integer(report_find_table(report, "devices"), "idle", 1), MILLISECONDS(6));
+    assert_int_equal(simulation_integer(report_find_table(report, "devices"), "idle", 0), SIMULATED_LAUNCH_NS);
+    assert_int_equal(simulation_integer(report_find_table(report, "devices"), "idle", 1),
+                     MILLISECONDS(6) + SIMULATED_LAUNCH_NS);
 }
 
 static void inferred_steps_are_marked(struct arena *arena)
@@ -128,12 +130,12 @@ static const struct trace *queued_steps(struct arena *arena, int64_t third_own_p
         const int64_t length = step == 2 ? 200 : 100;
         const int64_t own_ps = step == 2 ? third_own_ps : 100000;
         sketch.detail = (struct detail){.known = DETAIL_STEP, .step = step};
-        sketch_device(&sketch, KIND_STEP, "step", step * 300, length);
-        const slice_id program = sketch_device(&sketch, KIND_OTHER, step == 5 ? "last" : "run", step * 300, length);
+        const int64_t start = step * 100 + (step > 2 ? 100 : 0);
+        sketch_device(&sketch, KIND_STEP, "step", start, length);
+        const slice_id program = sketch_device(&sketch, KIND_OTHER, step == 5 ? "last" : "run", start, length);
         sketch_link(&sketch, sketch_host(&sketch, KIND_RUNTIME_CALL, "enqueue", step, 1), program);
         sketch.detail = (struct detail){.known = DETAIL_HLO_OP, .hlo_op = op};
-        builder_set_op_times(sketch.builder, sketch_device(&sketch, KIND_HLO_OP, "add", step * 300, length), own_ps,
-                             own_ps);
+        builder_set_op_times(sketch.builder, sketch_device(&sketch, KIND_HLO_OP, "add", start, length), own_ps, own_ps);
     }
     return sketch_finish(&sketch);
 }
@@ -154,7 +156,7 @@ static void a_program_queued_early_is_in_the_step_that_runs_it(struct arena *are
     assert_int_equal(slice_step(trace, sketch_find(trace, "last")), 5);
 }
 
-static void says_when_most_time_passes_between_steps(struct arena *arena)
+static void the_time_between_steps_is_step_time(struct arena *arena)
 {
     struct simulation *simulation = simulation_start(arena, DEVICE_GPU);
     for (int step = 0; step < 3; step++) {
@@ -164,7 +166,10 @@ static void says_when_most_time_passes_between_steps(struct arena *arena)
         simulation_host(simulation, "load", MILLISECONDS(142));
     }
     const struct report *report = simulation_report(simulation, &steps_analysis);
-    assert_int_equal(simulation_figure(report, "median"), MILLISECONDS(8));
+    assert_int_equal(simulation_figure(report, "median"), MILLISECONDS(150));
+    assert_int_equal(simulation_figure(report, "step"), MILLISECONDS(150));
+    assert_int_equal(simulation_figure(report, "median_extent"), MILLISECONDS(8));
+    assert_int_equal(simulation_integer(report_main_table(report), "between", 1), MILLISECONDS(142));
     assert_int_equal(simulation_figure(report, "period"), MILLISECONDS(150));
 }
 
@@ -180,7 +185,7 @@ int main(void)
         TEST(inferred_steps_are_marked),
         TEST(a_slip_of_the_shared_clock_is_no_outlier),
         TEST(a_program_queued_early_is_in_the_step_that_runs_it),
-        TEST(says_when_most_time_passes_between_steps),
+        TEST(the_time_between_steps_is_step_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,28 @@
+/* Where each step lies in time.
+ *
+ * A step ends at the later of its end on the host and the end of the last work that it launched. Its window runs
+ * from the previous step's end to its own, so a rank's windows never overlap and, pauses aside, they tile time.
+ * The first step's window starts where the step does on the host. If earlier work still ran then, it starts where
+ * that work ends; if the file lacks that work, where the step's own work starts. */
+#ifndef KERNAV_MEASURE_STEP_WINDOWS_H
+#define KERNAV_MEASURE_STEP_WINDOWS_H
+
+#include "store/trace.h"
+
+struct step_window {
+    struct time_range range;
+    int64_t between_ns; /* from the previous step's range to its own, less the pause; UNKNOWN for a first step */
+    int64_t pause_ns;   /* the time before the window that belongs to no step, such as an evaluation */
+    int64_t latency_ns; /* from its start on the host to its end; UNKNOWN where the host did not mark it */
+    bool first;         /* of its rank */
+    bool follows;       /* the window starts at the previous step's end, so its length is the loop's pace */
+    bool cut;           /* the edge of the recording runs through the step */
+};
+
+/* One for each of trace->steps. */
+const struct step_window *measure_step_windows(const struct trace *trace);
+
+/* A cause for measure/recurrence.h: not 0 when the rank's host loaded data for at least `ns` of `range`. */
+uint64_t step_loading_cause(const struct trace *trace, uint32_t rank, struct time_range range, int64_t ns);
+
+#endif

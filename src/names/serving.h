@@ -1,0 +1,30 @@
+/* What the names in the trace of a language model's server tell about its steps. */
+#ifndef KERNAV_NAMES_SERVING_H
+#define KERNAV_NAMES_SERVING_H
+
+#include "base/numbers.h"
+
+enum step_phase { PHASE_UNKNOWN, PHASE_PREFILL, PHASE_DECODE, PHASE_MIXED, PHASE_DRAFT, PHASE_VERIFY };
+
+/* The time of such a step follows the length of its prompts. */
+static inline bool step_phase_has_prompts(enum step_phase phase)
+{
+    return phase == PHASE_PREFILL || phase == PHASE_MIXED;
+}
+
+/* The counts are UNKNOWN where the name does not tell them. */
+struct serving_step {
+    enum step_phase phase;
+    int64_t batch_size;
+    int64_t token_count; /* of its prompts */
+};
+
+#define SERVING_STEP_UNKNOWN ((struct serving_step){PHASE_UNKNOWN, UNKNOWN, UNKNOWN})
+
+/* False, with `step` unchanged, unless vLLM or SGLang marks a step by this name. */
+bool names_serving_step(const char *name, struct serving_step *step);
+
+/* Whether an attention kernel of this name reads a cache for one new token of each request. */
+bool names_is_decode_attention(const char *name);
+
+#endif

@@ -1,0 +1,275 @@
+#include "formats/open.h"
+#include "measure/steps.h"
+#include "tests/support/reports.h"
+#include "tests/support/simulation.h"
+
+enum { MOST_STEPS = 24 };
+
+/* A synthetic loop. Each step launches two kernels of `work_ms` together, after `before_ms` in a range of that name. */
+struct loop {
+    size_t count;
+    int64_t work_ms[MOST_STEPS]; /* 10 where it is 0 */
+    int64_t before_ms[MOST_STEPS];
+    const char *before_name;
+    const char *names[MOST_STEPS]; /* of annotations, in place of the profiler's steps */
+    const char *kernels[MOST_STEPS];
+    bool runs_ahead;
+};
+
+static void run_loop(struct simulation *simulation, const struct loop *loop)
+{
+    for (size_t step = 0; step < loop->count; step++) {
+        if (loop->before_ms[step]) {
+            simulation_host(simulation, loop->before_name ? loop->before_name : "other",
+                            MILLISECONDS(loop->before_ms[step]));
+        }
+        const slice_id marker =
+            loop->names[step] ? simulation_begin(simulation, KIND_ANNOTATION, loop->names[step], (struct detail){0})
+                              : simulation_begin_step(simulation);
+        const int64_t ns = MILLISECONDS(loop->work_ms[step] ? loop->work_ms[step] : 10);
+        simulation_launch(simulation, SIMULATED_GEMM, ns / 2);
+        simulation_launch(simulation, loop->kernels[step] ? loop->kernels[step] : "relu", ns / 2);
+        if (!loop->runs_ahead) {
+            simulation_synchronize(simulation);
+        }
+        simulation_end(simulation, marker);
+    }
+}
+
+static const struct step_times *measure(struct simulation *simulation)
+{
+    return measure_steps(scope_create(simulation->arena, simulation_finish(simulation), NULL, RANGE_ALL));
+}
+
+static const struct step_times *measure_loop(struct arena *arena, const struct loop *loop)
+{
+    struct simulation *simulation = simulation_start(arena, DEVICE_GPU);
+    run_loop(simulation, loop);
+    return measure(simulation);
+}
+
+#define LOOP(...) measure_loop(arena, &(struct loop){__VA_ARGS__})
+#define assert_ms(ns, ms) assert_near((double)(ns) / 1e6, ms, 0.05)
+
+static void a_checkpoint_is_a_pause_and_the_usual_wait_stays(struct arena *arena)
+{
+    const struct step_times *steps = LOOP(8, .before_ms = {3, 3, 3, 3, 703, 3, 3, 3});
+    assert_ms(steps->list.items[4].window->pause_ns, 700);
+    assert_ms(steps->list.items[4].time_ns, 13);
+    assert_ms(steps->pace_ns, 13);
+    assert_int_equal(steps->outlier_count, 0);
+}
+
+static void a_wait_at_a_steady_rhythm_is_step_time(struct arena *arena)
+{
+    const struct step_times *steps = LOOP(19, .before_ms = {[6] = 120, [12] = 130, [18] = 110});
+    assert_ms(steps->pace_ns, 30);
+    assert_ms(steps->median_ns, 10);
+    assert_int_equal(steps->outlier_count, 0);
+}
+
+static void a_checkpoint_among_steady_waits_is_still_a_pause(struct arena *arena)
+{
+    const struct step_times *steps = LOOP(13, .before_ms = {[3] = 60, [6] = 60, [7] = 5000, [9] = 60, [12] = 60});
+    assert_ms(steps->list.items[7].window->pause_ns, 5000);
+    assert_ms(steps->list.items[6].time_ns, 70);
+}
+
+static void two_waits_are_pauses_unless_the_loader_causes_them(struct arena *arena)
+{
+    assert_ms(LOOP(9, .before_ms = {[4] = 80, [8] = 80})->pace_ns, 10);
+    assert_ms(LOOP(9, .before_ms = {[4] = 80, [8] = 80}, .before_name = "DataLoader")->pace_ns, 30);
+}
+
+static void an_evaluation_is_a_pause_however_brief(struct arena *arena)
+{
+    struct simulation *simulation = simulation_start(arena, DEVICE_GPU);
+    run_loop(simulation, &(struct loop){4});
+    simulation_launch(simulation, "evaluate", MILLISECONDS(6));
+    simulation_synchronize(simulation);
+    run_loop(simulation, &(struct loop){4});
+    const struct step_times *steps = measure(simulation);
+    assert_ms(steps->list.items[4].window->pause_ns, 6);
+    assert_ms(steps->list.items[4].parts.compute_ns, 10);
+}
+
+static void one_slow_step_is_left_out_but_a_lasting_slowdown_is_not(struct arena *arena)
+{
+    const struct step_times *once = LOOP(11, .work_ms = {[5] = 50});
+    assert_true(once->list.items[5].outlier);
+    assert_ms(once->pace_ns, 10);
+    assert_ms(LOOP(11, .work_ms = {[7] = 15, 15, 15, 15})->pace_ns, 12);
+}
+
+static void slow_steps_that_run_the_same_further_kernel_are_no_outliers(struct arena *arena)
+{
+    const struct step_times *steps = LOOP(9, .work_ms = {[3] = 30, [7] = 30}, .kernels = {[3] = "adam", [7] = "adam"});
+    assert_int_equal(steps->outlier_count, 0);
+    assert_ms(steps->pace_ns, 15);
+}
+
+static void a_server_that_waits_before_every_request_has_only_pauses(struct arena *arena)
+{
+    static const char prefill[] = "step[EXTEND bs=1 toks=64]";
+    const struct step_times *steps =
+        LOOP(5, .before_ms = {500, 500, 500, 500, 500}, .names = {prefill, prefill, prefill, prefill, prefill});
+    assert_ms(steps->pace_ns, 10);
+    assert_int_equal(steps->kinds.count, 1);
+    assert_int_equal(steps->kinds.items[0].token_count, 64);
+}
+
+static void steps_are_judged_against_their_own_kind(struct arena *arena)
+{
+    static const char draft[] = "step[DECODE bs=4]";
+    static const char verify[] = "step[TARGET_VERIFY bs=4]";
+    const struct step_times *steps =
+        LOOP(7, .work_ms = {2, 2, 2, 2, 2, 2, 20}, .names = {draft, draft, draft, draft, draft, draft, verify});
+    assert_int_equal(steps->outlier_count, 0);
+    assert_int_equal(steps->kinds.count, 2);
+}
+
+static void attention_kernels_tell_prefill_from_decode(struct arena *arena)
+{
+    static const char paged[] = "paged_attention_v1_kernel";
+    const struct step_times *steps =
+        LOOP(6, .work_ms = {[1] = 100}, .kernels = {paged, "flash_fwd_kernel", paged, paged, paged, paged});
+    assert_int_equal(steps->list.items[1].step->phase, PHASE_PREFILL);
+    assert_int_equal(steps->list.items[2].step->phase, PHASE_DECODE);
+    assert_int_equal(steps->outlier_count, 0);
+}
+
+static void the_first_step_starts_after_earlier_work_recorded_or_not(struct arena *arena)
+{
+    for (int recorded = 0; recorded < 2; recorded++) {
+        struct simulation *simulation = simulation_start(arena, DEVICE_GPU);
+        if (recorded) {
+            simulation_queue(simulation, (struct simulated_work){"earlier", MILLISECONDS(15), .unlaunched = true});
+        } else {
+            simulation->stream_free[0] = MILLISECONDS(15);
+        }
+        run_loop(simulation, &(struct loop){1});
+        const struct step_times *steps = measure(simulation);
+        assert_ms(steps->pace_ns, 10);
+        assert_ms(steps->list.items[0].window->latency_ns, 25);
+    }
+}
+
+static void a_step_whose_work_the_file_lacks_is_cut(struct arena *arena)
+{
+    struct simulation *simulation = simulation_start(arena, DEVICE_GPU);
+    run_loop(simulation, &(struct loop){2, .runs_ahead = true});
+    const slice_id marker = simulation_begin_step(simulation);
+    simulation_launch(simulation, SIMULATED_GEMM, MILLISECONDS(5));
+    const slice_id lost = simulation_begin(simulation, KIND_RUNTIME_CALL, "cudaLaunchKernel", (struct detail){0});
+    simulation->host_now += SIMULATED_LAUNCH_NS;
+    simulation_end(simulation, lost);
+    simulation_end(simulation, marker);
+    const struct step_times *steps = measure(simulation);
+    assert_true(steps->list.items[2].window->cut);
+    assert_ms(steps->median_ns, 10);
+}
+
+static void steps_that_a_loaded_range_cuts_count_in_no_statistic(struct arena *arena)
+{
+    static const char path[] = "samples/gpu/synthetic-eager.json.gz";
+    const struct step_time *whole =
+        measure_steps(scope_create(arena, reports_open(arena, path), NULL, RANGE_ALL))->list.items;
+    const struct time_range part = {whole[1].step->host.start + MILLISECONDS(1),
+                                    whole[3].step->host.start + MILLISECONDS(3)};
+    const struct trace *trace = open_trace(arena, path, &(struct open_options){.load_range = &part});
+    const struct step_times *steps = measure_steps(scope_create(arena, trace, NULL, RANGE_ALL));
+    assert_int_equal(steps->list.count, 3);
+    assert_int_equal(steps->median_ns, whole[2].time_ns);
+    assert_int_equal(steps->pace_ns, whole[2].time_ns);
+}
+
+static void numbered_sections_that_do_different_work_are_no_steps(struct arena *arena)
+{
+    static const char *const kernels[] = {"resize", "encode", "sample"};
+    struct simulation *simulation = simulation_start(arena, DEVICE_GPU);
+    for (size_t section = 0; section < COUNT_OF(kernels); section++) {
+        const slice_id range = simulation_begin(simulation, KIND_ANNOTATION, arena_format(arena, "batch %zu", section),
+                                                (struct detail){0});
+        simulation_launch(simulation, kernels[section], MILLISECONDS(1));
+        simulation_end(simulation, range);
+    }
+    assert_int_equal(measure(simulation)->list.count, 0);
+}
+
+/* The second GPU's recording lacks the first call, and the third copies a varying number of times before each. */
+static void inferred_steps_hold_one_call_on_every_device(struct arena *arena)
+{
+    static const char *const kernels[] = {"embed", "project", "sample"};
+    struct simulation *simulation = simulation_start(arena, DEVICE_GPU);
+    struct builder *builder = simulation->builder;
+    for (int64_t gpu = 0; gpu < 3; gpu++) {
+        const uint32_t stream =
+            builder_track(builder, builder_device_group(builder, builder_device(builder, DEVICE_GPU, gpu)), 9);
+        for (int64_t call = gpu == 1; call < 6; call++) {
+            for (int64_t at = gpu == 2 ? -call : 0; at < 3; at++) {
+                const string_id name = simulation_string(simulation, at < 0 ? "stage" : kernels[at]);
+                builder_add_slice(builder, &(struct slice_input){stream, name, MILLISECONDS(20 * call + at + 9),
+                                                                 MILLISECONDS(1), KIND_KERNEL});
+            }
+        }
+    }
+    const struct step_times *steps = measure(simulation);
+    assert_int_equal(steps->list.count, 6);
+    for (size_t call = 0; call < 6; call++) {
+        assert_int_equal(steps->list.items[call].step->work.count, call ? 9 + call : 6);
+        assert_ms(steps->list.items[call].window->range.end, 20 * (double)call + 3);
+    }
+}
+
+static void windows_tile_time_and_parts_add_up(struct arena *parent)
+{
+    for (uint64_t seed = 1; seed <= 300; seed++) {
+        struct arena *arena = arena_create(parent);
+        uint64_t state = seed;
+        struct loop loop = {1 + harness_random(&state, MOST_STEPS), .runs_ahead = harness_random(&state, 2)};
+        const bool server = harness_random(&state, 3) == 0;
+        for (size_t step = 0; step < loop.count; step++) {
+            loop.work_ms[step] = 1 + (int64_t)harness_random(&state, harness_random(&state, 6) ? 12 : 90);
+            loop.before_ms[step] = (int64_t)harness_random(&state, harness_random(&state, 6) ? 4 : 900);
+            loop.names[step] = !server ? NULL : harness_random(&state, 3) ? "step[DECODE bs=2]" : "step[EXTEND bs=1]";
+        }
+        const struct step_times *steps = measure_loop(arena, &loop);
+        assert_int_equal(steps->list.count, loop.count);
+        int64_t compute_ns = 0;
+        for (size_t index = 0; index < loop.count; index++) {
+            const struct step_time *time = &steps->list.items[index];
+            assert_int_equal(time->window->range.end, step_range(time->step).end);
+            assert_true(index == 0 || time->window->range.start == time[-1].window->range.end + time->window->pause_ns);
+            assert_true(time->window->pause_ns >= 0 && time->parts.idle_ns >= 0);
+            assert_int_equal(time->parts.compute_ns + time->parts.idle_ns, time->time_ns);
+            compute_ns += time->parts.compute_ns - MILLISECONDS(loop.work_ms[index]);
+        }
+        assert_int_equal(compute_ns, 0);
+        assert_int_equal(steps->pace_parts.compute_ns + steps->pace_parts.idle_ns, steps->pace_ns);
+        assert_in_range(steps->pace_ns, steps->fastest_ns, steps->slowest->time_ns);
+        arena_destroy(arena);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(a_checkpoint_is_a_pause_and_the_usual_wait_stays),
+        TEST(a_wait_at_a_steady_rhythm_is_step_time),
+        TEST(a_checkpoint_among_steady_waits_is_still_a_pause),
+        TEST(two_waits_are_pauses_unless_the_loader_causes_them),
+        TEST(an_evaluation_is_a_pause_however_brief),
+        TEST(one_slow_step_is_left_out_but_a_lasting_slowdown_is_not),
+        TEST(slow_steps_that_run_the_same_further_kernel_are_no_outliers),
+        TEST(a_server_that_waits_before_every_request_has_only_pauses),
+        TEST(steps_are_judged_against_their_own_kind),
+        TEST(attention_kernels_tell_prefill_from_decode),
+        TEST(the_first_step_starts_after_earlier_work_recorded_or_not),
+        TEST(a_step_whose_work_the_file_lacks_is_cut),
+        TEST(steps_that_a_loaded_range_cuts_count_in_no_statistic),
+        TEST(numbered_sections_that_do_different_work_are_no_steps),
+        TEST(inferred_steps_hold_one_call_on_every_device),
+        TEST(windows_tile_time_and_parts_add_up),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
