@@ -33,9 +33,6 @@ struct device_peaks peaks_of_device(const struct trace *trace, uint32_t device, 
 /* The peak for a framework op's precision, given the GFLOP/s that it reached; NAN where unknown. */
 double peak_gflops_for_op(const struct trace *trace, slice_id op, const struct device_peaks *peaks, double reached);
 
-/* A flag, as far as a demangled name and its class tell; else unknown. AMD's matrix cores count. */
-struct cell kernel_uses_tensor_cores(const char *name, enum kernel_class kernel_class);
-
 /* The costs of several runs, each beside the time of the runs for which it is known. Start it zeroed. */
 struct cost_sum {
     double flops;
@@ -64,9 +61,6 @@ struct op_bound {
 };
 
 struct op_bound op_bound_of(const struct op_rates *rates, double peak_gflops, double peak_bytes);
-
-/* How often the buffer crosses a rank's link, as nccl-tests counts it; NAN for an unknown operation. */
-double collective_bus_factor(const char *operation, int64_t ranks);
 
 bool hlo_op_is_rematerialized(const struct trace *trace, const struct hlo_op *op);
 

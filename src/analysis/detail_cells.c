@@ -1,5 +1,7 @@
 #include "analysis/detail_cells.h"
 
+#include "names/host.h"
+
 struct cell detail_grid(const struct detail *detail)
 {
     return detail->known & DETAIL_GRID ? cell_indexes(detail->grid, COUNT_OF(detail->grid)) : cell_unknown();
@@ -35,8 +37,7 @@ void detail_append_shapes(struct buffer *buffer, const struct trace *trace, cons
         }
     }
     const char *types = trace_text(trace, detail->types);
-    struct bytes type = {types, strcspn(types, ",")};
-    type = bytes_starts_with(type, "c10::") ? bytes_after(type, strlen("c10::")) : type;
+    const struct bytes type = names_plain_type((struct bytes){types, strcspn(types, ",")});
     if (buffer->size > size_before && type.size > 0) {
         buffer_append_char(buffer, ' ');
         buffer_append(buffer, type);

@@ -3,15 +3,14 @@
 #include "base/job.h"
 #include "base/sort.h"
 #include "measure/stretches.h"
+#include "names/hlo_ops.h"
 #include "store/index.h"
 
-/* XLA splits a transfer into a `-start` op and a `-done` op; the wait shows in the second. */
 static bool waits_for_transfer(const struct trace *trace, slice_id op)
 {
     const uint32_t index = slice_hlo_op(trace, op);
-    const char *name = trace_text(trace, index == NO_INDEX ? slice_name(trace, op) : trace->hlo_ops[index].name);
-    return strstr(name, "-done") || strncmp(name, "infeed", strlen("infeed")) == 0 ||
-           strncmp(name, "outfeed", strlen("outfeed")) == 0;
+    return names_hlo_waits_for_transfer(
+        trace_text(trace, index == NO_INDEX ? slice_name(trace, op) : trace->hlo_ops[index].name));
 }
 
 enum work_part breakdown_part_of(const struct trace *trace, slice_id work)

@@ -1,6 +1,7 @@
 #include "measure/event_context.h"
 
 #include "base/path.h"
+#include "names/host.h"
 
 /* Real stacks are a few hundred deep. The bound keeps a question about each slice linear. */
 enum { MOST_ANCESTORS = 512 };
@@ -83,18 +84,6 @@ const char *event_context_path(struct arena *arena, const struct trace *trace, s
     return count ? buffer_text(&path) : NULL;
 }
 
-enum frame_worth event_context_frame_worth(struct bytes frame)
-{
-    if (!bytes_find(frame, ".py")) {
-        return FRAME_NATIVE;
-    }
-    if (bytes_starts_with(frame, "torch/") || bytes_find(frame, "/torch/") || bytes_find(frame, "\\torch\\") ||
-        bytes_find(frame, "/jax/_src/")) {
-        return FRAME_FRAMEWORK;
-    }
-    return bytes_find(frame, "/lib/python") && !bytes_find(frame, "-packages/") ? FRAME_LIBRARY : FRAME_USER;
-}
-
 const char *event_context_source(const struct trace *trace, slice_id slice)
 {
     const uint32_t op = slice_hlo_op(trace, slice);
@@ -108,7 +97,7 @@ const char *event_context_source(const struct trace *trace, slice_id slice)
     for (uint32_t depth = 0; around != NO_INDEX && depth < MOST_ANCESTORS && best_worth != FRAME_USER; depth++) {
         const bool is_call = around != slice && slice_kind(trace, around) == KIND_FUNCTION;
         const string_id frame = is_call ? slice_name(trace, around) : slice_detail(trace, around)->source;
-        const enum frame_worth worth = event_context_frame_worth(strings_bytes(trace->strings, frame));
+        const enum frame_worth worth = names_frame_worth(strings_bytes(trace->strings, frame));
         if (worth > best_worth) {
             best = frame;
             best_worth = worth;
@@ -121,11 +110,4 @@ const char *event_context_source(const struct trace *trace, slice_id slice)
 const char *event_context_brief_source(const char *source)
 {
     return source ? path_base_name(source) : NULL;
-}
-
-const char *event_context_brief_call(const char *name)
-{
-    const char *extension = name ? strstr(name, ".py") : NULL;
-    const char *slash = extension ? memrchr(name, '/', (size_t)(extension - name)) : NULL;
-    return slash ? slash + 1 : name;
 }

@@ -21,17 +21,10 @@ const char *event_context_source(const struct trace *trace, slice_id slice);
 /* Such a source without its directories, to fit a line. Takes NULL. */
 const char *event_context_brief_source(const char *source);
 
-/* "file.py(12): function" of "path/file.py(12): function"; any other name as it is. Takes NULL. */
-const char *event_context_brief_call(const char *name);
-
 /* The framework op that the profile names for it, through its HLO op or directly; or 0. */
 string_id event_context_framework_op(const struct trace *trace, slice_id slice);
 
 /* "jit(f)/layer" of "jit(f)/layer/dot_general:". Empty when there is no "/". */
 struct bytes event_context_scope_of_op(struct bytes framework_op);
-
-/* How well a stack frame tells a user where they are: their own Python best, then a library's. */
-enum frame_worth { FRAME_NATIVE, FRAME_FRAMEWORK, FRAME_LIBRARY, FRAME_USER };
-enum frame_worth event_context_frame_worth(struct bytes frame);
 
 #endif

@@ -1,8 +1,8 @@
 #include "measure/gaps.h"
 
 #include "base/job.h"
-#include "measure/event_context.h"
 #include "measure/stretches.h"
+#include "names/host.h"
 #include "store/index.h"
 
 /* The most that a device takes to start work that is ready. */
@@ -222,5 +222,5 @@ const char *gap_host_name(const struct gaps *gaps, const struct gap *gap)
         slice = host_times_slice_during(gaps->host, trace->devices[gap->device].rank,
                                         slice_host_launch(trace, gap->next), gap->range);
     }
-    return slice == NO_INDEX ? NULL : event_context_brief_call(trace_known_text(trace, slice_name(trace, slice)));
+    return slice == NO_INDEX ? NULL : names_brief_call(trace_known_text(trace, slice_name(trace, slice)));
 }

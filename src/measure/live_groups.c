@@ -5,6 +5,7 @@
 #include "base/sort.h"
 #include "base/tokens.h"
 #include "measure/event_context.h"
+#include "names/host.h"
 
 enum live_grouping live_default_grouping(const struct trace *trace)
 {
@@ -25,9 +26,9 @@ static struct bytes telling_frame(struct bytes stack)
     enum frame_worth best_worth = FRAME_NATIVE;
     while (stack.size > 0 && best_worth != FRAME_USER) {
         const struct bytes frame = bytes_take_until(&stack, '\n');
-        if (event_context_frame_worth(frame) > best_worth) {
+        if (names_frame_worth(frame) > best_worth) {
             best = frame;
-            best_worth = event_context_frame_worth(frame);
+            best_worth = names_frame_worth(frame);
         }
     }
     return best;
@@ -43,8 +44,7 @@ const char *live_frame_without_directories(struct arena *arena, const char *fram
 /* An allocation is better known by the op that wanted it than by the one that only makes the tensor. */
 static slice_id wanting_op(const struct trace *trace, slice_id owner)
 {
-    const struct bytes name = strings_bytes(trace->strings, slice_name(trace, owner));
-    const bool only_makes = bytes_starts_with(name, "aten::empty") || bytes_is(name, "aten::resize_");
+    const bool only_makes = names_op_only_allocates(strings_bytes(trace->strings, slice_name(trace, owner)));
     const slice_id parent = only_makes ? slice_parent(trace, owner) : NO_INDEX;
     return parent != NO_INDEX && slice_kind(trace, parent) == KIND_FRAMEWORK_OP ? parent : NO_INDEX;
 }

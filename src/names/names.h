@@ -53,4 +53,7 @@ enum host_activity {
 
 enum host_activity names_host_activity(const char *name);
 
+/* How often the buffer crosses a rank's link, as nccl-tests counts it; NAN for an unknown operation. */
+double names_collective_bus_factor(const char *operation, int64_t ranks);
+
 #endif

@@ -291,3 +291,47 @@ enum helper_role names_helper_role(const char *name)
     }
     return (enum helper_role)words_classify(&words, helper_rules, COUNT_OF(helper_rules), HELPER_NONE);
 }
+
+enum tensor_core_use names_tensor_core_use(const char *name, enum kernel_class kernel_class)
+{
+    const bool may_multiply = kernel_class == CLASS_GEMM || kernel_class == CLASS_CONV ||
+                              kernel_class == CLASS_ATTENTION || kernel_class == CLASS_OTHER;
+    if (!may_multiply || bytes_holds_any(bytes_of(name), ANY_OF("_ffma", "simt", "gemv", "_sgemm_", "_dgemm_",
+                                                                "_scudnn_", "splitKreduce"))) {
+        return TENSOR_CORES_UNUSED;
+    }
+    const bool used = bytes_holds_any(
+        bytes_of(name), ANY_OF("16816", "c1688", "h1688", "s1688", "h884", "s884", "i16832", "i8816", "hmma", "xmma_",
+                               "gmma", "wmma", "tensorop", "TensorOp", "nvjet", "_MI16x16", "_MI32x32", "mfma",
+                               "flash_fwd_kernel", "flash_bwd_dq_dk_dv", "fmha", "conv1x1", "conv2d_c1_k1",
+                               "dgrad_1x1_stride_2x2", "direct_group", "first_layer_wgrad_kernel"));
+    return used ? TENSOR_CORES_USED : TENSOR_CORES_UNKNOWN;
+}
+
+bool names_says_tf32(const char *name)
+{
+    return bytes_holds_any(bytes_of(name), ANY_OF("tf32", "tfloat32", "tensorop_s1688"));
+}
+
+bool names_library_is_generic(const char *library)
+{
+    return library && strcmp(library, "PyTorch") == 0;
+}
+
+struct bytes names_plain_kernel(const char *demangled)
+{
+    struct bytes name = bytes_of(demangled);
+    bytes_take_prefix(&name, "void ");
+    bytes_take_suffix(&name, " [clone .kd]");
+    bytes_take_suffix(&name, ".kd");
+    return name;
+}
+
+struct bytes names_first_word(const char *short_name)
+{
+    struct bytes word = {short_name, strcspn(short_name, " ")};
+    bytes_take_prefix(&word, "wrapped_");
+    bytes_take_prefix(&word, "aten::");
+    bytes_take_prefix(&word, "vectorized_");
+    return word;
+}

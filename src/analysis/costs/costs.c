@@ -2,9 +2,7 @@
 
 #include "analysis/costs/op_rules.h"
 #include "analysis/reporting.h"
-#include "base/tokens.h"
-
-#include <ctype.h>
+#include "names/hlo_ops.h"
 
 static const struct op_cost unknown_cost = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, false};
 
@@ -96,71 +94,7 @@ struct op_bound op_bound_of(const struct op_rates *rates, double peak_gflops, do
     };
 }
 
-double collective_bus_factor(const char *operation, int64_t ranks)
-{
-    char letters[64];
-    size_t size = 0;
-    for (; *operation && size + 1 < sizeof(letters); operation++) {
-        if (isalpha((unsigned char)*operation)) {
-            letters[size++] = (char)(*operation | ('a' ^ 'A'));
-        }
-    }
-    letters[size] = '\0';
-    const double others = ranks > 1 ? (double)(ranks - 1) / (double)ranks : (double)NAN;
-    if (strstr(letters, "allreduce")) {
-        return 2 * others;
-    }
-    if (strstr(letters, "gather") || strstr(letters, "scatter") || strstr(letters, "alltoall")) {
-        return others;
-    }
-    const bool direct =
-        strstr(letters, "broadcast") || strstr(letters, "reduce") || strstr(letters, "send") || strstr(letters, "recv");
-    return direct ? 1 : (double)NAN;
-}
-
-struct cell kernel_uses_tensor_cores(const char *name, enum kernel_class kernel_class)
-{
-    static const char *const plain[] = {"_ffma",   "simt",     "gemv",         "_sgemm_",
-                                        "_dgemm_", "_scudnn_", "splitKreduce", NULL};
-    static const char *const tensor[] = {"16816",
-                                         "c1688",
-                                         "h1688",
-                                         "s1688",
-                                         "h884",
-                                         "s884",
-                                         "i16832",
-                                         "i8816",
-                                         "hmma",
-                                         "xmma_",
-                                         "gmma",
-                                         "wmma",
-                                         "tensorop",
-                                         "TensorOp",
-                                         "nvjet",
-                                         "_MI16x16",
-                                         "_MI32x32",
-                                         "mfma",
-                                         "flash_fwd_kernel",
-                                         "flash_bwd_dq_dk_dv",
-                                         "fmha",
-                                         "conv1x1",
-                                         "conv2d_c1_k1",
-                                         "dgrad_1x1_stride_2x2",
-                                         "direct_group",
-                                         "first_layer_wgrad_kernel",
-                                         NULL};
-    if (kernel_class != CLASS_GEMM && kernel_class != CLASS_CONV && kernel_class != CLASS_ATTENTION &&
-        kernel_class != CLASS_OTHER) {
-        return cell_flag(false);
-    }
-    if (bytes_holds_any(bytes_of(name), plain)) {
-        return cell_flag(false);
-    }
-    return bytes_holds_any(bytes_of(name), tensor) ? cell_flag(true) : cell_unknown();
-}
-
 bool hlo_op_is_rematerialized(const struct trace *trace, const struct hlo_op *op)
 {
-    return strstr(trace_text(trace, op->name), ".remat") ||
-           strstr(trace_text(trace, op->framework_op), "rematted_computation");
+    return names_hlo_is_rematerialized(trace_text(trace, op->name), trace_text(trace, op->framework_op));
 }

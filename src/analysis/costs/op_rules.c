@@ -1,85 +1,16 @@
 #include "analysis/costs/op_rules.h"
 
 #include "analysis/costs/shapes.h"
-
-enum op_family { FAMILY_GEMM, FAMILY_LINEAR, FAMILY_CONVOLUTION, FAMILY_ATTENTION };
-
-/* Positions count from 1, so that 0 can mean that the op has no such input. */
-struct op_rule {
-    const char *name; /* without "aten::" */
-    enum op_family family;
-    uint8_t first; /* the left matrix, the image or the query; the other operands follow it */
-    uint8_t bias;
-    bool backward; /* the first input is the gradient of the output */
-    uint8_t stride;
-    uint8_t padding;
-    uint8_t dilation;
-    uint8_t transposed;
-    bool always_transposed;
-    uint8_t output_padding;
-    uint8_t wanted;      /* which gradients are computed */
-    uint8_t causal;      /* a flag, or a kind of mask that is 0 for none */
-    bool sequence_first; /* batch, sequence, heads; else batch, heads, sequence */
-};
-
-static const struct op_rule rules[] = {
-    {"mm", FAMILY_GEMM, 1},
-    {"bmm", FAMILY_GEMM, 1},
-    {"matmul", FAMILY_GEMM, 1},
-    {"_int_mm", FAMILY_GEMM, 1},
-    {"_scaled_mm", FAMILY_GEMM, 1},
-    {"addmm", FAMILY_GEMM, 2, .bias = 1},
-    {"addmm_", FAMILY_GEMM, 2, .bias = 1},
-    {"_addmm_activation", FAMILY_GEMM, 2, .bias = 1},
-    {"baddbmm", FAMILY_GEMM, 2, .bias = 1},
-    {"linear", FAMILY_LINEAR, 1, .bias = 3},
-    {"conv1d", FAMILY_CONVOLUTION, 1, .stride = 4, .padding = 5, .dilation = 6},
-    {"conv2d", FAMILY_CONVOLUTION, 1, .stride = 4, .padding = 5, .dilation = 6},
-    {"conv3d", FAMILY_CONVOLUTION, 1, .stride = 4, .padding = 5, .dilation = 6},
-    {"convolution", FAMILY_CONVOLUTION, 1, .stride = 4, .padding = 5, .dilation = 6, .transposed = 7,
-     .output_padding = 8},
-    {"_convolution", FAMILY_CONVOLUTION, 1, .stride = 4, .padding = 5, .dilation = 6, .transposed = 7,
-     .output_padding = 8},
-    {"cudnn_convolution", FAMILY_CONVOLUTION, 1, .padding = 3, .stride = 4, .dilation = 5},
-    {"cudnn_convolution_transpose", FAMILY_CONVOLUTION, 1, .padding = 3, .output_padding = 4, .stride = 5,
-     .dilation = 6, .always_transposed = true},
-    {"miopen_convolution", FAMILY_CONVOLUTION, 1, .padding = 4, .stride = 5, .dilation = 6},
-    {"miopen_depthwise_convolution", FAMILY_CONVOLUTION, 1, .padding = 4, .stride = 5, .dilation = 6},
-    {"mkldnn_convolution", FAMILY_CONVOLUTION, 1, .padding = 4, .stride = 5, .dilation = 6},
-    {"_conv_depthwise2d", FAMILY_CONVOLUTION, 1, .stride = 5, .padding = 6, .dilation = 7},
-    {"convolution_backward", FAMILY_CONVOLUTION, 2, .backward = true, .transposed = 8, .wanted = 11},
-    {"scaled_dot_product_attention", FAMILY_ATTENTION, 1, .causal = 6},
-    {"_scaled_dot_product_flash_attention", FAMILY_ATTENTION, 1, .causal = 5},
-    {"_scaled_dot_product_flash_attention_for_cpu", FAMILY_ATTENTION, 1, .causal = 5},
-    {"_scaled_dot_product_efficient_attention", FAMILY_ATTENTION, 1, .causal = 7},
-    {"_scaled_dot_product_cudnn_attention", FAMILY_ATTENTION, 1, .causal = 7},
-    {"_flash_attention_forward", FAMILY_ATTENTION, 1, .causal = 9, .sequence_first = true},
-    {"_efficient_attention_forward", FAMILY_ATTENTION, 1, .causal = 10, .sequence_first = true},
-    {"_scaled_dot_product_flash_attention_backward", FAMILY_ATTENTION, 2, .backward = true, .causal = 12},
-    {"_scaled_dot_product_flash_attention_for_cpu_backward", FAMILY_ATTENTION, 2, .backward = true, .causal = 8},
-    {"_scaled_dot_product_efficient_attention_backward", FAMILY_ATTENTION, 2, .backward = true, .causal = 12},
-    {"_scaled_dot_product_cudnn_attention_backward", FAMILY_ATTENTION, 2, .backward = true, .causal = 15},
-    {"_flash_attention_backward", FAMILY_ATTENTION, 2, .backward = true, .causal = 12, .sequence_first = true},
-    {"_efficient_attention_backward", FAMILY_ATTENTION, 2, .backward = true, .causal = 15, .sequence_first = true},
-};
+#include "names/op_rules.h"
 
 static const struct op_estimate no_estimate = {NAN, NAN, 0};
 
 static const struct op_rule *find_rule(const struct trace *trace, slice_id op, struct op_inputs *inputs)
 {
     const struct detail *detail = slice_detail(trace, op);
-    const struct bytes name = strings_bytes(trace->strings, slice_name(trace, op));
-    if (!detail->shapes || !bytes_starts_with(name, "aten::")) {
-        return NULL;
-    }
     *inputs = (struct op_inputs){trace_text(trace, detail->shapes), trace_text(trace, detail->types),
                                  trace_text(trace, detail->values)};
-    for (size_t index = 0; index < COUNT_OF(rules); index++) {
-        if (strcmp(name.data + strlen("aten::"), rules[index].name) == 0) {
-            return &rules[index];
-        }
-    }
-    return NULL;
+    return detail->shapes ? names_op_rule(strings_bytes(trace->strings, slice_name(trace, op))) : NULL;
 }
 
 static struct dimensions shape_at(const struct op_inputs *inputs, size_t position)
@@ -107,7 +38,7 @@ static bool read_gemm(const struct op_rule *rule, const struct op_inputs *inputs
     if (left.count < 1 || right.count < 2 || (right.count > 2 && left.count < 2)) {
         return false;
     }
-    const bool transposed = rule->family == FAMILY_LINEAR;
+    const bool transposed = rule->formula == FORMULA_LINEAR;
     double batch = 1;
     for (size_t back = 3; right.count > 2 && back <= max_size(left.count, right.count); back++) {
         batch *= (double)max_i64(back <= left.count ? left.sizes[left.count - back] : 1,
@@ -134,7 +65,7 @@ static struct op_estimate estimate_gemm(const struct op_rule *rule, const struct
     const struct dimensions bias = shape_at(inputs, rule->bias);
     const double outputs = (double)shape.batch * (double)shape.m * (double)shape.n;
     /* Products of one-byte inputs are written wider: as 32-bit integers, or mostly as 16-bit floats. */
-    const double widening = shape.element_bytes != 1 ? 1 : strcmp(rule->name, "_int_mm") == 0 ? 4 : 2;
+    const double widening = shape.element_bytes != 1 ? 1 : rule->integer_product ? 4 : 2;
     return estimate_of(rule, inputs, 2 * outputs * (double)shape.k,
                        dimensions_elements(&left) + dimensions_elements(&right) + dimensions_elements(&bias) +
                            outputs * widening);
@@ -237,15 +168,16 @@ struct op_estimate op_rules_estimate(const struct trace *trace, slice_id op)
     if (!rule) {
         return no_estimate;
     }
-    if (rule->family == FAMILY_CONVOLUTION) {
+    if (rule->formula == FORMULA_CONVOLUTION) {
         return estimate_convolution(rule, &inputs);
     }
-    return rule->family == FAMILY_ATTENTION ? estimate_attention(rule, &inputs) : estimate_gemm(rule, &inputs);
+    return rule->formula == FORMULA_ATTENTION ? estimate_attention(rule, &inputs) : estimate_gemm(rule, &inputs);
 }
 
 bool cost_gemm_shape(const struct trace *trace, slice_id op, struct gemm_shape *shape)
 {
     struct op_inputs inputs;
     const struct op_rule *rule = find_rule(trace, op, &inputs);
-    return rule && (rule->family == FAMILY_GEMM || rule->family == FAMILY_LINEAR) && read_gemm(rule, &inputs, shape);
+    return rule && (rule->formula == FORMULA_GEMM || rule->formula == FORMULA_LINEAR) &&
+           read_gemm(rule, &inputs, shape);
 }

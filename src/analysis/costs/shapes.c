@@ -1,6 +1,7 @@
 #include "analysis/costs/shapes.h"
 
 #include "base/tokens.h"
+#include "names/host.h"
 
 /* The item at `position` of a list whose items may be lists themselves. */
 static struct bytes item_at(const char *list, char separator, size_t position)
@@ -59,18 +60,7 @@ struct dimensions inputs_value(const struct op_inputs *inputs, size_t position)
 
 int64_t inputs_element_bytes(const struct op_inputs *inputs, size_t position)
 {
-    static const struct {
-        const char *word;
-        int64_t bytes;
-    } types[] = {{"complex", 0}, {"Float4", 0}, {"Float8", 1}, {"BFloat16", 2}, {"Half", 2}, {"float", 4},
-                 {"double", 8},  {"char", 1},   {"bool", 1},   {"short", 2},    {"long", 8}, {"int", 4}};
-    const struct bytes type = item_at(inputs->types, ',', position);
-    for (size_t index = 0; index < COUNT_OF(types); index++) {
-        if (bytes_find(type, types[index].word)) {
-            return types[index].bytes;
-        }
-    }
-    return 0;
+    return names_type_bytes(item_at(inputs->types, ',', position));
 }
 
 double dimensions_product(const struct dimensions *dimensions, size_t first, size_t end)

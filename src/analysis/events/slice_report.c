@@ -247,7 +247,7 @@ static void add_transfer(struct report *report, const struct trace *trace, slice
         reporting_add(report, "size", "Size", UNIT_BYTES, cell_integer(detail->bytes));
         if (detail->collective) {
             /* Its time includes any waiting for the other ranks. */
-            const double factor = collective_bus_factor(trace_text(trace, detail->collective), group_size);
+            const double factor = names_collective_bus_factor(trace_text(trace, detail->collective), group_size);
             reporting_add(report, "bus_bandwidth", "Bus bandwidth", UNIT_GIB_PER_SECOND,
                           slice_is_work(trace, slice) ? cell_estimated(cell_real(rate * factor), true)
                                                       : cell_unknown());

@@ -1,5 +1,4 @@
 /* Matrix products that leave the device's fastest units unused. */
-#include "analysis/costs.h"
 #include "analysis/findings/check_context.h"
 #include "base/job.h"
 #include "names/traits.h"
@@ -42,8 +41,8 @@ static const char *precision_of(struct arena *arena, const struct trace *trace, 
 /* A product with a vector, and the sum of a split product, have no use for them. */
 static bool avoids_tensor_cores(const char *name)
 {
-    const struct cell uses = kernel_uses_tensor_cores(name, CLASS_GEMM);
-    return uses.type == CELL_FLAG && !uses.flag && !strstr(name, "gemv") && !strstr(name, "splitK");
+    return names_tensor_core_use(name, CLASS_GEMM) == TENSOR_CORES_UNUSED && !strstr(name, "gemv") &&
+           !strstr(name, "splitK");
 }
 
 static void report(struct check_context *check, const struct suspects *suspects, struct finding finding)

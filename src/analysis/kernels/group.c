@@ -135,7 +135,7 @@ static struct kernel_row new_row(const struct grouper *grouper, const struct sub
         if (trace->basis == BASIS_HLO_OPS && hlo_op != NO_INDEX) {
             row.program = trace_known_text(trace, trace->hlo_ops[hlo_op].module_name);
         } else if (trace->basis == BASIS_GPU_KERNELS) {
-            row.tensor_cores = kernel_uses_tensor_cores(row.demangled_name, row.kernel_class);
+            row.tensor_cores = names_tensor_core_use(row.demangled_name, row.kernel_class);
         }
     }
     return row;

@@ -4,6 +4,7 @@
 
 #include "analysis/costs.h"
 #include "analysis/kernels/kernel_table.h"
+#include "names/traits.h"
 
 struct metric_mean {
     uint32_t column; /* among the table's metrics */
@@ -32,7 +33,7 @@ struct kernel_row {
     struct cell block;
     struct cell registers;
     struct cell shared_bytes;
-    struct cell tensor_cores;
+    enum tensor_core_use tensor_cores;
     double occupancy;
     double compute_throughput;
     double memory_throughput;

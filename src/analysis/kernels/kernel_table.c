@@ -9,6 +9,13 @@ enum { MOST_METRICS_SHOWN = 12, METRIC_PRIORITY = 9 };
 
 #define ROW(member) COLUMN_MEMBER(struct kernel_row, member)
 
+static struct cell tensor_cores_value(const struct table *table, const struct column *column, size_t row)
+{
+    (void)column;
+    const enum tensor_core_use use = TABLE_ROW(table, struct kernel_row, row)->tensor_cores;
+    return use == TENSOR_CORES_UNKNOWN ? cell_unknown() : cell_flag(use == TENSOR_CORES_USED);
+}
+
 static const struct column kernel_columns[] = {
     {.id = "short_name",
      .title = "Kernel",
@@ -115,7 +122,7 @@ static const struct column kernel_columns[] = {
     {.id = "tensor_cores",
      .title = "Tensor",
      .priority = 12,
-     ROW(tensor_cores),
+     .value = tensor_cores_value,
      .help = "Whether it uses tensor or matrix cores, as far as its name tells"},
     {.id = "flop_rate",
      .title = "FLOP/s",

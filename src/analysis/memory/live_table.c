@@ -3,6 +3,7 @@
 #include "analysis/reporting.h"
 #include "base/tokens.h"
 #include "measure/event_context.h"
+#include "names/host.h"
 
 const char *const live_memory_groupings[] = {"op", "scope", "stack", "block", NULL};
 
@@ -128,7 +129,7 @@ static void add_stack(struct report *report, const char *stack)
     struct buffer python = {.arena = report->arena};
     for (struct bytes rest = bytes_of(stack); rest.size > 0;) {
         const struct bytes frame = bytes_take_until(&rest, '\n');
-        if (event_context_frame_worth(frame) != FRAME_NATIVE) {
+        if (names_frame_worth(frame) != FRAME_NATIVE) {
             buffer_append_text(&python, python.size ? "\n" : "");
             buffer_append(&python, frame);
         }

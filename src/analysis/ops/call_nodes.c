@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "base/tokens.h"
 #include "measure/event_context.h"
+#include "names/host.h"
 
 /* Every path inverted is quadratic in the depth, so callers are followed only while this many steps last. */
 enum { MOST_INVERTING_STEPS = 500000 };
@@ -39,21 +40,12 @@ static struct call_nodes finish_growing(struct growing *growing, const struct ow
     return (struct call_nodes){growing->nodes.items, growing->nodes.count, ownership};
 }
 
-/* "<built-in method view of Tensor object at 0x7f…>" is one function, whichever the object.
- * The autograd engine's prefix alone would fill the column. */
 static string_id plain_name(struct growing *growing, string_id recorded)
 {
     string_id name = map_get(&growing->name_of_string, recorded);
     if (name == NO_INDEX) {
-        static const char engine_prefix[] = "autograd::engine::evaluate_function: ";
-        struct bytes whole = strings_bytes(growing->trace->strings, recorded);
-        const bool of_engine = bytes_starts_with(whole, engine_prefix);
-        whole = bytes_after(whole, of_engine ? strlen(engine_prefix) : 0);
-        const char *address = bytes_starts_with(whole, "<") ? bytes_find(whole, " at 0x") : NULL;
         struct buffer text = {.arena = growing->arena};
-        buffer_append_text(&text, of_engine ? "autograd: " : "");
-        buffer_append(&text, (struct bytes){whole.data, address ? (size_t)(address - whole.data) : whole.size});
-        buffer_append_text(&text, address ? ">" : "");
+        names_append_plain_call(&text, strings_bytes(growing->trace->strings, recorded));
         name = strings_intern(growing->names, buffer_bytes(&text));
         arena_release(growing->arena, text.data);
         map_put(&growing->name_of_string, recorded, name);

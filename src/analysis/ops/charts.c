@@ -3,6 +3,7 @@
 #include "analysis/reporting.h"
 #include "base/job.h"
 #include "base/sort.h"
+#include "names/hlo_ops.h"
 #include "query/rows.h"
 
 enum { DEFAULT_TOP_COUNT = 10, MOST_BARS = 12, MOST_RANKS = 200 };
@@ -200,24 +201,6 @@ static void add_rate_by_rank(const struct op_view *view)
     }
 }
 
-/* The value of `replica_groups=`, in any of its forms: up to the next ", key=" outside brackets. */
-static struct bytes replica_groups_of(struct bytes text)
-{
-    const char *start = bytes_find(text, "replica_groups=");
-    if (!start) {
-        return BYTES("");
-    }
-    text = bytes_after(text, (size_t)(start - text.data) + strlen("replica_groups="));
-    int64_t depth = 0;
-    for (size_t at = 0; at < text.size; at++) {
-        depth += (strchr("{[(", text.data[at]) != NULL) - (strchr("}])", text.data[at]) != NULL);
-        if (depth <= 0 && text.data[at] == ',') {
-            return (struct bytes){text.data, at};
-        }
-    }
-    return text;
-}
-
 static void add_replica_groups(const struct op_view *view, const char *chosen)
 {
     struct arena *arena = view->report->arena;
@@ -225,7 +208,7 @@ static void add_replica_groups(const struct op_view *view, const char *chosen)
     const uint32_t text = column_of(view, "text");
     struct sums collectives = sums_create(view);
     for (size_t index = 0; index < view->rows.count; index++) {
-        if (replica_groups_of(text_at(view, text, index)).size > 0) {
+        if (names_hlo_replica_groups(text_at(view, text, index)).size > 0) {
             sums_add(&collectives, view, index, text_at(view, category, index));
         }
     }
@@ -241,7 +224,7 @@ static void add_replica_groups(const struct op_view *view, const char *chosen)
         struct sums groups = sums_create(view);
         for (size_t index = 0; index < view->rows.count; index++) {
             if (bytes_is(text_at(view, category, index), name)) {
-                sums_add(&groups, view, index, replica_groups_of(text_at(view, text, index)));
+                sums_add(&groups, view, index, names_hlo_replica_groups(text_at(view, text, index)));
             }
         }
         add_bars(view->report, found ? arena_format(arena, "replica_groups_%zu", at + 1) : "replica_groups",

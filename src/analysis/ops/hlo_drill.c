@@ -7,6 +7,7 @@
 #include "base/job.h"
 #include "hlo/hlo.h"
 #include "measure/event_context.h"
+#include "names/hlo_ops.h"
 
 #define ROW(member) COLUMN_MEMBER(struct hlo_description, member)
 
@@ -79,7 +80,7 @@ static void add_fusion_members(struct report *report, const struct trace *trace,
         op->module == NO_INDEX ? NULL : hlo_parse(arena, trace->modules[op->module].proto);
     const struct hlo_instruction *instruction = module ? hlo_find(module, trace_text(trace, op->name)) : NULL;
     if (!instruction) {
-        if (strstr(trace_text(trace, op->category), "fusion")) {
+        if (names_hlo_is_fusion(trace_text(trace, op->category))) {
             report_add_note(report, "The file does not hold this program's HLO, so the fusion's contents are unknown.");
         }
         return;

@@ -3,6 +3,7 @@
 #include "analysis/reporting.h"
 #include "base/job.h"
 #include "base/sort.h"
+#include "names/hlo_ops.h"
 
 /* The start of an asynchronous transfer has the bytes of all of it and next to no time, so its share of a peak means
  * nothing. */
@@ -156,7 +157,7 @@ static struct op_cost cost_of_sum(const struct trace *trace, const struct hlo_op
     } else if (sum->usual_runs > 0 || !sum->has_run_costs) {
         add_cost(&cost, &op->cost, sum->usual_runs);
     }
-    if (cost.estimated && strcmp(trace_text(trace, op->category), "while") == 0) {
+    if (cost.estimated && names_hlo_is_loop(trace_text(trace, op->category))) {
         add_cost(&cost, &cost, NAN); /* an estimate does not know the trip count */
     }
     return cost;
@@ -223,23 +224,13 @@ static void judge_bound(struct hlo_row *row, const struct device_peaks *peaks, c
     }
 }
 
-static struct cell is_outside_compilation(const struct trace *trace, const struct hlo_op *op)
-{
-    const struct bytes framework_op = strings_bytes(trace->strings, op->framework_op);
-    const struct bytes text = strings_bytes(trace->strings, op->text);
-    if (!op->framework_op && !op->text) {
-        return cell_unknown();
-    }
-    return cell_flag(bytes_ends_with(framework_op, ":XlaSendToHost") ||
-                     bytes_ends_with(framework_op, ":XlaRecvFromHost") ||
-                     (bytes_find(text, "send-done") && bytes_find(text, "is_host_transfer=true")));
-}
-
 static struct hlo_row row_of_op(const struct trace *trace, uint32_t index, const struct op_sum *sum,
                                 const struct device_peaks *peaks)
 {
     const struct hlo_op *op = &trace->hlo_ops[index];
     const bool rematerialized = hlo_op_is_rematerialized(trace, op);
+    const bool outside = names_hlo_is_outside_compilation(strings_bytes(trace->strings, op->framework_op),
+                                                          strings_bytes(trace->strings, op->text));
     struct hlo_row row = {
         .op = index,
         .name = trace_text(trace, op->name),
@@ -258,7 +249,7 @@ static struct hlo_row row_of_op(const struct trace *trace, uint32_t index, const
         .dma_stall = sum->has_stall ? percent_of(sum->stall_ps, sum->total_ps) : (double)NAN,
         .rematerialization =
             rematerialized || op->framework_op || op->text ? cell_flag(rematerialized) : cell_unknown(),
-        .outside_compilation = is_outside_compilation(trace, op),
+        .outside_compilation = op->framework_op || op->text ? cell_flag(outside) : cell_unknown(),
         .cost = cost_of_sum(trace, op, sum),
         .longest = sum->longest,
     };

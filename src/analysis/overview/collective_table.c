@@ -1,6 +1,5 @@
 #include "analysis/overview/collective_table.h"
 
-#include "analysis/costs.h"
 #include "analysis/reporting.h"
 #include "base/job.h"
 #include "base/sort.h"
@@ -130,7 +129,8 @@ static struct cell bus_bandwidth(const struct collective_row *row)
     if (row->bytes <= 0 || row->transfer_ns <= 0) {
         return cell_unknown();
     }
-    const double bytes = (double)row->bytes * (double)row->count * collective_bus_factor(row->name, row->group_size);
+    const double bytes =
+        (double)row->bytes * (double)row->count * names_collective_bus_factor(row->name, row->group_size);
     return cell_estimated(cell_real(reporting_gib_per_second(bytes, (double)row->transfer_ns)), row->unmatched);
 }
 

@@ -69,9 +69,8 @@ static bool could_replace(const struct signature *one, struct piece_list many)
     if (one->op_on_both_sides || one->name_on_both_sides) {
         return false;
     }
-    /* PyTorch's generic kernels apply the one functor that they name. */
-    if (one->functor.size && one->kernel_class != CLASS_OPTIMIZER && !one->says_fused && one->library &&
-        strcmp(one->library, "PyTorch") == 0) {
+    if (one->functor.size && one->kernel_class != CLASS_OPTIMIZER && !one->says_fused &&
+        names_library_is_generic(one->library)) {
         return false;
     }
     return one->kernel_class == CLASS_ATTENTION || (!one->anchor && !pieces_have_anchor(many));

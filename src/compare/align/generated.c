@@ -1,7 +1,7 @@
 /* Where one side runs a compiler's kernels and the other runs plain ones between the same neighbours,
  * the first replace the second. The ops in a generated kernel's name tell which. */
 #include "compare/align/scores.h"
-#include "compare/align/signatures.h"
+#include "names/host.h"
 
 #include <strings.h>
 
@@ -39,7 +39,8 @@ static bool names_op_of(const struct piece *generated, const struct piece *plain
 {
     const struct bytes ops = generated->signature->fused_ops;
     const struct signature *signature = plain->signature;
-    if (lists(ops, op_family(signature->op ? signature->op : signature->name)) || lists(ops, signature->functor)) {
+    if (lists(ops, names_op_family(signature->op ? signature->op : signature->name)) ||
+        lists(ops, signature->functor)) {
         return true;
     }
     if (signature->kernel_class == CLASS_COPY) {

@@ -6,6 +6,8 @@
 #include "base/job.h"
 #include "base/limits.h"
 #include "hlo/hlo.h"
+#include "names/hlo_ops.h"
+#include "names/host.h"
 
 enum { DEEPEST_SCOPE = 128, MOST_CONTENTS = 512 };
 
@@ -31,18 +33,6 @@ struct reader {
     bool *parsed;
 };
 
-struct bytes op_family(const char *op)
-{
-    static const char *const backends[] = {"_", "cudnn_", "miopen_", "mkldnn_", "native_"};
-    const char *colons = strstr(op, "::");
-    struct bytes family = bytes_of(colons ? colons + 2 : op);
-    for (size_t i = 0; i < COUNT_OF(backends); i++) {
-        family = bytes_after(family, bytes_starts_with(family, backends[i]) ? strlen(backends[i]) : 0);
-    }
-    family.size -= bytes_ends_with(family, "_");
-    return family;
-}
-
 bool signatures_share_tensor(const struct signature *a, const struct signature *b)
 {
     for (size_t i = 0; i < SIGNATURE_TENSORS; i++) {
@@ -53,18 +43,6 @@ bool signatures_share_tensor(const struct signature *a, const struct signature *
         }
     }
     return false;
-}
-
-/* Tools differ in whether they write a kernel's return type and the suffix of its descriptor. */
-static struct bytes plain_name(const char *demangled)
-{
-    static const char *const suffixes[] = {" [clone .kd]", ".kd"};
-    struct bytes name = bytes_of(demangled);
-    name = bytes_after(name, bytes_starts_with(name, "void ") ? strlen("void ") : 0);
-    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
-        name.size -= bytes_ends_with(name, suffixes[i]) ? strlen(suffixes[i]) : 0;
-    }
-    return name;
 }
 
 static struct signature signature_of_name(struct arena *arena, const struct trace *trace, string_id name, bool is_hlo)
@@ -84,7 +62,7 @@ static struct signature signature_of_name(struct arena *arena, const struct trac
         .says_fused = names_says_fused(demangled),
     };
     const bool numbered = signature.generated || is_hlo;
-    const struct bytes plain = plain_name(demangled);
+    const struct bytes plain = names_plain_kernel(demangled);
     const struct bytes short_name = bytes_of(signature.short_name);
     signature.name_key = key_of(numbered ? without_serial_number(plain) : plain);
     signature.short_key = key_of(numbered ? without_serial_number(short_name) : short_name);
@@ -174,7 +152,7 @@ static const char *describe_hlo_op(struct arena *arena, const struct signature *
     struct buffer text = {.arena = arena};
     buffer_append(&text, without_serial_number(bytes_of(signature->short_name)));
     const char *slash = signature->op ? strrchr(signature->op, '/') : NULL;
-    if (slash && bytes_is(buffer_bytes(&text), "fusion")) {
+    if (slash && names_hlo_is_bare_fusion(buffer_bytes(&text))) {
         buffer_format(&text, " %.*s", (int)min_size(strcspn(slash + 1, ":"), LONGEST_SHAPE), slash + 1);
     }
     const size_t shape_size = signature->shapes ? strcspn(signature->shapes, "{") : 0;
@@ -208,7 +186,7 @@ static void read_framework_op(struct arena *arena, struct signature *signature, 
 {
     signature->op = op;
     if (!names_is_generated(op) && !names_is_compiled_region(op)) {
-        signature->op_key = key_of(op_family(op));
+        signature->op_key = key_of(names_op_family(op));
         signature->op_class = names_framework_op_class(op);
     } else if (signature->generated && !signature->fused_ops.size && names_fused_ops(op).size) {
         /* Inductor's launch is an op with the kernel's full name, even where the kernel's own is bare. */

@@ -6,9 +6,6 @@
 
 void side_read(struct arena *arena, struct side *side, const struct scope *scope);
 
-/* "add" of "aten::add_", "convolution" of "aten::miopen_convolution". */
-struct bytes op_family(const char *op);
-
 /* Whether an input of one has the shape of an input of the other, as weights do at any batch size. */
 bool signatures_share_tensor(const struct signature *a, const struct signature *b);
 

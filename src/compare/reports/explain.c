@@ -1,7 +1,7 @@
 /* The likely cause of each difference, from what the traces show. */
 #include "base/job.h"
 #include "compare/reports/differences.h"
-#include "compare/reports/heading.h"
+#include "names/devices.h"
 
 enum { QUOTED_BYTES = 80 };
 
@@ -216,7 +216,7 @@ static const char *model_of(struct arena *arena, const struct side *side)
     for (uint32_t i = 0; i < side->trace->device_count; i++) {
         if (side->trace->devices[i].work.count && scope_has_device(side->scope, i)) {
             const char *name = trace_known_text(side->trace, side->trace->devices[i].name);
-            return name ? arena_copy(arena, heading_model(name)) : NULL;
+            return name ? arena_copy(arena, names_device_model(name)) : NULL;
         }
     }
     return NULL;

@@ -1,6 +1,5 @@
 /* `compare fusion`: the kernels of one side that stand for several of the other. */
 #include "analysis/reporting.h"
-#include "base/tokens.h"
 #include "compare/reports/columns.h"
 #include "compare/reports/details.h"
 #include "compare/reports/differences.h"
@@ -108,15 +107,10 @@ static struct cell names_of(struct arena *arena, const struct comparison *compar
 /* What the kernel does, in a word: "Mul" of "elementwise Mul bf16", "add" of "wrapped_add.2". */
 static struct bytes one_word(const struct signature *signature)
 {
-    static const char *const prefixes[] = {"wrapped_", "aten::", "vectorized_"};
     if (signature->functor.size && signature->kernel_class != CLASS_COPY && strchr(signature->short_name, ' ')) {
         return signature->functor;
     }
-    struct bytes name = {signature->short_name, strcspn(signature->short_name, " ")};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
-        bytes_take_prefix(&name, prefixes[i]);
-    }
-    return without_serial_number(name);
+    return without_serial_number(names_first_word(signature->short_name));
 }
 
 static void append_kernels(struct buffer *label, const struct comparison *comparison, const struct row *row,

@@ -1,6 +1,7 @@
 #include "compare/reports/heading.h"
 
 #include "analysis/reporting.h"
+#include "names/devices.h"
 
 const char heading_no_kernels[] = "Neither side has a kernel here. Clear the filter, or record device activity.";
 
@@ -35,21 +36,6 @@ const char *heading_devices(struct arena *arena, const struct side *side)
     return NULL;
 }
 
-/* The first word with a digit, unless that alone would say too little. */
-struct bytes heading_model(const char *name)
-{
-    const char *digit = strpbrk(name, "0123456789");
-    const char *start = digit;
-    while (start && start > name && start[-1] != ' ') {
-        start--;
-    }
-    if (!start || start == digit || *start == 'v') {
-        const struct bytes whole = bytes_of(name);
-        return bytes_after(whole, bytes_starts_with(whole, "NVIDIA GeForce ") ? strlen("NVIDIA GeForce ") : 0);
-    }
-    return (struct bytes){start, strcspn(start, " -")};
-}
-
 static void append_side(struct buffer *line, const struct comparison *comparison, const struct headline *headline,
                         uint32_t side)
 {
@@ -57,7 +43,7 @@ static void append_side(struct buffer *line, const struct comparison *comparison
     const char *devices = heading_devices(line->arena, own);
     buffer_format(line, "%s  ", side_letter(side));
     if (own->scope->label || devices) {
-        buffer_append(line, own->scope->label ? bytes_of(own->scope->label) : heading_model(devices));
+        buffer_append(line, own->scope->label ? bytes_of(own->scope->label) : names_device_model(devices));
         buffer_append_char(line, ' ');
     }
     buffer_format(line, "%s    ", format_quantity(headline->ns[side], UNIT_NS).text);

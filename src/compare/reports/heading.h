@@ -9,9 +9,6 @@
 const char *heading_devices(struct arena *arena, const struct side *side);
 uint32_t heading_device_count(const struct side *side);
 
-/* "H100" of "NVIDIA H100 80GB HBM3". */
-struct bytes heading_model(const char *name);
-
 /* One line for people: both devices, their times and the ratio. */
 void heading_add_headline(struct report *report, const struct comparison *comparison, const struct headline *headline);
 

@@ -1,10 +1,9 @@
 #include "compare/reports/host.h"
 
 #include "base/job.h"
-#include "base/tokens.h"
 #include "compare/reports/heading.h"
 #include "compare/reports/named_totals.h"
-#include "measure/event_context.h"
+#include "names/host.h"
 
 /* Beside each total. */
 struct host_name {
@@ -26,14 +25,11 @@ static bool is_host_work(const struct trace *trace, slice_id slice)
            !slice_has_flag(trace, slice, SLICE_REPAIRED | SLICE_DERIVED | SLICE_BOOKKEEPING);
 }
 
-/* Addresses, line numbers and counters change from run to run, and CUDA's calls are HIP's by another name. */
+/* Addresses, line numbers and counters change from run to run, and two runtimes have the same calls. */
 static text_key host_key(const char *name, enum slice_kind kind)
 {
-    static const char *const runtimes[] = {"cuda", "hip"};
-    struct bytes text = bytes_before(bytes_of(name), " at 0x");
-    for (size_t i = 0; i < COUNT_OF(runtimes) && kind == KIND_RUNTIME_CALL; i++) {
-        bytes_take_prefix(&text, runtimes[i]);
-    }
+    struct bytes text = names_call_without_address(bytes_of(name));
+    text = kind == KIND_RUNTIME_CALL ? names_call_without_runtime(text) : text;
     return key_mix(kind == KIND_FRAMEWORK_OP ? key_of(text) : key_without_numbers(text), kind);
 }
 
@@ -44,7 +40,7 @@ static const char *host_label(const struct trace *trace, slice_id slice)
     if (slice_kind(trace, slice) == KIND_RUNTIME_CALL && slice_activity(trace, slice) == ACTIVITY_LAUNCH) {
         return "kernel launches";
     }
-    return slice_kind(trace, slice) == KIND_FUNCTION ? event_context_brief_call(name) : name;
+    return slice_kind(trace, slice) == KIND_FUNCTION ? names_brief_call(name) : name;
 }
 
 /* Children that overlap one another take their common time off only once, as in the table of ops. */

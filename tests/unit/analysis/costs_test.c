@@ -1,4 +1,5 @@
 #include "analysis/costs.h"
+#include "names/traits.h"
 #include "tests/support/harness.h"
 #include "tests/support/reports.h"
 #include "tests/support/sketch.h"
@@ -135,11 +136,10 @@ static void peaks_come_from_the_profile_then_the_table_then_the_option(struct ar
 static void tensor_core_use_is_unknown_unless_the_name_tells(struct arena *arena)
 {
     (void)arena;
-    assert_true(kernel_uses_tensor_cores("ampere_bf16_s16816gemm_bf16_128x128", CLASS_GEMM).flag);
-    const struct cell plain =
-        kernel_uses_tensor_cores("sm80_xmma_gemm_f32f32_f32f32_f32_nn_n_ffma_aligna4", CLASS_GEMM);
-    assert_true(plain.type == CELL_FLAG && !plain.flag);
-    assert_int_equal(kernel_uses_tensor_cores("my_matmul", CLASS_GEMM).type, CELL_UNKNOWN);
+    assert_int_equal(names_tensor_core_use("ampere_bf16_s16816gemm_bf16_128x128", CLASS_GEMM), TENSOR_CORES_USED);
+    assert_int_equal(names_tensor_core_use("sm80_xmma_gemm_f32f32_f32f32_f32_nn_n_ffma_aligna4", CLASS_GEMM),
+                     TENSOR_CORES_UNUSED);
+    assert_int_equal(names_tensor_core_use("my_matmul", CLASS_GEMM), TENSOR_CORES_UNKNOWN);
 }
 
 int main(void)

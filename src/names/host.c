@@ -1,0 +1,80 @@
+#include "names/host.h"
+
+#include "base/tokens.h"
+
+struct bytes names_op_family(const char *op)
+{
+    static const char *const backends[] = {"_", "cudnn_", "miopen_", "mkldnn_", "native_"};
+    const char *colons = strstr(op, "::");
+    struct bytes family = bytes_of(colons ? colons + 2 : op);
+    for (size_t i = 0; i < COUNT_OF(backends); i++) {
+        family = bytes_after(family, bytes_starts_with(family, backends[i]) ? strlen(backends[i]) : 0);
+    }
+    family.size -= bytes_ends_with(family, "_");
+    return family;
+}
+
+bool names_op_only_allocates(struct bytes op)
+{
+    return bytes_starts_with(op, "aten::empty") || bytes_is(op, "aten::resize_");
+}
+
+struct bytes names_call_without_runtime(struct bytes call)
+{
+    bytes_take_prefix(&call, "cuda");
+    bytes_take_prefix(&call, "hip");
+    return call;
+}
+
+struct bytes names_call_without_address(struct bytes call)
+{
+    return bytes_before(call, " at 0x");
+}
+
+void names_append_plain_call(struct buffer *text, struct bytes call)
+{
+    buffer_append_text(text, bytes_take_prefix(&call, "autograd::engine::evaluate_function: ") ? "autograd: " : "");
+    const struct bytes kept = bytes_starts_with(call, "<") ? names_call_without_address(call) : call;
+    buffer_append(text, kept);
+    buffer_append_text(text, kept.size < call.size ? ">" : "");
+}
+
+const char *names_brief_call(const char *name)
+{
+    const char *extension = name ? strstr(name, ".py") : NULL;
+    const char *slash = extension ? memrchr(name, '/', (size_t)(extension - name)) : NULL;
+    return slash ? slash + 1 : name;
+}
+
+enum frame_worth names_frame_worth(struct bytes frame)
+{
+    if (!bytes_find(frame, ".py")) {
+        return FRAME_NATIVE;
+    }
+    if (bytes_starts_with(frame, "torch/") || bytes_find(frame, "/torch/") || bytes_find(frame, "\\torch\\") ||
+        bytes_find(frame, "/jax/_src/")) {
+        return FRAME_FRAMEWORK;
+    }
+    return bytes_find(frame, "/lib/python") && !bytes_find(frame, "-packages/") ? FRAME_LIBRARY : FRAME_USER;
+}
+
+int64_t names_type_bytes(struct bytes type)
+{
+    static const struct {
+        const char *word;
+        int64_t bytes;
+    } types[] = {{"complex", 0}, {"Float4", 0}, {"Float8", 1}, {"BFloat16", 2}, {"Half", 2}, {"float", 4},
+                 {"double", 8},  {"char", 1},   {"bool", 1},   {"short", 2},    {"long", 8}, {"int", 4}};
+    for (size_t index = 0; index < COUNT_OF(types); index++) {
+        if (bytes_find(type, types[index].word)) {
+            return types[index].bytes;
+        }
+    }
+    return 0;
+}
+
+struct bytes names_plain_type(struct bytes type)
+{
+    bytes_take_prefix(&type, "c10::");
+    return type;
+}
