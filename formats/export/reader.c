@@ -13,6 +13,7 @@ struct export_reader {
     struct buffer module; /* the parts so far */
     uint32_t decoder;
     uint32_t warning_count;
+    uint32_t rank_count;
 };
 
 static void warn_of_damage(struct export_reader *reader)
@@ -41,7 +42,7 @@ union record {
     struct hlo_op op;
     struct detail detail;
     struct total total;
-    struct pool_facts pool;
+    struct export_pool pool;
     struct memory_site site;
     struct export_memory memory;
     struct export_flow flow;
@@ -81,18 +82,33 @@ static uint32_t add_warning(struct export_reader *reader, struct entry *entry)
 static uint32_t add_rank(struct export_reader *reader, struct entry *entry)
 {
     struct rank *rank = &entry->record.rank;
-    rank->number = max_i64(rank->number, 0);
+    rank->number = rank->number < 0 ? UNKNOWN : rank->number;
+    rank->clock_error_ns = rank->clock_error_ns < 0 ? UNKNOWN : rank->clock_error_ns;
     rank->clock_shift_ns = rank->clock_shift_ns == UNKNOWN ? 0 : rank->clock_shift_ns;
     rank->part.start = rank->part.start == UNKNOWN ? RANGE_ALL.start : rank->part.start;
     rank->part.end = rank->part.end == UNKNOWN ? RANGE_ALL.end : rank->part.end;
     rank->is_part = !range_is_all(rank->part);
-    builder_begin_rank(reader->builder, rank);
-    return NO_INDEX;
+    reader->rank_count++;
+    return builder_add_rank(reader->builder, rank);
+}
+
+/* False when a record of a job belongs to none of its ranks. Early exports name no rank, and hold one. */
+static bool use_rank(struct export_reader *reader, uint32_t rank)
+{
+    if (rank == NO_INDEX && reader->rank_count > 1) {
+        warn_of_damage(reader);
+        return false;
+    }
+    builder_use_rank(reader->builder, or_none(rank));
+    return true;
 }
 
 static uint32_t add_device(struct export_reader *reader, struct entry *entry)
 {
     const struct export_device *record = &entry->record.device;
+    if (!use_rank(reader, record->rank)) {
+        return NO_INDEX;
+    }
     const uint32_t device = builder_device(reader->builder, record->kind, max_i64(record->number, 0));
     builder_name_device(reader->builder, device, record->name);
     *builder_device_properties(reader->builder, device) = record->properties;
@@ -102,6 +118,9 @@ static uint32_t add_device(struct export_reader *reader, struct entry *entry)
 static uint32_t add_group(struct export_reader *reader, struct entry *entry)
 {
     const struct export_place *place = &entry->record.place;
+    if (!use_rank(reader, place->rank)) {
+        return NO_INDEX;
+    }
     const uint32_t group = place->holder == NO_INDEX ? builder_process_group(reader->builder, (uint64_t)entry->id)
                                                      : builder_device_group(reader->builder, place->holder);
     builder_name_group(reader->builder, group, place->name, entry->id);
@@ -161,8 +180,12 @@ static uint32_t add_total(struct export_reader *reader, struct entry *entry)
 
 static uint32_t add_pool(struct export_reader *reader, struct entry *entry)
 {
-    const uint32_t pool = builder_pool(reader->builder, entry->record.pool.name);
-    *builder_pool_facts(reader->builder, pool) = entry->record.pool;
+    const struct export_pool *record = &entry->record.pool;
+    if (!use_rank(reader, record->rank)) {
+        return NO_INDEX;
+    }
+    const uint32_t pool = builder_pool(reader->builder, record->facts.name);
+    *builder_pool_facts(reader->builder, pool) = record->facts;
     return pool;
 }
 

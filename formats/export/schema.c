@@ -61,6 +61,7 @@ static const struct field rank_fields[] = {
 };
 
 static const struct field device_fields[] = {
+    {"rank", FIELD_REFERENCE, AT(export_device, rank), .target = RECORD_RANK},
     {"kind", FIELD_CHOICE, AT(export_device, kind), .choices = device_kinds},
     {"number", FIELD_INTEGER, AT(export_device, number)},
     {"name", FIELD_STRING, AT(export_device, name)},
@@ -78,6 +79,7 @@ static const struct field device_fields[] = {
 };
 
 static const struct field group_fields[] = {
+    {"rank", FIELD_REFERENCE, AT(export_place, rank), .target = RECORD_RANK},
     {"name", FIELD_STRING, AT(export_place, name)},
     {"device", FIELD_REFERENCE, AT(export_place, holder), .target = RECORD_DEVICE},
     {0},
@@ -176,14 +178,15 @@ static const struct field total_fields[] = {
 };
 
 static const struct field pool_fields[] = {
-    {"name", FIELD_STRING, AT(pool_facts, name)},
-    {"on_device", FIELD_FLAG, AT(pool_facts, on_device)},
-    {"relative", FIELD_FLAG, AT(pool_facts, relative)},
-    {"untimed", FIELD_FLAG, AT(pool_facts, untimed)},
-    {"device", FIELD_REFERENCE, AT(pool_facts, device), .target = RECORD_DEVICE},
-    {"capacity_bytes", FIELD_INTEGER, AT(pool_facts, capacity_bytes)},
-    {"lifetime_peak_bytes", FIELD_INTEGER, AT(pool_facts, lifetime_peak_bytes)},
-    {"initial_bytes", FIELD_INTEGER, AT(pool_facts, initial_bytes)},
+    {"rank", FIELD_REFERENCE, AT(export_pool, rank), .target = RECORD_RANK},
+    {"name", FIELD_STRING, AT(export_pool, facts.name)},
+    {"on_device", FIELD_FLAG, AT(export_pool, facts.on_device)},
+    {"relative", FIELD_FLAG, AT(export_pool, facts.relative)},
+    {"untimed", FIELD_FLAG, AT(export_pool, facts.untimed)},
+    {"device", FIELD_REFERENCE, AT(export_pool, facts.device), .target = RECORD_DEVICE},
+    {"capacity_bytes", FIELD_INTEGER, AT(export_pool, facts.capacity_bytes)},
+    {"lifetime_peak_bytes", FIELD_INTEGER, AT(export_pool, facts.lifetime_peak_bytes)},
+    {"initial_bytes", FIELD_INTEGER, AT(export_pool, facts.initial_bytes)},
     {0},
 };
 

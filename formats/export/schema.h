@@ -12,7 +12,8 @@
 #define EXPORT_HEADER_KEY "kernavExport"
 #define EXPORT_EVENT_KEY "kernav"
 
-enum { EXPORT_VERSION = 1 };
+/* A file states the lowest version that reads it rightly. A reader of the first would take a job's ranks for one. */
+enum { EXPORT_VERSION_OF_ONE_RANK = 1, EXPORT_VERSION = 2 };
 
 enum record_type {
     RECORD_FACTS,
@@ -74,6 +75,7 @@ struct export_warning {
 };
 
 struct export_device {
+    uint32_t rank;
     enum device_kind kind;
     int64_t number;
     string_id name;
@@ -86,6 +88,12 @@ struct export_place {
     uint32_t holder; /* a group's device, else the group */
     int64_t order;
     enum unit unit;
+    uint32_t rank; /* of a group */
+};
+
+struct export_pool {
+    uint32_t rank;
+    struct pool_facts facts;
 };
 
 /* A module's bytes are under "proto" in base64, in as many records as it takes. */

@@ -38,9 +38,12 @@ struct bytes builder_bytes(const struct builder *builder, string_id id);
 /* Counts something skipped, repaired or guessed. The first message of each kind is kept. */
 void builder_warn(struct builder *builder, enum warning_kind kind, const char *format, ...) PRINTF_LIKE(3, 4);
 
-/* Starts the next rank of a job; keys mean new things from here on. Its part is on the reader's clock, and without
- * a path it has the trace's. A builder that is given no rank has one, with the number and the host of its facts. */
-void builder_begin_rank(struct builder *builder, const struct rank *rank);
+/* Ranks. A builder that is given none has one. A rank's part is on the reader's clock. Without a path it has the
+ * trace's, and without a number it has the number and the host of the facts. */
+uint32_t builder_add_rank(struct builder *builder, const struct rank *rank);
+
+/* Chooses the rank whose devices, processes and pools the calls below find or add. It is the first until then. */
+void builder_use_rank(struct builder *builder, uint32_t rank);
 
 /* Devices, processes and tracks. Each call finds the one with that key, or adds it.
  * Those that end up with no events are dropped. */

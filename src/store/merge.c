@@ -11,6 +11,7 @@ struct copy {
     struct arena *scratch;
     const struct trace *from;
     int64_t offset_ns;
+    const uint32_t *ranks;
     string_id *strings;
     uint32_t *devices;
     uint32_t *groups;
@@ -40,6 +41,7 @@ static void copy_topology(struct copy *copy)
     struct builder *builder = copy->builder;
     copy->devices = new_index_block(copy->scratch, from->device_count);
     for (uint32_t i = 0; i < from->device_count; i++) {
+        builder_use_rank(builder, copy->ranks[from->devices[i].rank]);
         copy->devices[i] = builder_device(builder, from->devices[i].kind, from->devices[i].number);
         builder_name_device(builder, copy->devices[i], copy->strings[from->devices[i].name]);
         *builder_device_properties(builder, copy->devices[i]) = from->devices[i].properties;
@@ -47,6 +49,7 @@ static void copy_topology(struct copy *copy)
     copy->groups = new_index_block(copy->scratch, from->group_count);
     for (uint32_t i = 0; i < from->group_count; i++) {
         const uint32_t device = mapped(copy->devices, from->groups[i].device);
+        builder_use_rank(builder, copy->ranks[from->groups[i].rank]);
         copy->groups[i] =
             device == NO_INDEX ? builder_process_group(builder, i) : builder_device_group(builder, device);
         builder_name_group(builder, copy->groups[i], copy->strings[from->groups[i].name], i);
@@ -188,6 +191,7 @@ static void copy_pool(const struct copy *copy, const struct memory_pool *from)
     struct pool_facts facts = from->facts;
     MAP_STRINGS(copy, facts);
     facts.device = mapped(copy->devices, facts.device);
+    builder_use_rank(builder, copy->ranks[from->rank]);
     const uint32_t pool = builder_pool(builder, facts.name);
     *builder_pool_facts(builder, pool) = facts;
     for (size_t i = 0; i < from->event_count; i++) {
@@ -226,19 +230,16 @@ static void copy_warnings(const struct copy *copy)
     }
 }
 
-static void copy_trace(struct builder *builder, struct trace *from, int64_t number, const struct clock_fit *fit)
+static void copy_trace(struct builder *builder, struct trace *from, const uint32_t *ranks, int64_t offset_ns)
 {
-    struct copy copy = {builder, arena_create(builder->scratch), from, fit->offset_ns};
+    struct copy copy = {builder, arena_create(builder->scratch), from, offset_ns, ranks};
     copy.strings = new_index_block(copy.scratch, strings_count(from->strings));
     for (string_id id = 0; id < strings_count(from->strings); id++) {
         copy.strings[id] = builder_string(builder, strings_bytes(from->strings, id));
     }
-    builder_begin_rank(builder,
-                       &(struct rank){number, copy.strings[from->facts.host], from->path, fit->shift_ns, fit->error_ns,
-                                      from->ranks->is_part, rank_moved_part(from->ranks, fit->offset_ns)});
-    if (from->slice_count || from->counter_count > from->pool_count) {
+    if (from->private_parts->has_origin) {
         /* Time 0 stays where it is when only a part was loaded. */
-        builder_offer(builder, (struct time_range){fit->offset_ns, fit->offset_ns});
+        builder_offer(builder, (struct time_range){offset_ns, offset_ns});
     }
     copy_topology(&copy);
     copy_programs(&copy);
@@ -287,23 +288,72 @@ void trace_merge_order(struct arena *scratch, struct trace **parts, size_t count
     sort_items(scratch, parts, count, sizeof(*parts), compare_ranks, NULL);
 }
 
-struct trace *trace_merge(struct arena *parent, struct trace *const *parts, size_t count, struct clock_fits clocks,
-                          const char *path, const struct build_options *options)
+/* A rank of one of the parts, as the job will have it. */
+struct joined_rank {
+    struct rank rank;
+    uint32_t place; /* among the ranks of all parts, in the parts' order */
+};
+
+static int compare_joined_ranks(const void *a, const void *b, const void *context)
 {
-    const struct build_options step_options = {options ? options->marks_step : NULL,
-                                               options ? options->step_context : NULL};
-    struct builder *builder = builder_create(parent, &step_options);
+    (void)context;
+    return COMPARE_VALUES(((const struct joined_rank *)a)->rank.number, ((const struct joined_rank *)b)->rank.number);
+}
+
+static struct rank moved_rank(struct builder *builder, const struct trace *part, struct rank rank, struct clock_fit fit)
+{
+    rank.number = part->rank_count > 1 ? rank.number : part->facts.rank;
+    rank.host = builder_string(builder, strings_bytes(part->strings, rank.host));
+    rank.part = rank_moved_part(&rank, fit.offset_ns);
+    rank.clock_shift_ns = saturating_add(rank.clock_shift_ns, fit.shift_ns);
+    rank.clock_error_ns = part->rank_count > 1 ? max_i64(rank.clock_error_ns, fit.error_ns) : fit.error_ns;
+    return rank;
+}
+
+/* Adds the ranks of all parts in the order of their numbers, and returns their new indexes in the parts' order. */
+static const uint32_t *add_ranks(struct builder *builder, struct trace *const *parts, size_t count,
+                                 const struct clock_fit *fits)
+{
+    VECTOR(struct joined_rank) ranks = {0};
+    for (size_t part = 0; part < count; part++) {
+        for (uint32_t i = 0; i < parts[part]->rank_count; i++) {
+            const struct joined_rank joined = {moved_rank(builder, parts[part], parts[part]->ranks[i], fits[part]),
+                                               (uint32_t)ranks.count};
+            VECTOR_PUSH(builder->scratch, &ranks, joined);
+        }
+    }
+    sort_items(builder->scratch, ranks.items, ranks.count, sizeof(*ranks.items), compare_joined_ranks, NULL);
 
     /* Without a number of its own for each, they are numbered as they come. */
-    bool numbered = parts[0]->facts.rank != UNKNOWN;
-    for (size_t i = 1; i < count; i++) {
-        numbered = numbered && parts[i]->facts.rank != parts[i - 1]->facts.rank;
+    bool numbered = true;
+    for (size_t i = 0; i < ranks.count; i++) {
+        numbered = numbered && ranks.items[i].rank.number != (i ? ranks.items[i - 1].rank.number : UNKNOWN);
     }
+    uint32_t *indexes = new_index_block(builder->scratch, ranks.count);
+    for (size_t i = 0; i < ranks.count; i++) {
+        ranks.items[i].rank.number = numbered ? ranks.items[i].rank.number : (int64_t)i;
+        indexes[ranks.items[i].place] = builder_add_rank(builder, &ranks.items[i].rank);
+    }
+    return indexes;
+}
+
+void trace_merge_into(struct builder *builder, struct trace *const *parts, size_t count, struct clock_fits clocks)
+{
+    builder->options.keep = NULL; /* each part was cut when it was read */
     struct trace_facts *facts = builder_facts(builder);
     *facts = merged_facts(parts, count);
     facts->clock_base_ns = clocks.base_ns;
+    const uint32_t *ranks = add_ranks(builder, parts, count, clocks.items);
     for (size_t i = 0; i < count; i++) {
-        copy_trace(builder, parts[i], numbered ? parts[i]->facts.rank : (int64_t)i, &clocks.items[i]);
+        copy_trace(builder, parts[i], ranks, clocks.items[i].offset_ns);
+        ranks += parts[i]->rank_count;
     }
+}
+
+struct trace *trace_merge(struct arena *parent, struct trace *const *parts, size_t count, struct clock_fits clocks,
+                          const char *path, const struct build_options *options)
+{
+    struct builder *builder = builder_create(parent, options);
+    trace_merge_into(builder, parts, count, clocks);
     return builder_finish(builder, path);
 }

@@ -20,7 +20,10 @@ struct clock_fits {
 /* Orders the parts by rank, as trace_merge needs them. */
 void trace_merge_order(struct arena *scratch, struct trace **parts, size_t count);
 
-/* The parts are used up. The result lives in a new child of `parent`. */
+/* Gives an empty builder the facts and the events of the parts, which are used up. A part may hold several ranks. */
+void trace_merge_into(struct builder *builder, struct trace *const *parts, size_t count, struct clock_fits clocks);
+
+/* The same as a trace, which lives in a new child of `parent`. */
 struct trace *trace_merge(struct arena *parent, struct trace *const *parts, size_t count, struct clock_fits clocks,
                           const char *path, const struct build_options *options);
 

@@ -23,6 +23,7 @@ struct trace_private {
     struct args_store args;
     struct name_facts *names;
     uint8_t *hlo_op_classes;
+    bool has_origin; /* an event gave it its time 0, even if that event was not loaded */
 
     slice_id *lane_slices; /* all slices, lane after lane */
     int64_t *busy_before;  /* their summed durations, before every BUSY_SAMPLE_SPACING-th */

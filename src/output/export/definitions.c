@@ -13,11 +13,11 @@ static void write_facts(struct exporter *exporter, uint32_t index)
     if (facts.clock_base_ns != UNKNOWN) {
         facts.clock_base_ns = saturating_add(facts.clock_base_ns, trace->origin_ns);
     }
-    facts.world_size = exporter->has_several_ranks ? UNKNOWN : facts.world_size; /* they reopen as one */
     facts.op_device_time_ps = exporter->is_whole ? facts.op_device_time_ps : UNKNOWN;
-    for (uint32_t rank = 0; trace->rank_count > 1 && rank < trace->rank_count; rank++) {
+    for (uint32_t rank = 0; trace->rank_count > 1 && !exporter->has_several_ranks && rank < trace->rank_count; rank++) {
         if (scope_has_rank(exporter->scope, rank)) {
-            facts.rank = exporter->has_several_ranks ? UNKNOWN : trace->ranks[rank].number;
+            facts.rank = trace->ranks[rank].number;
+            facts.host = trace->ranks[rank].host;
         }
     }
     exporter_add_record(exporter, RECORD_FACTS, index, &facts);
@@ -29,26 +29,25 @@ static void write_warning(struct exporter *exporter, uint32_t index)
     exporter_add_record(exporter, RECORD_WARNING, NO_INDEX, &(struct export_warning){warning->code, warning->message});
 }
 
-/* What is left of the ranks' recordings. An edge that cuts nothing off is unknown. */
-static struct time_range exported_part(const struct exporter *exporter)
+/* What is left of a rank's recording. An edge that cuts nothing off is unknown. */
+static struct time_range exported_part(const struct exporter *exporter, const struct rank *rank)
 {
-    const struct trace *trace = exporter->trace;
+    const struct time_range span = exporter->trace->span;
     const struct time_range range = exporter->scope->range;
-    struct time_range part = {range.start > trace->span.start ? range.start : RANGE_ALL.start,
-                              range.end < trace->span.end ? range.end : RANGE_ALL.end};
-    for (uint32_t rank = 0; rank < trace->rank_count; rank++) {
-        part = scope_has_rank(exporter->scope, rank) ? range_intersect(part, trace->ranks[rank].part) : part;
-    }
+    const struct time_range cut = {range.start > span.start ? range.start : RANGE_ALL.start,
+                                   range.end < span.end ? range.end : RANGE_ALL.end};
+    const struct time_range part = range_intersect(cut, rank->part);
     return (struct time_range){part.start > RANGE_ALL.start ? part.start : UNKNOWN,
                                part.end < RANGE_ALL.end ? part.end : UNKNOWN};
 }
 
 static void write_rank(struct exporter *exporter, uint32_t index)
 {
-    struct rank rank =
-        exporter->has_several_ranks ? (struct rank){.clock_error_ns = UNKNOWN} : exporter->trace->ranks[index];
-    if (exporter->has_several_ranks ? index == 0 : scope_has_rank(exporter->scope, index)) {
-        rank.part = exported_part(exporter);
+    const struct trace *trace = exporter->trace;
+    struct rank rank = trace->ranks[index];
+    rank.number = trace->rank_count > 1 ? rank.number : trace->facts.rank;
+    rank.part = exported_part(exporter, &rank);
+    if (scope_has_rank(exporter->scope, index)) {
         exporter_add_record(exporter, RECORD_RANK, index, &rank);
     }
 }
@@ -56,8 +55,7 @@ static void write_rank(struct exporter *exporter, uint32_t index)
 static void write_device(struct exporter *exporter, uint32_t index)
 {
     const struct device *device = &exporter->trace->devices[index];
-    const struct export_device record = {device->kind, exporter->has_several_ranks ? index : device->number,
-                                         device->name, device->properties};
+    const struct export_device record = {device->rank, device->kind, device->number, device->name, device->properties};
     if (scope_has_rank(exporter->scope, device->rank)) {
         exporter_add_record(exporter, RECORD_DEVICE, index, &record);
     }
@@ -68,7 +66,7 @@ static void write_group(struct exporter *exporter, uint32_t index)
     const struct group *group = &exporter->trace->groups[index];
     if (scope_has_rank(exporter->scope, group->rank)) {
         exporter_add_record(exporter, RECORD_GROUP, index,
-                            &(struct export_place){.name = group->name, .holder = group->device});
+                            &(struct export_place){.name = group->name, .holder = group->device, .rank = group->rank});
     }
 }
 

@@ -3,6 +3,8 @@
 #include "store/args.h"
 #include "store/index.h"
 
+#include <inttypes.h>
+
 /* Perfetto drops a slice that overlaps another of its thread without nesting, so such slices go to overflow threads. */
 enum { MOST_OVERFLOW_THREADS = 32 };
 
@@ -284,6 +286,33 @@ static void write_samples(const struct event_writer *writer, uint32_t index)
     }
 }
 
+/* In a job each name starts with the rank, and the processes of one rank lie together. */
+static void name_process(const struct event_writer *writer, uint32_t index)
+{
+    const struct trace *trace = writer->trace;
+    const struct group *group = &trace->groups[index];
+    const struct rank *rank = &trace->ranks[group->rank];
+    const char *name = trace_text(trace, group->name);
+    if (!group->name && group->device != NO_INDEX) {
+        name = trace->devices[group->device].label;
+    } else if (trace->rank_count > 1) {
+        name = arena_format(writer->exporter->arena, "rank %" PRId64 " %s", rank->number, name);
+    }
+    open_event(writer, 'M', "process_name", index);
+    close_with_name(writer, name);
+    if (trace->rank_count > 1) {
+        open_event(writer, 'M', "process_sort_index", index);
+        buffer_format(writer->out, ",\"args\":{\"sort_index\":%" PRIu32 "}}",
+                      2 * group->rank + (group->device == NO_INDEX));
+    }
+    if (trace->rank_count > 1 && rank->host) {
+        open_event(writer, 'M', "process_labels", index);
+        buffer_append_text(writer->out, ",\"args\":{\"labels\":");
+        value_append_json_text(writer->out, strings_bytes(trace->strings, rank->host));
+        buffer_append_text(writer->out, "}}");
+    }
+}
+
 void exporter_write_events(struct exporter *exporter)
 {
     const struct trace *trace = exporter->trace;
@@ -294,11 +323,8 @@ void exporter_write_events(struct exporter *exporter)
                                   .overflows = ARENA_ARRAY(exporter->arena, uint8_t, trace->slice_count)};
     exporter_open_array(exporter, "traceEvents");
     for (uint32_t index = 0; index < trace->group_count; index++) {
-        const struct group *group = &trace->groups[index];
-        if (scope_has_rank(exporter->scope, group->rank)) {
-            open_event(&writer, 'M', "process_name", index);
-            close_with_name(&writer, group->name || group->device == NO_INDEX ? trace_text(trace, group->name)
-                                                                              : trace->devices[group->device].label);
+        if (scope_has_rank(exporter->scope, trace->groups[index].rank)) {
+            name_process(&writer, index);
         }
     }
     for (uint32_t track = 0; track < trace->track_count; track++) {

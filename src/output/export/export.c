@@ -99,7 +99,8 @@ void output_trace(FILE *stream, struct arena *scratch, const struct scope *scope
     plan_export(&exporter);
 
     buffer_format(exporter.out, "{\"%s\":{\"version\":%d,\"source_format\":\"%s\"},\n\"displayTimeUnit\":\"ms\"",
-                  EXPORT_HEADER_KEY, EXPORT_VERSION, scope->trace->facts.format);
+                  EXPORT_HEADER_KEY, exporter.has_several_ranks ? EXPORT_VERSION : EXPORT_VERSION_OF_ONE_RANK,
+                  scope->trace->facts.format);
     exporter_write_definitions(&exporter);
     exporter_write_memory(&exporter);
     exporter_write_events(&exporter);

@@ -15,7 +15,7 @@ struct exporter {
     struct buffer *out;
     size_t item_count;             /* in the open array */
     bool is_whole;                 /* nothing is filtered out */
-    bool has_several_ranks;        /* so devices and pools need numbers and names that do not clash */
+    bool has_several_ranks;        /* among those that are kept */
     struct time_range window;      /* of the counters and memory events that are kept */
     uint8_t *marks;                /* enum slice_mark, for each slice */
     bool *used[RECORD_TYPE_COUNT]; /* of tracks, details, ops and modules */

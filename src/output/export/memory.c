@@ -1,6 +1,5 @@
 #include "measure/memory_pools.h"
 #include "output/export/exporter.h"
-#include "output/values.h"
 #include "store/index.h"
 
 /* A pool's events from `first` up to but not including `end`. */
@@ -20,20 +19,11 @@ static struct kept_events kept_events_of(const struct exporter *exporter, uint32
 
 static void write_pool(struct exporter *exporter, struct kept_events kept)
 {
-    const struct trace *trace = exporter->trace;
-    struct pool_facts facts = kept.pool->facts;
-    facts.initial_bytes = kept.first ? round_to_i64(kept.pool->levels->values[kept.first - 1]) : facts.initial_bytes;
-    facts.name = exporter->has_several_ranks ? 0 : facts.name;
-    exporter_start_item(exporter);
-    exporter_open_record(exporter, RECORD_POOL, kept.index, &facts);
-    if (exporter->has_several_ranks) {
-        exporter_add_key(exporter, BYTES("name"));
-        value_append_json_text(
-            exporter->out,
-            bytes_of(arena_format(exporter->arena, "%s of rank %s", trace_text(trace, kept.pool->facts.name),
-                                  format_integer(trace->ranks[kept.pool->rank].number, UNIT_ID).text)));
+    struct export_pool record = {kept.pool->rank, kept.pool->facts};
+    if (kept.first) {
+        record.facts.initial_bytes = round_to_i64(kept.pool->levels->values[kept.first - 1]);
     }
-    buffer_append_char(exporter->out, '}');
+    exporter_add_record(exporter, RECORD_POOL, kept.index, &record);
 }
 
 static void write_site(struct exporter *exporter, uint32_t site)

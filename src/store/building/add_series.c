@@ -35,7 +35,7 @@ void builder_add_sample(struct builder *builder, uint32_t counter, int64_t time,
 uint32_t builder_pool(struct builder *builder, string_id name)
 {
     const uint32_t fresh = (uint32_t)builder->pools.count;
-    const uint32_t pool = map_get_or_put(&builder->keys.pools, name, fresh);
+    const uint32_t pool = map_get_or_put(&builder->keys.pools, map_pair(builder->rank, name), fresh);
     if (pool == fresh) {
         builder_check_limit(fresh, LIMIT_DEVICES, "memory pools");
         const struct pending_pool pending = {

@@ -6,7 +6,8 @@
 uint32_t builder_device(struct builder *builder, enum device_kind kind, int64_t number)
 {
     const uint32_t fresh = (uint32_t)builder->devices.count;
-    const uint32_t device = map_get_or_put(&builder->keys.devices, (uint64_t)number << 2 | kind, fresh);
+    const uint64_t key = map_mix(builder->rank, (uint64_t)number << 2 | kind);
+    const uint32_t device = map_get_or_put(&builder->keys.devices, key, fresh);
     if (device == fresh) {
         builder_check_limit(fresh, LIMIT_DEVICES, "devices");
         VECTOR_PUSH(builder->scratch, &builder->devices,
@@ -25,11 +26,10 @@ struct device_properties *builder_device_properties(struct builder *builder, uin
     return &builder->devices.items[device].device.properties;
 }
 
-static uint32_t add_group(struct builder *builder, uint32_t device)
+static uint32_t add_group(struct builder *builder, uint32_t rank, uint32_t device)
 {
     builder_check_limit(builder->groups.count, LIMIT_TRACKS, "processes");
-    VECTOR_PUSH(builder->scratch, &builder->groups,
-                (struct pending_group){{.rank = builder->rank, .device = device}, 0});
+    VECTOR_PUSH(builder->scratch, &builder->groups, (struct pending_group){{.rank = rank, .device = device}, 0});
     return (uint32_t)builder->groups.count - 1;
 }
 
@@ -37,7 +37,7 @@ uint32_t builder_device_group(struct builder *builder, uint32_t device)
 {
     struct pending_device *pending = &builder->devices.items[device];
     if (pending->group == NO_INDEX) {
-        pending->group = add_group(builder, device);
+        pending->group = add_group(builder, pending->device.rank, device);
     }
     return pending->group;
 }
@@ -45,8 +45,8 @@ uint32_t builder_device_group(struct builder *builder, uint32_t device)
 uint32_t builder_process_group(struct builder *builder, uint64_t key)
 {
     const uint32_t fresh = (uint32_t)builder->groups.count;
-    const uint32_t group = map_get_or_put(&builder->keys.processes, key, fresh);
-    return group == fresh ? add_group(builder, NO_INDEX) : group;
+    const uint32_t group = map_get_or_put(&builder->keys.processes, map_mix(builder->rank, key), fresh);
+    return group == fresh ? add_group(builder, builder->rank, NO_INDEX) : group;
 }
 
 void builder_name_group(struct builder *builder, uint32_t group, string_id name, int64_t order)
@@ -57,14 +57,15 @@ void builder_name_group(struct builder *builder, uint32_t group, string_id name,
 
 uint32_t builder_track(struct builder *builder, uint32_t group, uint64_t key)
 {
-    struct rank_keys *keys = &builder->keys;
+    struct builder_keys *keys = &builder->keys;
     const uint32_t small_key = map_get_or_put(&keys->track_keys, key, (uint32_t)keys->track_keys.count);
     const uint32_t fresh = (uint32_t)builder->tracks.count;
     const uint32_t track = map_get_or_put(&keys->tracks, map_pair(group, small_key), fresh);
     if (track == fresh) {
         builder_check_limit(fresh, LIMIT_TRACKS, "tracks");
-        VECTOR_PUSH(builder->scratch, &builder->tracks,
-                    (struct track){.group = group, .rank = builder->rank, .order = (int64_t)key});
+        VECTOR_PUSH(
+            builder->scratch, &builder->tracks,
+            (struct track){.group = group, .rank = builder->groups.items[group].group.rank, .order = (int64_t)key});
     }
     return track;
 }

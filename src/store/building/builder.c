@@ -16,7 +16,7 @@ enum { LONGEST_LABEL = 255 };
 
 static void reset_keys(struct builder *builder)
 {
-    struct rank_keys *keys = &builder->keys;
+    struct builder_keys *keys = &builder->keys;
     struct map *const maps[] = {&keys->devices, &keys->processes, &keys->track_keys,
                                 &keys->tracks,  &keys->counters,  &keys->pools};
     for (size_t i = 0; i < COUNT_OF(maps); i++) {
@@ -59,12 +59,16 @@ struct builder *builder_create(struct arena *parent, const struct build_options 
     return builder;
 }
 
-void builder_begin_rank(struct builder *builder, const struct rank *rank)
+uint32_t builder_add_rank(struct builder *builder, const struct rank *rank)
 {
     builder_check_limit(builder->ranks.count, LIMIT_DEVICES, "ranks");
-    builder->rank = (uint32_t)builder->ranks.count;
     VECTOR_PUSH(builder->arena, &builder->ranks, *rank);
-    reset_keys(builder);
+    return (uint32_t)builder->ranks.count - 1;
+}
+
+void builder_use_rank(struct builder *builder, uint32_t rank)
+{
+    builder->rank = rank;
 }
 
 struct arena *builder_arena(struct builder *builder)
@@ -191,6 +195,21 @@ int64_t builder_first_time(const struct builder *builder)
     return builder->offered.start <= builder->offered.end ? builder->offered.start : UNKNOWN;
 }
 
+static void complete_ranks(struct builder *builder)
+{
+    const struct trace *trace = builder->trace;
+    if (builder->ranks.count == 0) {
+        builder_add_rank(builder, &(struct rank){.number = UNKNOWN, .clock_error_ns = UNKNOWN});
+    }
+    for (struct rank *rank = builder->ranks.items; rank < builder->ranks.items + builder->ranks.count; rank++) {
+        rank->path = rank->path ? rank->path : trace->path;
+        if (rank->number == UNKNOWN) {
+            rank->number = trace->facts.rank == UNKNOWN ? 0 : trace->facts.rank;
+            rank->host = trace->facts.host;
+        }
+    }
+}
+
 #define PUBLISH(trace, member, counter, vector) \
     ((trace)->member = (vector).items, (trace)->counter = (uint32_t)(vector).count)
 
@@ -199,13 +218,7 @@ struct trace *builder_finish(struct builder *builder, const char *path)
     struct trace *trace = builder->trace;
     job_stage("indexing");
     trace->path = arena_copy(builder->arena, bytes_of(path));
-    if (builder->ranks.count == 0) {
-        const int64_t number = trace->facts.rank == UNKNOWN ? 0 : trace->facts.rank;
-        builder_begin_rank(builder, &(struct rank){number, trace->facts.host, NULL, 0, UNKNOWN});
-    }
-    for (struct rank *rank = builder->ranks.items; rank < builder->ranks.items + builder->ranks.count; rank++) {
-        rank->path = rank->path ? rank->path : trace->path;
-    }
+    complete_ranks(builder);
     reset_keys(builder);
     map_release(&builder->detail_hashes);
     args_store_close(&builder->parts->args);

@@ -48,8 +48,8 @@ struct pending_pool {
     VECTOR(struct memory_segment) segments;
 };
 
-/* What keys mean within one rank. */
-struct rank_keys {
+/* From readers' keys to indexes. Each rank has its own devices, processes and pools. */
+struct builder_keys {
     struct map devices;
     struct map processes;
     struct map track_keys; /* a key to a small number, which with the group keys `tracks` */
@@ -70,7 +70,7 @@ struct builder {
     bool offered_any;
 
     uint32_t rank; /* that things are added to */
-    struct rank_keys keys;
+    struct builder_keys keys;
     VECTOR(struct rank) ranks;
     VECTOR(struct warning) warnings;
     VECTOR(struct pending_device) devices;

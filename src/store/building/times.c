@@ -92,6 +92,7 @@ void freeze_times(struct builder *builder)
         check_time_limit(saturating_subtract(builder->offered.end, builder->offered.start),
                          "its events span more than");
         trace->origin_ns = builder->offered.start;
+        builder->parts->has_origin = true;
     }
     struct time_range activity = no_time;
     struct time_range bookkeeping = no_time;

@@ -77,12 +77,12 @@ static void place_pools(struct builder *builder)
             continue;
         }
         const uint32_t track = pool->events.items[0].owner;
-        builder->rank = pool->rank;
+        builder_use_rank(builder, pool->rank);
         uint32_t group = track == NO_INDEX ? NO_INDEX : builder->tracks.items[track].group;
         if (pool->facts.device != NO_INDEX) {
             group = builder_device_group(builder, pool->facts.device);
         } else if (group == NO_INDEX) {
-            group = builder_process_group(builder, pool->rank);
+            group = builder_process_group(builder, 0);
             builder_name_group(builder, group, builder_string(builder, BYTES("memory")), INT64_MAX);
         }
         builder->counters.items[pool->counter].group = group;

@@ -1,10 +1,14 @@
+#include "base/vector.h"
 #include "formats/export/schema.h"
 #include "formats/open.h"
+#include "measure/clocks.h"
 #include "store/slice.h"
+#include "tests/support/chrome_text.h"
 #include "tests/support/harness.h"
 #include "tests/support/program.h"
 
 static const char torch[] = "samples/torch/block-eager.json.gz";
+static const char job[] = "samples/gpu/synthetic-job";
 static const char xla[] = "samples/xla/mlp_train-checkpoint.xplane.pb";
 
 static const char *exported(struct arena *arena, const char *trace, const char *option, const char *value)
@@ -130,15 +134,91 @@ static void a_part_knows_where_it_was_cut(struct arena *arena)
 
 static void each_rank_of_a_job_is_cut_on_its_own_clock(struct arena *arena)
 {
-    const struct trace *job = loaded(arena, "samples/gpu/synthetic-job", 5000000, 60000000);
-    assert_int_equal(job->rank_count, 4);
-    for (const struct rank *rank = job->ranks; rank < job->ranks + job->rank_count; rank++) {
-        assert_true(rank->is_part);
-        assert_int_equal(rank->part.end - job->ranks->part.end, rank->clock_shift_ns);
+    const struct trace *part = loaded(arena, job, 5000000, 60000000);
+    const struct trace *again = open_trace(arena, exported(arena, job, "--load-range", "5ms..60ms"), NULL);
+    assert_int_equal(part->rank_count, 4);
+    for (uint32_t i = 0; i < part->rank_count; i++) {
+        assert_true(part->ranks[i].is_part && again->ranks[i].is_part);
+        assert_int_equal(part->ranks[i].part.end - part->ranks->part.end, part->ranks[i].clock_shift_ns);
+        assert_int_equal(again->ranks[i].part.end + part->span.start, part->ranks[i].part.end);
     }
-    for (slice_id slice = 0; slice < job->slice_count; slice++) {
-        assert_true(range_holds_some(job->ranks[slice_rank(job, slice)].part, slice_range(job, slice)));
+    for (slice_id slice = 0; slice < part->slice_count; slice++) {
+        assert_true(range_holds_some(part->ranks[slice_rank(part, slice)].part, slice_range(part, slice)));
     }
+}
+
+static void a_job_reopens_with_its_ranks(struct arena *arena)
+{
+    const char *copy = exported(arena, job, NULL, NULL);
+    static const char *const commands[] = {"ranks", "steps", "memory", "kernels", "gaps"};
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        assert_same_report(arena, commands[i], job, copy);
+    }
+    const cJSON *ranks = RUN_PROGRAM_JSON(arena, "ranks", copy);
+    assert_int_equal(json_number_at(ranks, "world_size"), 4);
+    assert_int_equal(json_number_at(ranks, "straggler_rank"), 2);
+    const struct trace *before = open_trace(arena, job, NULL);
+    const struct trace *after = open_trace(arena, copy, NULL);
+    assert_int_equal(after->rank_count, 4);
+    for (uint32_t i = 0; i < after->rank_count; i++) {
+        assert_int_equal(after->ranks[i].clock_shift_ns, before->ranks[i].clock_shift_ns);
+        assert_int_equal(after->ranks[i].clock_error_ns, before->ranks[i].clock_error_ns);
+    }
+}
+
+/* Ranks that all use device 0, with the same pid, on the hosts "node0" and so on. */
+static const char *job_of_like_ranks(struct arena *arena, int32_t first, int32_t second)
+{
+    const char *directory = harness_directory(arena);
+    for (int32_t rank = first; rank <= second; rank += second - first) {
+        const char *text =
+            arena_format(arena,
+                         "{'distributedInfo':{'rank':%d,'world_size':8},'host_name':'node%d','traceEvents':["
+                         "{'ph':'X','cat':'cpu_op','name':'aten::mm','pid':9,'tid':9,'ts':0,'dur':10},"
+                         "{'ph':'X','cat':'kernel','name':'sgemm','pid':0,'tid':7,'ts':5,'dur':20},"
+                         "{'ph':'i','name':'[memory]','pid':9,'tid':9,'ts':2,'args':{'Bytes':8,'Total "
+                         "Allocated':%d,'Device Type':1}}]}",
+                         rank, rank, 100 + rank);
+        harness_write_file(arena, directory, arena_format(arena, "rank%d.json", rank), chrome_text(arena, text));
+    }
+    return directory;
+}
+
+static const char *places_of(struct arena *arena, const struct trace *trace)
+{
+    struct buffer text = {.arena = arena};
+    for (uint32_t i = 0; i < trace->rank_count; i++) {
+        assert_int_equal(trace->pools[i].rank, i);
+        buffer_format(&text, "%s on %s, peak %d;", trace->devices[trace->pools[i].facts.device].label,
+                      trace_text(trace, trace->ranks[i].host), (int)trace->pools[i].peak_bytes);
+    }
+    return arena_copy(arena, buffer_bytes(&text));
+}
+
+static void ranks_keep_their_numbers_hosts_devices_and_pools(struct arena *arena)
+{
+    const char *directory = job_of_like_ranks(arena, 2, 5);
+    assert_string_equal(places_of(arena, open_trace(arena, exported(arena, directory, NULL, NULL), NULL)),
+                        "rank 2 GPU 0 on node2, peak 102;rank 5 GPU 0 on node5, peak 105;");
+    const struct trace *one = open_trace(arena, exported(arena, directory, "--filter", "rank=5"), NULL);
+    assert_string_equal(places_of(arena, one), "GPU 0 on node5, peak 105;");
+    assert_int_equal(one->facts.rank, 5);
+
+    const struct program_result written = RUN_PROGRAM(arena, "export", directory);
+    assert_int_equal(json_number_at(program_json(arena, written), "kernavExport.version"), 2);
+    assert_contains(written.output, "{\"name\":\"rank 5 GPU 0\"}");
+    assert_contains(written.output, "{\"name\":\"rank 5 process 9\"}");
+    assert_contains(written.output, "{\"labels\":\"node5\"}");
+}
+
+static void exports_of_some_ranks_join_as_one_job(struct arena *arena)
+{
+    struct trace *parts[] = {open_trace(arena, exported(arena, job_of_like_ranks(arena, 2, 5), NULL, NULL), NULL),
+                             open_trace(arena, exported(arena, job_of_like_ranks(arena, 0, 3), NULL, NULL), NULL)};
+    const struct clock_fits clocks = clocks_fit(arena, (const struct trace *const *)parts, COUNT_OF(parts));
+    assert_string_equal(places_of(arena, trace_merge(arena, parts, COUNT_OF(parts), clocks, "job", NULL)),
+                        "rank 0 GPU 0 on node0, peak 100;rank 2 GPU 0 on node2, peak 102;"
+                        "rank 3 GPU 0 on node3, peak 103;rank 5 GPU 0 on node5, peak 105;");
 }
 
 static void a_counter_starts_at_the_value_in_force(struct arena *arena)
@@ -165,13 +245,18 @@ static void a_cut_or_newer_export_is_not_passed_off_as_whole(struct arena *arena
     assert_contains(RUN_PROGRAM(arena, "summary", harness_write_file(arena, directory, "cut.json", whole)).errors,
                     "warning");
     const char *newer = harness_write_file(arena, directory, "newer.json",
-                                           BYTES("{\"kernavExport\":{\"version\":2},\"traceEvents\":[]}"));
+                                           BYTES("{\"kernavExport\":{\"version\":3},\"traceEvents\":[]}"));
     assert_contains(RUN_PROGRAM(arena, "summary", newer).errors, "newer kernav");
 }
 
 static void an_edited_export_says_so(struct arena *arena)
 {
     static const char *const cases[][2] = {
+        {"{\"kernavExport\":{},\"kernavRanks\":[{\"id\":0},{\"id\":1}],\"kernavGroups\":[{\"id\":0,\"rank\":0},{\"id\":"
+         "1}],"
+         "\"kernavTracks\":[{\"id\":0,\"group\":0}],\"traceEvents\":[{\"ph\":\"X\",\"ts\":0,\"dur\":1,\"kernav\":{"
+         "\"track\":0}}]}",
+         "refers to one that the file lacks"},
         {"{\"kernavTracks\":[],\"kernavExport\":{},\"traceEvents\":[]}", "keys were reordered"},
         {"{\"kernavExport\":{},\"kernavGroups\":[{\"id\":0}],\"kernavTracks\":[{\"id\":0,\"group\":0}],\"traceEvents\":"
          "["
@@ -216,6 +301,9 @@ int main(void)
         TEST(links_survive_and_the_range_clips),
         TEST(a_part_knows_where_it_was_cut),
         TEST(each_rank_of_a_job_is_cut_on_its_own_clock),
+        TEST(a_job_reopens_with_its_ranks),
+        TEST(ranks_keep_their_numbers_hosts_devices_and_pools),
+        TEST(exports_of_some_ranks_join_as_one_job),
         TEST(a_counter_starts_at_the_value_in_force),
         TEST(every_string_of_a_record_is_exported),
         TEST(an_edited_export_says_so),
