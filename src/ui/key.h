@@ -26,6 +26,7 @@ enum {
     PRESS_ESCAPE = 0x1b,
     PRESS_BACKSPACE = 0x7f,
     PRESS_ALT = 1 << 24,
+    PRESS_PASTED = 1 << 25, /* with a character that was not typed, and must not act as a key */
 };
 
 #define PRESS_CONTROL(letter) ((letter)&0x1f)

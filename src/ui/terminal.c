@@ -2,7 +2,9 @@
 
 #include "base/job.h"
 #include "base/numbers.h"
+#include "ui/background.h"
 #include "ui/paint.h"
+#include "ui/paste.h"
 #include "ui/signals.h"
 #include "ui/terminfo.h"
 
@@ -20,6 +22,8 @@
 enum {
     INPUT_CAPACITY = 1024,
     KEY_CAPACITY = 4096,
+    ROOM_FOR_TYPING = 256, /* so that a paste behind a job cannot crowd out the key that stops it */
+    PASTE_WAIT_MS = 2000,  /* after this silence, a lone byte is a typed key, and the paste's end marker was lost */
     SEQUENCE_WAIT_MS = 20, /* for the rest of a key that starts as Esc does */
     LARGEST_SIDE = 2000,
 };
@@ -33,7 +37,11 @@ struct terminal {
     enum palette palette;
     bool ascii;
     bool reports_idle;
+    bool marks_pastes;
+    struct termios modes_before;
     struct grid grid;
+    struct paste paste;
+    int64_t last_read_ms;
     size_t bytes_read;
     char input[INPUT_CAPACITY];
     size_t input_size;
@@ -108,6 +116,8 @@ static SCREEN *open_screen(struct terminal *terminal, const char *term)
 void terminal_restore(struct terminal *terminal)
 {
     if (!isendwin()) {
+        terminal_write(terminal, BYTES(PASTE_MODE_OFF));
+        terminal->marks_pastes = terminal->paste.is_open = false;
         tcflush(fileno(terminal->keyboard), TCIFLUSH);
         endwin();
     }
@@ -120,7 +130,15 @@ static void close_screen(void *resource)
     delscreen(terminal->screen);
 }
 
-/* Ctrl-C and Ctrl-Z stay signals, so that they reach a whole pipeline. Ctrl-S and Ctrl-Q become keys. */
+static void mark_pastes(struct terminal *terminal)
+{
+    if (!terminal->marks_pastes) {
+        terminal->marks_pastes = true;
+        terminal_write(terminal, BYTES(PASTE_MODE_ON));
+    }
+}
+
+/* Ctrl-S and Ctrl-Q become keys. So do Ctrl-C and Ctrl-Z, as the driver would obey them in pasted text too. */
 static void enter_key_mode(struct terminal *terminal)
 {
     cbreak();
@@ -129,7 +147,7 @@ static void enter_key_mode(struct terminal *terminal)
     struct termios modes;
     if (tcgetattr(fileno(terminal->keyboard), &modes) == 0) {
         modes.c_iflag &= ~(tcflag_t)IXON;
-        modes.c_lflag |= NOFLSH;
+        modes.c_lflag &= ~(tcflag_t)ISIG;
         tcsetattr(fileno(terminal->keyboard), TCSANOW, &modes);
         def_prog_mode();
     }
@@ -157,14 +175,14 @@ struct terminal *terminal_open(struct arena *arena, bool ascii)
     terminal->reports_idle = getenv("KERNAV_REPORT_IDLE") != NULL;
     terminal->keyboard = open_keyboard(arena);
     terminal->signals = signals_hold(arena);
-    struct termios modes_before = {0};
-    tcgetattr(fileno(terminal->keyboard), &modes_before);
+    tcgetattr(fileno(terminal->keyboard), &terminal->modes_before);
     terminal->screen = open_screen(terminal, term);
     arena_defer(arena, close_screen, terminal);
     signals_restore_on_crash(
-        arena, fileno(terminal->keyboard), &modes_before,
-        arena_format(arena, "%s%s%s", capability("sgr0"), capability("cnorm"), capability("rmcup")));
+        arena, fileno(terminal->keyboard), &terminal->modes_before,
+        arena_format(arena, PASTE_MODE_OFF "%s%s%s", capability("sgr0"), capability("cnorm"), capability("rmcup")));
     enter_key_mode(terminal);
+    mark_pastes(terminal);
     terminal->palette = paint_prepare();
     terminal->grid.has_color = terminal->palette != PALETTE_NONE;
     terminal_distrust_screen();
@@ -179,6 +197,7 @@ struct canvas terminal_begin_frame(struct terminal *terminal)
 void terminal_show_frame(struct terminal *terminal)
 {
     paint_grid(&terminal->grid, terminal->palette, terminal->ascii);
+    mark_pastes(terminal);
 }
 
 static void take_signals(struct terminal *terminal)
@@ -190,6 +209,7 @@ static void take_signals(struct terminal *terminal)
         }
         if (number == SIGCONT) {
             reset_prog_mode();
+            terminal->marks_pastes = false; /* the shell has had the terminal */
         }
         if (number == SIGTSTP || number == SIGCONT || number == SIGWINCH) {
             terminal_distrust_screen();
@@ -199,13 +219,26 @@ static void take_signals(struct terminal *terminal)
     }
 }
 
+/* The signal that the driver would send for a key, or 0. */
+static int signal_of_key(const struct terminal *terminal, key_press key)
+{
+    const cc_t *keys = terminal->modes_before.c_cc;
+    return key == _POSIX_VDISABLE ? 0
+           : key == keys[VINTR]   ? SIGINT
+           : key == keys[VSUSP]   ? SIGTSTP
+           : key == keys[VQUIT]   ? SIGQUIT
+                                  : 0;
+}
+
 /* Keys beyond the capacity are dropped, as they only pile up behind a job. One place is kept for splitting. */
 static void decode_input(struct terminal *terminal, bool complete)
 {
     struct bytes input = {terminal->input, terminal->input_size};
-    key_press key;
-    for (size_t size; (size = key_decode(input, complete, &key)); input = bytes_after(input, size)) {
-        if (terminal->key_count + 1 < KEY_CAPACITY) {
+    for (key_press key; paste_take_key(&terminal->paste, &input, complete, &key);) {
+        const int number = signal_of_key(terminal, key & ~(key_press)PRESS_ALT);
+        if (number) {
+            kill(0, number); /* it must reach a whole pipeline */
+        } else if (terminal->key_count + (key & PRESS_PASTED ? ROOM_FOR_TYPING : 1) < KEY_CAPACITY) {
             terminal->keys[terminal->key_count++] = key;
         }
     }
@@ -226,10 +259,13 @@ static void read_keys(struct terminal *terminal)
             }
             return;
         }
+        const int64_t now_ms = monotonic_ms();
+        terminal->paste.is_open &= size > 1 || now_ms - terminal->last_read_ms < PASTE_WAIT_MS;
+        terminal->last_read_ms = now_ms;
         terminal->bytes_read += (size_t)size;
         terminal->input_size += (size_t)size;
         decode_input(terminal, false);
-        more = terminal->input_size && poll(&keyboard, 1, SEQUENCE_WAIT_MS) > 0;
+        more = terminal->input_size && !terminal->paste.is_open && poll(&keyboard, 1, SEQUENCE_WAIT_MS) > 0;
     }
     decode_input(terminal, true);
 }

@@ -31,7 +31,7 @@ void terminal_wait(struct terminal *terminal, int wake, int32_t timeout_ms);
 /* The signal that asked the program to end, SIGHUP for a lost terminal; else 0. */
 int terminal_ending_signal(const struct terminal *terminal);
 
-/* The keys that were typed and not yet taken, oldest first. */
+/* The keys that were typed or pasted and not yet taken, oldest first. */
 size_t terminal_key_count(const struct terminal *terminal);
 key_press terminal_key(const struct terminal *terminal, size_t position);
 void terminal_drop_keys(struct terminal *terminal, size_t count);

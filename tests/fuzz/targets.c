@@ -4,6 +4,7 @@
 #include "formats/open.h"
 #include "tests/support/exercise.h"
 #include "ui/keymap.h"
+#include "ui/paste.h"
 #include "views/registry.h"
 
 #include <xxhash.h>
@@ -125,10 +126,10 @@ static void read_keymap(void *context)
 static void read_keys(void *context)
 {
     const struct trial *trial = context;
-    for (struct bytes rest = trial->input; rest.size > 0;) {
-        key_press key;
-        rest = bytes_after(rest, key_decode(rest, true, &key));
-        key_label(key);
+    struct paste paste = {0};
+    struct bytes rest = trial->input;
+    for (key_press key; paste_take_key(&paste, &rest, true, &key);) {
+        key_label(key & ~(key_press)PRESS_PASTED);
     }
 }
 

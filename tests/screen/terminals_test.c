@@ -176,6 +176,7 @@ static void suspending_gives_the_terminal_back(struct arena *arena)
     assert_true(screen_is_restored(screen));
     screen_signal(screen, SIGCONT);
     assert_true(screen_wait_until_idle(screen));
+    assert_true(screen_marks_pastes(screen));
     assert_works_and_quits(screen, "terminal-unicode");
 }
 

@@ -262,10 +262,7 @@ int screen_wait_for_status(struct screen *screen)
 void screen_send(struct screen *screen, const char *bytes)
 {
     assert_int_equal(write(screen->master, bytes, strlen(bytes)), strlen(bytes));
-    for (; *bytes; bytes++) {
-        /* The terminal turns these into signals. */
-        screen->bytes_sent += *bytes != PRESS_CONTROL('C') && *bytes != PRESS_CONTROL('Z');
-    }
+    screen->bytes_sent += strlen(bytes);
     screen->idle = false;
 }
 
@@ -350,12 +347,22 @@ const char *screen_take_output(struct screen *screen)
     return output;
 }
 
+bool screen_marks_pastes(struct screen *screen)
+{
+    char reply[256];
+    while (vterm_output_read(screen->terminal, reply, sizeof reply) > 0) {
+    }
+    vterm_keyboard_start_paste(screen->terminal);
+    return vterm_output_read(screen->terminal, reply, sizeof reply) > 0;
+}
+
 bool screen_is_restored(struct screen *screen)
 {
     struct termios modes;
     assert_int_equal(tcgetattr(screen->slave, &modes), 0);
-    return !screen->alternate_screen && !screen->cursor_hidden && modes.c_lflag == screen->modes_before.c_lflag &&
-           modes.c_iflag == screen->modes_before.c_iflag && modes.c_oflag == screen->modes_before.c_oflag;
+    return !screen_marks_pastes(screen) && !screen->alternate_screen && !screen->cursor_hidden &&
+           modes.c_lflag == screen->modes_before.c_lflag && modes.c_iflag == screen->modes_before.c_iflag &&
+           modes.c_oflag == screen->modes_before.c_oflag;
 }
 
 pid_t screen_process(const struct screen *screen)

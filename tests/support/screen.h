@@ -57,6 +57,9 @@ const char *screen_cursor_line(struct screen *screen);
 /* What the program has written since the last call. */
 const char *screen_take_output(struct screen *screen);
 
+/* Whether the terminal is in bracketed paste mode. */
+bool screen_marks_pastes(struct screen *screen);
+
 /* Whether the terminal's modes, cursor and main screen are as they were at the start. */
 bool screen_is_restored(struct screen *screen);
 

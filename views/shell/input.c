@@ -99,10 +99,13 @@ void input_take_key(struct viewer *viewer)
     terminal_drop_keys(viewer->terminal, 1);
     viewer->message[0] = '\0';
     viewer->catching_up = true;
-    if (viewer->asking == ASKING_KEY) {
+    if (key & PRESS_PASTED && (!viewer->asking || viewer->asking == ASKING_KEY)) {
+        view_message(&frames_current(viewer)->view, "Pasted text is ignored; %s",
+                     viewer->asking ? "press a key" : "open a prompt first, such as the filter or the search");
+    } else if (viewer->asking == ASKING_KEY) {
         answer_with_key(viewer, key);
     } else if (viewer->asking) {
-        press_in_prompt(viewer, key);
+        press_in_prompt(viewer, key & ~(key_press)PRESS_PASTED);
     } else {
         const struct binding *binding = binding_of(viewer, key);
         if (binding) {
@@ -144,6 +147,9 @@ void input_consider_interrupting(struct viewer *viewer)
     bool in_prompt = viewer->asking != ASKING_NOTHING;
     for (size_t at = 0; at < count && !viewer->background->job.cancelled; at++) {
         const key_press key = terminal_key(viewer->terminal, at);
+        if (key & PRESS_PASTED) {
+            continue;
+        }
         if (in_prompt) {
             in_prompt = key != PRESS_ENTER && key != PRESS_ESCAPE;
             continue;
