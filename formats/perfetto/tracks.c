@@ -102,7 +102,9 @@ uint32_t perfetto_tracks_find(struct perfetto_tracks *tracks, uint64_t uuid)
 /* Only the program's name: what follows it on a command line may be secret. */
 static void name_process(struct perfetto_tracks *tracks, uint64_t process, struct bytes command, const char *ends_at)
 {
-    command = bytes_after_last(bytes_before(command, ends_at), '/');
+    if (!bytes_holds_any(command, ANY_OF("=", "://"))) { /* or the slash may be a secret's; the builder drops those */
+        command = bytes_after_last(bytes_before(command, ends_at), '/');
+    }
     if (command.size > 0) {
         map_put(&tracks->process_names, process, builder_string(tracks->builder, command));
     }

@@ -27,7 +27,7 @@ void args_visit(struct args_reader *reader, slice_id slice, const struct args_vi
 /* Whether a key, or a part of a dotted key, names an environment, a command line or a secret. */
 bool args_key_is_private(struct bytes key);
 
-/* Whether a value is a list or an object with such a key inside. */
+/* Whether a value holds a command line, or is a list or an object with such a key inside. */
 bool args_value_is_private(struct bytes value);
 
 #endif

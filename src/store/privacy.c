@@ -1,5 +1,6 @@
 /* Tells which arguments must never be shown. */
 #include "store/args.h"
+#include "store/command_line.h"
 
 #include <strings.h>
 
@@ -14,7 +15,8 @@ static bool ends_in_private_word(struct bytes key)
         BYTES_CONSTANT("api_key"),       BYTES_CONSTANT("apikey"),       BYTES_CONSTANT("access_key"),
         BYTES_CONSTANT("credentials"),   BYTES_CONSTANT("access_token"), BYTES_CONSTANT("auth_token"),
         BYTES_CONSTANT("api_token"),     BYTES_CONSTANT("hf_token"),     BYTES_CONSTANT("session_token"),
-        BYTES_CONSTANT("authorization"),
+        BYTES_CONSTANT("authorization"), BYTES_CONSTANT("command"),      BYTES_CONSTANT("cmd"),
+        BYTES_CONSTANT("cmd_line"),      BYTES_CONSTANT("command-line"), BYTES_CONSTANT("command_args"),
     };
     for (size_t i = 0; i < COUNT_OF(words); i++) {
         const size_t size = words[i].size;
@@ -47,6 +49,9 @@ static bool is_quote(char byte)
 /* Looks for a quoted key before a colon, which finds those of JSON, of JSON in a string, and of a Python dict. */
 bool args_value_is_private(struct bytes value)
 {
+    if (command_line_is_in(value)) {
+        return true;
+    }
     value = bytes_trim(value);
     if (!bytes_starts_with(value, "{") && !bytes_starts_with(value, "[")) {
         return false;

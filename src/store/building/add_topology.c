@@ -2,6 +2,7 @@
 #include "store/building/state.h"
 
 #include "base/limits.h"
+#include "store/command_line.h"
 
 uint32_t builder_device(struct builder *builder, enum device_kind kind, int64_t number)
 {
@@ -49,9 +50,18 @@ uint32_t builder_process_group(struct builder *builder, uint64_t key)
     return group == fresh ? add_group(builder, builder->rank, NO_INDEX) : group;
 }
 
+static string_id without_arguments(struct builder *builder, string_id name)
+{
+    struct buffer shown = {.arena = builder->scratch};
+    command_line_append_name(&shown, builder_bytes(builder, name));
+    const string_id id = builder_string(builder, buffer_bytes(&shown));
+    arena_release(shown.arena, shown.data);
+    return id;
+}
+
 void builder_name_group(struct builder *builder, uint32_t group, string_id name, int64_t order)
 {
-    builder->groups.items[group].group.name = name;
+    builder->groups.items[group].group.name = without_arguments(builder, name);
     builder->groups.items[group].order = order;
 }
 
@@ -72,7 +82,7 @@ uint32_t builder_track(struct builder *builder, uint32_t group, uint64_t key)
 
 void builder_name_track(struct builder *builder, uint32_t track, string_id name)
 {
-    builder->tracks.items[track].name = name;
+    builder->tracks.items[track].name = without_arguments(builder, name);
 }
 
 void builder_order_track(struct builder *builder, uint32_t track, int64_t order)
