@@ -2,10 +2,6 @@
 
 #include "base/job.h"
 
-#include <sys/stat.h>
-
-enum { LOG_HEADER_BYTES = 32 };
-
 int64_t damage_checked_duration(struct builder *builder, int64_t start, int64_t end)
 {
     if (start == UNKNOWN || end == UNKNOWN) {
@@ -54,23 +50,15 @@ string_id damage_unnamed_kernel(struct builder *builder)
     return builder_string(builder, BYTES("(unknown)"));
 }
 
-static bool has_unread_log(struct arena *scratch, const char *path)
-{
-    struct stat status;
-    return path && stat(arena_format(scratch, "%s-wal", path), &status) == 0 && status.st_size > LOG_HEADER_BYTES;
-}
-
-void damage_report_database(struct builder *builder, struct arena *scratch, const struct database *database,
-                            const char *path)
+void damage_report_database(struct builder *builder, const struct database *database)
 {
     const bool empty = builder_is_empty(builder);
-    if (has_unread_log(scratch, path)) {
-        static const char advice[] = "the -wal file beside the database holds data that is not read; once the profiler "
-                                     "has stopped, merge it with: sqlite3 FILE 'PRAGMA wal_checkpoint'";
-        if (empty) {
-            job_fail(ERROR_INPUT, "%s", advice);
-        }
-        builder_warn(builder, WARNING_UNREAD_LOG, "%s", advice);
+    const char *problem = database_unread_log(database);
+    if (problem && empty) {
+        job_fail(ERROR_INPUT, "the database's -wal file %s", problem);
+    }
+    if (problem) {
+        builder_warn(builder, WARNING_UNREAD_LOG, "the database's -wal file %s", problem);
     }
     const bool cut = database_is_cut(database);
     if (cut || database_is_damaged(database)) {

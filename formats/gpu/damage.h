@@ -18,8 +18,7 @@ void damage_check_line_end(struct builder *builder, const struct csv *csv);
 /* The name for a kernel that has none, with a warning. */
 string_id damage_unnamed_kernel(struct builder *builder);
 
-/* After reading a database: warns of rows that were lost, or that wait in a file beside `path`, which may be NULL. */
-void damage_report_database(struct builder *builder, struct arena *scratch, const struct database *database,
-                            const char *path);
+/* After reading a database: warns of rows that were lost, in it or in its -wal file. */
+void damage_report_database(struct builder *builder, const struct database *database);
 
 #endif

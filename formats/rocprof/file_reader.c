@@ -34,7 +34,7 @@ static void read_file_now(void *context)
     if (work->file->kind == FILE_DATABASE) {
         struct database *database = database_open(work->arena, source);
         rocpd_add(work->run, database);
-        damage_report_database(reading->builder, work->arena, database, path);
+        damage_report_database(reading->builder, database);
     } else if (work->file->kind == FILE_JSON) {
         rocprof_json_add(work->run, source);
     } else {

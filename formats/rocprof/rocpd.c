@@ -329,6 +329,6 @@ void rocpd_read(const struct reading *reading, struct database *database)
 {
     struct rocprof_run *run = rocprof_run_create(reading);
     rocpd_add(run, database);
-    damage_report_database(reading->builder, reading->scratch, database, reading->path);
+    damage_report_database(reading->builder, database);
     rocprof_run_finish(run, ROCPROF_V3_ADVICE);
 }

@@ -150,6 +150,6 @@ void rpd_read(const struct reading *reading, struct database *database)
     read_operations(&rpd);
     read_monitor(&rpd);
     rpd.run->is_damaged = database_is_damaged(database);
-    damage_report_database(reading->builder, reading->scratch, database, reading->path);
+    damage_report_database(reading->builder, database);
     rocprof_run_finish(rpd.run, "record with: runTracer.sh -o TRACE.rpd PROGRAM");
 }

@@ -54,7 +54,7 @@ static void read_database(const struct reading *reading)
         builder_facts(reading->builder)->format = schema->format;
         schema->read(reading, database);
     } else {
-        damage_report_database(reading->builder, reading->scratch, database, reading->path);
+        damage_report_database(reading->builder, database);
         refuse(database);
     }
 }

@@ -103,6 +103,7 @@ static void distrust(sqlite3 *connection)
         sqlite3_db_config(connection, unwanted[i], 0, NULL);
     }
     sqlite3_db_config(connection, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+    sqlite3_db_config(connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     /* Nothing can be written; this only keeps one bad entry of the schema from hiding the others. */
     sqlite3_db_config(connection, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, NULL);
     sqlite3_drop_modules(connection, NULL);
@@ -131,7 +132,7 @@ struct database *database_open(struct arena *arena, struct source *source)
     struct database *database = ARENA_NEW(arena, struct database);
     database->file = database_file_create(arena, source);
     database->tables = strings_create(arena);
-    database->row_limit = source_size(source) / 4;
+    database->row_limit = database_file_size(database->file) / 4;
     const int status = sqlite3_open_v2("input", &database->connection, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX,
                                        database_file_system(database->file));
     arena_defer(arena, close_connection, database->connection);
@@ -167,6 +168,11 @@ bool database_is_cut(const struct database *database)
 bool database_is_damaged(const struct database *database)
 {
     return database->damaged;
+}
+
+const char *database_unread_log(const struct database *database)
+{
+    return database_file_log_problem(database->file);
 }
 
 static const char *quoted(struct arena *arena, const char *name)

@@ -24,6 +24,10 @@ bool database_has_table(const struct database *database, const char *table);
 bool database_is_cut(const struct database *database);
 bool database_is_damaged(const struct database *database);
 
+/* Rows that wait in a -wal file are read too. When some are not, this ends the sentence "the -wal file …". Else NULL.
+ */
+const char *database_unread_log(const struct database *database);
+
 /* Rows go with `arena`, which must not outlive the database. Values are asked for by their place in `columns`. */
 struct rows *database_scan(struct database *database, struct arena *arena, const char *table,
                            const char *const *columns, size_t count);

@@ -2,6 +2,7 @@
 
 #include "base/job.h"
 #include "base/numbers.h"
+#include "wire/database_log.h"
 
 #include <sqlite3.h>
 
@@ -10,14 +11,18 @@ enum { HEADER_BYTES = 100, PAGE_SIZE_AT = 16, PAGE_COUNT_AT = 28, LARGEST_PAGE =
 struct database_file {
     sqlite3_vfs system;
     struct source *source;
+    struct database_log *log;  /* may be NULL */
+    struct source *log_source; /* NULL without a log that can be read */
     int64_t size;
     int64_t stated_size;
+    bool lacked_page;
     struct error error;
 };
 
 struct open_file {
     sqlite3_file base;
     struct database_file *file;
+    bool is_log;
 };
 
 struct read_request {
@@ -32,6 +37,11 @@ static struct database_file *file_of(sqlite3_file *handle)
     return ((struct open_file *)handle)->file;
 }
 
+static bool is_log(sqlite3_file *handle)
+{
+    return ((struct open_file *)handle)->is_log;
+}
+
 static void run_read(void *context)
 {
     struct read_request *request = context;
@@ -41,10 +51,11 @@ static void run_read(void *context)
 static int read_file(sqlite3_file *handle, void *into, int size, sqlite3_int64 offset)
 {
     struct database_file *file = file_of(handle);
-    struct read_request request = {file->source, offset, into, (size_t)size};
+    struct read_request request = {is_log(handle) ? file->log_source : file->source, offset, into, (size_t)size};
     if (file->error.code != ERROR_NONE || !job_run(NULL, run_read, &request, &file->error)) {
         return SQLITE_IOERR_READ;
     }
+    file->lacked_page |= request.size < (size_t)size;
     /* SQLite would fill a cut page with zeros, and read those as values. */
     return request.size == (size_t)size ? SQLITE_OK : SQLITE_CORRUPT;
 }
@@ -52,7 +63,8 @@ static int read_file(sqlite3_file *handle, void *into, int size, sqlite3_int64 o
 /* SQLite refuses a file that is shorter than it should be, though most of its pages are sound. */
 static int tell_size(sqlite3_file *handle, sqlite3_int64 *size)
 {
-    *size = max_i64(file_of(handle)->size, file_of(handle)->stated_size);
+    const struct database_file *file = file_of(handle);
+    *size = is_log(handle) ? source_size(file->log_source) : max_i64(file->size, file->stated_size);
     return SQLITE_OK;
 }
 
@@ -99,14 +111,33 @@ static int tell_sector_size(sqlite3_file *handle)
     return SECTOR_BYTES;
 }
 
-static int tell_immutable(sqlite3_file *handle)
+/* SQLite looks for no log beside a file that cannot change. */
+static int tell_if_immutable(sqlite3_file *handle)
+{
+    return file_of(handle)->log_source ? 0 : SQLITE_IOCAP_IMMUTABLE;
+}
+
+static int map_log_index(sqlite3_file *handle, int region, int size, int extends, volatile void **memory)
+{
+    (void)extends;
+    const struct database_file *file = file_of(handle);
+    *memory = file->log_source ? database_log_index(file->log, (int64_t)region * size, size) : NULL;
+    return *memory ? SQLITE_OK : SQLITE_IOERR_SHMMAP;
+}
+
+static int ignore_index_lock(sqlite3_file *handle, int offset, int count, int flags)
+{
+    (void)handle, (void)offset, (void)count, (void)flags;
+    return SQLITE_OK;
+}
+
+static void ignore_barrier(sqlite3_file *handle)
 {
     (void)handle;
-    return SQLITE_IOCAP_IMMUTABLE;
 }
 
 static const sqlite3_io_methods file_methods = {
-    .iVersion = 1,
+    .iVersion = 2,
     .xClose = close_file,
     .xRead = read_file,
     .xWrite = refuse_write,
@@ -118,17 +149,23 @@ static const sqlite3_io_methods file_methods = {
     .xCheckReservedLock = tell_unlocked,
     .xFileControl = refuse_control,
     .xSectorSize = tell_sector_size,
-    .xDeviceCharacteristics = tell_immutable,
+    .xDeviceCharacteristics = tell_if_immutable,
+    .xShmMap = map_log_index,
+    .xShmLock = ignore_index_lock,
+    .xShmBarrier = ignore_barrier,
+    .xShmUnmap = ignore_request,
 };
 
 static int open_file(sqlite3_vfs *system, const char *name, sqlite3_file *handle, int flags, int *granted)
 {
     (void)name;
     handle->pMethods = NULL;
-    if (!(flags & SQLITE_OPEN_MAIN_DB)) {
+    struct database_file *file = system->pAppData;
+    const bool wants_log = flags & SQLITE_OPEN_WAL && file->log_source;
+    if (!(flags & SQLITE_OPEN_MAIN_DB) && !wants_log) {
         return SQLITE_CANTOPEN;
     }
-    *(struct open_file *)handle = (struct open_file){{&file_methods}, system->pAppData};
+    *(struct open_file *)handle = (struct open_file){{&file_methods}, file, wants_log};
     if (granted) {
         *granted = SQLITE_OPEN_READONLY;
     }
@@ -141,10 +178,11 @@ static int refuse_delete(sqlite3_vfs *system, const char *name, int sync_directo
     return SQLITE_READONLY;
 }
 
-static int tell_absent(sqlite3_vfs *system, const char *name, int flags, int *exists)
+static int tell_if_present(sqlite3_vfs *system, const char *name, int flags, int *exists)
 {
-    (void)system, (void)name, (void)flags;
-    *exists = 0;
+    (void)flags;
+    const struct database_file *file = system->pAppData;
+    *exists = file->log_source && bytes_ends_with(bytes_of(name), "-wal");
     return SQLITE_OK;
 }
 
@@ -185,6 +223,8 @@ struct database_file *database_file_create(struct arena *arena, struct source *s
     }
     struct database_file *file = ARENA_NEW(arena, struct database_file);
     file->source = source;
+    file->log = database_log_find(arena, source_path(source));
+    file->log_source = file->log ? database_log_source(file->log) : NULL;
     file->size = source_size(source);
     file->stated_size = stated_size(source);
     file->system = (sqlite3_vfs){
@@ -195,7 +235,7 @@ struct database_file *database_file_create(struct arena *arena, struct source *s
         .pAppData = file,
         .xOpen = open_file,
         .xDelete = refuse_delete,
-        .xAccess = tell_absent,
+        .xAccess = tell_if_present,
         .xFullPathname = copy_name,
         .xRandomness = usual->xRandomness,
         .xSleep = usual->xSleep,
@@ -213,7 +253,18 @@ const char *database_file_system(const struct database_file *file)
 
 bool database_file_is_cut(const struct database_file *file)
 {
-    return file->size < file->stated_size;
+    /* The pages that the file lacks may all be in its log. */
+    return file->log_source ? file->lacked_page : file->size < file->stated_size;
+}
+
+int64_t database_file_size(const struct database_file *file)
+{
+    return file->size + (file->log_source ? source_size(file->log_source) : 0);
+}
+
+const char *database_file_log_problem(const struct database_file *file)
+{
+    return file->log ? database_log_problem(file->log) : NULL;
 }
 
 void database_file_check(const struct database_file *file)

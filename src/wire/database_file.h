@@ -1,4 +1,4 @@
-/* Lets SQLite read a source, and nothing else: no journal, no lock, no file beside the input.
+/* Lets SQLite read a source and its write-ahead log, and nothing else. It takes no lock and writes no file.
  * For wire/database.c. */
 #ifndef KERNAV_WIRE_DATABASE_FILE_H
 #define KERNAV_WIRE_DATABASE_FILE_H
@@ -14,6 +14,12 @@ const char *database_file_system(const struct database_file *file);
 
 /* Whether the file is shorter than its header says. */
 bool database_file_is_cut(const struct database_file *file);
+
+/* With its log. */
+int64_t database_file_size(const struct database_file *file);
+
+/* As database_log_problem; NULL without a log. */
+const char *database_file_log_problem(const struct database_file *file);
 
 /* A job cannot unwind through SQLite, so a failed read is kept until this call fails the job with it. */
 void database_file_check(const struct database_file *file);

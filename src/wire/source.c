@@ -101,6 +101,11 @@ struct source *source_from_memory(struct arena *arena, struct bytes bytes)
     return source_create(arena, NULL, replay_create(arena, NULL, bytes));
 }
 
+const char *source_path(const struct source *source)
+{
+    return source->file ? source->file->path : NULL;
+}
+
 struct bytes source_head(struct source *source)
 {
     return (struct bytes){source->top->head.data, min_size(source->top->head.size, SOURCE_HEAD_BYTES)};

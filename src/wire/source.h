@@ -21,6 +21,9 @@ struct source *source_peek(struct arena *arena, const char *path);
 /* Borrows the bytes. */
 struct source *source_from_memory(struct arena *arena, struct bytes bytes);
 
+/* A path that leads to the file, also for standard input. NULL for memory. */
+const char *source_path(const struct source *source);
+
 /* The first SOURCE_HEAD_BYTES, or all when there are fewer. Call it before reading; it consumes nothing. */
 struct bytes source_head(struct source *source);
 

@@ -177,7 +177,7 @@ void nsys_database_read(const struct reading *reading, struct database *database
         read_table(capture, database, reading->scratch, &tables[i]);
     }
     nsys_capture_finish(capture, !database_is_damaged(database));
-    damage_report_database(reading->builder, reading->scratch, database, reading->path);
+    damage_report_database(reading->builder, database);
 
     struct rows *session = database_scan(database, reading->scratch, "TARGET_INFO_SESSION_START_TIME",
                                          (const char *const[]){"utcEpochNs"}, 1);

@@ -86,8 +86,10 @@ struct file_stream *stream_open_file(struct arena *arena, const char *path)
     struct file_stream *file = ARENA_NEW(arena, struct file_stream);
     file->stream.read = read_file;
     if (strcmp(path, "-") == 0) {
+        file->path = "/dev/stdin";
         file->descriptor = STDIN_FILENO;
     } else {
+        file->path = arena_copy(arena, bytes_of(path));
         /* Without O_NONBLOCK, opening a named pipe would wait for its writer beyond cancelling. */
         file->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
         if (file->descriptor < 0) {

@@ -16,6 +16,7 @@ struct stream {
 
 struct file_stream {
     struct stream stream;
+    const char *path; /* NULL for a temporary file */
     int descriptor;
     int64_t start; /* where the content begins, which on standard input need not be 0 */
     int64_t size;  /* negative for a pipe or a device */

@@ -74,7 +74,7 @@ static void nothing_is_written_beside_a_database(struct arena *arena)
     const char *path = harness_write_file(arena, directory, "run.db", (struct bytes){content, original.size});
     assert_string_equal(inspect_warning(inspect_path(arena, path), "unread_log"), "");
     const char *log = harness_write_file(arena, directory, "run.db-wal", original);
-    assert_contains(inspect_warning(inspect_path(arena, path), "unread_log"), "wal_checkpoint");
+    assert_contains(inspect_warning(inspect_path(arena, path), "unread_log"), "damaged");
     assert_true(bytes_equal(harness_read_file(arena, path), (struct bytes){content, original.size}));
     assert_true(remove(path) == 0 && remove(log) == 0 && rmdir(directory) == 0);
 }
