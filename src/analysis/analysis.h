@@ -2,7 +2,7 @@
 #ifndef KERNAV_ANALYSIS_ANALYSIS_H
 #define KERNAV_ANALYSIS_ANALYSIS_H
 
-#include "query/scope.h"
+#include "measure/roof.h"
 #include "table/report.h"
 
 struct pool_memo;
@@ -10,8 +10,7 @@ struct pool_memo;
 /* Zeroed options are the defaults. */
 struct analysis_options {
     const char *group_by; /* one of the analysis's groupings */
-    double peak_gflops;   /* per second; for devices whose peaks neither the trace nor kernav knows */
-    double peak_gib_per_second;
+    struct given_peaks peaks;
     uint32_t top_count;     /* ops in the "top N" chart */
     const char *collective; /* the category that is charted by replica group */
     /* Memory: the pool or plan to open and the moment in it, in place of the highest peak. */

@@ -2,24 +2,20 @@
 
 #include "names/host.h"
 
-struct cell detail_grid(const struct detail *detail)
+struct cell detail_launch_cell(const struct detail *detail, uint32_t parameter)
 {
-    return detail->known & DETAIL_GRID ? cell_indexes(detail->grid, COUNT_OF(detail->grid)) : cell_unknown();
-}
-
-struct cell detail_block(const struct detail *detail)
-{
-    return detail->known & DETAIL_BLOCK ? cell_indexes(detail->block, COUNT_OF(detail->block)) : cell_unknown();
-}
-
-struct cell detail_registers(const struct detail *detail)
-{
-    return detail->known & DETAIL_REGISTERS ? cell_integer(detail->registers) : cell_unknown();
-}
-
-struct cell detail_shared_bytes(const struct detail *detail)
-{
-    return detail->known & DETAIL_SHARED_BYTES ? cell_integer(detail->shared_bytes) : cell_unknown();
+    switch (detail->known & parameter) {
+    case DETAIL_GRID:
+        return cell_indexes(detail->grid, COUNT_OF(detail->grid));
+    case DETAIL_BLOCK:
+        return cell_indexes(detail->block, COUNT_OF(detail->block));
+    case DETAIL_REGISTERS:
+        return cell_integer(detail->registers);
+    case DETAIL_SHARED_BYTES:
+        return cell_integer(detail->shared_bytes);
+    default:
+        return cell_unknown();
+    }
 }
 
 void detail_append_shapes(struct buffer *buffer, const struct trace *trace, const struct detail *detail)
@@ -42,4 +38,17 @@ void detail_append_shapes(struct buffer *buffer, const struct trace *trace, cons
         buffer_append_char(buffer, ' ');
         buffer_append(buffer, type);
     }
+}
+
+struct rate_cells rate_cells_of(struct cost_rates rates)
+{
+    return (struct rate_cells){cell_estimated(cell_real(rates.model_gflops), rates.estimated),
+                               cell_estimated(cell_real(rates.gib_per_second), rates.estimated),
+                               cell_estimated(cell_real(rates.intensity), rates.estimated)};
+}
+
+struct bound_cells bound_cells_of(struct roof_use use)
+{
+    return (struct bound_cells){cell_estimated(cell_text(use.resource), use.estimated),
+                                cell_estimated(cell_real(use.resource ? use.percent : (double)NAN), use.estimated)};
 }

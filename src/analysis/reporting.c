@@ -44,12 +44,6 @@ struct column *reporting_column(struct column *columns, size_t count, const char
     return &columns[index];
 }
 
-struct cell reporting_cell(const struct table *table, const char *id, size_t row)
-{
-    const uint32_t column = table_find_column(table, bytes_of(id));
-    return column == NO_INDEX ? cell_unknown() : table_cell(table, column, row);
-}
-
 void reporting_separate(struct buffer *lines)
 {
     if (lines->size > 0 && lines->data[lines->size - 1] != '\n') {

@@ -4,8 +4,6 @@
 
 #include "analysis/analysis.h"
 
-#define BYTES_PER_GIB 1073741824.0
-
 /* A scalar that people see only when it is known. Scripts always get its key. */
 struct report_part *reporting_add(struct report *report, const char *id, const char *title, enum unit unit,
                                   struct cell value);
@@ -43,9 +41,6 @@ struct column *reporting_copy_columns(struct arena *arena, const struct column_s
 /* The column must be among the `count`. */
 struct column *reporting_column(struct column *columns, size_t count, const char *id);
 
-/* Unknown when the table has no such column. For a few cells, as it looks the column up. */
-struct cell reporting_cell(const struct table *table, const char *id, size_t row);
-
 /* Starts a further item of a description: writes " · " unless a line has just begun. */
 void reporting_separate(struct buffer *lines);
 
@@ -61,53 +56,5 @@ struct slice_list reporting_by_start(struct arena *arena, const struct trace *tr
 
 /* The one series of a chart. */
 const struct chart_series *reporting_series(struct arena *arena, const struct chart_point *points, size_t count);
-
-/* Whether a slice is in the scope's range, steps, devices and ranks: the whole that shares are of. */
-static inline bool reporting_in_whole(const struct scope *scope, slice_id slice)
-{
-    const struct trace *trace = scope->trace;
-    return range_holds_some(scope->range, slice_range(trace, slice)) &&
-           (!scope->ranks || scope_has_rank(scope, slice_rank(trace, slice))) &&
-           (!scope->devices || scope_has_device(scope, slice_device(trace, slice))) &&
-           (!scope->steps || scope_has_step(scope, slice_step(trace, slice)));
-}
-
-/* A slice's time inside the range. For an HLO op it is the op table's, from the device's own clock. */
-static inline int64_t reporting_duration(const struct scope *scope, slice_id slice)
-{
-    return slice_kind(scope->trace, slice) == KIND_HLO_OP ? picoseconds_to_ns(scope_op_total_ps(scope, slice))
-                                                          : scope_duration(scope, slice);
-}
-
-/* Adds up such times, and rounds those of HLO ops only once. Start it zeroed. */
-struct time_sum {
-    int64_t nanoseconds;
-    int64_t picoseconds;
-};
-
-static inline void time_sum_add(struct time_sum *sum, const struct scope *scope, slice_id slice)
-{
-    if (slice_kind(scope->trace, slice) == KIND_HLO_OP) {
-        sum->picoseconds = saturating_add(sum->picoseconds, scope_op_total_ps(scope, slice));
-    } else {
-        sum->nanoseconds += scope_duration(scope, slice);
-    }
-}
-
-static inline int64_t time_sum_ns(struct time_sum sum)
-{
-    return sum.nanoseconds + picoseconds_to_ns(sum.picoseconds);
-}
-
-/* Per second, from an amount and nanoseconds; NAN without time. */
-static inline double reporting_gflops(double flops, double nanoseconds)
-{
-    return nanoseconds > 0 ? flops / nanoseconds : (double)NAN;
-}
-
-static inline double reporting_gib_per_second(double bytes, double nanoseconds)
-{
-    return nanoseconds > 0 ? bytes / BYTES_PER_GIB / (nanoseconds / 1e9) : (double)NAN;
-}
 
 #endif

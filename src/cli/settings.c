@@ -134,7 +134,7 @@ static void read_analysis(struct arena *arena, const struct arguments *arguments
         if (!parse_double(bytes_of(values[OPTION_PEAK_TFLOPS]), &value) || !(value > 0 && isfinite(value * 1000))) {
             settings_refuse(arguments, OPTION_PEAK_TFLOPS, "it takes a number above 0, such as 989");
         }
-        analysis->peak_gflops = value * 1000;
+        analysis->peaks.gflops = value * 1000;
     }
     if (values[OPTION_PEAK_BANDWIDTH]) {
         struct bytes rate = bytes_of(values[OPTION_PEAK_BANDWIDTH]);
@@ -142,7 +142,7 @@ static void read_analysis(struct arena *arena, const struct arguments *arguments
         if (!parse_size(rate, &value)) {
             settings_refuse(arguments, OPTION_PEAK_BANDWIDTH, "it takes a rate with its unit, such as 3.35TB/s");
         }
-        analysis->peak_gib_per_second = value / (1 << 30);
+        analysis->peaks.gib_per_second = value / (1 << 30);
     }
 }
 

@@ -5,6 +5,7 @@
 #include "measure/stretches.h"
 #include "store/index.h"
 #include "tests/support/harness.h"
+#include "tests/support/reports.h"
 
 #include <stdlib.h>
 

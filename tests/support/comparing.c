@@ -1,6 +1,6 @@
 #include "tests/support/comparing.h"
 
-#include "analysis/reporting.h"
+#include "measure/durations.h"
 #include "tests/support/harness.h"
 #include "tests/support/reports.h"
 #include "tests/support/sketch.h"
@@ -161,7 +161,7 @@ static const uint32_t *partners_of(struct arena *arena, const struct table *tabl
             assert_true(kernels.indexes[i] < trace->kernels.count && !seen[kernels.indexes[i]]);
             seen[kernels.indexes[i]] = true;
             partners[kernels.indexes[i]] = others.count ? others.indexes[0] + 1 : 0;
-            ns += reporting_duration(whole, trace->kernels.items[kernels.indexes[i]]);
+            ns += scope_timed_duration(whole, trace->kernels.items[kernels.indexes[i]]);
         }
         assert_int_equal(table_cell(table, columns[2], row).integer, ns);
     }

@@ -178,8 +178,8 @@ static void run_analysis(struct exercise *exercise, const struct analysis *analy
     }
     options.group_by = count ? groupings[choose(exercise, count)] : NULL;
     if (choose(exercise, 3) == 1) {
-        options.peak_gflops = 1000;
-        options.peak_gib_per_second = 100;
+        options.peaks.gflops = 1000;
+        options.peaks.gib_per_second = 100;
     }
     visit_report(exercise, analysis->run(exercise->arena, exercise->scope, &options), 0);
 }

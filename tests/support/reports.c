@@ -33,6 +33,12 @@ static uint32_t column_of(const struct table *table, const char *id)
     return column;
 }
 
+struct cell reporting_cell(const struct table *table, const char *id, size_t row)
+{
+    const uint32_t column = table_find_column(table, bytes_of(id));
+    return column == NO_INDEX ? cell_unknown() : table_cell(table, column, row);
+}
+
 size_t reports_row(const struct table *table, const char *name)
 {
     const uint32_t named = table_find_column(table, BYTES("name"));

@@ -19,6 +19,9 @@ struct report *reports_ask(struct arena *arena, const struct analysis *analysis,
 #define ASK(arena, analysis, trace, ...) reports_ask(arena, &(analysis), trace, &(struct question){__VA_ARGS__})
 #define ASK_TABLE(...) report_main_table(ASK(__VA_ARGS__))
 
+/* Unknown when the table has no such column. */
+struct cell reporting_cell(const struct table *table, const char *id, size_t row);
+
 /* The first row whose first name column, or column "name", is `name`. The test fails without one. */
 size_t reports_row(const struct table *table, const char *name);
 

@@ -1,6 +1,5 @@
 #include "tests/support/simulation.h"
 
-#include "analysis/reporting.h"
 #include "measure/clocks.h"
 
 struct simulation *simulation_start(struct arena *arena, enum device_kind kind)

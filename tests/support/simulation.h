@@ -6,6 +6,7 @@
 #include "analysis/analysis.h"
 #include "store/builder.h"
 #include "tests/support/harness.h"
+#include "tests/support/reports.h"
 
 #define MICROSECONDS(count) ((int64_t)(count)*1000)
 #define MILLISECONDS(count) ((int64_t)(count)*1000000)

@@ -1,8 +1,8 @@
 #include "views/timeline/survey.h"
 
-#include "analysis/reporting.h"
 #include "base/job.h"
 #include "base/sort.h"
+#include "measure/durations.h"
 #include "store/index.h"
 
 enum { WORD_BITS = 64 };
@@ -138,7 +138,7 @@ static void find_medians(struct arena *arena, const struct call_index *index)
         size_t count = 0;
         for (size_t at = index->first_of_name[name]; at < index->first_of_name[name + 1]; at++) {
             if (!slice_has_flag(trace, index->calls[at], SLICE_NO_DURATION)) {
-                durations[count++] = reporting_duration(&whole, index->calls[at]);
+                durations[count++] = scope_timed_duration(&whole, index->calls[at]);
             }
         }
         sort_integers(arena, durations, count);

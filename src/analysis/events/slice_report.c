@@ -1,8 +1,9 @@
 /* Everything known about one slice. */
-#include "analysis/costs.h"
 #include "analysis/detail_cells.h"
 #include "analysis/events/slice_table.h"
 #include "analysis/reporting.h"
+#include "measure/costs.h"
+#include "measure/durations.h"
 #include "measure/event_context.h"
 #include "store/args.h"
 
@@ -108,10 +109,10 @@ static void add_launch_parameters(struct facts *facts, const struct detail *deta
     } shares[] = {{"occupancy", DETAIL_OCCUPANCY, detail->occupancy_percent},
                   {"compute throughput", DETAIL_COMPUTE_PERCENT, detail->compute_percent},
                   {"memory throughput", DETAIL_MEMORY_PERCENT, detail->memory_percent}};
-    add_cell(facts, "grid", detail_grid(detail), UNIT_TEXT);
-    add_cell(facts, "block", detail_block(detail), UNIT_TEXT);
-    add_cell(facts, "registers", detail_registers(detail), UNIT_COUNT);
-    add_cell(facts, "shared memory", detail_shared_bytes(detail), UNIT_BYTES);
+    add_cell(facts, "grid", detail_launch_cell(detail, DETAIL_GRID), UNIT_TEXT);
+    add_cell(facts, "block", detail_launch_cell(detail, DETAIL_BLOCK), UNIT_TEXT);
+    add_cell(facts, "registers", detail_launch_cell(detail, DETAIL_REGISTERS), UNIT_COUNT);
+    add_cell(facts, "shared memory", detail_launch_cell(detail, DETAIL_SHARED_BYTES), UNIT_BYTES);
     for (size_t index = 0; index < COUNT_OF(shares); index++) {
         if (detail->known & shares[index].member) {
             add_cell(facts, shares[index].key, cell_real(shares[index].percent), UNIT_PERCENT);
@@ -183,7 +184,7 @@ static struct report *open_fact(const struct table *table, size_t row, struct ar
 
 static int64_t own_duration(const struct trace *trace, slice_id slice)
 {
-    return reporting_duration(&(struct scope){.trace = trace, .range = RANGE_ALL}, slice);
+    return scope_timed_duration(&(struct scope){.trace = trace, .range = RANGE_ALL}, slice);
 }
 
 static void add_times(struct report *report, const struct trace *trace, slice_id slice)
@@ -227,7 +228,7 @@ static void add_work(struct report *report, const struct trace *trace, slice_id 
     const struct op_cost cost = cost_of_slice(trace, slice);
     struct cost_sum sum = {0};
     cost_sum_add(&sum, &cost, runs_elsewhere ? launched_ns : own_duration(trace, slice));
-    const struct op_rates rates = cost_sum_rates(&sum);
+    const struct rate_cells rates = rate_cells_of(cost_sum_rates(&sum));
     reporting_add(report, "flop_rate", "FLOP/s", UNIT_GFLOPS_PER_SECOND, rates.flop_rate);
     reporting_add(report, "memory_bandwidth", "Memory BW", UNIT_GIB_PER_SECOND, rates.memory_bandwidth);
 }
@@ -236,7 +237,7 @@ static void add_transfer(struct report *report, const struct trace *trace, slice
 {
     const struct detail *detail = slice_detail(trace, slice);
     const enum slice_kind kind = slice_kind(trace, slice);
-    const double rate = reporting_gib_per_second((double)detail->bytes, (double)slice_duration(trace, slice));
+    const double rate = gib_per_second((double)detail->bytes, (double)slice_duration(trace, slice));
     const int64_t group_size = detail->known & DETAIL_GROUP_SIZE ? detail->group_size : UNKNOWN;
     if (detail->collective) {
         reporting_add(report, "collective", "Collective", UNIT_TEXT, cell_text(trace_text(trace, detail->collective)));

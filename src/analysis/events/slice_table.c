@@ -3,6 +3,7 @@
 #include "analysis/detail_cells.h"
 #include "analysis/reporting.h"
 #include "base/job.h"
+#include "measure/durations.h"
 #include "measure/event_context.h"
 
 enum { HISTOGRAM_BINS = 32, FEWEST_CALLS_TO_CHART = 4 };
@@ -52,7 +53,7 @@ static struct cell slice_value(const struct table *table, const struct column *c
     case FIELD_DURATION:
         return cell_integer(slice_has_flag(trace, slice, SLICE_REPAIRED | SLICE_NO_DURATION)
                                 ? UNKNOWN
-                                : reporting_duration(scope, slice));
+                                : scope_timed_duration(scope, slice));
     case FIELD_SHORT_NAME:
         return cell_text(trace_short_name(trace, slice_name(trace, slice)));
     case FIELD_NAME:
@@ -81,9 +82,9 @@ static struct cell slice_value(const struct table *table, const struct column *c
     case FIELD_TRACK:
         return cell_text(trace_known_text(trace, track->name));
     case FIELD_GRID:
-        return detail_grid(detail);
+        return detail_launch_cell(detail, DETAIL_GRID);
     case FIELD_BLOCK:
-        return detail_block(detail);
+        return detail_launch_cell(detail, DETAIL_BLOCK);
     case FIELD_BYTES:
         return cell_integer(detail->known & DETAIL_BYTES ? detail->bytes : UNKNOWN);
     }
@@ -255,8 +256,8 @@ static void add_histogram(struct report *report, const struct scope *scope, stru
     for (size_t index = 0; index < calls.count; index++) {
         job_check_every(index);
         if (!slice_has_flag(scope->trace, calls.items[index], untimed)) {
-            shortest = min_i64(shortest, reporting_duration(scope, calls.items[index]));
-            longest = max_i64(longest, reporting_duration(scope, calls.items[index]));
+            shortest = min_i64(shortest, scope_timed_duration(scope, calls.items[index]));
+            longest = max_i64(longest, scope_timed_duration(scope, calls.items[index]));
         }
     }
     if (calls.count < FEWEST_CALLS_TO_CHART || longest <= shortest) {
@@ -278,7 +279,7 @@ static void add_histogram(struct report *report, const struct scope *scope, stru
     for (size_t index = 0; index < calls.count; index++) {
         job_check_every(index);
         if (!slice_has_flag(scope->trace, calls.items[index], untimed)) {
-            bins[(reporting_duration(scope, calls.items[index]) - shortest) / width].y++;
+            bins[(scope_timed_duration(scope, calls.items[index]) - shortest) / width].y++;
         }
     }
     report_add_chart(

@@ -2,6 +2,7 @@
 #include "analysis/findings/check_context.h"
 #include "analysis/reporting.h"
 #include "base/job.h"
+#include "measure/costs.h"
 #include "store/index.h"
 
 enum { LARGE_BYTES = 1 << 20 };
@@ -43,8 +44,7 @@ static enum copy_sort sort_of(const struct trace *trace, slice_id slice)
     const bool crosses = detail->direction == COPY_TO_DEVICE || detail->direction == COPY_TO_HOST;
     const bool large = (detail->known & DETAIL_BYTES) && detail->bytes >= LARGE_BYTES;
     return crosses && large &&
-                   reporting_gib_per_second((double)detail->bytes, (double)slice_duration(trace, slice)) <
-                       SLOW_GIB_PER_SECOND
+                   gib_per_second((double)detail->bytes, (double)slice_duration(trace, slice)) < SLOW_GIB_PER_SECOND
                ? COPIES_SLOW
                : COPIES_OTHER;
 }
@@ -90,8 +90,7 @@ static const char *evidence_of(const struct check_context *check, const struct c
     if (copies->bytes > 0) {
         buffer_format(
             &text, " of %s at %s", format_quantity(copies->bytes, UNIT_BYTES).text,
-            format_quantity(reporting_gib_per_second(copies->bytes, (double)copies->sized_ns), UNIT_GIB_PER_SECOND)
-                .text);
+            format_quantity(gib_per_second(copies->bytes, (double)copies->sized_ns), UNIT_GIB_PER_SECOND).text);
     } else {
         buffer_format(&text, "; the longest is %s, %s", finding_slice_name(check, copies->worst),
                       format_duration(copies->worst_ns).text);

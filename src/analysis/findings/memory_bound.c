@@ -1,7 +1,7 @@
 /* Ops that memory limits, yet that use little of its bandwidth. */
-#include "analysis/costs.h"
 #include "analysis/findings/check_context.h"
 #include "base/job.h"
+#include "measure/costs.h"
 
 enum {
     SHORTEST_NS = 20000, /* a shorter run has no time to reach full bandwidth */
@@ -37,8 +37,8 @@ static double bandwidth_percent(const struct check_context *check, const struct 
     if (!(cost.bytes > 0) || isnan(cost.flops) || (cost.flops <= 0 && opaque)) {
         return NAN;
     }
-    const struct device_peaks peaks = peaks_of_device(check->trace, workload->device, check->options);
-    const double memory_seconds = cost.bytes / peaks.hbm_bytes;
+    const struct device_peaks peaks = peaks_of_device(check->trace, workload->device, check->options->peaks);
+    const double memory_seconds = cost.bytes / peaks.bytes[LEVEL_HBM];
     const double slowest_gflops = isnan(peaks.fp32_gflops) ? peaks.gflops : peaks.fp32_gflops;
     const double seconds = (double)workload->whole_runs_ns / (double)workload->count / 1e9;
     return cost.flops / (slowest_gflops * 1e9) < memory_seconds ? 100 * memory_seconds / seconds : (double)NAN;

@@ -1,7 +1,7 @@
 /* Matrix products whose shapes leave much of their tiles empty. */
-#include "analysis/costs.h"
 #include "analysis/findings/check_context.h"
 #include "base/job.h"
+#include "measure/op_estimates.h"
 
 enum { GPU_TILE = 64, LEAST_WASTE_PERCENT = 20, DIMENSION_LIMIT = 16 };
 
@@ -56,8 +56,7 @@ static bool padding_of(const struct trace *trace, const struct workload *workloa
         return true;
     }
     struct gemm_shape shape;
-    if (trace->basis != BASIS_GPU_KERNELS || workload->op == NO_INDEX ||
-        !cost_gemm_shape(trace, workload->op, &shape)) {
+    if (trace->basis != BASIS_GPU_KERNELS || workload->op == NO_INDEX || !op_gemm_shape(trace, workload->op, &shape)) {
         return false;
     }
     *padding = (struct padding){shape.m, shape.n, GPU_TILE, GPU_TILE};

@@ -1,7 +1,7 @@
 /* Work that is done a second time, to save the memory of its result. */
-#include "analysis/costs.h"
 #include "analysis/findings/check_context.h"
 #include "base/job.h"
+#include "measure/costs.h"
 
 enum role { ROLE_NONE, ROLE_RECOMPUTES, ROLE_BACKWARD };
 

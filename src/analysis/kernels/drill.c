@@ -1,6 +1,7 @@
-/* What a row of a kernel table says about itself, and what Enter opens. */
+#include "analysis/kernels/drill.h"
+
 #include "analysis/events/slice_table.h"
-#include "analysis/kernels/kernel_rows.h"
+#include "analysis/kernels/kernel_table.h"
 #include "analysis/reporting.h"
 #include "measure/event_context.h"
 
@@ -8,16 +9,16 @@
 enum { BRIEF_OP_ROWS = 3, LONGEST_LEADING_NAME = 230 };
 #define NEARLY_ALL_PERCENT 99.9
 
-static const char *source_of(const struct trace *trace, const struct kernel_row *kernel)
+static const char *source_of(const struct trace *trace, const struct kernel_group *kernel)
 {
     return kernel->longest_of_op == NO_INDEX ? NULL : event_context_source(trace, kernel->longest_of_op);
 }
 
 void kernel_row_describe(const struct table *table, size_t row, struct buffer *lines)
 {
-    const struct kernel_rows *rows = table->context;
+    const struct kernel_groups *rows = table->context;
     const struct trace *trace = rows->scope->trace;
-    const struct kernel_row *kernel = &rows->items[row];
+    const struct kernel_group *kernel = &rows->items[row];
     if (kernel->class_name && kernel->kernel_class != CLASS_OTHER && kernel_grouping_is_by_kernel(rows->grouping)) {
         buffer_format(lines, "%s · ", kernel->class_name);
     }
@@ -36,7 +37,7 @@ void kernel_row_describe(const struct table *table, size_t row, struct buffer *l
     buffer_append_text(lines, kernel->demangled_name ? kernel->demangled_name : kernel->name);
 }
 
-static void add_whole_name(struct report *report, const struct kernel_row *kernel)
+static void add_whole_name(struct report *report, const struct kernel_group *kernel)
 {
     if (strcmp(kernel->demangled_name, kernel->short_name) != 0) {
         report_add_text(report, "name", "Whole name", kernel->demangled_name);
@@ -45,8 +46,8 @@ static void add_whole_name(struct report *report, const struct kernel_row *kerne
 
 struct report *kernel_row_open(const struct table *table, size_t row, struct arena *arena)
 {
-    const struct kernel_rows *rows = table->context;
-    const struct kernel_row *kernel = &rows->items[row];
+    const struct kernel_groups *rows = table->context;
+    const struct kernel_group *kernel = &rows->items[row];
     const bool one_kernel = kernel_grouping_is_by_kernel(rows->grouping);
     struct report *report = report_create(arena, kernel->short_name);
     static const char *const of_any_row[] = {"count", "total", "share", NULL};
@@ -63,7 +64,8 @@ struct report *kernel_row_open(const struct table *table, size_t row, struct are
                                               NULL};
     reporting_add_cells(report, table, row, of_any_row);
     if (!one_kernel) {
-        struct table kernels = kernel_table_create(arena, rows->scope, kernel->calls, KERNELS_BY_NAME, UNKNOWN);
+        struct table kernels =
+            kernel_table_create(arena, kernel_groups_of_slices(arena, rows->scope, kernel->calls, KERNELS_BY_NAME));
         kernels.title = "Kernels, with their shares of this group";
         kernels.empty_reason = "The file has only totals: group by name and filter them.";
         report_add_table(report, &kernels);
@@ -76,7 +78,8 @@ struct report *kernel_row_open(const struct table *table, size_t row, struct are
     }
     slice_table_add_calls(report, rows->scope, kernel->calls);
     if (kernel->op && kernel->calls.count > 0) {
-        struct table ops = kernel_table_create(arena, rows->scope, kernel->calls, KERNELS_BY_OP, UNKNOWN);
+        struct table ops =
+            kernel_table_create(arena, kernel_groups_of_slices(arena, rows->scope, kernel->calls, KERNELS_BY_OP));
         ops.id = "ops";
         ops.title = "Ops, with their shares of this kernel";
         ops.brief_rows = BRIEF_OP_ROWS;

@@ -1,19 +1,30 @@
-#include "analysis/kernels/kernel_rows.h"
+#include "analysis/kernels/kernel_table.h"
+
+#include "analysis/detail_cells.h"
+#include "analysis/kernels/drill.h"
 #include "analysis/kernels/name_collisions.h"
 #include "analysis/reporting.h"
-#include "base/job.h"
 #include "base/sort.h"
 
 /* With more metrics than this, they would bury the other columns. */
 enum { MOST_METRICS_SHOWN = 12, METRIC_PRIORITY = 9 };
 
-#define ROW(member) COLUMN_MEMBER(struct kernel_row, member)
+#define ROW(member) COLUMN_MEMBER(struct kernel_group, member)
 
 static struct cell tensor_cores_value(const struct table *table, const struct column *column, size_t row)
 {
     (void)column;
-    const enum tensor_core_use use = TABLE_ROW(table, struct kernel_row, row)->tensor_cores;
+    const enum tensor_core_use use = TABLE_ROW(table, struct kernel_group, row)->tensor_cores;
     return use == TENSOR_CORES_UNKNOWN ? cell_unknown() : cell_flag(use == TENSOR_CORES_USED);
+}
+
+/* The column's argument is a DETAIL_ bit. */
+static struct cell launch_value(const struct table *table, const struct column *column, size_t row)
+{
+    const struct kernel_group *kernel = TABLE_ROW(table, struct kernel_group, row);
+    const uint32_t parameter = (uint32_t)column->argument;
+    return kernel->launch ? cell_estimated(detail_launch_cell(kernel->launch, parameter), kernel->varying & parameter)
+                          : cell_unknown();
 }
 
 static const struct column kernel_columns[] = {
@@ -82,24 +93,28 @@ static const struct column kernel_columns[] = {
     {.id = "grid",
      .title = "Grid",
      .priority = 10,
-     ROW(grid),
+     .value = launch_value,
+     .argument = DETAIL_GRID,
      .help = "Blocks in x, y and z; ~ where calls differ, and then of the longest"},
     {.id = "block",
      .title = "Block",
      .priority = 10,
-     ROW(block),
+     .value = launch_value,
+     .argument = DETAIL_BLOCK,
      .help = "Threads of a block in x, y and z; ~ where calls differ"},
     {.id = "registers",
      .title = "Regs",
      .unit = UNIT_COUNT,
      .priority = 11,
-     ROW(registers),
+     .value = launch_value,
+     .argument = DETAIL_REGISTERS,
      .help = "Registers of a thread"},
     {.id = "shared_memory",
      .title = "Shared",
      .unit = UNIT_BYTES,
      .priority = 11,
-     ROW(shared_bytes),
+     .value = launch_value,
+     .argument = DETAIL_SHARED_BYTES,
      .help = "Shared memory of a block, static and dynamic"},
     {.id = "occupancy",
      .title = "Occup.",
@@ -128,13 +143,13 @@ static const struct column kernel_columns[] = {
      .title = "FLOP/s",
      .unit = UNIT_GFLOPS_PER_SECOND,
      .priority = 9,
-     ROW(rates.flop_rate),
+     ROW(rates.gflops),
      .help = "Measured operations over time"},
     {.id = "memory_bandwidth",
      .title = "Mem BW",
      .unit = UNIT_GIB_PER_SECOND,
      .priority = 9,
-     ROW(rates.memory_bandwidth),
+     ROW(rates.gib_per_second),
      .help = "Measured bytes over time"},
     {.id = "intensity",
      .title = "FLOP/B",
@@ -148,14 +163,14 @@ const struct column_set kernel_column_set = {"kernels", kernel_columns, COUNT_OF
 
 static struct cell metric_value(const struct table *table, const struct column *column, size_t row)
 {
-    const struct kernel_row *kernel = TABLE_ROW(table, struct kernel_row, row);
+    const struct kernel_group *kernel = TABLE_ROW(table, struct kernel_group, row);
     size_t low = 0;
     BISECT(low, kernel->metric_count, kernel->metrics[middle].column < column->argument);
     const bool found = low < kernel->metric_count && kernel->metrics[low].column == column->argument;
     return found ? cell_real(kernel->metrics[low].value) : cell_unknown();
 }
 
-static const char *name_title(const struct kernel_rows *rows)
+static const char *name_title(const struct kernel_groups *rows)
 {
     static const char *const titles[] = {[KERNELS_BY_CLASS] = "Class",
                                          [KERNELS_BY_OP] = "Launching op",
@@ -168,7 +183,7 @@ static const char *name_title(const struct kernel_rows *rows)
     return basis == BASIS_GPU_KERNELS ? "Kernel" : basis == BASIS_HLO_OPS ? "HLO op" : "Name";
 }
 
-static const struct column *columns_of(struct arena *arena, const struct kernel_rows *rows)
+static const struct column *columns_of(struct arena *arena, const struct kernel_groups *rows)
 {
     const size_t fixed = COUNT_OF(kernel_columns);
     struct column *columns = reporting_copy_columns(arena, &kernel_column_set, rows->metric_names.count);
@@ -197,34 +212,25 @@ static const struct column *columns_of(struct arena *arena, const struct kernel_
 
 static struct row_look kernel_look(const struct table *table, size_t row)
 {
-    const struct kernel_row *kernel = TABLE_ROW(table, struct kernel_row, row);
+    const struct kernel_group *kernel = TABLE_ROW(table, struct kernel_group, row);
     return (struct row_look){.has_class = kernel->class_name != NULL, .kernel_class = kernel->kernel_class};
 }
 
 static struct place kernel_place(const struct table *table, size_t row, uint32_t side)
 {
     (void)side;
-    const struct kernel_rows *rows = table->context;
+    const struct kernel_groups *rows = table->context;
     const slice_id longest = rows->items[row].longest;
     return place_of_slice(rows->scope->trace, longest);
 }
 
-static int compare_rows(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    const struct kernel_row *first = a;
-    const struct kernel_row *second = b;
-    return first->total_ns != second->total_ns ? COMPARE_VALUES(second->total_ns, first->total_ns)
-                                               : strcmp(first->name, second->name);
-}
-
 /* Ops of different programs can have the same name. */
-static void resolve_name_collisions(struct arena *arena, struct kernel_rows *rows)
+static void resolve_name_collisions(struct arena *arena, struct kernel_groups *rows)
 {
     struct arena *scratch = arena_create(arena);
     struct labelled_name *names = ARENA_ARRAY(scratch, struct labelled_name, rows->count);
     for (size_t index = 0; index < rows->count; index++) {
-        struct kernel_row *kernel = &rows->items[index];
+        struct kernel_group *kernel = &rows->items[index];
         names[index] =
             (struct labelled_name){&kernel->short_name, kernel->program ? kernel->program : kernel->demangled_name};
     }
@@ -232,14 +238,10 @@ static void resolve_name_collisions(struct arena *arena, struct kernel_rows *row
     arena_destroy(scratch);
 }
 
-static struct table table_of_rows(struct arena *arena, struct kernel_rows *rows, int64_t whole_ns)
+struct table kernel_table_create(struct arena *arena, struct kernel_groups *rows)
 {
-    sort_items(arena, rows->items, rows->count, sizeof(*rows->items), compare_rows, NULL);
     if (kernel_grouping_is_by_kernel(rows->grouping)) {
         resolve_name_collisions(arena, rows);
-    }
-    for (size_t index = 0; index < rows->count; index++) {
-        rows->items[index].share = percent_of(rows->items[index].total_ns, whole_ns);
     }
     return (struct table){
         .id = "rows",
@@ -256,47 +258,4 @@ static struct table table_of_rows(struct arena *arena, struct kernel_rows *rows,
         .describe = kernel_row_describe,
         .open = kernel_row_open,
     };
-}
-
-struct table kernel_table_create(struct arena *arena, const struct scope *scope, struct slice_list slices,
-                                 enum kernel_grouping grouping, int64_t whole_ns)
-{
-    struct kernel_rows *rows = kernel_rows_group(arena, scope, slices, grouping);
-    kernel_rows_measure(arena, rows);
-    if (whole_ns == UNKNOWN) {
-        whole_ns = 0;
-        for (size_t index = 0; index < rows->count; index++) {
-            whole_ns = saturating_add(whole_ns, max_i64(0, rows->items[index].total_ns));
-        }
-    }
-    return table_of_rows(arena, rows, whole_ns);
-}
-
-struct table kernel_table_of_scope(struct arena *arena, const struct scope *scope, enum kernel_grouping grouping,
-                                   int64_t *whole_ns)
-{
-    const struct slice_list kernels = scope->trace->kernels;
-    if (kernels.count == 0) {
-        struct kernel_rows *rows = kernel_rows_of_totals(arena, scope, grouping, whole_ns);
-        return table_of_rows(arena, rows, *whole_ns);
-    }
-    index_vector chosen = {0};
-    VECTOR_RESERVE(arena, &chosen, kernels.count);
-    struct time_sum whole = {0};
-    for (size_t index = 0; index < kernels.count; index++) {
-        job_check_every(index);
-        const slice_id kernel = kernels.items[index];
-        const bool shown = scope_has(scope, kernel);
-        if (shown) {
-            chosen.items[chosen.count++] = kernel;
-        }
-        if ((shown || reporting_in_whole(scope, kernel)) && !slice_has_flag(scope->trace, kernel, SLICE_REPAIRED)) {
-            time_sum_add(&whole, scope, kernel);
-        }
-    }
-    *whole_ns = time_sum_ns(whole);
-    const struct table table =
-        kernel_table_create(arena, scope, (struct slice_list){chosen.items, chosen.count}, grouping, *whole_ns);
-    VECTOR_RELEASE(arena, &chosen);
-    return table;
 }

@@ -28,38 +28,24 @@ static const char *empty_reason(const struct trace *trace)
            "rocprofv3 --kernel-trace.";
 }
 
-static int64_t sum_column(const struct table *table, const char *id)
-{
-    const uint32_t column = table_find_column(table, bytes_of(id));
-    int64_t sum = table->row_count ? UNKNOWN : 0;
-    for (size_t row = 0; row < table->row_count; row++) {
-        const struct cell cell = table_cell(table, column, row);
-        if (cell.type == CELL_INTEGER) {
-            sum = saturating_add(sum == UNKNOWN ? 0 : sum, cell.integer);
-        }
-    }
-    return sum;
-}
-
 static struct report *run_kernels(struct arena *arena, const struct scope *scope,
                                   const struct analysis_options *options)
 {
     const struct trace *trace = scope->trace;
     const enum kernel_grouping grouping = (enum kernel_grouping)reporting_find_grouping(groupings, options->group_by);
-    int64_t whole_ns;
-    struct table table = kernel_table_of_scope(arena, scope, grouping, &whole_ns);
+    struct kernel_groups *rows = kernel_groups_of_scope(arena, scope, grouping);
+    struct table table = kernel_table_create(arena, rows);
     table.empty_reason = empty_reason(trace);
-    const int64_t time_ns = sum_column(&table, "total");
     const bool any = trace->basis != BASIS_NONE;
 
     struct report *report = report_create(arena, "Kernels");
     reporting_add(report, "basis", "Showing", UNIT_TEXT, cell_text(kernel_basis_name(trace->basis)))->audience =
         any ? FOR_ALL : FOR_SCRIPTS;
     reporting_add_for_scripts(report, "group_by", UNIT_TEXT, cell_text(groupings[grouping]));
-    reporting_add(report, "count", "Calls", UNIT_COUNT, cell_integer(any ? sum_column(&table, "count") : UNKNOWN));
-    reporting_add(report, "total", "Time", UNIT_NS, cell_integer(any ? time_ns : UNKNOWN));
-    reporting_add(report, "whole", "Shares are of all", UNIT_NS, cell_integer(whole_ns))->audience =
-        time_ns != UNKNOWN && scope->filter ? FOR_ALL : FOR_SCRIPTS;
+    reporting_add(report, "count", "Calls", UNIT_COUNT, cell_integer(any ? rows->calls : UNKNOWN));
+    reporting_add(report, "total", "Time", UNIT_NS, cell_integer(any ? rows->total_ns : UNKNOWN));
+    reporting_add(report, "whole", "Shares are of all", UNIT_NS, cell_integer(rows->whole_ns))->audience =
+        rows->total_ns != UNKNOWN && scope->filter ? FOR_ALL : FOR_SCRIPTS;
     report_add_table(report, &table);
     return report;
 }

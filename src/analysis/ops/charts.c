@@ -1,18 +1,14 @@
-/* The op table as charts. They read its cells, so they follow its filter and cannot disagree with it. */
+/* The op table as charts. They show its rows, so they follow its filter and cannot disagree with it. */
 #include "analysis/ops/op_tables.h"
 #include "analysis/reporting.h"
-#include "base/job.h"
 #include "base/sort.h"
 #include "names/hlo_ops.h"
-#include "query/rows.h"
 
 enum { DEFAULT_TOP_COUNT = 10, MOST_BARS = 12, MOST_RANKS = 200 };
 
 struct op_view {
     struct report *report;
-    const struct table *table;
-    struct row_list rows; /* by rank */
-    uint32_t self_column;
+    struct op_list ops;
 };
 
 /* Self time summed by a label. */
@@ -22,25 +18,14 @@ struct sums {
     VECTOR(struct chart_point) points;
 };
 
-static struct cell cell_at(const struct op_view *view, uint32_t column, size_t index)
-{
-    job_check_every(index + 1);
-    return column == NO_INDEX ? cell_unknown() : table_cell(view->table, column, view->rows.rows[index]);
-}
-
-static uint32_t column_of(const struct op_view *view, const char *id)
-{
-    return table_find_column(view->table, bytes_of(id));
-}
-
 static double self_at(const struct op_view *view, size_t index)
 {
-    return fmax(0, cell_number(cell_at(view, view->self_column, index)));
+    return (double)max_i64(0, view->ops.items[index].self_ns);
 }
 
 static struct chart_point painted(const struct op_view *view, size_t index, struct chart_point point)
 {
-    const struct row_look look = view->table->look(view->table, view->rows.rows[index]);
+    const struct row_look look = view->ops.table->look(view->ops.table, view->ops.items[index].row);
     point.paint = look.has_class ? PAINT_CLASS : PAINT_AUTOMATIC;
     point.kernel_class = look.kernel_class;
     return point;
@@ -99,10 +84,9 @@ static void add_bars(struct report *report, const char *id, const char *title, s
     }
 }
 
-static struct bytes text_at(const struct op_view *view, uint32_t column, size_t index)
+static struct bytes or_empty(const char *text)
 {
-    const struct cell cell = cell_at(view, column, index);
-    return cell.type == CELL_TEXT ? bytes_of(cell.text) : BYTES("");
+    return bytes_of(text ? text : "");
 }
 
 static bool is_set(struct cell cell)
@@ -110,15 +94,12 @@ static bool is_set(struct cell cell)
     return cell.type == CELL_FLAG && cell.flag;
 }
 
-/* With `flag`, only the ops that have it. */
-static void add_by_category(const struct op_view *view, const char *id, const char *title, const char *flag)
+static void add_by_category(const struct op_view *view, const char *id, const char *title, bool only_rematerialized)
 {
-    const uint32_t category = column_of(view, "category");
-    const uint32_t wanted = flag ? column_of(view, flag) : NO_INDEX;
     struct sums sums = sums_create(view);
-    for (size_t index = 0; index < view->rows.count; index++) {
-        if (!flag || is_set(cell_at(view, wanted, index))) {
-            sums_add(&sums, view, index, text_at(view, category, index));
+    for (size_t index = 0; index < view->ops.count; index++) {
+        if (!only_rematerialized || is_set(view->ops.items[index].rematerialization)) {
+            sums_add(&sums, view, index, or_empty(view->ops.items[index].category));
         }
     }
     add_bars(view->report, id, title, sums.points.items, sums.points.count, MOST_BARS);
@@ -126,33 +107,32 @@ static void add_by_category(const struct op_view *view, const char *id, const ch
 
 static void add_top_ops(const struct op_view *view, size_t top_count)
 {
-    const uint32_t name = column_of(view, "name");
-    struct chart_point *points = ARENA_ARRAY(view->report->arena, struct chart_point, view->rows.count);
-    for (size_t index = 0; index < view->rows.count; index++) {
-        points[index] = painted(
-            view, index, (struct chart_point){.y = self_at(view, index), .label = cell_at(view, name, index).text});
+    struct chart_point *points = ARENA_ARRAY(view->report->arena, struct chart_point, view->ops.count);
+    for (size_t index = 0; index < view->ops.count; index++) {
+        points[index] =
+            painted(view, index, (struct chart_point){.y = self_at(view, index), .label = view->ops.items[index].name});
     }
-    add_bars(view->report, "top_ops", "Self time by op", points, view->rows.count, top_count);
+    add_bars(view->report, "top_ops", "Self time by op", points, view->ops.count, top_count);
 }
 
 /* Nothing when no op tells whether it has the flag. */
-static void add_share(const struct op_view *view, const char *flag, const char *title, const char *label)
+static void add_share(const struct op_view *view, bool of_rematerialization, const char *title, const char *label)
 {
     struct arena *arena = view->report->arena;
-    const uint32_t column = column_of(view, flag);
     struct chart_point *points = ARENA_ARRAY(arena, struct chart_point, 2);
     points[0] = (struct chart_point){.label = label, .paint = PAINT_COMMUNICATION};
     points[1] = (struct chart_point){.label = "other ops", .paint = PAINT_IDLE};
     bool known = false;
-    for (size_t index = 0; index < view->rows.count; index++) {
-        const struct cell cell = cell_at(view, column, index);
+    for (size_t index = 0; index < view->ops.count; index++) {
+        const struct op_figures *op = &view->ops.items[index];
+        const struct cell cell = of_rematerialization ? op->rematerialization : op->outside_compilation;
         known |= cell.type == CELL_FLAG;
         points[is_set(cell) ? 0 : 1].y += self_at(view, index);
     }
     if (known) {
         report_add_chart(view->report,
                          &(struct chart){
-                             .id = flag,
+                             .id = of_rematerialization ? "rematerialization" : "outside_compilation",
                              .title = title,
                              .caption = arena_format(arena, "%s of %s", format_quantity(points[0].y, UNIT_NS).text,
                                                      format_quantity(points[0].y + points[1].y, UNIT_NS).text),
@@ -166,19 +146,14 @@ static void add_share(const struct op_view *view, const char *flag, const char *
 
 static void add_rate_by_rank(const struct op_view *view)
 {
-    const uint32_t model_rate = column_of(view, "model_flop_rate");
-    const uint32_t rate = model_rate == NO_INDEX ? column_of(view, "flop_rate") : model_rate;
-    const uint32_t name = column_of(view, "name");
-    const uint32_t rank = column_of(view, "rank");
     VECTOR(struct chart_point) points = {0};
     bool estimated = false;
     double highest = 0;
-    for (size_t index = 0; index < min_size(view->rows.count, MOST_RANKS); index++) {
-        const struct cell cell = cell_at(view, rate, index);
+    for (size_t index = 0; index < min_size(view->ops.count, MOST_RANKS); index++) {
+        const struct cell cell = view->ops.items[index].rates.flop_rate;
         if (cell.type != CELL_UNKNOWN) {
-            const struct chart_point point = {.x = cell_number(cell_at(view, rank, index)),
-                                              .y = cell_number(cell),
-                                              .label = cell_at(view, name, index).text};
+            const struct chart_point point = {
+                .x = (double)view->ops.items[index].rank, .y = cell_number(cell), .label = view->ops.items[index].name};
             VECTOR_PUSH(view->report->arena, &points, painted(view, index, point));
             estimated |= cell.estimate;
             highest = fmax(highest, point.y);
@@ -189,7 +164,7 @@ static void add_rate_by_rank(const struct op_view *view)
                          &(struct chart){
                              .id = "flop_rate_by_rank",
                              .title = estimated ? "Estimated FLOP/s by rank" : "FLOP/s by rank",
-                             .caption = view->rows.count > MOST_RANKS
+                             .caption = view->ops.count > MOST_RANKS
                                             ? arena_format(view->report->arena, "the first %d ops", MOST_RANKS)
                                             : NULL,
                              .kind = CHART_COLUMNS,
@@ -204,12 +179,10 @@ static void add_rate_by_rank(const struct op_view *view)
 static void add_replica_groups(const struct op_view *view, const char *chosen)
 {
     struct arena *arena = view->report->arena;
-    const uint32_t category = column_of(view, "category");
-    const uint32_t text = column_of(view, "text");
     struct sums collectives = sums_create(view);
-    for (size_t index = 0; index < view->rows.count; index++) {
-        if (names_hlo_replica_groups(text_at(view, text, index)).size > 0) {
-            sums_add(&collectives, view, index, text_at(view, category, index));
+    for (size_t index = 0; index < view->ops.count; index++) {
+        if (names_hlo_replica_groups(or_empty(view->ops.items[index].text)).size > 0) {
+            sums_add(&collectives, view, index, or_empty(view->ops.items[index].category));
         }
     }
     sort_items(arena, collectives.points.items, collectives.points.count, sizeof(struct chart_point), compare_heights,
@@ -222,9 +195,9 @@ static void add_replica_groups(const struct op_view *view, const char *chosen)
             continue;
         }
         struct sums groups = sums_create(view);
-        for (size_t index = 0; index < view->rows.count; index++) {
-            if (bytes_is(text_at(view, category, index), name)) {
-                sums_add(&groups, view, index, names_hlo_replica_groups(text_at(view, text, index)));
+        for (size_t index = 0; index < view->ops.count; index++) {
+            if (bytes_is(or_empty(view->ops.items[index].category), name)) {
+                sums_add(&groups, view, index, names_hlo_replica_groups(or_empty(view->ops.items[index].text)));
             }
         }
         add_bars(view->report, found ? arena_format(arena, "replica_groups_%zu", at + 1) : "replica_groups",
@@ -238,19 +211,16 @@ static void add_replica_groups(const struct op_view *view, const char *chosen)
 
 static struct report *run_charts(struct arena *arena, const struct scope *scope, const struct analysis_options *options)
 {
-    struct op_view view = {.report = report_create(arena, "Op charts"),
-                           .table = op_table_of_scope(arena, scope, options, NULL)};
-    view.rows = rows_select(arena, view.table, scope->filter, (struct row_order){.column = NO_INDEX});
-    view.self_column = column_of(&view, "self");
-    add_by_category(&view, "categories", "Self time by category", NULL);
+    const struct op_view view = {report_create(arena, "Op charts"), op_list_of_scope(arena, scope, options, false)};
+    add_by_category(&view, "categories", "Self time by category", false);
     add_top_ops(&view, options->top_count ? options->top_count : DEFAULT_TOP_COUNT);
-    add_share(&view, "rematerialization", "Rematerialization", "rematerialized");
-    add_by_category(&view, "rematerialization_by_category", "Rematerialization by category", "rematerialization");
-    add_share(&view, "outside_compilation", "Outside compilation", "outside compilation");
+    add_share(&view, true, "Rematerialization", "rematerialized");
+    add_by_category(&view, "rematerialization_by_category", "Rematerialization by category", true);
+    add_share(&view, false, "Outside compilation", "outside compilation");
     add_rate_by_rank(&view);
     add_replica_groups(&view, options->collective);
     if (view.report->parts.count == 0) {
-        report_add_note(view.report, "%s", view.rows.count ? "These ops took no time." : view.table->empty_reason);
+        report_add_note(view.report, "%s", view.ops.count ? "These ops took no time." : view.ops.table->empty_reason);
     }
     return view.report;
 }

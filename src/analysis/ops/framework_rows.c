@@ -1,7 +1,5 @@
 #include "analysis/ops/framework_rows.h"
 
-#include "analysis/detail_cells.h"
-#include "analysis/reporting.h"
 #include "base/job.h"
 #include "base/map.h"
 #include "base/sort.h"
@@ -17,7 +15,7 @@ struct draft {
 struct drafting {
     struct arena *scratch;
     const struct scope *scope;
-    const struct analysis_options *options;
+    struct given_peaks peaks;
     enum host_grouping grouping;
     bool has_work;
     struct map row_of_key;
@@ -117,16 +115,17 @@ static uint32_t device_of_call(const struct trace *trace, slice_id call)
     return launched.count > 0 ? slice_device(trace, launched.items[0]) : NO_INDEX;
 }
 
-static void judge_bound(struct framework_row *row, const struct drafting *drafting)
+static void add_rates(struct framework_row *row, const struct drafting *drafting, const struct cost_rates rates)
 {
     const struct trace *trace = drafting->scope->trace;
-    const double flop_rate = cell_number(row->rates.flop_rate);
-    if (isnan(flop_rate)) {
-        return;
+    row->rates = rate_cells_of(rates);
+    if (isfinite(rates.gflops)) {
+        const struct device_peaks peaks =
+            peaks_for_op(trace, row->longest,
+                         peaks_of_device(trace, device_of_call(trace, row->longest), drafting->peaks), rates.gflops);
+        row->peak_flop_rate = peaks.gflops;
+        row->bound = bound_cells_of(roof_use_of(&rates, &peaks));
     }
-    const struct device_peaks peaks = peaks_of_device(trace, device_of_call(trace, row->longest), drafting->options);
-    row->peak_flop_rate = peak_gflops_for_op(trace, row->longest, &peaks, flop_rate);
-    row->bound = op_bound_of(&row->rates, row->peak_flop_rate, peaks.hbm_bytes);
 }
 
 static const char *orphanage_name(enum host_grouping grouping)
@@ -151,7 +150,6 @@ static struct framework_row finish_row(struct arena *arena, const struct draftin
         .device_total_ns = drafting->has_work ? time->device_total_ns : UNKNOWN,
         .device_self_ns = drafting->has_work ? time->device_self_ns : UNKNOWN,
         .launches = drafting->has_work ? time->launches : UNKNOWN,
-        .rates = cost_sum_rates(costs),
         .peak_flop_rate = NAN,
         .wrapper = draft->wrapper,
         .owned_row = index,
@@ -175,7 +173,7 @@ static struct framework_row finish_row(struct arena *arena, const struct draftin
         row.shapes = shapes.size ? arena_copy(arena, buffer_bytes(&shapes)) : NULL;
         arena_release(drafting->scratch, shapes.data);
     }
-    judge_bound(&row, drafting);
+    add_rates(&row, drafting, cost_sum_rates(costs));
     return row;
 }
 
@@ -260,7 +258,8 @@ struct framework_rows *framework_rows_of_scope(struct arena *arena, const struct
 {
     const struct trace *trace = scope->trace;
     struct arena *scratch = arena_create(arena);
-    struct drafting drafting = {scratch, scope, options, grouping, has_work(trace), {scratch}, {scratch}, {scratch}};
+    struct drafting drafting = {scratch,         scope,     options->peaks, grouping,
+                                has_work(trace), {scratch}, {scratch},      {scratch}};
     const struct ownership_rules rules = {kinds_of(grouping), row_of_call, row_of_orphan, &drafting};
     const struct ownership *ownership = ownership_sum(arena, scope, &rules);
     const bool wants_device_time =

@@ -2,7 +2,7 @@
 #ifndef KERNAV_ANALYSIS_OPS_FRAMEWORK_ROWS_H
 #define KERNAV_ANALYSIS_OPS_FRAMEWORK_ROWS_H
 
-#include "analysis/costs.h"
+#include "analysis/detail_cells.h"
 #include "analysis/ops/op_tables.h"
 #include "analysis/ops/ownership.h"
 
@@ -25,8 +25,8 @@ struct framework_row {
     int64_t launches;
     struct cell flops;
     struct cell bytes_accessed;
-    struct op_rates rates;
-    struct op_bound bound;
+    struct rate_cells rates;
+    struct bound_cells bound;
     double peak_flop_rate;
     bool wrapper;
 

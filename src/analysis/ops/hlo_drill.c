@@ -54,12 +54,12 @@ void hlo_row_describe(const struct table *table, size_t row, struct buffer *line
     } else {
         buffer_format(lines, "%s\n", op->text ? op->text : op->name);
     }
-    reporting_describe_cell(lines, "bound by ", op->bound_by, UNIT_TEXT, "");
-    reporting_describe_cell(lines, "", op->roof_share, UNIT_PERCENT, " of peak");
-    if (cell_number(op->model_flop_rate) > 0) {
-        reporting_describe_cell(lines, "", op->model_flop_rate, UNIT_GFLOPS_PER_SECOND, "");
+    reporting_describe_cell(lines, "bound by ", op->bound.resource, UNIT_TEXT, "");
+    reporting_describe_cell(lines, "", op->bound.share, UNIT_PERCENT, " of peak");
+    if (cell_number(op->rates.flop_rate) > 0) {
+        reporting_describe_cell(lines, "", op->rates.flop_rate, UNIT_GFLOPS_PER_SECOND, "");
     }
-    reporting_describe_cell(lines, "", op->memory_bandwidth, UNIT_GIB_PER_SECOND, "");
+    reporting_describe_cell(lines, "", op->rates.memory_bandwidth, UNIT_GIB_PER_SECOND, "");
     if (op->op != NO_INDEX && op->rematerialized_ns > 0) {
         reporting_describe_cell(lines, "", cell_text("rematerialized"), UNIT_TEXT, "");
     }
@@ -122,7 +122,8 @@ static void add_op_parts(struct report *report, const struct scope *scope, const
     add_fusion_members(report, trace, &trace->hlo_ops[op->op]);
     const struct slice_list runs = occurrences_of(report->arena, scope, op->op);
     if (runs.count > 0 && slice_kind(trace, runs.items[0]) != KIND_HLO_OP) {
-        struct table kernels = kernel_table_create(report->arena, scope, runs, KERNELS_BY_NAME, UNKNOWN);
+        struct table kernels =
+            kernel_table_create(report->arena, kernel_groups_of_slices(report->arena, scope, runs, KERNELS_BY_NAME));
         kernels.title = "Kernels, with their shares of this op";
         report_add_table(report, &kernels);
     } else if (runs.count > 0) {

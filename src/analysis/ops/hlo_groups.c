@@ -71,10 +71,7 @@ struct hlo_rows *hlo_rows_group(struct arena *arena, struct hlo_rows *ops, enum 
         add_op(&groups.items[op->group - 1], &costs.items[op->group - 1], op);
     }
     for (size_t index = 0; index < groups.count; index++) {
-        const struct op_rates rates = cost_sum_rates(&costs.items[index]);
-        groups.items[index].model_flop_rate = rates.flop_rate;
-        groups.items[index].memory_bandwidth = rates.memory_bandwidth;
-        groups.items[index].intensity = rates.intensity;
+        groups.items[index].rates = rate_cells_of(cost_sum_rates(&costs.items[index]));
     }
     struct hlo_rows *rows = ARENA_NEW(arena, struct hlo_rows);
     *rows = *ops;

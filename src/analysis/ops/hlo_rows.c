@@ -3,6 +3,7 @@
 #include "analysis/reporting.h"
 #include "base/job.h"
 #include "base/sort.h"
+#include "measure/durations.h"
 #include "names/hlo_ops.h"
 
 /* The start of an asynchronous transfer has the bytes of all of it and next to no time, so its share of a peak means
@@ -33,19 +34,6 @@ struct device_time {
     int64_t self_ps;
 };
 
-static void add_cost(struct op_cost *sum, const struct op_cost *cost, double runs)
-{
-    sum->flops += cost->flops * runs;
-    sum->model_flops += cost->model_flops * runs;
-    sum->bytes += cost->bytes * runs;
-    sum->hbm_bytes += cost->hbm_bytes * runs;
-    sum->cmem_read_bytes += cost->cmem_read_bytes * runs;
-    sum->cmem_write_bytes += cost->cmem_write_bytes * runs;
-    sum->vmem_read_bytes += cost->vmem_read_bytes * runs;
-    sum->vmem_write_bytes += cost->vmem_write_bytes * runs;
-    sum->estimated |= cost->estimated;
-}
-
 static void add_occurrence(struct op_sum *sum, const struct scope *scope, slice_id slice)
 {
     const struct trace *trace = scope->trace;
@@ -66,7 +54,7 @@ static void add_occurrence(struct op_sum *sum, const struct scope *scope, slice_
     }
     if (slice_kind(trace, slice) == KIND_HLO_OP && detail->known & (DETAIL_FLOPS | DETAIL_MODEL_FLOPS | DETAIL_BYTES)) {
         const struct op_cost cost = cost_of_slice(trace, slice);
-        add_cost(&sum->run_costs, &cost, part);
+        op_cost_add(&sum->run_costs, &cost, part);
         sum->has_run_costs = true;
     } else {
         sum->usual_runs += part;
@@ -97,7 +85,7 @@ static void sum_slices(struct arena *scratch, struct hlo_rows *rows, struct op_s
         if (!is_op && !slice_is_work(trace, slice)) {
             continue;
         }
-        if (!whole_is_stated && reporting_in_whole(scope, slice)) {
+        if (!whole_is_stated && scope_in_whole(scope, slice)) {
             add_device_time(&times[min_size(slice_device(trace, slice), trace->device_count)], scope, slice);
         }
         if (!is_op) {
@@ -153,75 +141,32 @@ static struct op_cost cost_of_sum(const struct trace *trace, const struct hlo_op
     if (sum->all_runs != sum->all_kernels) {
         /* The kernels of one run share its cost by their time. */
         const double part = sum->all_ps > 0 ? (double)sum->total_ps / (double)sum->all_ps : 1;
-        add_cost(&cost, &op->cost, (double)sum->all_runs * part);
+        op_cost_add(&cost, &op->cost, (double)sum->all_runs * part);
     } else if (sum->usual_runs > 0 || !sum->has_run_costs) {
-        add_cost(&cost, &op->cost, sum->usual_runs);
+        op_cost_add(&cost, &op->cost, sum->usual_runs);
     }
     if (cost.estimated && names_hlo_is_loop(trace_text(trace, op->category))) {
-        add_cost(&cost, &cost, NAN); /* an estimate does not know the trip count */
+        op_cost_add(&cost, &cost, NAN); /* an estimate does not know the trip count */
     }
     return cost;
 }
 
 /* Fills in what follows from a row's cost and time. */
-static void fill_rates(struct hlo_row *row, double nanoseconds)
+static void fill_rates(struct hlo_row *row, const struct device_peaks *peaks)
 {
     const struct op_cost *cost = &row->cost;
-    const double flops = isnan(cost->flops) ? cost->model_flops : cost->flops;
-    const struct {
-        struct cell *cell;
-        double value;
-    } values[] = {
-        {&row->flops, round(cost->flops)},
-        {&row->model_flops, round(cost->model_flops)},
-        {&row->bytes_accessed, round(cost->bytes)},
-        {&row->flop_rate, reporting_gflops(cost->flops, nanoseconds)},
-        {&row->model_flop_rate, reporting_gflops(cost->model_flops, nanoseconds)},
-        {&row->memory_bandwidth, reporting_gib_per_second(cost->bytes, nanoseconds)},
-        {&row->hbm_bandwidth, reporting_gib_per_second(cost->hbm_bytes, nanoseconds)},
-        {&row->cmem_read_bandwidth, reporting_gib_per_second(cost->cmem_read_bytes, nanoseconds)},
-        {&row->cmem_write_bandwidth, reporting_gib_per_second(cost->cmem_write_bytes, nanoseconds)},
-        {&row->vmem_read_bandwidth, reporting_gib_per_second(cost->vmem_read_bytes, nanoseconds)},
-        {&row->vmem_write_bandwidth, reporting_gib_per_second(cost->vmem_write_bytes, nanoseconds)},
-        {&row->intensity, cost->bytes > 0 ? flops / cost->bytes : (double)NAN},
-    };
-    for (size_t index = 0; index < COUNT_OF(values); index++) {
-        *values[index].cell = cell_estimated(cell_real(values[index].value), cost->estimated);
+    const struct cost_rates rates = cost_rates_of(cost, (double)row->total_ps / 1000);
+    row->flops = cell_estimated(cell_real(round(cost->flops)), cost->estimated);
+    row->model_flops = cell_estimated(cell_real(round(cost->model_flops)), cost->estimated);
+    row->bytes_accessed = cell_estimated(cell_real(round(cost->bytes)), cost->estimated);
+    row->rates = rate_cells_of(rates);
+    row->flop_rate = cell_estimated(cell_real(rates.gflops), cost->estimated);
+    for (enum memory_level level = 0; level < LEVEL_COUNT; level++) {
+        row->level_bandwidths[level] = cell_estimated(cell_real(rates.level_gib_per_second[level]), cost->estimated);
     }
-}
-
-/* The resource that is used closest to its peak; the earlier wins a tie. */
-static void judge_bound(struct hlo_row *row, const struct device_peaks *peaks, const struct device_properties *stated)
-{
-    const struct op_cost *cost = &row->cost;
-    const bool substitutes = isnan(cost->flops) || isnan(cost->hbm_bytes);
-    const double flops = isnan(cost->flops) ? cost->model_flops : cost->flops;
-    const double bytes = isnan(cost->hbm_bytes) ? cost->bytes : cost->hbm_bytes;
-    const struct {
-        const char *name;
-        double amount;
-        double peak;
-    } resources[] = {
-        {"Compute", flops, peaks->gflops * 1e9},
-        {"HBM", bytes, peaks->hbm_bytes},
-        {"CMEM Read", cost->cmem_read_bytes, stated->peak_cmem_read_bytes},
-        {"CMEM Write", cost->cmem_write_bytes, stated->peak_cmem_write_bytes},
-        {"VMEM Read", cost->vmem_read_bytes, stated->peak_vmem_read_bytes},
-        {"VMEM Write", cost->vmem_write_bytes, stated->peak_vmem_write_bytes},
-    };
-    if (isnan(flops + bytes + peaks->gflops + peaks->hbm_bytes) || row->total_ps <= 0) {
-        return;
-    }
-    double highest = 0;
-    for (size_t index = 0; index < COUNT_OF(resources); index++) {
-        const double rate = resources[index].amount / ((double)row->total_ps / 1e12);
-        if (resources[index].peak > 0 && rate / resources[index].peak > highest) {
-            highest = rate / resources[index].peak;
-            row->bound_by = cell_estimated(cell_text(resources[index].name), cost->estimated || substitutes);
-            row->roof_share = cell_estimated(cell_real(highest <= MOST_OF_PEAK ? 100 * highest : (double)NAN),
-                                             cost->estimated || substitutes);
-        }
-    }
+    struct roof_use use = roof_use_of(&rates, peaks);
+    use.percent = use.percent <= 100 * MOST_OF_PEAK ? use.percent : (double)NAN;
+    row->bound = bound_cells_of(use);
 }
 
 static struct hlo_row row_of_op(const struct trace *trace, uint32_t index, const struct op_sum *sum,
@@ -253,17 +198,16 @@ static struct hlo_row row_of_op(const struct trace *trace, uint32_t index, const
         .cost = cost_of_sum(trace, op, sum),
         .longest = sum->longest,
     };
-    const struct device_properties stated =
-        sum->device == NO_INDEX ? (struct device_properties){0} : trace->devices[sum->device].properties;
     /* A profile gives 0 bytes for a memory that the device does not have. */
-    row.cost.cmem_read_bytes =
-        stated.peak_cmem_read_bytes > 0 || row.cost.cmem_read_bytes > 0 ? row.cost.cmem_read_bytes : (double)NAN;
-    row.cost.cmem_write_bytes =
-        stated.peak_cmem_write_bytes > 0 || row.cost.cmem_write_bytes > 0 ? row.cost.cmem_write_bytes : (double)NAN;
-    fill_rates(&row, (double)row.total_ps / 1000);
-    judge_bound(&row, peaks, &stated);
+    if (isnan(peaks->bytes[LEVEL_CMEM_READ]) && row.cost.cmem_read_bytes <= 0) {
+        row.cost.cmem_read_bytes = NAN;
+    }
+    if (isnan(peaks->bytes[LEVEL_CMEM_WRITE]) && row.cost.cmem_write_bytes <= 0) {
+        row.cost.cmem_write_bytes = NAN;
+    }
+    fill_rates(&row, peaks);
     if (op->stated_bound) {
-        row.bound_by = cell_text(trace_text(trace, op->stated_bound));
+        row.bound.resource = cell_text(trace_text(trace, op->stated_bound));
     }
     return row;
 }
@@ -306,10 +250,7 @@ struct hlo_rows *hlo_rows_of_scope(struct arena *arena, const struct scope *scop
     sum_slices(scratch, rows, sums);
     sum_totals(rows, sums);
 
-    struct device_peaks *peaks = ARENA_ARRAY(scratch, struct device_peaks, trace->device_count + 1);
-    for (uint32_t device = 0; device <= trace->device_count; device++) {
-        peaks[device] = peaks_of_device(trace, device < trace->device_count ? device : NO_INDEX, options);
-    }
+    const struct device_peaks *peaks = peaks_of_devices(scratch, trace, options->peaks);
     VECTOR(struct hlo_row) items = {0};
     for (uint32_t op = 0; op < trace->hlo_op_count; op++) {
         job_check_every(op);

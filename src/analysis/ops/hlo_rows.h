@@ -2,7 +2,8 @@
 #ifndef KERNAV_ANALYSIS_OPS_HLO_ROWS_H
 #define KERNAV_ANALYSIS_OPS_HLO_ROWS_H
 
-#include "analysis/costs.h"
+#include "analysis/analysis.h"
+#include "analysis/detail_cells.h"
 
 enum hlo_grouping { HLO_BY_OP, HLO_BY_CATEGORY, HLO_BY_PROGRAM, HLO_BY_SCOPE };
 
@@ -34,17 +35,10 @@ struct hlo_row {
     struct cell flops;
     struct cell model_flops;
     struct cell bytes_accessed;
-    struct cell model_flop_rate;
-    struct cell flop_rate;
-    struct cell memory_bandwidth;
-    struct cell hbm_bandwidth;
-    struct cell cmem_read_bandwidth;
-    struct cell cmem_write_bandwidth;
-    struct cell vmem_read_bandwidth;
-    struct cell vmem_write_bandwidth;
-    struct cell intensity;
-    struct cell bound_by;
-    struct cell roof_share;
+    struct rate_cells rates;
+    struct cell flop_rate; /* normalized */
+    struct cell level_bandwidths[LEVEL_COUNT];
+    struct bound_cells bound;
     struct cell rematerialization;
     struct cell outside_compilation;
     struct cell autotuned; /* no profile holds it */

@@ -34,17 +34,17 @@ enum { LOW_PRIORITY = 17, FIRST_ROWS = 20 };
 #define MODEL_RATE_COLUMN                                                                          \
     {                                                                                              \
         .id = "model_flop_rate", .title = "FLOP/s", .unit = UNIT_GFLOPS_PER_SECOND, .priority = 4, \
-        ROW(model_flop_rate), .help = "Model FLOPs over total time"                                \
+        ROW(rates.flop_rate), .help = "Model FLOPs over total time"                                \
     }
 #define BANDWIDTH_COLUMN                                                                         \
     {                                                                                            \
         .id = "memory_bandwidth", .title = "Mem BW", .unit = UNIT_GIB_PER_SECOND, .priority = 5, \
-        ROW(memory_bandwidth), .help = "Bytes accessed in all memories over total time"          \
+        ROW(rates.memory_bandwidth), .help = "Bytes accessed in all memories over total time"    \
     }
-#define INTENSITY_COLUMN                                                                                   \
-    {                                                                                                      \
-        .id = "intensity", .title = "FLOP/B", .unit = UNIT_FLOPS_PER_BYTE, .priority = 10, ROW(intensity), \
-        .help = "Operational intensity: FLOPs for each byte accessed"                                      \
+#define INTENSITY_COLUMN                                                                                         \
+    {                                                                                                            \
+        .id = "intensity", .title = "FLOP/B", .unit = UNIT_FLOPS_PER_BYTE, .priority = 10, ROW(rates.intensity), \
+        .help = "Operational intensity: FLOPs for each byte accessed"                                            \
     }
 
 static const struct column op_columns[] = {
@@ -100,43 +100,43 @@ static const struct column op_columns[] = {
      .title = "HBM BW",
      .unit = UNIT_GIB_PER_SECOND,
      .priority = 14,
-     ROW(hbm_bandwidth),
+     ROW(level_bandwidths[LEVEL_HBM]),
      .help = "HBM bytes read and written over total time"},
     {.id = "cmem_read_bandwidth",
      .title = "CMEM read",
      .unit = UNIT_GIB_PER_SECOND,
      .priority = 16,
-     ROW(cmem_read_bandwidth),
+     ROW(level_bandwidths[LEVEL_CMEM_READ]),
      .help = "CMEM bytes read over total time"},
     {.id = "cmem_write_bandwidth",
      .title = "CMEM write",
      .unit = UNIT_GIB_PER_SECOND,
      .priority = 16,
-     ROW(cmem_write_bandwidth),
+     ROW(level_bandwidths[LEVEL_CMEM_WRITE]),
      .help = "CMEM bytes written over total time"},
     {.id = "vmem_read_bandwidth",
      .title = "VMEM read",
      .unit = UNIT_GIB_PER_SECOND,
      .priority = 16,
-     ROW(vmem_read_bandwidth),
+     ROW(level_bandwidths[LEVEL_VMEM_READ]),
      .help = "VMEM bytes read over total time"},
     {.id = "vmem_write_bandwidth",
      .title = "VMEM write",
      .unit = UNIT_GIB_PER_SECOND,
      .priority = 16,
-     ROW(vmem_write_bandwidth),
+     ROW(level_bandwidths[LEVEL_VMEM_WRITE]),
      .help = "VMEM bytes written over total time"},
     INTENSITY_COLUMN,
     {.id = "bound_by",
      .title = "Bound",
      .priority = 3,
-     ROW(bound_by),
+     ROW(bound.resource),
      .help = "The resource that it uses closest to its peak"},
     {.id = "roof_share",
      .title = "Of peak",
      .unit = UNIT_PERCENT,
      .priority = 10,
-     ROW(roof_share),
+     ROW(bound.share),
      .help = "How much of that resource's peak it reaches"},
     {.id = "rematerialization",
      .title = "Remat",

@@ -1,7 +1,9 @@
 /* The Ops pane's table: HLO ops where the trace has them, else what ran on the host. */
+#include "analysis/ops/framework_rows.h"
 #include "analysis/ops/hlo_rows.h"
 #include "analysis/ops/op_tables.h"
 #include "analysis/reporting.h"
+#include "query/rows.h"
 
 /* In the order of enum hlo_grouping; then comes the way to the host's table. */
 static const char *const hlo_groupings[] = {"op", "category", "program", "scope", "slice", NULL};
@@ -75,12 +77,57 @@ static struct report *run_ops(struct arena *arena, const struct scope *scope, co
     return report;
 }
 
-const struct table *op_table_of_scope(struct arena *arena, const struct scope *scope,
-                                      const struct analysis_options *options, const char *group_by)
+static struct op_figures figures_of_hlo_op(const struct hlo_row *op)
 {
-    struct analysis_options chosen = *options;
-    chosen.group_by = group_by;
-    return report_main_table(run_ops(arena, scope, &chosen));
+    return (struct op_figures){
+        .name = op->name,
+        .category = op->category,
+        .text = op->text,
+        .rank = op->rank,
+        .self_ns = op->self_ns,
+        .share = op->share,
+        .rates = op->rates,
+        .roof_flop_rate = op->flop_rate.type == CELL_UNKNOWN ? op->rates.flop_rate : op->flop_rate,
+        .bound = op->bound,
+        .peak_flop_rate = NAN,
+        .rematerialization = op->rematerialization,
+        .outside_compilation = op->outside_compilation,
+    };
+}
+
+static struct op_figures figures_of_framework_op(const struct framework_row *op)
+{
+    return (struct op_figures){
+        .name = op->name,
+        .shapes = op->shapes,
+        .category = op->category,
+        .rank = op->rank,
+        .self_ns = op->self_ns,
+        .share = op->share,
+        .rates = op->rates,
+        .roof_flop_rate = op->rates.flop_rate,
+        .bound = op->bound,
+        .peak_flop_rate = op->peak_flop_rate,
+        .wrapper = op->wrapper,
+    };
+}
+
+struct op_list op_list_of_scope(struct arena *arena, const struct scope *scope, const struct analysis_options *options,
+                                bool by_shape)
+{
+    const struct analysis_options chosen = {.group_by = by_shape ? host_groupings[HOST_BY_SHAPE] : NULL,
+                                            .peaks = options->peaks};
+    const struct table *table = report_main_table(run_ops(arena, scope, &chosen));
+    const struct row_list selected = rows_select(arena, table, scope->filter, (struct row_order){.column = NO_INDEX});
+    const struct op_list ops = {table, ARENA_ARRAY(arena, struct op_figures, selected.count), selected.count};
+    for (size_t index = 0; index < ops.count; index++) {
+        const uint32_t row = selected.rows[index];
+        ops.items[index] = scope->trace->hlo_op_count > 0
+                               ? figures_of_hlo_op(TABLE_ROW(table, struct hlo_row, row))
+                               : figures_of_framework_op(TABLE_ROW(table, struct framework_row, row));
+        ops.items[index].row = row;
+    }
+    return ops;
 }
 
 const struct analysis ops_analysis = {.run = run_ops,

@@ -4,6 +4,7 @@
 #include "analysis/kernels/kernel_table.h"
 #include "analysis/reporting.h"
 #include "base/job.h"
+#include "measure/durations.h"
 
 enum mark {
     MARK_LAUNCHED = 1, /* the scope has some of the work under it */
@@ -89,7 +90,7 @@ static void find_owners(struct summing *summing)
             summing->result->row_of[slice] = counts ? owner : NO_INDEX;
             if (owner != NO_INDEX) {
                 const bool whole = counts && scope_duration(scope, slice) == slice_duration(trace, slice);
-                summing->launched_ns[owner] += counts ? reporting_duration(scope, slice) : 0;
+                summing->launched_ns[owner] += counts ? scope_timed_duration(scope, slice) : 0;
                 summing->marks[owner] |= (counts ? MARK_LAUNCHED | MARK_NEEDED : 0) | (whole ? 0 : MARK_CUT);
             }
         }
@@ -173,7 +174,7 @@ static void sum_member(struct summing *summing, slice_id slice)
     const slice_id parent = member_around(summing, slice);
     if (parent == NO_INDEX) {
         summing->parents.count = 0;
-        const bool in_whole = summing->marks[slice] & MARK_NEEDED || reporting_in_whole(summing->scope, slice);
+        const bool in_whole = summing->marks[slice] & MARK_NEEDED || scope_in_whole(summing->scope, slice);
         result->host_whole_ns += in_whole ? scope_duration(summing->scope, slice) : 0;
     } else if (counts(summing, parent)) {
         take_from_parent(summing, slice, parent);
@@ -202,7 +203,7 @@ static void sum_member(struct summing *summing, slice_id slice)
 static void add_own_work(struct owned_time *time, struct ownership *ownership, slice_id work, uint32_t row)
 {
     ownership->row_of[work] = row;
-    time->device_self_ns += reporting_duration(ownership->scope, work);
+    time->device_self_ns += scope_timed_duration(ownership->scope, work);
     time->launches++;
 }
 
@@ -211,7 +212,7 @@ void ownership_add_work(struct arena *arena, struct ownership *ownership, slice_
     const struct scope *scope = ownership->scope;
     struct owned_time *time = time_of_row(arena, ownership, row);
     add_own_work(time, ownership, work, row);
-    time->device_total_ns += reporting_duration(scope, work);
+    time->device_total_ns += scope_timed_duration(scope, work);
     if (time->calls == 0 &&
         (time->longest == NO_INDEX || scope_duration(scope, work) > scope_duration(scope, time->longest))) {
         time->longest = work;
@@ -250,7 +251,7 @@ struct ownership *ownership_create(struct arena *arena, const struct scope *scop
         for (size_t index = 0; index < work.count; index++) {
             job_check_every(index);
             const slice_id slice = work.items[index];
-            ownership->device_whole_ns += reporting_in_whole(scope, slice) ? reporting_duration(scope, slice) : 0;
+            ownership->device_whole_ns += scope_in_whole(scope, slice) ? scope_timed_duration(scope, slice) : 0;
         }
     }
     return ownership;
@@ -330,8 +331,9 @@ void ownership_add_parts(struct report *report, const struct ownership *ownershi
     }
     arena_destroy(scratch);
     if (work.count > 0) {
-        struct table kernels = kernel_table_create(arena, ownership->scope, reporting_by_start(arena, trace, work),
-                                                   KERNELS_BY_NAME, UNKNOWN);
+        struct table kernels = kernel_table_create(
+            arena,
+            kernel_groups_of_slices(arena, ownership->scope, reporting_by_start(arena, trace, work), KERNELS_BY_NAME));
         kernels.title = "Device work, with its shares of this row";
         report_add_table(report, &kernels);
     }

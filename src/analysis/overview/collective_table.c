@@ -3,6 +3,7 @@
 #include "analysis/reporting.h"
 #include "base/job.h"
 #include "base/sort.h"
+#include "measure/costs.h"
 
 struct collective_row {
     slice_id longest;
@@ -131,7 +132,7 @@ static struct cell bus_bandwidth(const struct collective_row *row)
     }
     const double bytes =
         (double)row->bytes * (double)row->count * names_collective_bus_factor(row->name, row->group_size);
-    return cell_estimated(cell_real(reporting_gib_per_second(bytes, (double)row->transfer_ns)), row->unmatched);
+    return cell_estimated(cell_real(gib_per_second(bytes, (double)row->transfer_ns)), row->unmatched);
 }
 
 static int compare_totals(const void *a, const void *b, const void *context)

@@ -315,8 +315,7 @@ static struct report *run_summary(struct arena *arena, const struct scope *scope
         .static_peak_bytes = measure_static_peak_bytes(trace),
     };
     summary.steps = measure_steps(scope);
-    int64_t kernel_time_ns;
-    const struct table kernels = kernel_table_of_scope(arena, scope, KERNELS_BY_NAME, &kernel_time_ns);
+    struct kernel_groups *kernels = kernel_groups_of_scope(arena, scope, KERNELS_BY_NAME);
 
     add_figures(&summary);
     add_headline(&summary);
@@ -324,7 +323,7 @@ static struct report *run_summary(struct arena *arena, const struct scope *scope
         add_time_chart(&summary);
     } else {
         report_add_note(report, "%s", breakdown_empty_reason(scope))->audience = FOR_PEOPLE;
-        top_kernels_add_class_chart(report, &kernels);
+        top_kernels_add_class_chart(report, kernels);
     }
     if (summary.steps->list.count > 0) {
         const struct chart chart = step_times_chart(arena, summary.steps, false);
@@ -332,9 +331,9 @@ static struct report *run_summary(struct arena *arena, const struct scope *scope
     }
     const struct table findings = findings_table(arena, scope, options);
     report_add_table(report, &findings);
-    struct table top = top_kernels_table(arena, &kernels, trace->basis);
-    if (summary.devices.measured_count > 0 && kernels.row_count > FEW_KERNELS) {
-        top.title = top_kernels_title_with_classes(arena, top.title, &kernels, kernel_time_ns);
+    struct table top = top_kernels_table(arena, kernels);
+    if (summary.devices.measured_count > 0 && kernels->count > FEW_KERNELS) {
+        top.title = top_kernels_title_with_classes(arena, top.title, kernels);
     }
     report_add_table(report, &top)->audience = trace->basis == BASIS_NONE ? FOR_SCRIPTS : FOR_ALL;
     if (trace->basis == BASIS_NONE) {

@@ -11,16 +11,15 @@ static int compare_points(const void *a, const void *b, const void *context)
 }
 
 /* The few classes that take most of the kernels' time, and then the rest. Empty when no class is known. */
-static struct chart_series class_times(struct arena *arena, const struct table *kernels)
+static struct chart_series class_times(struct arena *arena, const struct kernel_groups *kernels)
 {
     struct chart_point *points = ARENA_ARRAY(arena, struct chart_point, CLASS_COUNT + 1);
     for (enum kernel_class each = 0; each < CLASS_COUNT; each++) {
         points[each] =
             (struct chart_point){.label = kernel_class_name(each), .paint = PAINT_CLASS, .kernel_class = each};
     }
-    const uint32_t total = table_find_column(kernels, BYTES("total"));
-    for (size_t row = 0; row < kernels->row_count; row++) {
-        points[kernels->look(kernels, row).kernel_class].y += fmax(0, cell_number(table_cell(kernels, total, row)));
+    for (size_t index = 0; index < kernels->count; index++) {
+        points[kernels->items[index].kernel_class].y += (double)max_i64(0, kernels->items[index].total_ns);
     }
     struct chart_point other = points[CLASS_OTHER];
     points[CLASS_OTHER].y = 0;
@@ -34,7 +33,7 @@ static struct chart_series class_times(struct arena *arena, const struct table *
     return (struct chart_series){.points = points, .count = count ? count + (other.y > 0) : 0};
 }
 
-void top_kernels_add_class_chart(struct report *report, const struct table *kernels)
+void top_kernels_add_class_chart(struct report *report, const struct kernel_groups *kernels)
 {
     struct chart_series *bar = ARENA_NEW(report->arena, struct chart_series);
     *bar = class_times(report->arena, kernels);
@@ -50,32 +49,31 @@ void top_kernels_add_class_chart(struct report *report, const struct table *kern
     report_add_chart(report, &chart)->audience = FOR_PEOPLE;
 }
 
-const char *top_kernels_title_with_classes(struct arena *arena, const char *title, const struct table *kernels,
-                                           int64_t whole_ns)
+const char *top_kernels_title_with_classes(struct arena *arena, const char *title, const struct kernel_groups *kernels)
 {
     const struct chart_series classes = class_times(arena, kernels);
     struct buffer text = {.arena = arena};
     buffer_append_text(&text, title);
-    for (size_t index = 0; index < min_size(classes.count, TITLED_CLASSES) && whole_ns > 0; index++) {
+    for (size_t index = 0; index < min_size(classes.count, TITLED_CLASSES) && kernels->whole_ns > 0; index++) {
         const struct chart_point *point = &classes.points[index];
         if (point->kernel_class != CLASS_OTHER) {
             buffer_format(&text, "%s%s %s", index ? ", " : " · by class: ", point->label,
-                          format_percent(100 * point->y / (double)whole_ns).text);
+                          format_percent(100 * point->y / (double)kernels->whole_ns).text);
         }
     }
     return buffer_text(&text);
 }
 
-struct table top_kernels_table(struct arena *arena, const struct table *kernels, enum kernel_basis basis)
+struct table top_kernels_table(struct arena *arena, struct kernel_groups *kernels)
 {
     static const char *const ids[] = {"short_name", "name", "class", "count", "total", "share", "mean", "op"};
+    struct table top = kernel_table_create(arena, kernels);
     struct column *columns = ARENA_ARRAY(arena, struct column, COUNT_OF(ids));
     for (size_t index = 0; index < COUNT_OF(ids); index++) {
-        columns[index] = kernels->columns[table_find_column(kernels, bytes_of(ids[index]))];
+        columns[index] = top.columns[table_find_column(&top, bytes_of(ids[index]))];
     }
-    struct table top = *kernels;
     top.id = "top_kernels";
-    top.title = arena_format(arena, "Top %s", kernel_basis_name(basis));
+    top.title = arena_format(arena, "Top %s", kernel_basis_name(kernels->scope->trace->basis));
     top.columns = columns;
     top.column_count = COUNT_OF(ids);
     top.row_count = min_size(top.row_count, TOP_KERNELS);

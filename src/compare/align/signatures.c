@@ -1,11 +1,11 @@
 #include "compare/align/signatures.h"
 
-#include "analysis/costs.h"
-#include "analysis/reporting.h"
 #include "base/ascii.h"
 #include "base/job.h"
 #include "base/limits.h"
 #include "hlo/hlo.h"
+#include "measure/costs.h"
+#include "measure/durations.h"
 #include "names/hlo_ops.h"
 #include "names/host.h"
 
@@ -291,7 +291,7 @@ static struct kernel_run run_of_slice(struct reader *reader, slice_id slice)
         origin.types = slice_detail(trace, owner)->types;
     }
     return (struct kernel_run){
-        .ns = reporting_duration(reader->side->scope, slice),
+        .ns = scope_timed_duration(reader->side->scope, slice),
         .calls = 1,
         .slice = slice,
         .signature = find_signature(reader, &origin),
@@ -350,7 +350,7 @@ void side_read(struct arena *arena, struct side *side, const struct scope *scope
             side->calls += run.calls;
             VECTOR_PUSH(arena, &runs, run);
         } else if (!side->only_totals) {
-            side->narrowed = side->narrowed || reporting_in_whole(scope, trace->kernels.items[i]);
+            side->narrowed = side->narrowed || scope_in_whole(scope, trace->kernels.items[i]);
         }
     }
     side->runs = runs.items;

@@ -1,7 +1,8 @@
 #include "compare/reports/rates.h"
 
-#include "analysis/reporting.h"
+#include "analysis/detail_cells.h"
 #include "base/job.h"
+#include "measure/durations.h"
 
 struct run_cost {
     double flops; /* NAN where unknown, as are the next two */
@@ -52,7 +53,7 @@ static struct run_cost cost_of_run(const struct side *side, const struct kernel_
     }
     struct op_cost cost = cost_of_slice(trace, run->slice);
     const struct scope whole = {.trace = trace, .range = RANGE_ALL};
-    int64_t whole_ns = reporting_duration(&whole, run->slice);
+    int64_t whole_ns = scope_timed_duration(&whole, run->slice);
     const uint32_t op = run->owner == NO_INDEX ? NO_INDEX : map_get(&times->indexes, run->owner);
     if (isnan(cost.model_flops) && isnan(cost.bytes) && op != NO_INDEX) {
         cost = cost_of_slice(trace, run->owner);
@@ -74,11 +75,11 @@ static double efficiency_of(const struct side *side, const struct kernel_run *ru
     if (run->ns <= 0) {
         return NAN;
     }
-    const double peak_gflops = run->owner == NO_INDEX
-                                   ? peaks->gflops
-                                   : peak_gflops_for_op(side->trace, run->owner, peaks, cost->flops / (double)run->ns);
-    return 100 *
-           fmax(cost->flops / (double)run->ns / peak_gflops, cost->bytes / ((double)run->ns / 1e9) / peaks->hbm_bytes);
+    const double peak_gflops =
+        run->owner == NO_INDEX ? peaks->gflops
+                               : peaks_for_op(side->trace, run->owner, *peaks, cost->flops / (double)run->ns).gflops;
+    return 100 * fmax(cost->flops / (double)run->ns / peak_gflops,
+                      cost->bytes / ((double)run->ns / 1e9) / peaks->bytes[LEVEL_HBM]);
 }
 
 /* `run` is an index into the side's runs. */
@@ -103,10 +104,7 @@ static void cost_side(struct arena *arena, struct rate_source *source, uint32_t 
     struct arena *scratch = arena_create(arena);
     const struct op_times times = time_ops(scratch, own);
     const uint32_t device_count = own->trace->device_count;
-    struct device_peaks *peaks = ARENA_ARRAY(scratch, struct device_peaks, device_count + 1);
-    for (uint32_t device = 0; device <= device_count; device++) {
-        peaks[device] = peaks_of_device(own->trace, device < device_count ? device : NO_INDEX, options);
-    }
+    const struct device_peaks *peaks = peaks_of_devices(scratch, own->trace, options->peaks);
     source->costs[side] = ARENA_ARRAY(arena, struct run_cost, own->run_count);
     for (uint32_t i = 0; i < own->run_count; i++) {
         job_check_every(i);
@@ -146,7 +144,7 @@ void rate_sum_add_row(struct rate_sum *sum, const struct rate_source *source, ui
 
 struct rates rate_sum_rates(const struct rate_sum *sum)
 {
-    const struct op_rates rates = cost_sum_rates(&sum->costs);
+    const struct rate_cells rates = rate_cells_of(cost_sum_rates(&sum->costs));
     const double efficiency = sum->rated_ns > 0 ? sum->percent_ns / sum->rated_ns : (double)NAN;
     return (struct rates){rates.flop_rate, rates.memory_bandwidth,
                           cell_estimated(cell_real(efficiency), sum->estimated)};

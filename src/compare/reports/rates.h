@@ -2,8 +2,8 @@
 #ifndef KERNAV_COMPARE_REPORTS_RATES_H
 #define KERNAV_COMPARE_REPORTS_RATES_H
 
-#include "analysis/costs.h"
 #include "compare/comparison.h"
+#include "measure/costs.h"
 
 struct rate_source;
 

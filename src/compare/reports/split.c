@@ -1,8 +1,8 @@
 #include "compare/reports/split.h"
 
-#include "analysis/reporting.h"
 #include "base/job.h"
 #include "measure/device_time.h"
+#include "measure/durations.h"
 #include "measure/host_time.h"
 
 static void leave_out_further_steps(struct arena *arena, const struct side *side, struct scope *scope)
@@ -52,7 +52,7 @@ static void add_classes(struct split *split, uint32_t side, const struct scope *
     for (size_t i = 0; i < work.count; i++) {
         job_check_every(i);
         const slice_id slice = work.items[i];
-        if (!reporting_in_whole(scope, slice)) {
+        if (!scope_in_whole(scope, slice)) {
             continue;
         }
         if (breakdown_part_of(trace, slice) == WORK_COMPUTE) {

@@ -119,7 +119,7 @@ static void throughput_comes_from_shapes(struct arena *arena)
     assert_near(cell_number(comparing_cell(table, 0, "b_flop_rate")), 6000, 1e-6);
 
     table = COMPARE_TABLE(arena, compare_analyze_report, comparison, .metric = METRIC_EFFICIENCY,
-                          .analysis.peak_gflops = 48000);
+                          .analysis.peaks.gflops = 48000);
     assert_near(cell_number(comparing_cell(table, 0, "a_efficiency")), 25, 1e-6);
     assert_contains(
         reports_prose(arena, COMPARE_REPORT(arena, compare_analyze_report, comparison, .metric = METRIC_EFFICIENCY)),

@@ -1,6 +1,6 @@
-/* The recorded inputs of a framework op, read from their texts. Private to this folder. */
-#ifndef KERNAV_ANALYSIS_COSTS_SHAPES_H
-#define KERNAV_ANALYSIS_COSTS_SHAPES_H
+/* The recorded inputs of a framework op, read from their texts. */
+#ifndef KERNAV_MEASURE_OP_INPUTS_H
+#define KERNAV_MEASURE_OP_INPUTS_H
 
 #include "store/trace.h"
 

@@ -1,4 +1,5 @@
-#include "analysis/costs.h"
+#include "measure/costs.h"
+#include "measure/roof.h"
 #include "names/traits.h"
 #include "tests/support/harness.h"
 #include "tests/support/reports.h"
@@ -114,7 +115,7 @@ static struct device_peaks peaks_of(struct arena *arena, const char *name, doubl
     const uint32_t device = builder_device(sketch.builder, DEVICE_GPU, 0);
     builder_name_device(sketch.builder, device, sketch_string(&sketch, name));
     builder_device_properties(sketch.builder, device)->peak_gflops = stated_gflops;
-    return peaks_of_device(sketch_finish(&sketch), 0, &(struct analysis_options){.peak_gflops = 7});
+    return peaks_of_device(sketch_finish(&sketch), 0, (struct given_peaks){.gflops = 7});
 }
 
 static void peaks_come_from_the_profile_then_the_table_then_the_option(struct arena *arena)
@@ -122,14 +123,14 @@ static void peaks_come_from_the_profile_then_the_table_then_the_option(struct ar
     assert_near(peaks_of(arena, "NVIDIA H100 80GB HBM3", 5).gflops, 5, 0);
     assert_near(peaks_of(arena, "NVIDIA H100 80GB HBM3", 0).gflops, 989000, 0);
     assert_near(peaks_of(arena, "NVIDIA H100 PCIe", 0).gflops, 756000, 0);
-    assert_near(peaks_of(arena, "NVIDIA A100-SXM4-40GB", 0).hbm_bytes, 1555e9, 0);
+    assert_near(peaks_of(arena, "NVIDIA A100-SXM4-40GB", 0).bytes[LEVEL_HBM], 1555e9, 0);
     assert_near(peaks_of(arena, "NVIDIA H20", 0).gflops, 148000, 0);
     assert_near(peaks_of(arena, "TPU v5 Lite", 0).gflops, 197000, 0);
     const char *const unlisted[] = {"NVIDIA H800 PCIe", "NVIDIA RTX A1000", "NVIDIA A10G",
                                     "NVIDIA A100-SXM4-40GB MIG 1g.5gb", ""};
     for (size_t index = 0; index < COUNT_OF(unlisted); index++) {
         assert_string_equal(peaks_of(arena, unlisted[index], 0).origin, "option");
-        assert_true(isnan(peaks_of(arena, unlisted[index], 0).hbm_bytes));
+        assert_true(isnan(peaks_of(arena, unlisted[index], 0).bytes[LEVEL_HBM]));
     }
 }
 

@@ -1,6 +1,6 @@
-#include "analysis/costs/op_rules.h"
+#include "measure/op_estimates.h"
 
-#include "analysis/costs/shapes.h"
+#include "measure/op_inputs.h"
 #include "names/op_rules.h"
 
 static const struct op_estimate no_estimate = {NAN, NAN, 0};
@@ -161,7 +161,7 @@ static struct op_estimate estimate_attention(const struct op_rule *rule, const s
     return estimate_of(rule, inputs, 2 * scores * (key_width + value_width), elements);
 }
 
-struct op_estimate op_rules_estimate(const struct trace *trace, slice_id op)
+struct op_estimate op_estimate_of(const struct trace *trace, slice_id op)
 {
     struct op_inputs inputs;
     const struct op_rule *rule = find_rule(trace, op, &inputs);
@@ -174,7 +174,7 @@ struct op_estimate op_rules_estimate(const struct trace *trace, slice_id op)
     return rule->formula == FORMULA_ATTENTION ? estimate_attention(rule, &inputs) : estimate_gemm(rule, &inputs);
 }
 
-bool cost_gemm_shape(const struct trace *trace, slice_id op, struct gemm_shape *shape)
+bool op_gemm_shape(const struct trace *trace, slice_id op, struct gemm_shape *shape)
 {
     struct op_inputs inputs;
     const struct op_rule *rule = find_rule(trace, op, &inputs);

@@ -1,8 +1,11 @@
-/* Sorts kernels, or a file's totals, into rows. */
-#include "analysis/kernels/kernel_rows.h"
+#include "measure/kernel_groups.h"
+
 #include "base/job.h"
 #include "base/map.h"
+#include "base/sort.h"
+#include "measure/durations.h"
 #include "measure/event_context.h"
+#include "measure/kernel_statistics.h"
 
 /* What tells the rows apart, of a slice or of a total. */
 struct subject {
@@ -18,7 +21,7 @@ struct grouper {
     enum kernel_grouping grouping;
     struct strings *keys; /* those that do not fit a number */
     struct map row_of_key;
-    VECTOR(struct kernel_row) rows;
+    VECTOR(struct kernel_group) rows;
     string_id metric_name; /* of totals */
 };
 
@@ -107,10 +110,10 @@ static const char *label_of(const struct grouper *grouper, const struct subject 
     }
 }
 
-static struct kernel_row new_row(const struct grouper *grouper, const struct subject *subject)
+static struct kernel_group new_row(const struct grouper *grouper, const struct subject *subject)
 {
     const struct trace *trace = grouper->trace;
-    struct kernel_row row = {
+    struct kernel_group row = {
         .name = label_of(grouper, subject),
         .kernel_class = class_of(trace, subject),
         .class_name = kernel_class_name(class_of(trace, subject)),
@@ -124,6 +127,7 @@ static struct kernel_row new_row(const struct grouper *grouper, const struct sub
         .occupancy = NAN,
         .compute_throughput = NAN,
         .memory_throughput = NAN,
+        .rates = cost_sum_rates(&(struct cost_sum){0}),
         .longest = NO_INDEX,
         .longest_of_op = NO_INDEX,
     };
@@ -159,18 +163,18 @@ static struct grouper start_grouping(struct arena *arena, struct arena *scratch,
     return (struct grouper){arena, trace, grouping, strings_create(scratch), {.arena = scratch}};
 }
 
-static struct kernel_rows *finish_grouping(const struct grouper *grouper, const struct scope *scope)
+static struct kernel_groups *finish_grouping(const struct grouper *grouper, const struct scope *scope)
 {
-    struct kernel_rows *rows = ARENA_NEW(grouper->arena, struct kernel_rows);
-    *rows = (struct kernel_rows){scope, grouper->grouping, grouper->rows.items, grouper->rows.count};
+    struct kernel_groups *rows = ARENA_NEW(grouper->arena, struct kernel_groups);
+    *rows = (struct kernel_groups){scope, grouper->grouping, grouper->rows.items, grouper->rows.count};
     if (grouper->metric_name) {
         VECTOR_PUSH(grouper->arena, &rows->metric_names, grouper->metric_name);
     }
     return rows;
 }
 
-struct kernel_rows *kernel_rows_group(struct arena *arena, const struct scope *scope, struct slice_list slices,
-                                      enum kernel_grouping grouping)
+static struct kernel_groups *group_slices(struct arena *arena, const struct scope *scope, struct slice_list slices,
+                                          enum kernel_grouping grouping)
 {
     const struct trace *trace = scope->trace;
     struct arena *scratch = arena_create(arena);
@@ -193,10 +197,12 @@ struct kernel_rows *kernel_rows_group(struct arena *arena, const struct scope *s
         calls[next[rows[index]]++] = slices.items[index];
     }
     arena_destroy(scratch);
-    return finish_grouping(&grouper, scope);
+    struct kernel_groups *grouped = finish_grouping(&grouper, scope);
+    kernel_groups_measure(arena, grouped);
+    return grouped;
 }
 
-static void add_total(struct kernel_row *row, const struct total *total, bool first)
+static void add_total(struct kernel_group *row, const struct total *total, bool first)
 {
     const bool alone = total->self_ps == UNKNOWN || total->self_ps == total->total_ps;
     const int64_t shortest = alone ? total->min_ns : UNKNOWN;
@@ -212,7 +218,7 @@ static void add_total(struct kernel_row *row, const struct total *total, bool fi
 }
 
 /* The mean over the calls of a row's totals. A file of totals has one metric at most. */
-static void add_metric(struct grouper *grouper, struct kernel_row *row, const struct total *total)
+static void add_metric(struct grouper *grouper, struct kernel_group *row, const struct total *total)
 {
     if (!grouper->metric_name) {
         grouper->metric_name = total->metric_name;
@@ -228,7 +234,8 @@ static void add_metric(struct grouper *grouper, struct kernel_row *row, const st
     row->metrics->value += (total->metric_value - row->metrics->value) * (double)total->count / row->metrics->calls;
 }
 
-struct kernel_rows *kernel_rows_of_totals(struct arena *arena, const struct scope *scope, enum kernel_grouping grouping,
+/* Sets the time of all totals, in the scope or not. */
+static struct kernel_groups *group_totals(struct arena *arena, const struct scope *scope, enum kernel_grouping grouping,
                                           int64_t *whole_ns)
 {
     const struct trace *trace = scope->trace;
@@ -257,4 +264,68 @@ struct kernel_rows *kernel_rows_of_totals(struct arena *arena, const struct scop
     }
     arena_destroy(scratch);
     return finish_grouping(&grouper, scope);
+}
+
+static int compare_rows(const void *a, const void *b, const void *context)
+{
+    (void)context;
+    const struct kernel_group *first = a;
+    const struct kernel_group *second = b;
+    return first->total_ns != second->total_ns ? COMPARE_VALUES(second->total_ns, first->total_ns)
+                                               : strcmp(first->name, second->name);
+}
+
+static int64_t add_known(int64_t sum, int64_t value)
+{
+    return value == UNKNOWN ? sum : saturating_add(sum == UNKNOWN ? 0 : sum, value);
+}
+
+/* Shares are of `whole_ns`, or of all groups when that is UNKNOWN. */
+static struct kernel_groups *rank_rows(struct arena *arena, struct kernel_groups *rows, int64_t whole_ns)
+{
+    sort_items(arena, rows->items, rows->count, sizeof(*rows->items), compare_rows, NULL);
+    rows->calls = rows->total_ns = rows->count ? UNKNOWN : 0;
+    for (size_t index = 0; index < rows->count; index++) {
+        rows->calls = add_known(rows->calls, rows->items[index].count);
+        rows->total_ns = add_known(rows->total_ns, rows->items[index].total_ns);
+    }
+    rows->whole_ns = whole_ns == UNKNOWN ? rows->total_ns : whole_ns;
+    for (size_t index = 0; index < rows->count; index++) {
+        rows->items[index].share = percent_of(rows->items[index].total_ns, rows->whole_ns);
+    }
+    return rows;
+}
+
+struct kernel_groups *kernel_groups_of_slices(struct arena *arena, const struct scope *scope, struct slice_list slices,
+                                              enum kernel_grouping grouping)
+{
+    return rank_rows(arena, group_slices(arena, scope, slices, grouping), UNKNOWN);
+}
+
+struct kernel_groups *kernel_groups_of_scope(struct arena *arena, const struct scope *scope,
+                                             enum kernel_grouping grouping)
+{
+    const struct slice_list kernels = scope->trace->kernels;
+    if (kernels.count == 0) {
+        int64_t whole_ns;
+        struct kernel_groups *rows = group_totals(arena, scope, grouping, &whole_ns);
+        return rank_rows(arena, rows, whole_ns);
+    }
+    index_vector chosen = {0};
+    VECTOR_RESERVE(arena, &chosen, kernels.count);
+    struct time_sum whole = {0};
+    for (size_t index = 0; index < kernels.count; index++) {
+        job_check_every(index);
+        const slice_id kernel = kernels.items[index];
+        const bool shown = scope_has(scope, kernel);
+        if (shown) {
+            chosen.items[chosen.count++] = kernel;
+        }
+        if ((shown || scope_in_whole(scope, kernel)) && !slice_has_flag(scope->trace, kernel, SLICE_REPAIRED)) {
+            time_sum_add(&whole, scope, kernel);
+        }
+    }
+    struct kernel_groups *rows = group_slices(arena, scope, (struct slice_list){chosen.items, chosen.count}, grouping);
+    VECTOR_RELEASE(arena, &chosen);
+    return rank_rows(arena, rows, time_sum_ns(whole));
 }

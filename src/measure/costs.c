@@ -1,7 +1,6 @@
-#include "analysis/costs.h"
+#include "measure/costs.h"
 
-#include "analysis/costs/op_rules.h"
-#include "analysis/reporting.h"
+#include "measure/op_estimates.h"
 #include "names/hlo_ops.h"
 
 static const struct op_cost unknown_cost = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, false};
@@ -25,7 +24,7 @@ static struct op_cost with_recorded(struct op_cost cost, const struct detail *de
 
 static struct op_cost cost_of_framework_op(const struct trace *trace, slice_id op)
 {
-    const struct op_estimate estimate = op_rules_estimate(trace, op);
+    const struct op_estimate estimate = op_estimate_of(trace, op);
     struct op_cost cost = unknown_cost;
     cost.model_flops = estimate.flops;
     cost.flops = estimate.element_bytes == 1 ? estimate.flops / 2 : estimate.flops;
@@ -54,6 +53,19 @@ struct op_cost cost_of_slice(const struct trace *trace, slice_id slice)
     }
 }
 
+void op_cost_add(struct op_cost *sum, const struct op_cost *cost, double runs)
+{
+    sum->flops += cost->flops * runs;
+    sum->model_flops += cost->model_flops * runs;
+    sum->bytes += cost->bytes * runs;
+    sum->hbm_bytes += cost->hbm_bytes * runs;
+    sum->cmem_read_bytes += cost->cmem_read_bytes * runs;
+    sum->cmem_write_bytes += cost->cmem_write_bytes * runs;
+    sum->vmem_read_bytes += cost->vmem_read_bytes * runs;
+    sum->vmem_write_bytes += cost->vmem_write_bytes * runs;
+    sum->estimated |= cost->estimated;
+}
+
 void cost_sum_add(struct cost_sum *sum, const struct op_cost *cost, int64_t nanoseconds)
 {
     if (!isnan(cost->model_flops)) {
@@ -69,29 +81,39 @@ void cost_sum_add(struct cost_sum *sum, const struct op_cost *cost, int64_t nano
     sum->estimated |= cost->estimated;
 }
 
-struct op_rates cost_sum_rates(const struct cost_sum *sum)
+static double gflops_per_second(double flops, double nanoseconds)
 {
-    const bool of_the_same_runs = sum->runs_with_flops == sum->runs_with_bytes && sum->bytes > 0;
-    return (struct op_rates){
-        .flop_rate = cell_estimated(cell_real(reporting_gflops(sum->flops, sum->flops_ns)), sum->estimated),
-        .memory_bandwidth =
-            cell_estimated(cell_real(reporting_gib_per_second(sum->bytes, sum->bytes_ns)), sum->estimated),
-        .intensity =
-            cell_estimated(cell_real(of_the_same_runs ? sum->flops / sum->bytes : (double)NAN), sum->estimated),
+    return nanoseconds > 0 ? flops / nanoseconds : (double)NAN;
+}
+
+struct cost_rates cost_rates_of(const struct op_cost *cost, double nanoseconds)
+{
+    const double flops = isnan(cost->flops) ? cost->model_flops : cost->flops;
+    return (struct cost_rates){
+        .gflops = gflops_per_second(cost->flops, nanoseconds),
+        .model_gflops = gflops_per_second(cost->model_flops, nanoseconds),
+        .gib_per_second = gib_per_second(cost->bytes, nanoseconds),
+        .level_gib_per_second = {[LEVEL_HBM] = gib_per_second(cost->hbm_bytes, nanoseconds),
+                                 [LEVEL_CMEM_READ] = gib_per_second(cost->cmem_read_bytes, nanoseconds),
+                                 [LEVEL_CMEM_WRITE] = gib_per_second(cost->cmem_write_bytes, nanoseconds),
+                                 [LEVEL_VMEM_READ] = gib_per_second(cost->vmem_read_bytes, nanoseconds),
+                                 [LEVEL_VMEM_WRITE] = gib_per_second(cost->vmem_write_bytes, nanoseconds)},
+        .intensity = cost->bytes > 0 ? flops / cost->bytes : (double)NAN,
+        .estimated = cost->estimated,
     };
 }
 
-struct op_bound op_bound_of(const struct op_rates *rates, double peak_gflops, double peak_bytes)
+struct cost_rates cost_sum_rates(const struct cost_sum *sum)
 {
-    const double compute = cell_number(rates->flop_rate) / peak_gflops;
-    const double memory = cell_number(rates->memory_bandwidth) * BYTES_PER_GIB / peak_bytes;
-    if (isnan(compute + memory)) {
-        return (struct op_bound){cell_unknown(), cell_unknown()};
-    }
-    return (struct op_bound){
-        .resource = cell_estimated(cell_text(compute >= memory ? "Compute" : "HBM"), rates->flop_rate.estimate),
-        .share = cell_estimated(cell_real(100 * fmax(compute, memory)), rates->flop_rate.estimate),
-    };
+    const double gflops = gflops_per_second(sum->flops, sum->flops_ns);
+    const double bandwidth = gib_per_second(sum->bytes, sum->bytes_ns);
+    const bool of_the_same_runs = sum->runs_with_flops == sum->runs_with_bytes && sum->bytes > 0;
+    return (struct cost_rates){gflops,
+                               gflops,
+                               bandwidth,
+                               {bandwidth, NAN, NAN, NAN, NAN},
+                               of_the_same_runs ? sum->flops / sum->bytes : (double)NAN,
+                               sum->estimated};
 }
 
 bool hlo_op_is_rematerialized(const struct trace *trace, const struct hlo_op *op)

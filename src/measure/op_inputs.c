@@ -1,4 +1,4 @@
-#include "analysis/costs/shapes.h"
+#include "measure/op_inputs.h"
 
 #include "base/tokens.h"
 #include "names/host.h"

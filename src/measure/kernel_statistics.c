@@ -1,10 +1,9 @@
-/* The statistics of each row's calls. */
-#include "analysis/detail_cells.h"
-#include "analysis/kernels/kernel_rows.h"
-#include "analysis/reporting.h"
+#include "measure/kernel_statistics.h"
+
 #include "base/job.h"
 #include "base/map.h"
 #include "base/sort.h"
+#include "measure/durations.h"
 #include "measure/event_context.h"
 
 struct weighted_mean {
@@ -24,7 +23,7 @@ struct named_sum {
 struct measurer {
     struct arena *arena;
     struct arena *scratch;
-    struct kernel_rows *rows;
+    struct kernel_groups *rows;
     const struct scope *scope;
     size_t row_number;
     integer_vector durations;
@@ -33,7 +32,7 @@ struct measurer {
     struct map column_of_metric;
 };
 
-static void measure_times(struct measurer *measurer, struct kernel_row *row)
+static void measure_times(struct measurer *measurer, struct kernel_group *row)
 {
     const struct scope *scope = measurer->scope;
     VECTOR_RESERVE(measurer->scratch, &measurer->durations, row->calls.count);
@@ -45,7 +44,7 @@ static void measure_times(struct measurer *measurer, struct kernel_row *row)
         job_check_every(index + 1);
         const slice_id call = row->calls.items[index];
         if (!slice_has_flag(scope->trace, call, SLICE_NO_DURATION | SLICE_REPAIRED)) {
-            const int64_t duration = reporting_duration(scope, call);
+            const int64_t duration = scope_timed_duration(scope, call);
             row->longest = duration > row->max_ns ? call : row->longest;
             row->max_ns = max_i64(row->max_ns, duration);
             time_sum_add(&total, scope, call);
@@ -85,7 +84,7 @@ static void start_sums(struct measurer *measurer)
     measurer->touched.count = 0;
 }
 
-static void measure_ops(struct measurer *measurer, struct kernel_row *row)
+static void measure_ops(struct measurer *measurer, struct kernel_group *row)
 {
     const struct trace *trace = measurer->scope->trace;
     start_sums(measurer);
@@ -95,7 +94,7 @@ static void measure_ops(struct measurer *measurer, struct kernel_row *row)
         const enum slice_kind kind = slice_kind(trace, call);
         const string_id op = kind == KIND_HLO_OP ? event_context_framework_op(trace, call) : slice_op_name(trace, call);
         if (op && kind != KIND_FRAMEWORK_OP) {
-            add_named(measurer, op, (double)reporting_duration(measurer->scope, call), call);
+            add_named(measurer, op, (double)scope_timed_duration(measurer->scope, call), call);
         }
     }
     for (size_t index = 0; index < measurer->touched.count; index++) {
@@ -123,7 +122,7 @@ static double mean_of(struct weighted_mean mean)
     return mean.weight > 0 ? mean.sum / mean.weight : (double)NAN;
 }
 
-static void measure_details(const struct scope *scope, struct kernel_row *row, bool one_kernel)
+static void measure_details(const struct scope *scope, struct kernel_group *row, bool one_kernel)
 {
     const struct trace *trace = scope->trace;
     const struct detail *shown = slice_detail(trace, row->longest);
@@ -131,12 +130,11 @@ static void measure_details(const struct scope *scope, struct kernel_row *row, b
     struct weighted_mean compute = {0};
     struct weighted_mean memory = {0};
     struct cost_sum costs = {0};
-    uint32_t varying = 0;
     for (size_t index = 0; index < row->calls.count; index++) {
         job_check_every(index + 1);
         const slice_id call = row->calls.items[index];
         const struct detail *detail = slice_detail(trace, call);
-        const double weight = (double)max_i64(1, reporting_duration(scope, call));
+        const double weight = (double)max_i64(1, scope_timed_duration(scope, call));
         add_weighted(&occupancy, detail->known & DETAIL_OCCUPANCY, detail->occupancy_percent, weight);
         add_weighted(&compute, detail->known & DETAIL_COMPUTE_PERCENT, detail->compute_percent, weight);
         add_weighted(&memory, detail->known & DETAIL_MEMORY_PERCENT, detail->memory_percent, weight);
@@ -146,22 +144,17 @@ static void measure_details(const struct scope *scope, struct kernel_row *row, b
             cost_sum_add(&costs, &cost, slice_duration(trace, call));
         }
         if (detail != shown) {
-            varying |= memcmp(detail->grid, shown->grid, sizeof(detail->grid)) != 0 ? DETAIL_GRID : 0;
-            varying |= memcmp(detail->block, shown->block, sizeof(detail->block)) != 0 ? DETAIL_BLOCK : 0;
-            varying |= detail->registers != shown->registers ? DETAIL_REGISTERS : 0;
-            varying |= detail->shared_bytes != shown->shared_bytes ? DETAIL_SHARED_BYTES : 0;
+            row->varying |= memcmp(detail->grid, shown->grid, sizeof(detail->grid)) != 0 ? DETAIL_GRID : 0;
+            row->varying |= memcmp(detail->block, shown->block, sizeof(detail->block)) != 0 ? DETAIL_BLOCK : 0;
+            row->varying |= detail->registers != shown->registers ? DETAIL_REGISTERS : 0;
+            row->varying |= detail->shared_bytes != shown->shared_bytes ? DETAIL_SHARED_BYTES : 0;
         }
     }
     row->occupancy = mean_of(occupancy);
     row->compute_throughput = mean_of(compute);
     row->memory_throughput = mean_of(memory);
     row->rates = cost_sum_rates(&costs);
-    if (one_kernel) {
-        row->grid = cell_estimated(detail_grid(shown), varying & DETAIL_GRID);
-        row->block = cell_estimated(detail_block(shown), varying & DETAIL_BLOCK);
-        row->registers = cell_estimated(detail_registers(shown), varying & DETAIL_REGISTERS);
-        row->shared_bytes = cell_estimated(detail_shared_bytes(shown), varying & DETAIL_SHARED_BYTES);
-    }
+    row->launch = one_kernel ? shown : NULL;
 }
 
 static int compare_metric_columns(const void *a, const void *b, const void *context)
@@ -170,7 +163,7 @@ static int compare_metric_columns(const void *a, const void *b, const void *cont
     return COMPARE_VALUES(((const struct metric_mean *)a)->column, ((const struct metric_mean *)b)->column);
 }
 
-static void measure_metrics(struct measurer *measurer, struct kernel_row *row)
+static void measure_metrics(struct measurer *measurer, struct kernel_group *row)
 {
     index_vector *names = &measurer->rows->metric_names;
     start_sums(measurer);
@@ -198,7 +191,7 @@ static void measure_metrics(struct measurer *measurer, struct kernel_row *row)
     row->metric_count = measurer->touched.count;
 }
 
-void kernel_rows_measure(struct arena *arena, struct kernel_rows *rows)
+void kernel_groups_measure(struct arena *arena, struct kernel_groups *rows)
 {
     const struct trace *trace = rows->scope->trace;
     struct arena *scratch = arena_create(arena);
@@ -212,7 +205,7 @@ void kernel_rows_measure(struct arena *arena, struct kernel_rows *rows)
     };
     for (size_t index = 0; index < rows->count; index++) {
         job_check_every(index);
-        struct kernel_row *row = &rows->items[index];
+        struct kernel_group *row = &rows->items[index];
         measure_times(&measurer, row);
         measure_details(rows->scope, row, kernel_grouping_is_by_kernel(rows->grouping));
         if (rows->grouping != KERNELS_BY_OP) {

@@ -1,0 +1,10 @@
+/* What a row of a kernel table says about itself, and what Enter opens. */
+#ifndef KERNAV_ANALYSIS_KERNELS_DRILL_H
+#define KERNAV_ANALYSIS_KERNELS_DRILL_H
+
+#include "table/report.h"
+
+struct report *kernel_row_open(const struct table *table, size_t row, struct arena *arena);
+void kernel_row_describe(const struct table *table, size_t row, struct buffer *lines);
+
+#endif

@@ -1,0 +1,52 @@
+/* The FLOPs and bytes of ops and kernels, and the rates that they reach. An unknown figure is NAN. */
+#ifndef KERNAV_MEASURE_COSTS_H
+#define KERNAV_MEASURE_COSTS_H
+
+#include "query/scope.h"
+
+#define BYTES_PER_GIB 1073741824.0
+
+/* What is known of the slice itself: one run of a framework op (from its recorded FLOPs, or estimated from GEMM,
+ * convolution and attention shapes), of an HLO op, or of a kernel with measured counters. */
+struct op_cost cost_of_slice(const struct trace *trace, slice_id slice);
+
+/* Adds `runs` times the cost. What is unknown in either is unknown in the sum. */
+void op_cost_add(struct op_cost *sum, const struct op_cost *cost, double runs);
+
+enum memory_level { LEVEL_HBM, LEVEL_CMEM_READ, LEVEL_CMEM_WRITE, LEVEL_VMEM_READ, LEVEL_VMEM_WRITE, LEVEL_COUNT };
+
+struct cost_rates {
+    double gflops; /* per second, normalized to bf16 */
+    double model_gflops;
+    double gib_per_second; /* in all memories */
+    double level_gib_per_second[LEVEL_COUNT];
+    double intensity; /* FLOPs for each byte */
+    bool estimated;
+};
+
+struct cost_rates cost_rates_of(const struct op_cost *cost, double nanoseconds);
+
+static inline double gib_per_second(double bytes, double nanoseconds)
+{
+    return nanoseconds > 0 ? bytes / BYTES_PER_GIB / (nanoseconds / 1e9) : (double)NAN;
+}
+
+/* The costs of several runs, each beside the time of the runs for which it is known. Start it zeroed. */
+struct cost_sum {
+    double flops;
+    double flops_ns;
+    double bytes;
+    double bytes_ns;
+    int64_t runs_with_flops;
+    int64_t runs_with_bytes;
+    bool estimated;
+};
+
+void cost_sum_add(struct cost_sum *sum, const struct op_cost *cost, int64_t nanoseconds);
+
+/* A sum knows model FLOPs and all bytes alone, so they stand for the normalized FLOPs and the HBM bytes too. */
+struct cost_rates cost_sum_rates(const struct cost_sum *sum);
+
+bool hlo_op_is_rematerialized(const struct trace *trace, const struct hlo_op *op);
+
+#endif
