@@ -2,7 +2,7 @@
 #ifndef KERNAV_ANALYSIS_OPS_CALL_NODES_H
 #define KERNAV_ANALYSIS_OPS_CALL_NODES_H
 
-#include "analysis/ops/ownership.h"
+#include "measure/ownership.h"
 
 struct call_node {
     const char *name;

@@ -1,6 +1,7 @@
 /* The call tree: host time, and the device time launched, under each node. */
 #include "analysis/ops/call_nodes.h"
 #include "analysis/ops/op_tables.h"
+#include "analysis/ops/owned_parts.h"
 #include "analysis/reporting.h"
 #include "base/sort.h"
 
@@ -150,7 +151,7 @@ static struct report *tree_open(const struct table *table, size_t row, struct ar
     }
     struct report *report = report_create(arena, opened->name);
     reporting_add_cells(report, table, row, ids);
-    ownership_add_parts(report, nodes->ownership, opened->node, inside);
+    owned_parts_add(report, nodes->ownership, opened->node, inside);
     return report;
 }
 

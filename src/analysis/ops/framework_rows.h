@@ -4,7 +4,7 @@
 
 #include "analysis/detail_cells.h"
 #include "analysis/ops/op_tables.h"
-#include "analysis/ops/ownership.h"
+#include "measure/ownership.h"
 
 struct framework_row {
     int64_t rank;

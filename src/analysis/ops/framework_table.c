@@ -1,4 +1,5 @@
 #include "analysis/ops/framework_rows.h"
+#include "analysis/ops/owned_parts.h"
 #include "analysis/reporting.h"
 #include "measure/event_context.h"
 
@@ -193,7 +194,7 @@ static struct report *open_op(const struct table *table, size_t row, struct aren
     if (op->owned_row == NO_INDEX) {
         report_add_text(report, "name", "Whole name", op->name);
     } else {
-        ownership_add_parts(report, rows->ownership, op->owned_row, NULL);
+        owned_parts_add(report, rows->ownership, op->owned_row, NULL);
     }
     return report;
 }

@@ -3,6 +3,7 @@
 #include "base/job.h"
 #include "compare/reports/heading.h"
 #include "compare/reports/named_totals.h"
+#include "measure/host_self_time.h"
 #include "names/host.h"
 
 /* Beside each total. */
@@ -41,30 +42,6 @@ static const char *host_label(const struct trace *trace, slice_id slice)
         return "kernel launches";
     }
     return slice_kind(trace, slice) == KIND_FUNCTION ? names_brief_call(name) : name;
-}
-
-/* Children that overlap one another take their common time off only once, as in the table of ops. */
-static int64_t *self_times(struct arena *arena, const struct scope *scope)
-{
-    const struct trace *trace = scope->trace;
-    int64_t *self_ns = ARENA_ARRAY(arena, int64_t, trace->slice_count);
-    slice_id *last_to_end = ARENA_ARRAY(arena, slice_id, trace->slice_count); /* of each one's children; or 0 */
-    for (slice_id slice = 0; slice < trace->slice_count; slice++) {
-        job_check_every(slice);
-        if (slice_has_flag(trace, slice, SLICE_REPAIRED)) {
-            continue;
-        }
-        self_ns[slice] = scope_duration(scope, slice);
-        const slice_id parent = slice_parent(trace, slice);
-        if (parent == NO_INDEX) {
-            continue;
-        }
-        struct time_range fresh = slice_range(trace, slice);
-        fresh.start = last_to_end[parent] ? max_i64(fresh.start, slice_end(trace, last_to_end[parent])) : fresh.start;
-        self_ns[parent] -= range_length(range_intersect(fresh, scope->range));
-        last_to_end[parent] = range_length(fresh) ? slice : last_to_end[parent];
-    }
-    return self_ns;
 }
 
 /* A thread that only sleeps in the system's calls, as many of a runtime's do, holds nothing up. */
@@ -113,7 +90,7 @@ static void add_side(struct host_times *times, uint32_t side)
     const struct side *own = &times->comparison->sides[side];
     const struct trace *trace = own->trace;
     struct arena *scratch = arena_create(times->arena);
-    const int64_t *self_ns = self_times(scratch, own->scope);
+    const int64_t *self_ns = host_self_times_of(scratch, own->scope, UINT32_MAX).self_ns;
     const bool *active = find_active_tracks(scratch, trace);
     struct map by_name = {.arena = scratch};
     struct map steps = {.arena = scratch};

@@ -1,8 +1,5 @@
-#include "analysis/ops/ownership.h"
+#include "measure/ownership.h"
 
-#include "analysis/events/slice_table.h"
-#include "analysis/kernels/kernel_table.h"
-#include "analysis/reporting.h"
 #include "base/job.h"
 #include "measure/durations.h"
 
@@ -19,36 +16,21 @@ struct row_state {
     bool longest_launched;
 };
 
-/* A member whose children are being taken off its self time. */
-struct open_parent {
-    slice_id slice;
-    int64_t covered_until;
-};
-
 struct summing {
     struct arena *arena;
     struct arena *scratch;
     const struct scope *scope;
     const struct ownership_rules *rules;
     struct ownership *result;
-    slice_id *enclosing;  /* by slice: the innermost member around it, or itself */
+    struct host_self_times host;
     int64_t *launched_ns; /* by slice; NULL without devices */
     uint8_t *marks;
     VECTOR(struct row_state) states;
-    VECTOR(struct open_parent) parents;
 };
-
-static bool is_member(const struct trace *trace, slice_id slice, uint32_t kinds)
-{
-    return kinds & KIND_BIT(slice_kind(trace, slice)) &&
-           !slice_has_flag(trace, slice, SLICE_DERIVED | SLICE_REPAIRED | SLICE_BOOKKEEPING) &&
-           trace->tracks[slice_track(trace, slice)].device == NO_INDEX;
-}
 
 static slice_id member_around(const struct summing *summing, slice_id slice)
 {
-    const slice_id parent = slice_parent(summing->scope->trace, slice);
-    return parent == NO_INDEX ? NO_INDEX : summing->enclosing[parent];
+    return host_member_around(summing->scope->trace, summing->host.enclosing, slice);
 }
 
 static slice_id owner_of(const struct summing *summing, slice_id work)
@@ -57,20 +39,19 @@ static slice_id owner_of(const struct summing *summing, slice_id work)
     const slice_id launch = slice_host_launch(trace, work);
     /* An op around a graph's launch does not own the kernels that it replays. */
     if (summing->rules->kinds != KIND_BIT(KIND_FRAMEWORK_OP) && launch != NO_INDEX &&
-        summing->enclosing[launch] != NO_INDEX) {
-        return summing->enclosing[launch];
+        summing->host.enclosing[launch] != NO_INDEX) {
+        return summing->host.enclosing[launch];
     }
     const slice_id owner = slice_owner(trace, work);
-    return owner == NO_INDEX ? NO_INDEX : summing->enclosing[owner];
+    return owner == NO_INDEX ? NO_INDEX : summing->host.enclosing[owner];
 }
 
-static void find_members(struct summing *summing)
+static void mark_members(struct summing *summing)
 {
     const struct trace *trace = summing->scope->trace;
     for (slice_id slice = 0; slice < trace->slice_count; slice++) {
         job_check_every(slice);
-        const bool member = is_member(trace, slice, summing->rules->kinds);
-        summing->enclosing[slice] = member ? slice : member_around(summing, slice);
+        const bool member = summing->host.enclosing[slice] == slice;
         summing->marks[slice] = member && scope_has_properties(summing->scope, slice) ? MARK_NEEDED : 0;
     }
 }
@@ -148,24 +129,7 @@ static void add_call(struct summing *summing, const struct owned_call *call, uin
         state->longest_launched = launched;
     }
     time->calls++;
-    time->host_self_ns += duration;
-}
-
-/* Children that overlap one another take their common time off only once. */
-static void take_from_parent(struct summing *summing, slice_id child, slice_id parent)
-{
-    while (summing->parents.count > 0 && VECTOR_LAST(&summing->parents).slice > parent) {
-        summing->parents.count--;
-    }
-    if (summing->parents.count == 0 || VECTOR_LAST(&summing->parents).slice != parent) {
-        VECTOR_PUSH(summing->scratch, &summing->parents, (struct open_parent){parent, INT64_MIN});
-    }
-    struct open_parent *open = &VECTOR_LAST(&summing->parents);
-    struct time_range range = range_intersect(summing->scope->range, slice_range(summing->scope->trace, child));
-    range.start = max_i64(range.start, open->covered_until);
-    open->covered_until = max_i64(open->covered_until, range.end);
-    struct owned_time *time = &summing->result->times.items[summing->result->row_of[parent]];
-    time->host_self_ns = max_i64(0, time->host_self_ns - range_length(range));
+    time->host_self_ns += summing->host.self_ns[call->slice];
 }
 
 static void sum_member(struct summing *summing, slice_id slice)
@@ -173,11 +137,8 @@ static void sum_member(struct summing *summing, slice_id slice)
     struct ownership *result = summing->result;
     const slice_id parent = member_around(summing, slice);
     if (parent == NO_INDEX) {
-        summing->parents.count = 0;
         const bool in_whole = summing->marks[slice] & MARK_NEEDED || scope_in_whole(summing->scope, slice);
         result->host_whole_ns += in_whole ? scope_duration(summing->scope, slice) : 0;
-    } else if (counts(summing, parent)) {
-        take_from_parent(summing, slice, parent);
     }
     if (!(summing->marks[slice] & MARK_NEEDED)) {
         return;
@@ -267,80 +228,20 @@ struct ownership *ownership_sum(struct arena *arena, const struct scope *scope, 
         .scope = scope,
         .rules = rules,
         .result = ownership_create(arena, scope),
-        .enclosing = ARENA_ARRAY(scratch, slice_id, trace->slice_count),
+        .host = host_self_times_of(scratch, scope, rules->kinds),
         .launched_ns = trace->device_count ? ARENA_ARRAY(scratch, int64_t, trace->slice_count) : NULL,
         .marks = ARENA_ARRAY(scratch, uint8_t, trace->slice_count),
     };
-    find_members(&summing);
+    mark_members(&summing);
     find_owners(&summing);
     pass_outward(&summing);
     for (slice_id slice = 0; slice < trace->slice_count; slice++) {
         job_check_every(slice);
-        if (summing.enclosing[slice] == slice) {
+        if (summing.host.enclosing[slice] == slice) {
             sum_member(&summing, slice);
         }
     }
     sum_work(&summing);
     arena_destroy(scratch);
     return summing.result;
-}
-
-/* The work that the calls, in order of id, and the members inside them launched. */
-static void flag_launched(const struct ownership *ownership, const index_vector *calls, bool *flags)
-{
-    const struct trace *trace = ownership->scope->trace;
-    slice_id end = 0;
-    for (size_t index = 0; index < calls->count; index++) {
-        job_check_every(index);
-        if (calls->items[index] < end) {
-            continue;
-        }
-        end = slice_subtree_end(trace, calls->items[index]);
-        const struct slice_list launched = slices_launched_by(trace, calls->items[index], end);
-        for (size_t at = 0; at < launched.count; at++) {
-            const uint32_t row = ownership->row_of[launched.items[at]];
-            flags[launched.items[at]] = row != NO_INDEX && ownership->times.items[row].calls > 0;
-        }
-    }
-}
-
-void ownership_add_parts(struct report *report, const struct ownership *ownership, uint32_t row, const bool *inner_rows)
-{
-    const struct trace *trace = ownership->scope->trace;
-    struct arena *arena = report->arena;
-    index_vector calls = {0};
-    index_vector work = {0};
-    for (slice_id slice = 0; slice < trace->slice_count; slice++) {
-        job_check_every(slice);
-        if (ownership->row_of[slice] == row && !slice_is_work(trace, slice)) {
-            VECTOR_PUSH(arena, &calls, slice);
-        }
-    }
-    struct arena *scratch = arena_create(arena);
-    bool *launched = ARENA_ARRAY(scratch, bool, trace->slice_count);
-    if (!inner_rows) {
-        flag_launched(ownership, &calls, launched);
-    }
-    for (slice_id slice = 0; slice < trace->slice_count; slice++) {
-        job_check_every(slice);
-        const uint32_t owner = ownership->row_of[slice];
-        if (owner != NO_INDEX && slice_is_work(trace, slice) &&
-            (owner == row || launched[slice] || (inner_rows && inner_rows[owner]))) {
-            VECTOR_PUSH(arena, &work, slice);
-        }
-    }
-    arena_destroy(scratch);
-    if (work.count > 0) {
-        struct table kernels = kernel_table_create(
-            arena,
-            kernel_groups_of_slices(arena, ownership->scope, reporting_by_start(arena, trace, work), KERNELS_BY_NAME));
-        kernels.title = "Device work, with its shares of this row";
-        report_add_table(report, &kernels);
-    }
-    if (calls.count > 0) {
-        struct table table = slice_table_create(arena, ownership->scope, reporting_by_start(arena, trace, calls), true);
-        table.id = work.count > 0 ? "calls" : "rows";
-        table.title = "Calls on the host";
-        report_add_table(report, &table);
-    }
 }

@@ -1,16 +1,10 @@
 /* Gives host time, and the device time launched, to the host slices of some kinds: the members.
  * The framework op table and the call tree differ only in which members share a row. */
-#ifndef KERNAV_ANALYSIS_OPS_OWNERSHIP_H
-#define KERNAV_ANALYSIS_OPS_OWNERSHIP_H
+#ifndef KERNAV_MEASURE_OWNERSHIP_H
+#define KERNAV_MEASURE_OWNERSHIP_H
 
-#include "analysis/analysis.h"
-
-#define KIND_BIT(kind) (UINT32_C(1) << (kind))
-
-/* Every kind that shows what a host thread does. */
-#define HOST_KINDS                                                                                                \
-    (KIND_BIT(KIND_OTHER) | KIND_BIT(KIND_FRAMEWORK_OP) | KIND_BIT(KIND_RUNTIME_CALL) | KIND_BIT(KIND_FUNCTION) | \
-     KIND_BIT(KIND_MODULE) | KIND_BIT(KIND_ANNOTATION) | KIND_BIT(KIND_PROGRAM) | KIND_BIT(KIND_WAIT))
+#include "base/vector.h"
+#include "measure/host_self_time.h"
 
 /* A total counts a member inside another of the same row only once. */
 struct owned_time {
@@ -54,9 +48,5 @@ struct ownership *ownership_sum(struct arena *arena, const struct scope *scope, 
 /* Starts one without members, for a caller that places all the work itself. */
 struct ownership *ownership_create(struct arena *arena, const struct scope *scope);
 void ownership_add_work(struct arena *arena, struct ownership *ownership, slice_id work, uint32_t row);
-
-/* Adds the kernels under a row, and its calls. `inner_rows` flags further rows whose work is under it, or is NULL. */
-void ownership_add_parts(struct report *report, const struct ownership *ownership, uint32_t row,
-                         const bool *inner_rows);
 
 #endif
