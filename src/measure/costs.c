@@ -1,5 +1,8 @@
 #include "measure/costs.h"
 
+#include "base/job.h"
+#include "base/map.h"
+#include "base/vector.h"
 #include "measure/op_estimates.h"
 #include "names/hlo_ops.h"
 
@@ -34,15 +37,21 @@ static struct op_cost cost_of_framework_op(const struct trace *trace, slice_id o
     return cost.estimated ? cost : with_recorded(cost, slice_detail(trace, op));
 }
 
+/* An estimate does not know a loop's trip count. */
+static struct op_cost cost_of_hlo_op(const struct trace *trace, uint32_t index)
+{
+    const struct hlo_op *op = index == NO_INDEX ? NULL : &trace->hlo_ops[index];
+    return !op || (op->cost.estimated && names_hlo_is_loop(trace_text(trace, op->category))) ? unknown_cost : op->cost;
+}
+
 struct op_cost cost_of_slice(const struct trace *trace, slice_id slice)
 {
     const struct detail *detail = slice_detail(trace, slice);
-    const uint32_t hlo_op = slice_hlo_op(trace, slice);
     switch (slice_kind(trace, slice)) {
     case KIND_FRAMEWORK_OP:
         return cost_of_framework_op(trace, slice);
     case KIND_HLO_OP:
-        return with_recorded(hlo_op == NO_INDEX ? unknown_cost : trace->hlo_ops[hlo_op].cost, detail);
+        return with_recorded(cost_of_hlo_op(trace, detail_hlo_op(detail)), detail);
     case KIND_KERNEL: {
         struct op_cost measured = with_recorded(unknown_cost, detail);
         measured.hbm_bytes = measured.bytes;
@@ -51,6 +60,104 @@ struct op_cost cost_of_slice(const struct trace *trace, slice_id slice)
     default:
         return unknown_cost;
     }
+}
+
+/* All that ran for one HLO op in the whole trace. On a GPU, one run may take several kernels. */
+struct hlo_runs {
+    int64_t runs;
+    int64_t slices;
+    int64_t total_ps;
+};
+
+static const void *count_hlo_runs(struct arena *arena, const void *subject)
+{
+    const struct trace *trace = subject;
+    struct hlo_runs *all = ARENA_ARRAY(arena, struct hlo_runs, trace->hlo_op_count);
+    for (slice_id slice = 0; slice < trace->slice_count; slice++) {
+        job_check_every(slice);
+        if (slice_runs_hlo_op(trace, slice)) {
+            struct hlo_runs *op = &all[slice_hlo_op(trace, slice)];
+            op->slices++;
+            op->runs += !(slice_detail(trace, slice)->known & DETAIL_CONTINUES_RUN);
+            op->total_ps = saturating_add(op->total_ps, slice_op_total_ps(trace, slice));
+        }
+    }
+    return all;
+}
+
+/* How many runs of its HLO op a slice stands for. */
+static double share_of_hlo_op(const struct trace *trace, slice_id slice)
+{
+    const struct hlo_runs *all = memo_get(trace->measures, count_hlo_runs);
+    const struct hlo_runs *op = &all[slice_hlo_op(trace, slice)];
+    if (op->runs == op->slices || op->total_ps <= 0) {
+        return (double)op->runs / (double)op->slices;
+    }
+    return (double)op->runs * (double)slice_op_total_ps(trace, slice) / (double)op->total_ps;
+}
+
+/* The time of the kernels that each framework op launched itself. */
+struct launched_times {
+    struct map indexes; /* by op, into `ns` */
+    integer_vector ns;
+};
+
+static const void *time_launched_kernels(struct arena *arena, const void *subject)
+{
+    const struct trace *trace = subject;
+    struct launched_times *times = ARENA_NEW(arena, struct launched_times);
+    times->indexes.arena = arena;
+    for (size_t at = 0; at < trace->kernels.count; at++) {
+        job_check_every(at);
+        const slice_id owner = slice_owner(trace, trace->kernels.items[at]);
+        if (owner != NO_INDEX) {
+            const uint32_t index = map_get_or_put(&times->indexes, owner, (uint32_t)times->ns.count);
+            if (index == times->ns.count) {
+                VECTOR_PUSH(arena, &times->ns, 0);
+            }
+            times->ns.items[index] += slice_duration(trace, trace->kernels.items[at]);
+        }
+    }
+    return times;
+}
+
+static double share_of_owner(const struct trace *trace, slice_id kernel)
+{
+    const struct launched_times *times = memo_get(trace->measures, time_launched_kernels);
+    const uint32_t index = map_get(&times->indexes, slice_owner(trace, kernel));
+    const int64_t whole_ns = index == NO_INDEX ? 0 : times->ns.items[index];
+    return whole_ns > 0 ? (double)slice_duration(trace, kernel) / (double)whole_ns : (double)NAN;
+}
+
+struct work_cost cost_of_work(const struct scope *scope, slice_id work)
+{
+    const struct trace *trace = scope->trace;
+    const enum slice_kind kind = slice_kind(trace, work);
+    struct op_cost whole = cost_of_slice(trace, work);
+    struct work_cost part = {
+        .framework_op = kind == KIND_FRAMEWORK_OP ? work : NO_INDEX,
+        .counted = kind == KIND_KERNEL && !(isnan(whole.model_flops) && isnan(whole.bytes)),
+    };
+    double share =
+        scope_clips(scope, work) ? (double)scope_duration(scope, work) / (double)slice_duration(trace, work) : 1;
+    if (!part.counted && slice_runs_hlo_op(trace, work)) {
+        whole = kind == KIND_HLO_OP ? whole : cost_of_hlo_op(trace, slice_hlo_op(trace, work));
+        share *= share_of_hlo_op(trace, work);
+    } else if (!part.counted && kind == KIND_KERNEL && slice_owner(trace, work) != NO_INDEX) {
+        part.framework_op = slice_owner(trace, work);
+        whole = cost_of_slice(trace, part.framework_op);
+        share *= share_of_owner(trace, work);
+    }
+    op_cost_add(&part.cost, &whole, share);
+    return part;
+}
+
+struct op_cost cost_of_total(const struct trace *trace, const struct total *total)
+{
+    const struct op_cost one = cost_of_hlo_op(trace, detail_hlo_op(&trace->details[total->detail]));
+    struct op_cost all = {0};
+    op_cost_add(&all, &one, total->count == UNKNOWN ? (double)NAN : (double)total->count);
+    return all;
 }
 
 void op_cost_add(struct op_cost *sum, const struct op_cost *cost, double runs)

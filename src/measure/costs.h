@@ -10,6 +10,19 @@
  * convolution and attention shapes), of an HLO op, or of a kernel with measured counters. */
 struct op_cost cost_of_slice(const struct trace *trace, slice_id slice);
 
+/* What a kernel, a copy or a run of an HLO op costs inside the scope's range. Its own figures come first. Otherwise
+ * the kernels of its HLO op's run, or else of the framework op that launched it, share that op's cost by their time. */
+struct work_cost {
+    struct op_cost cost;
+    slice_id framework_op; /* whose cost it is, or is a share of; else NO_INDEX */
+    bool counted;          /* by a kernel's counters */
+};
+
+struct work_cost cost_of_work(const struct scope *scope, slice_id work);
+
+/* Of all calls that a total stands for. */
+struct op_cost cost_of_total(const struct trace *trace, const struct total *total);
+
 /* Adds `runs` times the cost. What is unknown in either is unknown in the sum. */
 void op_cost_add(struct op_cost *sum, const struct op_cost *cost, double runs);
 
@@ -46,6 +59,13 @@ void cost_sum_add(struct cost_sum *sum, const struct op_cost *cost, int64_t nano
 
 /* A sum knows model FLOPs and all bytes alone, so they stand for the normalized FLOPs and the HBM bytes too. */
 struct cost_rates cost_sum_rates(const struct cost_sum *sum);
+
+/* Whether a slice is a run of its HLO op, or a kernel of such a run. */
+static inline bool slice_runs_hlo_op(const struct trace *trace, slice_id slice)
+{
+    return slice_hlo_op(trace, slice) != NO_INDEX && !slice_has_flag(trace, slice, SLICE_DERIVED | SLICE_REPAIRED) &&
+           (slice_kind(trace, slice) == KIND_HLO_OP || slice_is_work(trace, slice));
+}
 
 bool hlo_op_is_rematerialized(const struct trace *trace, const struct hlo_op *op);
 

@@ -8,6 +8,10 @@
 
 enum { MOST_KERNELS_OF_AN_OP = 16 };
 
+/* A higher share means nothing: the start of an asynchronous transfer has the bytes of all of it and next to no time.
+ */
+enum { MOST_OF_PEAK = 2 };
+
 static double positive(double peak)
 {
     return peak > 0 ? peak : (double)NAN;
@@ -106,7 +110,8 @@ struct roof_use roof_use_of(const struct cost_rates *rates, const struct device_
         resource = share > highest ? names[level] : resource;
         highest = fmax(highest, share);
     }
-    return (struct roof_use){judges_both && highest > 0 ? resource : NULL, 100 * highest,
+    return (struct roof_use){judges_both && highest > 0 ? resource : NULL,
+                             highest <= MOST_OF_PEAK ? 100 * highest : (double)NAN,
                              rates->estimated || lacks_hbm || isnan(rates->gflops)};
 }
 
@@ -115,4 +120,22 @@ struct roof_use roof_use_measured(double compute_percent, double memory_percent)
     const char *resource = compute_percent >= memory_percent ? "Compute" : "Memory";
     return (struct roof_use){isnan(compute_percent + memory_percent) ? NULL : resource,
                              fmax(compute_percent, memory_percent)};
+}
+
+struct roof_use roof_use_of_work(const struct trace *trace, slice_id work, const struct work_cost *cost,
+                                 int64_t nanoseconds, struct device_peaks peaks)
+{
+    const struct detail *detail = slice_detail(trace, work);
+    if (detail->known & (DETAIL_COMPUTE_PERCENT | DETAIL_MEMORY_PERCENT)) {
+        return roof_use_measured(detail->known & DETAIL_COMPUTE_PERCENT ? detail->compute_percent : NAN,
+                                 detail->known & DETAIL_MEMORY_PERCENT ? detail->memory_percent : NAN);
+    }
+    struct cost_rates rates = cost_rates_of(&cost->cost, (double)nanoseconds);
+    if (cost->framework_op != NO_INDEX) {
+        rates.gflops = rates.model_gflops; /* the peak follows the precision instead */
+        peaks = peaks_for_op(trace, cost->framework_op, peaks, rates.gflops);
+    } else if (cost->counted) {
+        peaks = peaks_for_counted(peaks);
+    }
+    return roof_use_of(&rates, &peaks);
 }

@@ -39,11 +39,13 @@ struct roof_use {
     bool estimated;
 };
 
-#define ROOF_USE_UNKNOWN ((struct roof_use){NULL, NAN, false})
-
 struct roof_use roof_use_of(const struct cost_rates *rates, const struct device_peaks *peaks);
 
 /* From the shares of peak throughput that a profiler measured, which know each kernel's precision. */
 struct roof_use roof_use_measured(double compute_percent, double memory_percent);
+
+/* Of one kernel or run of an op, with its device's peaks. Measured throughputs come first. */
+struct roof_use roof_use_of_work(const struct trace *trace, slice_id work, const struct work_cost *cost,
+                                 int64_t nanoseconds, struct device_peaks peaks);
 
 #endif

@@ -14,13 +14,10 @@ static struct op_cost cost_of(const struct trace *trace, const struct workload *
     if (workload->longest == NO_INDEX) {
         return workload->hlo_op ? workload->hlo_op->cost : (struct op_cost){.flops = NAN, .bytes = NAN};
     }
-    const struct op_cost own = cost_of_slice(trace, workload->longest);
-    if (isnan(own.bytes) && workload->hlo_op) {
-        return workload->hlo_op->cost;
-    }
-    /* An op's cost is that of its main kernel, not of those that prepare or finish its work. */
-    const bool stands_for_op = workload->op != NO_INDEX && workload->kernel_class == CLASS_GEMM;
-    return isnan(own.bytes) && stands_for_op ? cost_of_slice(trace, workload->op) : own;
+    const struct work_cost work = cost_of_work(&(struct scope){.trace = trace, .range = RANGE_ALL}, workload->longest);
+    /* A framework op's cost says nothing of the kernels that prepare or finish its work. */
+    const bool borrowed = work.framework_op != NO_INDEX && work.framework_op != workload->longest;
+    return borrowed && workload->kernel_class != CLASS_GEMM ? (struct op_cost){.flops = NAN, .bytes = NAN} : work.cost;
 }
 
 /* The share of peak bandwidth that it reaches; NAN unless it is known to be memory-bound. */

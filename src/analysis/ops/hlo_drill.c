@@ -106,7 +106,7 @@ static struct slice_list occurrences_of(struct arena *arena, const struct scope 
     index_vector slices = {0};
     for (slice_id slice = 0; slice < trace->slice_count; slice++) {
         job_check_every(slice);
-        if (slice_hlo_op(trace, slice) == op && hlo_rows_counts(trace, slice) && scope_has(scope, slice)) {
+        if (slice_hlo_op(trace, slice) == op && slice_runs_hlo_op(trace, slice) && scope_has(scope, slice)) {
             VECTOR_PUSH(arena, &slices, slice);
         }
     }

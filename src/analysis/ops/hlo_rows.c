@@ -6,23 +6,13 @@
 #include "measure/durations.h"
 #include "names/hlo_ops.h"
 
-/* The start of an asynchronous transfer has the bytes of all of it and next to no time, so its share of a peak means
- * nothing. */
-enum { MOST_OF_PEAK = 2 };
-
 struct op_sum {
     int64_t occurrences;
     int64_t total_ps;
     int64_t self_ps;
     int64_t stall_ps;
     bool has_stall;
-    double usual_runs;        /* those with the op's own cost; a clipped run counts in part */
-    struct op_cost run_costs; /* of the other runs */
-    bool has_run_costs;
-    /* Over the whole trace, for an op that runs several kernels. */
-    int64_t all_runs;
-    int64_t all_kernels;
-    int64_t all_ps;
+    struct op_cost cost;
     slice_id longest;
     int64_t longest_ps;
     uint32_t device;
@@ -52,13 +42,8 @@ static void add_occurrence(struct op_sum *sum, const struct scope *scope, slice_
         sum->stall_ps = saturating_add(sum->stall_ps, round_to_i64((double)detail->dma_stall_ps * part));
         sum->has_stall = true;
     }
-    if (slice_kind(trace, slice) == KIND_HLO_OP && detail->known & (DETAIL_FLOPS | DETAIL_MODEL_FLOPS | DETAIL_BYTES)) {
-        const struct op_cost cost = cost_of_slice(trace, slice);
-        op_cost_add(&sum->run_costs, &cost, part);
-        sum->has_run_costs = true;
-    } else {
-        sum->usual_runs += part;
-    }
+    const struct work_cost work = cost_of_work(scope, slice);
+    op_cost_add(&sum->cost, &work.cost, 1);
 }
 
 static void add_device_time(struct device_time *time, const struct scope *scope, slice_id slice)
@@ -66,7 +51,7 @@ static void add_device_time(struct device_time *time, const struct scope *scope,
     const struct time_range range = range_intersect(scope->range, slice_range(scope->trace, slice));
     time->span = time->used ? range_cover(time->span, range) : range;
     time->used = true;
-    if (hlo_rows_counts(scope->trace, slice)) {
+    if (slice_runs_hlo_op(scope->trace, slice)) {
         time->self_ps = saturating_add(time->self_ps, scope_op_self_ps(scope, slice));
     }
 }
@@ -81,7 +66,7 @@ static void sum_slices(struct arena *scratch, struct hlo_rows *rows, struct op_s
     struct device_time *times = ARENA_ARRAY(scratch, struct device_time, trace->device_count + 1);
     for (slice_id slice = 0; slice < trace->slice_count; slice++) {
         job_check_every(slice);
-        const bool is_op = hlo_rows_counts(trace, slice);
+        const bool is_op = slice_runs_hlo_op(trace, slice);
         if (!is_op && !slice_is_work(trace, slice)) {
             continue;
         }
@@ -92,12 +77,8 @@ static void sum_slices(struct arena *scratch, struct hlo_rows *rows, struct op_s
             rows->uncovered_ns += scope_has(scope, slice) ? scope_duration(scope, slice) : 0;
             continue;
         }
-        struct op_sum *sum = &sums[slice_hlo_op(trace, slice)];
-        sum->all_kernels++;
-        sum->all_runs += !(slice_detail(trace, slice)->known & DETAIL_CONTINUES_RUN);
-        sum->all_ps = saturating_add(sum->all_ps, slice_op_total_ps(trace, slice));
         if (scope_has(scope, slice)) {
-            add_occurrence(sum, scope, slice);
+            add_occurrence(&sums[slice_hlo_op(trace, slice)], scope, slice);
         }
     }
     rows->device_time_ps = whole_is_stated ? trace->facts.op_device_time_ps : 0;
@@ -125,7 +106,8 @@ static void sum_totals(struct hlo_rows *rows, struct op_sum *sums)
             sum->occurrences = saturating_add(sum->occurrences, total->count);
             sum->total_ps = saturating_add(sum->total_ps, total->total_ps);
             sum->self_ps = saturating_add(sum->self_ps, own_ps);
-            sum->usual_runs += (double)total->count;
+            const struct op_cost cost = cost_of_total(trace, total);
+            op_cost_add(&sum->cost, &cost, 1);
             sum->has_stall |= (detail->known & DETAIL_DMA_STALL) != 0;
             sum->stall_ps = saturating_add(sum->stall_ps, detail->dma_stall_ps);
             sum->longest = NO_INDEX;
@@ -133,22 +115,6 @@ static void sum_totals(struct hlo_rows *rows, struct op_sum *sums)
         }
     }
     rows->device_time_ps = max_i64(rows->device_time_ps, self_ps);
-}
-
-static struct op_cost cost_of_sum(const struct trace *trace, const struct hlo_op *op, const struct op_sum *sum)
-{
-    struct op_cost cost = sum->run_costs;
-    if (sum->all_runs != sum->all_kernels) {
-        /* The kernels of one run share its cost by their time. */
-        const double part = sum->all_ps > 0 ? (double)sum->total_ps / (double)sum->all_ps : 1;
-        op_cost_add(&cost, &op->cost, (double)sum->all_runs * part);
-    } else if (sum->usual_runs > 0 || !sum->has_run_costs) {
-        op_cost_add(&cost, &op->cost, sum->usual_runs);
-    }
-    if (cost.estimated && names_hlo_is_loop(trace_text(trace, op->category))) {
-        op_cost_add(&cost, &cost, NAN); /* an estimate does not know the trip count */
-    }
-    return cost;
 }
 
 /* Fills in what follows from a row's cost and time. */
@@ -164,9 +130,7 @@ static void fill_rates(struct hlo_row *row, const struct device_peaks *peaks)
     for (enum memory_level level = 0; level < LEVEL_COUNT; level++) {
         row->level_bandwidths[level] = cell_estimated(cell_real(rates.level_gib_per_second[level]), cost->estimated);
     }
-    struct roof_use use = roof_use_of(&rates, peaks);
-    use.percent = use.percent <= 100 * MOST_OF_PEAK ? use.percent : (double)NAN;
-    row->bound = bound_cells_of(use);
+    row->bound = bound_cells_of(roof_use_of(&rates, peaks));
 }
 
 static struct hlo_row row_of_op(const struct trace *trace, uint32_t index, const struct op_sum *sum,
@@ -195,7 +159,7 @@ static struct hlo_row row_of_op(const struct trace *trace, uint32_t index, const
         .rematerialization =
             rematerialized || op->framework_op || op->text ? cell_flag(rematerialized) : cell_unknown(),
         .outside_compilation = op->framework_op || op->text ? cell_flag(outside) : cell_unknown(),
-        .cost = cost_of_sum(trace, op, sum),
+        .cost = sum->cost,
         .longest = sum->longest,
     };
     /* A profile gives 0 bytes for a memory that the device does not have. */

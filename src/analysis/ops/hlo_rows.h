@@ -58,13 +58,6 @@ struct hlo_rows {
     const struct hlo_rows *ops; /* of a table of groups, with `group` set; else NULL */
 };
 
-/* Whether a slice is a run of its HLO op, or a kernel of such a run. */
-static inline bool hlo_rows_counts(const struct trace *trace, slice_id slice)
-{
-    return slice_hlo_op(trace, slice) != NO_INDEX && !slice_has_flag(trace, slice, SLICE_DERIVED | SLICE_REPAIRED) &&
-           (slice_kind(trace, slice) == KIND_HLO_OP || slice_is_work(trace, slice));
-}
-
 struct hlo_rows *hlo_rows_of_scope(struct arena *arena, const struct scope *scope,
                                    const struct analysis_options *options);
 struct hlo_rows *hlo_rows_group(struct arena *arena, struct hlo_rows *ops, enum hlo_grouping grouping);

@@ -2,13 +2,13 @@
 
 #include "analysis/detail_cells.h"
 #include "base/job.h"
-#include "measure/durations.h"
 
 struct run_cost {
     double flops; /* NAN where unknown, as are the next two */
     double bytes;
     double efficiency;
     bool estimated;
+    bool efficiency_estimated;
 };
 
 struct rate_source {
@@ -18,68 +18,25 @@ struct rate_source {
     struct rate_sum wholes[SIDE_COUNT];
 };
 
-/* The time of all runs of each op, among which its cost is shared out. */
-struct op_times {
-    struct map indexes;
-    integer_vector ns;
-};
-
-static struct op_times time_ops(struct arena *arena, const struct side *side)
-{
-    struct op_times times = {.indexes = {.arena = arena}};
-    for (size_t i = 0; i < side->trace->kernels.count; i++) {
-        const slice_id kernel = side->trace->kernels.items[i];
-        const slice_id owner = slice_owner(side->trace, kernel);
-        if (owner != NO_INDEX) {
-            const uint32_t index = map_get_or_put(&times.indexes, owner, (uint32_t)times.ns.count);
-            if (index == times.ns.count) {
-                VECTOR_PUSH(arena, &times.ns, 0);
-            }
-            times.ns.items[index] += slice_duration(side->trace, kernel);
-        }
-    }
-    return times;
-}
-
-static struct run_cost cost_of_run(const struct side *side, const struct kernel_run *run, const struct op_times *times)
+static struct run_cost cost_of_run(const struct side *side, const struct kernel_run *run,
+                                   const struct device_peaks *peaks)
 {
     const struct trace *trace = side->trace;
-    if (side->only_totals) {
-        const struct detail *detail = run_detail(side, run);
-        const struct op_cost *cost = detail_hlo_op(detail) != NO_INDEX ? &trace->hlo_ops[detail->hlo_op].cost : NULL;
-        const double calls = (double)run->calls;
-        return cost ? (struct run_cost){cost->model_flops * calls, cost->bytes * calls, NAN, cost->estimated}
-                    : (struct run_cost){NAN, NAN, NAN, false};
+    if (!side->only_totals) {
+        const struct work_cost work = cost_of_work(side->scope, run->slice);
+        const struct roof_use use = roof_use_of_work(
+            trace, run->slice, &work, run->ns, peaks[min_size(slice_device(trace, run->slice), trace->device_count)]);
+        return (struct run_cost){work.cost.model_flops, work.cost.bytes, use.percent, work.cost.estimated,
+                                 use.estimated};
     }
-    struct op_cost cost = cost_of_slice(trace, run->slice);
-    const struct scope whole = {.trace = trace, .range = RANGE_ALL};
-    int64_t whole_ns = scope_timed_duration(&whole, run->slice);
-    const uint32_t op = run->owner == NO_INDEX ? NO_INDEX : map_get(&times->indexes, run->owner);
-    if (isnan(cost.model_flops) && isnan(cost.bytes) && op != NO_INDEX) {
-        cost = cost_of_slice(trace, run->owner);
-        whole_ns = times->ns.items[op];
+    const struct total *total = &trace->totals[run->index];
+    if (total_own_ps(total) != total->total_ps) {
+        return (struct run_cost){NAN, NAN, NAN}; /* its cost includes that of the ops that it holds */
     }
-    const double share = whole_ns > 0 ? (double)run->ns / (double)whole_ns : (double)NAN;
-    return (struct run_cost){cost.model_flops * share, cost.bytes * share, NAN, cost.estimated};
-}
-
-/* The higher of the two shares is that of the roof that the kernel is nearest to. Counters come first. */
-static double efficiency_of(const struct side *side, const struct kernel_run *run, const struct run_cost *cost,
-                            const struct device_peaks *peaks)
-{
-    const struct detail *detail = run_detail(side, run);
-    if (detail->known & (DETAIL_COMPUTE_PERCENT | DETAIL_MEMORY_PERCENT)) {
-        return fmaxf(detail->known & DETAIL_COMPUTE_PERCENT ? detail->compute_percent : NAN,
-                     detail->known & DETAIL_MEMORY_PERCENT ? detail->memory_percent : NAN);
-    }
-    if (run->ns <= 0) {
-        return NAN;
-    }
-    const double peak_gflops =
-        run->owner == NO_INDEX ? peaks->gflops
-                               : peaks_for_op(side->trace, run->owner, *peaks, cost->flops / (double)run->ns).gflops;
-    return 100 * fmax(cost->flops / (double)run->ns / peak_gflops,
-                      cost->bytes / ((double)run->ns / 1e9) / peaks->bytes[LEVEL_HBM]);
+    const struct op_cost cost = cost_of_total(trace, total);
+    const struct cost_rates rates = cost_rates_of(&cost, (double)run->ns);
+    const struct roof_use use = roof_use_of(&rates, &peaks[min_size(total->device, trace->device_count)]);
+    return (struct run_cost){cost.model_flops, cost.bytes, use.percent, cost.estimated, use.estimated};
 }
 
 /* `run` is an index into the side's runs. */
@@ -90,10 +47,10 @@ static void add_run(struct rate_sum *sum, const struct rate_source *source, uint
     const struct op_cost op_cost = {
         .flops = cost->flops, .model_flops = cost->flops, .bytes = cost->bytes, .estimated = cost->estimated};
     cost_sum_add(&sum->costs, &op_cost, ns);
-    if (isfinite(cost->efficiency)) {
+    if (source->metric == METRIC_EFFICIENCY && isfinite(cost->efficiency)) {
         sum->percent_ns += cost->efficiency * (double)ns;
         sum->rated_ns += (double)ns;
-        sum->estimated = sum->estimated || cost->estimated;
+        sum->estimated = sum->estimated || cost->efficiency_estimated;
     }
 }
 
@@ -102,20 +59,11 @@ static void cost_side(struct arena *arena, struct rate_source *source, uint32_t 
 {
     const struct side *own = &source->comparison->sides[side];
     struct arena *scratch = arena_create(arena);
-    const struct op_times times = time_ops(scratch, own);
-    const uint32_t device_count = own->trace->device_count;
     const struct device_peaks *peaks = peaks_of_devices(scratch, own->trace, options->peaks);
     source->costs[side] = ARENA_ARRAY(arena, struct run_cost, own->run_count);
     for (uint32_t i = 0; i < own->run_count; i++) {
         job_check_every(i);
-        const struct kernel_run *run = &own->runs[i];
-        struct run_cost *cost = &source->costs[side][i];
-        *cost = cost_of_run(own, run, &times);
-        if (source->metric == METRIC_EFFICIENCY) {
-            const uint32_t device =
-                own->only_totals ? own->trace->totals[run->index].device : slice_device(own->trace, run->slice);
-            cost->efficiency = efficiency_of(own, run, cost, &peaks[min_size(device, device_count)]);
-        }
+        source->costs[side][i] = cost_of_run(own, &own->runs[i], peaks);
         add_run(&source->wholes[side], source, side, i);
     }
     arena_destroy(scratch);

@@ -1,6 +1,7 @@
 #include "measure/costs.h"
 #include "measure/roof.h"
 #include "names/traits.h"
+#include "tests/support/comparing.h"
 #include "tests/support/harness.h"
 #include "tests/support/reports.h"
 #include "tests/support/sketch.h"
@@ -143,6 +144,62 @@ static void tensor_core_use_is_unknown_unless_the_name_tells(struct arena *arena
     assert_int_equal(names_tensor_core_use("my_matmul", CLASS_GEMM), TENSOR_CORES_UNKNOWN);
 }
 
+/* An op of 6e6 FLOPs and 6,000 bytes, half of them in HBM, runs twice: once as one kernel, and once as two. */
+static struct trace *hlo_op_in_three_kernels(struct arena *arena)
+{
+    static const int64_t durations[] = {3000, 2000, 1000};
+    struct sketch sketch = sketch_start(arena);
+    const uint32_t op = builder_hlo_op(sketch.builder, sketch_string(&sketch, "1"), sketch_string(&sketch, "dot"));
+    builder_edit_hlo_op(sketch.builder, op)->cost = (struct op_cost){6e6, 6e6, 6000, 3000};
+    for (int64_t index = 0; index < (int64_t)COUNT_OF(durations); index++) {
+        sketch.detail = (struct detail){.known = DETAIL_HLO_OP | (index == 2 ? DETAIL_CONTINUES_RUN : 0), .hlo_op = op};
+        sketch_device(&sketch, KIND_KERNEL, "gemm", 5000 * index, durations[index]);
+    }
+    *builder_device_properties(sketch.builder, 0) =
+        (struct device_properties){.peak_gflops = 20000, .peak_hbm_bytes = 4e9};
+    return sketch_finish(&sketch);
+}
+
+static void kernels_share_their_ops_cost_by_time(struct arena *arena)
+{
+    const struct trace *trace = hlo_op_in_three_kernels(arena);
+    const struct scope *whole = reports_scope(arena, trace, &(struct question){0});
+    assert_near(cost_of_work(whole, trace->kernels.items[2]).cost.flops, 2e6, 1e-3);
+    const struct scope *half = reports_scope(arena, trace, &(struct question){.range = "0ns..1500ns"});
+    assert_near(cost_of_work(half, trace->kernels.items[0]).cost.flops, 3e6, 1e-3);
+
+    trace = comparing_trace(arena, "gemm:1500@aten::mm[[100,200],[200,300]] splitKreduce:500@");
+    whole = reports_scope(arena, trace, &(struct question){0});
+    assert_near(cost_of_work(whole, trace->kernels.items[1]).cost.model_flops, 3e6, 1e-3);
+}
+
+/* 12e6 FLOPs and 6,000 bytes of HBM in 6,000 ns are 10% and 25% of the peaks. */
+static void ops_and_compare_agree_on_rates_and_roofs(struct arena *arena)
+{
+    const struct trace *trace = hlo_op_in_three_kernels(arena);
+    const struct table *ops = ASK_TABLE(arena, ops_analysis, trace, 0);
+    const struct report *compared =
+        COMPARE_REPORT(arena, compare_analyze_report, comparing_traces(arena, trace, trace, METHOD_HYBRID),
+                       .metric = METRIC_EFFICIENCY);
+    assert_string_equal(reports_text(ops, "dot", "bound_by"), "HBM");
+    assert_near(reports_number(ops, "dot", "model_flop_rate"), 2000, 1e-6);
+    assert_near(reports_scalar(compared, "a_flop_rate"), 2000, 1e-6);
+    assert_near(reports_number(ops, "dot", "roof_share"), 25, 1e-6);
+    assert_near(reports_scalar(compared, "a_efficiency"), 25, 1e-6);
+}
+
+static void a_bound_needs_both_peaks_and_a_share_that_can_be(struct arena *arena)
+{
+    const struct cost_rates rates = cost_rates_of(&(struct op_cost){500, 500, 0, 0}, 100);
+    struct device_peaks peaks = peaks_of(arena, "unlisted", 10);
+    assert_null(roof_use_of(&rates, &peaks).resource);
+    assert_near(roof_use_of(&rates, &peaks).percent, 50, 1e-9);
+    peaks.bytes[LEVEL_HBM] = 1e9;
+    assert_string_equal(roof_use_of(&rates, &peaks).resource, "Compute");
+    peaks.gflops = 2;
+    assert_true(isnan(roof_use_of(&rates, &peaks).percent));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -152,6 +209,9 @@ int main(void)
         TEST(attention),
         TEST(inputs_that_do_not_fit_give_no_cost),
         TEST(peaks_come_from_the_profile_then_the_table_then_the_option),
+        TEST(kernels_share_their_ops_cost_by_time),
+        TEST(ops_and_compare_agree_on_rates_and_roofs),
+        TEST(a_bound_needs_both_peaks_and_a_share_that_can_be),
         TEST(tensor_core_use_is_unknown_unless_the_name_tells),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
