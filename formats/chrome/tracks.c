@@ -220,6 +220,32 @@ void chrome_tracks_take_metadata(struct chrome_tracks *tracks, const struct chro
     }
 }
 
+static void copy_label(struct chrome_tracks *tracks, struct label *label, const struct chrome_tracks *other,
+                       const struct label *known)
+{
+    label->name = label->name ? label->name : strings_intern(tracks->texts, strings_bytes(other->texts, known->name));
+    label->order = label->order != UNKNOWN ? label->order : known->order;
+}
+
+void chrome_tracks_copy_names(struct chrome_tracks *tracks, const struct chrome_tracks *other)
+{
+    for (size_t i = 0; i < tracks->processes.count; i++) {
+        struct process *process = &tracks->processes.items[i];
+        const uint32_t known = map_get(&other->process_numbers, process->key);
+        if (known != NO_INDEX) {
+            copy_label(tracks, &process->label, other, &other->processes.items[known].label);
+        }
+    }
+    for (size_t i = 0; i < tracks->threads.count; i++) {
+        struct thread *thread = &tracks->threads.items[i];
+        const string_id known =
+            strings_find(other->thread_numbers, (struct bytes){(const char *)thread->keys, sizeof(thread->keys)});
+        if (known != NO_INDEX) {
+            copy_label(tracks, &thread->label, other, &other->threads.items[known - 1].label);
+        }
+    }
+}
+
 size_t chrome_tracks_devices(const struct chrome_tracks *tracks, const struct chrome_device **devices)
 {
     *devices = tracks->devices.items;

@@ -26,6 +26,9 @@ uint32_t chrome_tracks_async(struct chrome_tracks *tracks, const struct chrome_e
 
 void chrome_tracks_take_metadata(struct chrome_tracks *tracks, const struct chrome_event *event);
 
+/* Gives the processes and threads that have no name here those that `other` has for the same ids. */
+void chrome_tracks_copy_names(struct chrome_tracks *tracks, const struct chrome_tracks *other);
+
 struct chrome_device {
     enum device_kind kind;
     int64_t number;

@@ -58,7 +58,7 @@ struct kineto_pool {
 
 struct kineto_device {
     int64_t number;
-    string_id name;
+    const char *name;
     struct device_properties properties;
 };
 
@@ -117,6 +117,9 @@ void kineto_finish_pools(struct kineto *kineto, const struct chrome_tracks *trac
 
 void kineto_take_key(struct kineto *kineto, struct bytes key, struct json *json);
 struct job_place kineto_find_place(struct bytes excerpt);
+
+/* Gives one rank of a merged file what the file's top-level keys said. It borrows from `file`. */
+void kineto_copy_facts(struct kineto *kineto, const struct kineto *file);
 
 /* The file's entry for a device, or NULL when it lists none. */
 const struct kineto_device *kineto_device(const struct kineto *kineto, int64_t number);

@@ -20,7 +20,7 @@ static void take_devices(struct kineto *kineto, struct json_value list)
     for (struct json_cursor cursor = json_walk(list); json_walk_next(&cursor, &item);) {
         const struct kineto_device device = {
             .number = json_integer(json_find(item.value, "id")),
-            .name = builder_string(kineto->builder, json_text(json_find(item.value, "name"), &kineto->text)),
+            .name = arena_copy(kineto->arena, json_text(json_find(item.value, "name"), &kineto->text)),
             .properties.memory_bytes = max_i64(json_integer(json_find(item.value, "totalGlobalMem")), 0),
             .properties.core_count = small_property(item.value, "numSms"),
             .properties.compute_major = small_property(item.value, "computeMajor"),
@@ -79,6 +79,14 @@ void kineto_take_key(struct kineto *kineto, struct bytes key, struct json *json)
     }
 }
 
+void kineto_copy_facts(struct kineto *kineto, const struct kineto *file)
+{
+    kineto->proven = kineto->proven || file->proven;
+    kineto->options |= file->options;
+    kineto->devices = file->devices;
+    kineto->device_numbers = file->device_numbers;
+}
+
 const struct kineto_device *kineto_device(const struct kineto *kineto, int64_t number)
 {
     /* ROCm's numbers need not match the list, and a host's devices are alike. */
@@ -94,7 +102,7 @@ void kineto_finish_facts(struct kineto *kineto, const struct chrome_tracks *trac
     for (size_t i = 0; i < count; i++) {
         const struct kineto_device *listed = kineto_device(kineto, devices[i].number);
         if (listed) {
-            builder_name_device(builder, devices[i].device, listed->name);
+            builder_name_device(builder, devices[i].device, builder_string(builder, bytes_of(listed->name)));
             *builder_device_properties(builder, devices[i].device) = listed->properties;
         }
     }

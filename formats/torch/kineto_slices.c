@@ -10,6 +10,7 @@ static const struct {
     {"External id", ARGUMENT_EXTERNAL_ID},
     {"external id", ARGUMENT_EXTERNAL_ID},
     {"correlation", ARGUMENT_CORRELATION},
+    {"correlation_raw", ARGUMENT_CORRELATION}, /* as it was before TraceLens merged the ranks */
     {"device", ARGUMENT_DEVICE},
     {"graph id", ARGUMENT_GRAPH},
     {"grid", ARGUMENT_GRID},

@@ -25,6 +25,9 @@ struct build_options {
 /* The builder and its trace live in a new child of `parent`. `options` may be NULL. */
 struct builder *builder_create(struct arena *parent, const struct build_options *options);
 
+/* Another builder with the options of `model`, for one rank of a file that holds several: see store/merge.h. */
+struct builder *builder_create_like(struct arena *parent, const struct builder *model);
+
 /* Lasts as long as the trace: for modules and for decoders' contexts. */
 struct arena *builder_arena(struct builder *builder);
 struct trace_facts *builder_facts(struct builder *builder);

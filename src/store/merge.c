@@ -258,11 +258,14 @@ static void copy_trace(struct builder *builder, struct trace *from, const uint32
     arena_move(from->arena, builder->arena);
 }
 
-static struct trace_facts merged_facts(struct trace *const *parts, size_t count)
+static struct trace_facts merged_facts(struct builder *builder, struct trace *const *parts, size_t count)
 {
+    /* The rank and the strings, such as the host, are those of one part, so a job of several has none. */
     struct trace_facts facts = parts[0]->facts;
-    facts.rank = UNKNOWN;
-    memset(facts.strings, 0, sizeof facts.strings); /* they describe one file, as its host does */
+    facts.rank = count == 1 ? facts.rank : UNKNOWN;
+    for (size_t i = 0; i < COUNT_OF(facts.strings); i++) {
+        facts.strings[i] = count == 1 ? builder_string(builder, strings_bytes(parts[0]->strings, facts.strings[i])) : 0;
+    }
     for (size_t i = 1; i < count; i++) {
         const struct trace_facts *other = &parts[i]->facts;
         facts.world_size = max_i64(facts.world_size, other->world_size);
@@ -341,7 +344,7 @@ void trace_merge_into(struct builder *builder, struct trace *const *parts, size_
 {
     builder->options.keep = NULL; /* each part was cut when it was read */
     struct trace_facts *facts = builder_facts(builder);
-    *facts = merged_facts(parts, count);
+    *facts = merged_facts(builder, parts, count);
     facts->clock_base_ns = clocks.base_ns;
     const uint32_t *ranks = add_ranks(builder, parts, count, clocks.items);
     for (size_t i = 0; i < count; i++) {

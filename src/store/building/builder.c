@@ -59,6 +59,11 @@ struct builder *builder_create(struct arena *parent, const struct build_options 
     return builder;
 }
 
+struct builder *builder_create_like(struct arena *parent, const struct builder *model)
+{
+    return builder_create(parent, &model->options);
+}
+
 uint32_t builder_add_rank(struct builder *builder, const struct rank *rank)
 {
     builder_check_limit(builder->ranks.count, LIMIT_DEVICES, "ranks");

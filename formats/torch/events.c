@@ -1,0 +1,145 @@
+#include "formats/torch/events.h"
+
+#include "base/tokens.h"
+
+#define HOUR_NS INT64_C(3600000000000)
+
+struct torch_reader *torch_reader_create(const struct reading *reading)
+{
+    struct torch_reader *reader = ARENA_NEW(reading->scratch, struct torch_reader);
+    reader->builder = reading->builder;
+    chrome_reader_start(&reader->chrome, reading);
+    categories_index(&reader->categories);
+    kineto_start(&reader->kineto, reading);
+    return reader;
+}
+
+static void add_metrics(struct torch_reader *reader, const struct chrome_event *event, slice_id slice)
+{
+    reader->has_counter_ranges = true;
+    for (size_t i = 0; i < event->arg->count; i++) {
+        const double value = json_real(event->arg->items[i].value);
+        if (!isnan(value)) {
+            builder_add_metric(reader->builder, slice, builder_string(reader->builder, event->arg->items[i].key),
+                               value);
+        }
+    }
+}
+
+/* A device is written as 1, "1" or "GPU 1". */
+static int64_t device_number(struct json_value value)
+{
+    int64_t number = 0;
+    return parse_i64(bytes_after_last(value.text, ' '), &number) ? number : json_integer(value);
+}
+
+static uint32_t device_track(struct torch_reader *reader, const struct chrome_event *event,
+                             const struct category *category)
+{
+    const int64_t stated = kineto_integer(&reader->kineto, ARGUMENT_DEVICE);
+    const int64_t number = stated != UNKNOWN ? stated : max_i64(device_number(event->process), 0);
+    return chrome_tracks_on_device(reader->chrome.tracks, chrome_tracks_thread(reader->chrome.tracks, event),
+                                   category->traits & CATEGORY_ON_GPU ? DEVICE_GPU : DEVICE_OTHER, number);
+}
+
+static bool has_links(enum slice_kind kind)
+{
+    return kind == KIND_FRAMEWORK_OP || kind == KIND_RUNTIME_CALL || kind_is_gpu_work(kind) || kind == KIND_WAIT;
+}
+
+static void add_slice(struct torch_reader *reader, const struct chrome_event *event, const struct category *category)
+{
+    struct kineto *kineto = &reader->kineto;
+    struct bytes name = event->name;
+    int64_t step = 0;
+    struct slice_input input = {.kind = categories_refine(category, &name, &step), .flags = category->slice_flags};
+    if (input.kind == KIND_OTHER && bytes_is(event->process.text, "CPU functions")) {
+        input.kind = KIND_FRAMEWORK_OP; /* PyTorch's profiler without Kineto */
+    }
+    if (input.kind == KIND_OTHER && !category->name) {
+        chrome_reader_add(&reader->chrome, event);
+        return;
+    }
+    const bool on_device = category->traits & (CATEGORY_ON_GPU | CATEGORY_ON_MTIA);
+    if (on_device || has_links(input.kind)) {
+        kineto_take_arguments(kineto, event);
+    }
+    input.track = on_device ? device_track(reader, event, category) : chrome_reader_host_track(&reader->chrome, event);
+    kineto->options |= category->kind == KIND_FUNCTION ? RECORDED_STACKS : 0;
+    const bool is_kept = chrome_reader_keeps(&reader->chrome, event);
+    if (is_kept && input.kind == KIND_STEP) {
+        input.detail = builder_detail(reader->builder, &(struct detail){.known = DETAIL_STEP, .step = step});
+    } else if (is_kept && has_links(input.kind)) {
+        input.detail = kineto_detail(kineto, event, input.kind);
+        input.flags |= kineto_integer(kineto, ARGUMENT_GRAPH) > 0 ? SLICE_FROM_GRAPH : 0;
+    }
+    const slice_id slice = chrome_reader_add_slice(&reader->chrome, event, name, input);
+    if (has_links(input.kind)) {
+        kineto_link(kineto, event, &input, slice);
+    } else if (is_kept && category->traits & CATEGORY_HAS_COUNTERS) {
+        add_metrics(reader, event, slice);
+    }
+}
+
+/* A record that the profiler could not complete starts at 0, far from all others or with no duration either. */
+static bool is_untimed(const struct torch_reader *reader, const struct chrome_event *event,
+                       const struct category *category)
+{
+    const bool is_from_driver = category->traits & CATEGORY_ON_GPU || category->kind == KIND_RUNTIME_CALL;
+    return event->time == 0 &&
+           ((is_from_driver && event->duration == 0) ||
+            (category->name && builder_first_time(reader->builder) > saturating_add(event->duration, HOUR_NS)));
+}
+
+static void add_instant(struct torch_reader *reader, const struct chrome_event *event, const struct category *category)
+{
+    const uint32_t track = chrome_reader_host_track(&reader->chrome, event);
+    if (kineto_is_memory_event(event)) {
+        kineto_add_memory_event(&reader->kineto, event, track);
+        reader->chrome.has_content = true;
+        return;
+    }
+    const bool bookkeeping =
+        bytes_starts_with(event->name, "Iteration Start: ") || bytes_is(event->name, "Record Window End");
+    const uint32_t flags = bookkeeping ? SLICE_BOOKKEEPING : category->slice_flags;
+    chrome_reader_add_slice(&reader->chrome, event, event->name,
+                            (struct slice_input){.track = track, .kind = KIND_INSTANT, .flags = flags});
+}
+
+static bool repeats_links(const struct chrome_event *event, const struct category *category)
+{
+    return (event->phase == 's' || event->phase == 't' || event->phase == 'f') &&
+           (category->traits & CATEGORY_REPEATS_LINKS ||
+            (bytes_is(event->category, "async") && bytes_is(event->name, "launch")));
+}
+
+void torch_reader_add(struct torch_reader *reader, const struct chrome_event *event)
+{
+    const struct category *category = categories_find(&reader->categories, event->category);
+    reader->kineto.proven = reader->kineto.proven || category->traits & CATEGORY_PROVES_KINETO;
+    if (!chrome_reader_checks(&reader->chrome, event)) {
+        return;
+    }
+    if (event->phase == 'X' && is_untimed(reader, event, category)) {
+        chrome_reader_leave_out(&reader->chrome, event, WARNING_UNTIMED_EVENT, "was not timed");
+    } else if (event->phase == 'X' || event->phase == 'B') {
+        add_slice(reader, event, category);
+    } else if (event->phase == 'i' || event->phase == 'I' || event->phase == 'R') {
+        add_instant(reader, event, category);
+    } else if (!repeats_links(event, category)) {
+        chrome_reader_add(&reader->chrome, event);
+    }
+}
+
+void torch_reader_finish(struct torch_reader *reader)
+{
+    if (reader->has_counter_ranges) {
+        builder_warn(reader->builder, WARNING_COUNTER_RANGES,
+                     "the profiler collected hardware counters, so kernels were not timed; "
+                     "record without profiler_metrics for their times");
+    }
+    chrome_reader_finish(&reader->chrome);
+    kineto_finish_work(&reader->kineto);
+    kineto_finish_pools(&reader->kineto, reader->chrome.tracks);
+    kineto_finish_facts(&reader->kineto, reader->chrome.tracks);
+}
