@@ -82,8 +82,8 @@ static void spare_traces_in(struct arena *arena, const char *input, const char *
     char *itself[] = {arena_copy(arena, bytes_of(input)), NULL};
     const bool is_pattern = access(input, F_OK) != 0 && glob(input, GLOB_NOSORT, NULL, matches) == 0;
     if (trees_hold(is_pattern ? matches->gl_pathv : itself, old)) {
-        job_fail(ERROR_USAGE, "will not write over %s, which is a trace of the input %s; choose another name", path,
-                 input);
+        job_fail(ERROR_USAGE, "will not write over %s, which is the input %s or a trace in it; choose another name",
+                 path, input);
     }
 }
 
