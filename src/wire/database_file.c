@@ -4,9 +4,10 @@
 #include "base/numbers.h"
 #include "wire/database_log.h"
 
+#include <endian.h>
 #include <sqlite3.h>
 
-enum { HEADER_BYTES = 100, PAGE_SIZE_AT = 16, PAGE_COUNT_AT = 28, LARGEST_PAGE = 65536, SECTOR_BYTES = 512 };
+enum { PAGE_SIZE_AT = 16, PAGE_COUNT_AT = 28, LARGEST_PAGE = 65536, SECTOR_BYTES = 512 };
 
 struct database_file {
     sqlite3_vfs system;
@@ -193,21 +194,13 @@ static int copy_name(sqlite3_vfs *system, const char *name, int size, char *full
     return SQLITE_OK;
 }
 
-static int64_t big_endian(const uint8_t *bytes, size_t size)
-{
-    int64_t value = 0;
-    for (size_t i = 0; i < size; i++) {
-        value = value << 8 | bytes[i];
-    }
-    return value;
-}
-
 static int64_t stated_size(struct source *source)
 {
-    uint8_t header[HEADER_BYTES] = {0};
-    source_read_at(source, 0, header, sizeof(header));
-    const int64_t page_size = big_endian(header + PAGE_SIZE_AT, 2);
-    return (page_size == 1 ? LARGEST_PAGE : page_size) * big_endian(header + PAGE_COUNT_AT, 4);
+    uint16_t page_size = 0;
+    uint32_t page_count = 0;
+    source_read_at(source, PAGE_SIZE_AT, &page_size, sizeof(page_size));
+    source_read_at(source, PAGE_COUNT_AT, &page_count, sizeof(page_count));
+    return (be16toh(page_size) == 1 ? LARGEST_PAGE : be16toh(page_size)) * (int64_t)be32toh(page_count);
 }
 
 static void unregister(void *system)

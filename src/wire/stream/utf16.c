@@ -1,60 +1,59 @@
-/* PowerShell's `>` and a spreadsheet's "Unicode text" write UTF-16, always with a byte order mark. */
+/* PowerShell's `>` and a spreadsheet's "Unicode text" write UTF-16, always with a byte order mark.
+ * The UTF-16 of iconv is a module from the host, which a static program cannot count on. Its UCS-2 is built in,
+ * and differs only in that it stops at a surrogate. */
 #include "wire/stream/stream.h"
 
+#include "base/job.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "wire/surrogates.h"
 
-enum { UNITS_AT_ONCE = 4096, BYTE_ORDER_MARK = 0xfeff };
+#include <iconv.h>
+
+enum { UNIT = sizeof(uint16_t), PAIR = 2 * UNIT, UNITS_AT_ONCE = 4096 };
 
 struct converter {
     struct stream stream;
+    iconv_t library;
     bool big_endian;
     bool ended;
-    uint32_t high_surrogate; /* that waits for its partner, or 0 */
+    char *next; /* in `utf16` */
+    size_t left;
     struct bytes ready;
-    char utf8[(UNITS_AT_ONCE + 1) * TEXT_UTF8_MAX];
+    char utf16[UNITS_AT_ONCE * UNIT];
+    char utf8[UNITS_AT_ONCE * TEXT_UTF8_MAX];
 };
 
-static void put_character(struct converter *self, uint32_t character)
+static uint32_t unit_at(const struct converter *self, size_t at)
 {
-    self->ready.size += text_encode(character, self->utf8 + self->ready.size);
-}
-
-static void put_unit(struct converter *self, uint32_t unit)
-{
-    const uint32_t high = self->high_surrogate;
-    self->high_surrogate = 0;
-    if (surrogate_is_low(unit)) {
-        put_character(self, high ? surrogate_join(high, unit) : TEXT_REPLACEMENT);
-        return;
-    }
-    if (high) {
-        put_character(self, TEXT_REPLACEMENT);
-    }
-    if (surrogate_is_high(unit)) {
-        self->high_surrogate = unit;
-    } else if (unit != BYTE_ORDER_MARK) {
-        put_character(self, unit);
-    }
+    const uint8_t *unit = (const uint8_t *)self->next + at;
+    return at + UNIT <= self->left ? (uint32_t)unit[!self->big_endian] << 8 | unit[self->big_endian] : 0;
 }
 
 static void convert_more(struct converter *self)
 {
-    uint8_t units[UNITS_AT_ONCE][2];
-    const size_t size = self->stream.below->read(self->stream.below, (char *)units, sizeof(units));
-    self->ended = size < sizeof(units);
-    self->ready = (struct bytes){self->utf8, 0};
-    for (size_t i = 0; i < size / 2; i++) {
-        put_unit(self, (uint32_t)units[i][!self->big_endian] << 8 | units[i][self->big_endian]);
+    if (self->left < PAIR && !self->ended) {
+        struct stream *below = self->stream.below;
+        self->next = memmove(self->utf16, self->next, self->left);
+        self->left += below->read(below, self->next + self->left, sizeof(self->utf16) - self->left);
+        self->ended = self->left < sizeof(self->utf16);
     }
+    char *end = self->utf8;
+    iconv(self->library, &self->next, &self->left, &end, &(size_t){sizeof(self->utf8)});
+    if (self->left >= (self->ended ? UNIT : PAIR)) {
+        const bool is_pair = surrogate_is_high(unit_at(self, 0)) && surrogate_is_low(unit_at(self, UNIT));
+        end += text_encode(is_pair ? surrogate_join(unit_at(self, 0), unit_at(self, UNIT)) : TEXT_REPLACEMENT, end);
+        self->next += is_pair ? PAIR : UNIT;
+        self->left -= is_pair ? PAIR : UNIT;
+    }
+    self->ready = (struct bytes){self->utf8, (size_t)(end - self->utf8)};
 }
 
 static size_t read_converted(struct stream *stream, char *into, size_t size)
 {
     struct converter *self = (struct converter *)stream;
     size_t done = 0;
-    while (done < size && (self->ready.size > 0 || !self->ended)) {
+    while (done < size && (self->ready.size > 0 || self->left >= UNIT || !self->ended)) {
         if (self->ready.size == 0) {
             convert_more(self);
         }
@@ -66,6 +65,11 @@ static size_t read_converted(struct stream *stream, char *into, size_t size)
     return done;
 }
 
+static void close_library(void *library)
+{
+    iconv_close(library);
+}
+
 struct stream *stream_from_utf16(struct arena *arena, struct stream *below, struct bytes head)
 {
     const bool big_endian = bytes_starts_with(head, "\xfe\xff");
@@ -75,5 +79,12 @@ struct stream *stream_from_utf16(struct arena *arena, struct stream *below, stru
     struct converter *self = ARENA_NEW(arena, struct converter);
     self->stream = (struct stream){.read = read_converted, .below = below};
     self->big_endian = big_endian;
+    self->next = self->utf16;
+    self->library = iconv_open("UTF-8", big_endian ? "UCS-2BE" : "UCS-2LE");
+    if ((intptr_t)self->library == -1) {
+        job_fail(ERROR_SYSTEM, "this system cannot convert UTF-16; save the file as UTF-8");
+    }
+    arena_defer(arena, close_library, self->library);
+    below->read(below, self->utf16, UNIT); /* the byte order mark */
     return &self->stream;
 }

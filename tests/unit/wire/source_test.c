@@ -71,6 +71,17 @@ static void converts_utf16(struct arena *arena)
 {
     assert_reads_as(arena, BYTES("\xff\xfe{\0\xb5\0\x3d\xd8\x00\xde"), BYTES("{\xc2\xb5\xf0\x9f\x98\x80"));
     assert_reads_as(arena, packing_gzip(arena, BYTES("\xfe\xff\0{\xd8\x3d\0}")), BYTES("{\xef\xbf\xbd}"));
+    assert_reads_as(arena, BYTES("\xff\xfe\x00\xde{\0\x3d\xd8}"), BYTES("\xef\xbf\xbd{\xef\xbf\xbd"));
+
+    /* Three units a round, so that some pairs lie across two reads. */
+    struct buffer utf16 = {.arena = arena};
+    struct buffer utf8 = {.arena = arena};
+    buffer_append_text(&utf16, "\xff\xfe");
+    for (int round = 0; round < 10000; round++) {
+        buffer_append(&utf16, BYTES("{\0\x3d\xd8\x00\xde"));
+        buffer_append_text(&utf8, "{\xf0\x9f\x98\x80");
+    }
+    assert_reads_as(arena, buffer_bytes(&utf16), buffer_bytes(&utf8));
 }
 
 static void reports_a_cut_at_every_byte(struct arena *arena)
