@@ -3,6 +3,7 @@
 #include "analysis/live_memory.h"
 #include "analysis/memory/pools.h"
 #include "measure/memory_plans.h"
+#include "table/chart_scale.h"
 #include "views/choice_view.h"
 #include "views/shell/services.h"
 
@@ -170,9 +171,9 @@ static void move_by_change(struct view *view, enum direction direction)
         return;
     }
     const struct chart_series *series = &curve_of(view)->series[0];
-    const int64_t focus = state_of(view)->axis.focus;
+    const double focus = (double)state_of(view)->axis.focus;
     const size_t point =
-        direction == FORWARD ? levels_first_after(series, focus) : levels_first_after(series, focus - 1) - 1;
+        direction == FORWARD ? chart_first_from(series, focus + 1) : chart_first_from(series, focus) - 1;
     if (point < series->count) {
         move_to(view, round_to_i64(series->points[point].x));
     }

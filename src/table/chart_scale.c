@@ -1,5 +1,7 @@
 #include "table/chart_scale.h"
 
+#include "base/sort.h"
+
 static const double bytes_per_gib_in_billions = 0x1p30 / 1e9;
 static const double farthest_ceiling = 4;
 static const double largest_value = 1e100;
@@ -79,19 +81,29 @@ int32_t chart_part_of(double fraction, int32_t count)
     return isnan(fraction) ? -1 : (int32_t)fmin(fraction * count, count - 1);
 }
 
+size_t chart_first_from(const struct chart_series *series, double x)
+{
+    size_t first = 0;
+    BISECT(first, series->count, series->points[middle].x < x);
+    return first;
+}
+
+struct chart_point chart_highest_level(const struct chart_series *series, double from, double to)
+{
+    size_t point = chart_first_from(series, from);
+    point -= point > 0 && (point == series->count || series->points[point].x > from);
+    struct chart_point highest = {.x = from, .y = NAN};
+    for (; point < series->count && series->points[point].x < to; point++) {
+        highest = series->points[point].y > highest.y || isnan(highest.y) ? series->points[point] : highest;
+    }
+    return highest;
+}
+
 void chart_sample_levels(const struct chart *chart, size_t series, struct chart_axis x, double *levels, int32_t count)
 {
-    const struct chart_series *curve = &chart->series[series];
-    double held = NAN;
-    size_t point = 0;
     for (int32_t part = 0; part < count; part++) {
-        const bool changes_at_start =
-            point < curve->count && curve->points[point].x <= chart_axis_value(x, (double)part / count);
-        levels[part] = changes_at_start ? (double)NAN : held;
-        while (point < curve->count && chart_part_of(chart_axis_fraction(x, curve->points[point].x), count) <= part) {
-            held = curve->points[point++].y;
-            levels[part] = fmax(levels[part], held);
-        }
+        const double to = part + 1 < count ? chart_axis_value(x, (part + 1.0) / count) : (double)INFINITY;
+        levels[part] = chart_highest_level(&chart->series[series], chart_axis_value(x, (double)part / count), to).y;
     }
 }
 

@@ -28,6 +28,13 @@ double chart_axis_value(struct chart_axis axis, double fraction);
 /* Which of `count` equal parts holds a fraction; -1 for NAN. */
 int32_t chart_part_of(double fraction, int32_t count);
 
+/* The first point at `x` or after it; `count` when there is none. */
+size_t chart_first_from(const struct chart_series *series, double x);
+
+/* The earliest of the highest points of a CHART_LEVELS series that hold from `from` up to `to`. Its y is NAN when none
+ * does. */
+struct chart_point chart_highest_level(const struct chart_series *series, double from, double to);
+
 /* The highest level of a CHART_LEVELS series in each of `count` equal parts of the x axis, so that no peak
  * is lost; NAN before its first point. */
 void chart_sample_levels(const struct chart *chart, size_t series, struct chart_axis x, double *levels, int32_t count);

@@ -43,6 +43,18 @@ const char *glyph_level(double fraction)
     return levels[eighths_of(fraction, 1)];
 }
 
+const char *glyph_of_curve(size_t series, double height, int32_t row, int32_t rows)
+{
+    static const char *const lines[] = {"─", "·", "•"};
+    if (!(height > 0)) {
+        return NULL;
+    }
+    if (series == 0) {
+        return height > row ? glyph_level(height - row) : NULL;
+    }
+    return row == (int32_t)fmin(height, rows - 1) ? lines[(series - 1) % COUNT_OF(lines)] : NULL;
+}
+
 const char *glyph_shade(enum chart_paint paint, size_t index)
 {
     static const char *const shades[] = {"█", "▓", "▒", "░"};

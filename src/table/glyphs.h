@@ -16,6 +16,10 @@ int32_t glyphs_append_signed_bar(struct buffer *buffer, double fraction, int32_t
 /* A blank for 0 or less, else one of ▁ to █. */
 const char *glyph_level(double fraction);
 
+/* What a series of a plot shows in one of `rows` rows, counted from the lowest, when it stands `height` rows high.
+ * The first series is solid and the others are lines. NULL for nothing. */
+const char *glyph_of_curve(size_t series, double height, int32_t row, int32_t rows);
+
 /* The fill of a part of a bar. `index` is the point's, and tells neighbours apart where the paint does not. */
 const char *glyph_shade(enum chart_paint paint, size_t index);
 

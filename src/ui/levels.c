@@ -1,7 +1,8 @@
 #include "ui/levels.h"
 
-#include "base/sort.h"
 #include "base/text.h"
+#include "table/chart_scale.h"
+#include "table/glyphs.h"
 
 enum { SCALE_WIDTH = 11, SUMMIT_CELLS = 3 };
 
@@ -22,40 +23,15 @@ struct time_range levels_extent(const struct chart *chart)
     return range_length(extent) ? extent : (struct time_range){0, 1};
 }
 
-size_t levels_first_after(const struct chart_series *series, int64_t x)
+/* Zoomed far in, a cell's range is empty, and shows what holds at its start. */
+static struct chart_point highest_in(const struct chart_series *series, struct time_range range)
 {
-    size_t first = 0;
-    BISECT(first, series->count, x_of(series, middle) <= x);
-    return first;
-}
-
-/* Of the points in force during `range`; `count` when there is none. */
-static size_t highest_point(const struct chart_series *series, struct time_range range)
-{
-    const size_t end = levels_first_after(series, max_i64(range.start, range.end - 1));
-    size_t first = levels_first_after(series, range.start - 1);
-    if (first > 0 && (first == series->count || x_of(series, first) > range.start)) {
-        first--;
-    }
-    size_t highest = series->count;
-    double most = -INFINITY;
-    for (size_t point = first; point < end; point++) {
-        if (series->points[point].y > most) {
-            most = series->points[point].y;
-            highest = point;
-        }
-    }
-    return highest;
+    return chart_highest_level(series, (double)range.start, (double)max_i64(range.start + 1, range.end));
 }
 
 int64_t levels_peak_in(const struct chart *chart, struct time_range range)
 {
-    if (chart->series_count == 0) {
-        return range.start;
-    }
-    const struct chart_series *series = &chart->series[0];
-    const size_t point = highest_point(series, range);
-    return point < series->count ? max_i64(x_of(series, point), range.start) : range.start;
+    return chart->series_count ? max_i64(round_to_i64(highest_in(chart->series, range).x), range.start) : range.start;
 }
 
 bool levels_find_summit(const struct levels *levels, const struct axis *axis, bool backwards, int64_t *x)
@@ -95,8 +71,7 @@ static void measure(struct levels *levels, const struct axis *axis)
     for (size_t number = 0; number < chart->series_count; number++) {
         const struct chart_series *series = &chart->series[number];
         for (int32_t cell = 0; cell < axis->width; cell++) {
-            const size_t point = highest_point(series, axis_cell_range(axis, cell));
-            const double level = point < series->count ? series->points[point].y : (double)NAN;
+            const double level = highest_in(series, axis_cell_range(axis, cell)).y;
             levels->highest[number * (size_t)axis->width + (size_t)cell] = level;
             levels->top = fmax(levels->top, level);
         }
@@ -111,7 +86,7 @@ static void draw_title(const struct chart *chart, struct canvas canvas, int32_t 
 {
     int32_t x = canvas_text(canvas, 1, y, STRONG, chart->title ? chart->title : "");
     for (size_t number = 0; chart->series_count > 1 && number < chart->series_count; number++) {
-        canvas_glyph(canvas, x + 2, y, STYLE(ink_of_series(number), 0), number == 0 ? U'█' : U'─');
+        canvas_text(canvas, x + 2, y, STYLE(ink_of_series(number), 0), glyph_of_curve(number, 1, 0, 1));
         x = canvas_text(canvas, x + 4, y, MUTED, chart->series[number].name ? chart->series[number].name : "");
     }
     canvas_text(canvas, x + 2, y, MUTED, chart->caption ? chart->caption : "");
@@ -121,17 +96,16 @@ static void draw_title(const struct chart *chart, struct canvas canvas, int32_t 
 static struct grid_cell plotted(const struct levels *levels, int32_t cell, int32_t line, int32_t lines)
 {
     const struct chart *chart = levels->chart;
-    struct grid_cell shown = {.character = ' '};
-    for (size_t number = chart->series_count; number-- > 0;) {
-        const double part = levels->highest[number * (size_t)levels->width + (size_t)cell] / levels->top * lines - line;
-        const struct style style = STYLE(ink_of_series(number), 0);
-        if (number == 0 && part > 0) {
-            shown = (struct grid_cell){canvas_level_glyph(part), 0, style};
-        } else if (part > 0 && part <= 1) {
-            shown = (struct grid_cell){U'─', 0, style};
+    for (size_t number = 0; number < chart->series_count; number++) {
+        const double height = levels->highest[number * (size_t)levels->width + (size_t)cell] / levels->top * lines;
+        /* A line that lies right between two rows goes into the lower one. */
+        const char *glyph = glyph_of_curve(number, number ? nextafter(height, 0) : height, line, lines);
+        if (glyph) {
+            return (struct grid_cell){text_decode(&(struct bytes){glyph, strlen(glyph)}), 0,
+                                      STYLE(ink_of_series(number), 0)};
         }
     }
-    return shown;
+    return (struct grid_cell){.character = ' '};
 }
 
 void levels_draw(struct levels *levels, struct axis *axis, struct canvas canvas, int32_t y, int32_t height)

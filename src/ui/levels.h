@@ -18,9 +18,6 @@ struct levels {
 /* From the first point of any series to the last. */
 struct time_range levels_extent(const struct chart *chart);
 
-/* The first point after `x`; `count` when there is none. */
-size_t levels_first_after(const struct chart_series *series, int64_t x);
-
 /* Where the level is highest in `range`, the earliest on a tie. */
 int64_t levels_peak_in(const struct chart *chart, struct time_range range);
 

@@ -67,13 +67,15 @@ static void put_cell(const struct plot *plot, int32_t column, double value, stru
     }
 }
 
-/* To an eighth of a cell, in place of the span's own text. */
-static void fill_column(const struct plot *plot, int32_t column, double value, struct chart_span span)
+/* As glyph_of_curve draws that series, in place of the span's own text. */
+static void put_column(const struct plot *plot, int32_t column, size_t series, double value, struct chart_span span)
 {
     const double height = chart_axis_fraction(plot->builder->scale.y, value) * plot->height;
-    for (int32_t row = 0; row < height; row++) {
-        span.text = glyph_level(height - row);
-        *cell_at(plot, column, row) = span;
+    for (int32_t row = 0; row < plot->height; row++) {
+        span.text = glyph_of_curve(series, height, row, plot->height);
+        if (span.text) {
+            *cell_at(plot, column, row) = span;
+        }
     }
 }
 
@@ -133,7 +135,7 @@ static void draw_tall_columns(struct line_builder *builder, size_t series)
     for (int32_t column = 0; column < count; column++) {
         const struct chart_point *point = chart_column_at(points, column, count);
         for (int32_t cell = 0; cell < step - (step >= COLUMN_WITH_GAP); cell++) {
-            fill_column(&plot, column * step + cell, point->y, (struct chart_span){NULL, 0, INK_DATA, point, series});
+            put_column(&plot, column * step + cell, 0, point->y, (struct chart_span){NULL, 0, INK_DATA, point, series});
         }
     }
     draw_frame(&plot);
@@ -161,23 +163,9 @@ void lines_draw_columns(struct line_builder *builder)
     }
 }
 
-/* The first series is solid, and the others are lines. */
 static struct chart_span level_span(size_t series)
 {
-    static const char *const lines[] = {"─", "·", "•"};
-    return (struct chart_span){series ? lines[(series - 1) % COUNT_OF(lines)] : "█", 0, INK_DATA, NULL, series};
-}
-
-static void plot_levels(const struct plot *plot, size_t series, double *levels)
-{
-    chart_sample_levels(plot->builder->chart, series, plot->builder->scale.x, levels, plot->width);
-    for (int32_t column = 0; column < plot->width; column++) {
-        if (series == 0) {
-            fill_column(plot, column, levels[column], level_span(series));
-        } else if (levels[column] != 0) {
-            put_cell(plot, column, levels[column], level_span(series));
-        }
-    }
+    return (struct chart_span){glyph_of_curve(series, 1, 0, 1), 0, INK_DATA, NULL, series};
 }
 
 void lines_draw_levels(struct line_builder *builder)
@@ -189,8 +177,11 @@ void lines_draw_levels(struct line_builder *builder)
     for (int32_t column = 0; builder->scale.shows_ceiling && column < plot.width; column++) {
         put_cell(&plot, column, chart->ceiling, ceiling);
     }
-    for (size_t index = 0; index < chart->series_count; index++) {
-        plot_levels(&plot, index, levels);
+    for (size_t series = 0; series < chart->series_count; series++) {
+        chart_sample_levels(chart, series, builder->scale.x, levels, plot.width);
+        for (int32_t column = 0; column < plot.width; column++) {
+            put_column(&plot, column, series, levels[column], level_span(series));
+        }
     }
     draw_frame(&plot);
     for (int32_t quarter = 0; quarter <= 4; quarter++) {
