@@ -1,9 +1,11 @@
 #include "base/job.h"
+#include "base/path.h"
 #include "cli/interrupt.h"
 #include "cli/messages.h"
 #include "cli/run.h"
 #include "cli/warnings.h"
 #include "wire/inputs.h"
+#include "wire/source.h"
 
 #include <sys/stat.h>
 
@@ -105,6 +107,10 @@ static struct output_file *open_output(struct arena *arena, const struct setting
 static void try_output(struct arena *arena, const struct settings *settings)
 {
     inputs_plan_output(settings->output_path);
+    const char *keymap = settings->arguments.values[OPTION_KEYS];
+    if (settings->output_path && keymap && path_is_file(keymap)) {
+        source_open(arena, keymap); /* a report has no use for it, but it was named as an input */
+    }
     struct stat status;
     if (settings->output_path && (stat(settings->output_path, &status) != 0 || !S_ISFIFO(status.st_mode))) {
         struct arena *trial = arena_create(arena);

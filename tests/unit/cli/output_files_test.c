@@ -71,6 +71,12 @@ static void a_file_that_a_reader_opens_by_itself_is_spared(struct arena *arena)
     ASSERT_SPARED(arena, hard, "kernels", kernels);
 }
 
+static void a_keymap_is_spared(struct arena *arena)
+{
+    const char *keys = harness_write_file(arena, harness_directory(arena), "keys", BYTES("# none\n"));
+    ASSERT_SPARED(arena, keys, eager, "--keys", keys);
+}
+
 static void an_input_is_refused_before_it_is_read(struct arena *arena)
 {
     const char *path = harness_write_file(arena, harness_directory(arena), "a.json", BYTES("no trace"));
@@ -146,9 +152,13 @@ static void a_name_that_promises_another_format_is_refused(struct arena *arena)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(traces_of_a_pattern_or_a_directory_are_spared),  TEST(a_file_that_a_reader_opens_by_itself_is_spared),
-        TEST(an_input_is_refused_before_it_is_read),          TEST(an_earlier_report_beside_the_inputs_is_replaced),
-        TEST(an_earlier_export_elsewhere_is_replaced),        TEST(a_compressed_name_holds_the_same_text),
+        TEST(traces_of_a_pattern_or_a_directory_are_spared),
+        TEST(a_file_that_a_reader_opens_by_itself_is_spared),
+        TEST(a_keymap_is_spared),
+        TEST(an_input_is_refused_before_it_is_read),
+        TEST(an_earlier_report_beside_the_inputs_is_replaced),
+        TEST(an_earlier_export_elsewhere_is_replaced),
+        TEST(a_compressed_name_holds_the_same_text),
         TEST(a_name_that_promises_another_format_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
