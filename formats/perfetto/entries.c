@@ -64,6 +64,15 @@ static slice_id add_slice(struct perfetto *reader, const struct entry *entry, co
 static void emit(struct perfetto *reader, const struct entry *entry, const struct tie *ties, int64_t time)
 {
     struct pairing_mark mark = {.stack = entry->track & INT32_MAX, .item = entry->args};
+    /* Timestamps are unsigned. A begin that is left out still takes its end. */
+    if (time < 0) {
+        builder_warn(reader->builder, entry->on_device ? WARNING_MISSING_TIME : WARNING_BAD_TIME,
+                     "an event or a sample has a time that has wrapped, and is left out");
+        if (entry->type == ENTRY_BEGIN) {
+            pairing_add(&reader->pairing, time, (struct pairing_mark){.stack = mark.stack, .item = NO_INDEX, .begins = true});
+        }
+        return;
+    }
     switch (entry->type) {
     case ENTRY_BEGIN:
         mark.begins = true;

@@ -220,6 +220,7 @@ void perfetto_read(const struct reading *reading)
     reader->texts = strings_create(arena);
     reader->clocks = clocks_create(arena);
     reader->tracks = perfetto_tracks_create(reading);
+    builder_drop_stray_times(reading->builder);
     perfetto_prepare_annotations(reader);
     perfetto_prepare_meanings(reader);
 

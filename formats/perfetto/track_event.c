@@ -166,7 +166,7 @@ static void submit_slice(struct perfetto *reader, const struct sequence *sequenc
     entry->args = builder_take_args(reader->builder);
     /* These stay right where two slices overlap on one track, and a stack would swap their ends. */
     const int64_t *integers = reader->annotations.integers;
-    if (type == ENTRY_BEGIN && integers[ROLE_BEGIN] != UNKNOWN && integers[ROLE_END] != UNKNOWN) {
+    if (type == ENTRY_BEGIN && integers[ROLE_BEGIN] > 0 && integers[ROLE_END] != UNKNOWN) {
         entry->moment.time = integers[ROLE_BEGIN];
         entry->duration = saturating_subtract(integers[ROLE_END], integers[ROLE_BEGIN]);
     }

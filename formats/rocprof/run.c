@@ -42,6 +42,7 @@ struct rocprof_run *rocprof_run_create(const struct reading *reading)
     run->state->named_tracks.arena = arena;
     run->state->lane_owners.arena = arena;
     run->state->text.arena = arena;
+    builder_drop_stray_times(reading->builder);
     return run;
 }
 
@@ -135,9 +136,9 @@ static uint32_t device_track(struct rocprof_run *run, uint32_t device, const str
 static bool set_recorded_times(struct rocprof_run *run, struct slice_input *slice, int64_t start, int64_t end)
 {
     job_check_every(run->state->record_count++);
-    /* The clock counts from boot, so a start of 0 was never stamped. */
+    /* The clock counts from boot, so a start of 0 was never stamped, and one below it has wrapped. */
     slice->start = start;
-    const bool stamped = start != 0 || (end > 0 && end <= INT32_MAX);
+    const bool stamped = start > 0 || (start == 0 && end > 0 && end <= INT32_MAX);
     slice->duration = damage_checked_duration(run->builder, stamped ? start : UNKNOWN, end);
     if (slice->duration == UNKNOWN) {
         return false;
@@ -285,7 +286,9 @@ slice_id rocprof_add_call(struct rocprof_run *run, const struct rocprof_call *ca
 void rocprof_add_sample(struct rocprof_run *run, struct bytes name, int64_t time, double value)
 {
     struct builder *builder = run->builder;
-    if (time > 0 && isfinite(value)) {
+    if (time <= 0) {
+        builder_warn(builder, WARNING_BAD_TIME, "samples whose time has wrapped or was never stamped are left out");
+    } else if (isfinite(value)) {
         const uint32_t group = builder_process_group(builder, process_key(run, -1));
         builder_name_group(builder, group, builder_string(builder, BYTES("samples")), INT64_MAX);
         builder_add_sample(builder, builder_counter(builder, group, builder_string(builder, name), UNIT_NUMBER), time,

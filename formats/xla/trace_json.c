@@ -21,6 +21,9 @@ static const uint64_t changing_stats = UINT64_C(1) << STAT_DEVICE_OFFSET | UINT6
                                        UINT64_C(1) << STAT_SCOPE_RANGE_ID | UINT64_C(1) << STAT_STEP_NUMBER |
                                        UINT64_C(1) << STAT_GROUP_ID | UINT64_C(1) << STAT_DMA_STALL;
 
+/* Times since 1970 are too many picoseconds, so a line is kept in pieces, each counting from the start of its era. */
+#define ERA_NS (INT64_C(1) << 52)
+
 struct json_plane {
     uint64_t id;
     string_id name;
@@ -65,16 +68,16 @@ static uint32_t find_plane(struct json_profile *json, const struct chrome_event 
     return index;
 }
 
-static struct json_line *find_line(struct json_profile *json, const struct chrome_event *event)
+static struct json_line *find_line(struct json_profile *json, const struct chrome_event *event, int64_t era)
 {
     const uint32_t plane = find_plane(json, event);
     const uint64_t id = chrome_id_key(event->thread);
-    const uint32_t index = map_get_or_put(&json->planes.items[plane].lines, id, (uint32_t)json->lines.count);
+    const uint32_t index = map_get_or_put(&json->planes.items[plane].lines, map_mix((uint64_t)era, id), (uint32_t)json->lines.count);
     if (index == json->lines.count) {
         if (index == LIMIT_TRACKS) {
             job_fail(ERROR_LIMIT, "the trace has more than %u tracks", LIMIT_TRACKS);
         }
-        VECTOR_PUSH(json->scratch, &json->lines, (struct json_line){plane, id, .events.arena = json->scratch});
+        VECTOR_PUSH(json->scratch, &json->lines, (struct json_line){plane, id, .timestamp_ns = era * ERA_NS, .events.arena = json->scratch});
     }
     return &json->lines.items[index];
 }
@@ -123,14 +126,8 @@ static void pack_event(struct json_profile *json, const struct chrome_event *eve
         builder_warn(json->builder, WARNING_UNTIMED_EVENT, "an event without a usable start and duration was left out");
         return;
     }
-    struct json_line *line = find_line(json, event);
-    /* Times since 1970 are too many picoseconds, so they count from the line's first event. */
-    if (line->events.size == 0 && start_ps == UNKNOWN) {
-        line->timestamp_ns = event->time;
-    }
-    const int64_t offset_ps = line->timestamp_ns == 0 && start_ps != UNKNOWN
-                                  ? start_ps
-                                  : saturating_multiply(saturating_subtract(event->time, line->timestamp_ns), 1000);
+    struct json_line *line = find_line(json, event, event->time / ERA_NS);
+    const int64_t offset_ps = line->timestamp_ns == 0 && start_ps != UNKNOWN ? start_ps : event->time % ERA_NS * 1000;
     protobuf_append_varint(&line->events, builder_string(json->builder, event->name));
     protobuf_append_varint(&line->events, (uint64_t)offset_ps);
     protobuf_append_varint(&line->events, (uint64_t)duration_ps);
@@ -155,7 +152,7 @@ static void visit_event(void *context, const struct chrome_event *event)
         const uint32_t plane = find_plane(json, event);
         json->planes.items[plane].name = stated_name(json, event);
     } else if (event->phase == 'M' && bytes_is(event->name, "thread_name")) {
-        find_line(json, event)->name = stated_name(json, event);
+        find_line(json, event, 0)->name = stated_name(json, event);
     } else if (event->phase != 'M' && event->phase != '\0') {
         builder_warn(json->builder, WARNING_UNKNOWN_PHASE, "an event of a kind that XLA does not write was left out");
     }
@@ -196,7 +193,11 @@ static int compare_lines(const void *a, const void *b, const void *context)
 
 static void replay(struct json_profile *json, const struct reading *reading)
 {
-    const struct json_line *lines = json->lines.items;
+    struct json_line *lines = json->lines.items;
+    for (size_t i = 0; i < json->lines.count; i++) {
+        const uint32_t named = map_get(&json->planes.items[lines[i].plane].lines, lines[i].id);
+        lines[i].name = named == NO_INDEX ? 0 : lines[named].name;
+    }
     sort_items(json->scratch, json->lines.items, json->lines.count, sizeof(*lines), compare_lines, json);
     struct xla_profile_facts facts = {.drops_costs = true};
     for (size_t i = 0; i < json->lines.count; i++) {

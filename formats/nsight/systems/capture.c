@@ -73,6 +73,7 @@ struct nsys_capture *nsys_capture_create(struct builder *builder, struct arena *
         .copy_names = {.arena = scratch},
         .text = {.arena = scratch},
     };
+    builder_drop_stray_times(builder);
     return capture;
 }
 
@@ -233,12 +234,22 @@ static void describe_work(struct nsys_capture *capture, enum nsys_record_type ty
     work_args_clear(capture->args);
 }
 
+/* Time 0 is the start of the capture, so it does not stand out from the others. But no work starts in that very
+ * nanosecond and is over at once, or runs for a tenth of a second. */
+static bool was_never_stamped(const struct nsys_record *record)
+{
+    enum { LONGEST_FROM_ZERO_NS = 100 * 1000 * 1000 };
+    const int64_t end = record->values[NSYS_END];
+    return record->values[NSYS_START] == 0 && (end == 0 || end > LONGEST_FROM_ZERO_NS);
+}
+
 static void add_work(struct nsys_capture *capture, enum nsys_record_type type, const struct nsys_record *record)
 {
     struct builder *builder = capture->builder;
     const int64_t *values = record->values;
     struct slice_input slice = {.start = values[NSYS_START]};
-    slice.duration = damage_checked_duration(builder, values[NSYS_START], values[NSYS_END]);
+    slice.duration =
+        damage_checked_duration(builder, was_never_stamped(record) ? UNKNOWN : slice.start, values[NSYS_END]);
     if (slice.duration == UNKNOWN) {
         return;
     }

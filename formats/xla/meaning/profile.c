@@ -93,6 +93,7 @@ struct xla_profile *xla_profile_create(const struct reading *reading, struct xla
     profile->links = xla_links_create(reading->scratch);
     profile->cpu_runs = xla_cpu_runs_create(reading->scratch);
     profile->allocators = xla_allocators_create(reading->scratch);
+    builder_drop_stray_times(reading->builder);
     return profile;
 }
 

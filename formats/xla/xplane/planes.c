@@ -225,7 +225,6 @@ static void read_line(struct plane_reader *reader, const struct line_entry *entr
     struct region line = entry->region;
     xla_begin_line(space->profile, entry->header.row, window_bytes(&space->window, entry->header.name),
                    entry->header.timestamp_ns);
-    space->latest_timestamp_ns = max_i64(space->latest_timestamp_ns, entry->header.timestamp_ns);
     struct region_field field;
     while (window_next(&space->window, &line, &field)) {
         if (field.number == XLINE_EVENT && !read_event(reader, window_bytes(&space->window, field.content))) {

@@ -12,7 +12,6 @@ struct xspace {
     struct xla_profile *profile;
     struct strings *texts;
     int64_t start_time_ns;       /* of the recording, since 1970; or UNKNOWN */
-    int64_t latest_timestamp_ns; /* of any line */
 };
 
 struct xplane {

@@ -156,7 +156,7 @@ static void xspace_read(const struct reading *reading)
     }
     xla_profile_finish(space.profile);
     builder_facts(reading->builder)->clock_base_ns =
-        space.latest_timestamp_ns >= EARLIEST_WALL_CLOCK_NS ? 0 : space.start_time_ns;
+        builder_first_time(reading->builder) >= EARLIEST_WALL_CLOCK_NS ? 0 : space.start_time_ns;
 }
 
 const struct format xplane_format = {.name = "xplane", .detect = xspace_detect, .read = xspace_read};

@@ -197,7 +197,8 @@ bool builder_is_empty(const struct builder *builder)
 
 int64_t builder_first_time(const struct builder *builder)
 {
-    return builder->offered.start <= builder->offered.end ? builder->offered.start : UNKNOWN;
+    const struct time_range times = builder->census ? time_census_judge(builder->census).range : builder->offered;
+    return times.start <= times.end ? times.start : UNKNOWN;
 }
 
 static void complete_ranks(struct builder *builder)
@@ -234,6 +235,7 @@ struct trace *builder_finish(struct builder *builder, const char *path)
     PUBLISH(trace, modules, module_count, builder->modules);
     PUBLISH(trace, totals, total_count, builder->totals);
 
+    freeze_strays(builder);
     freeze_times(builder);
     freeze_topology(builder);
     freeze_slice_order(builder);

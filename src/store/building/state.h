@@ -4,6 +4,7 @@
 
 #include "base/map.h"
 #include "store/builder.h"
+#include "store/building/strays.h"
 #include "store/private.h"
 
 struct link {
@@ -68,6 +69,7 @@ struct builder {
     struct strings *strings;
     struct time_range offered; /* the first and last time; inverted while there is none */
     bool offered_any;
+    struct time_census *census; /* NULL unless stray times are dropped */
 
     uint32_t rank; /* that things are added to */
     struct builder_keys keys;
@@ -107,6 +109,9 @@ static inline bool builder_offer(struct builder *builder, struct time_range even
 {
     builder->offered_any = true;
     builder->offered = range_cover(builder->offered, event);
+    if (builder->census) {
+        time_census_add(builder->census, event);
+    }
     return !builder->options.survey && (!builder->options.keep || range_holds_some(builder->keep, event));
 }
 
