@@ -1,6 +1,7 @@
 /* XProf's HLO Op Stats as JSON, {"cols":[{"id":…}…],"rows":[{"c":[{"v":…}…]}…]}, or as CSV under the columns' labels.
  * It states rates and shares, from which the costs and the device time are worked back. */
 #include "base/job.h"
+#include "base/tokens.h"
 #include "formats/gpu/damage.h"
 #include "formats/xla/family.h"
 #include "wire/csv.h"
@@ -79,6 +80,7 @@ struct op_table {
     struct builder *builder;
     struct arena *scratch;
     VECTOR(enum cell) columns;
+    VECTOR(struct json_value) early_rows; /* those that came before the columns */
     struct json_value cells[CELL_OTHER + 1];
     struct buffer text;
     int64_t longest_self_ps;
@@ -228,10 +230,23 @@ static void read_rows(struct op_table *table, struct json *json)
     for (size_t count = 0; json_next_item(json); count++) {
         job_check_every(count);
         const struct json_value row = json_take(json);
-        if (row.type != JSON_ABSENT) {
+        if (row.type != JSON_ABSENT && table->columns.count > 0) {
             read_row(table, row);
+        } else if (row.type != JSON_ABSENT) {
+            const struct bytes text = {arena_copy(table->scratch, row.text), row.text.size};
+            VECTOR_PUSH(table->scratch, &table->early_rows, (struct json_value){text, row.type});
         }
     }
+}
+
+static bool has_column(const struct op_table *table, enum cell cell)
+{
+    for (size_t i = 0; i < table->columns.count; i++) {
+        if (table->columns.items[i] == cell) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static void read_json(struct op_table *table, struct source *source)
@@ -245,6 +260,19 @@ static void read_json(struct op_table *table, struct source *source)
                 read_rows(table, json);
             }
         }
+    }
+    if (table->columns.count == 0) {
+        job_fail(ERROR_INPUT,
+                 "this table has \"rows\", but the \"cols\" that name their cells are %s; save it from XProf again",
+                 json_state(json) == JSON_SOUND ? "missing" : "cut off");
+    }
+    if (!has_column(table, CELL_TEXT)) {
+        job_fail(ERROR_INPUT, "this table has no column hlo_op_expression, so it is not XProf's HLO Op Stats; open the "
+                              ".xplane.pb that it was made from");
+    }
+    for (size_t i = 0; i < table->early_rows.count; i++) {
+        job_check_every(i);
+        read_row(table, table->early_rows.items[i]);
     }
     if (json_state(json) != JSON_SOUND) {
         builder_warn(table->builder, WARNING_CUT_SHORT,
@@ -280,9 +308,33 @@ static void read_csv(struct op_table *table, struct source *source)
     }
 }
 
+/* Whether the object's own "rows" start with a row of cells. They may run past the head, and hide the columns. */
+static bool has_rows_of_cells(struct json_value object)
+{
+    struct json_cursor members = json_walk(object);
+    struct bytes rest = members.rest;
+    for (struct json_member member; json_walk_next(&members, &member) && !bytes_is(member.key, "rows");) {
+        rest = members.rest;
+    }
+    const char *key = memchr(rest.data, '"', rest.size);
+    rest = bytes_after(rest, key ? (size_t)(key - rest.data) : rest.size);
+    if (!bytes_take_prefix(&rest, "\"rows\"")) {
+        return false;
+    }
+    bytes_take_until(&rest, ':');
+    struct json_cursor rows = json_walk(json_container(rest));
+    struct json_member first;
+    return json_walk_next(&rows, &first) && json_find(first.value, "c").type == JSON_ARRAY;
+}
+
 static bool is_json_table(struct bytes head)
 {
-    return bytes_find(head, "\"hlo_op_expression\"") && json_find(json_container(head), "cols").type == JSON_ARRAY;
+    const struct json_value object = json_container(head);
+    if (object.type != JSON_OBJECT) {
+        return false;
+    }
+    const bool names_ops = bytes_find(head, "\"hlo_op_expression\"");
+    return json_find(object, "cols").type == JSON_ARRAY ? names_ops : has_rows_of_cells(object);
 }
 
 static void op_table_read(const struct reading *reading)

@@ -72,12 +72,14 @@ static struct json_line *find_line(struct json_profile *json, const struct chrom
 {
     const uint32_t plane = find_plane(json, event);
     const uint64_t id = chrome_id_key(event->thread);
-    const uint32_t index = map_get_or_put(&json->planes.items[plane].lines, map_mix((uint64_t)era, id), (uint32_t)json->lines.count);
+    const uint32_t index =
+        map_get_or_put(&json->planes.items[plane].lines, map_mix((uint64_t)era, id), (uint32_t)json->lines.count);
     if (index == json->lines.count) {
         if (index == LIMIT_TRACKS) {
             job_fail(ERROR_LIMIT, "the trace has more than %u tracks", LIMIT_TRACKS);
         }
-        VECTOR_PUSH(json->scratch, &json->lines, (struct json_line){plane, id, .timestamp_ns = era * ERA_NS, .events.arena = json->scratch});
+        VECTOR_PUSH(json->scratch, &json->lines,
+                    (struct json_line){plane, id, .timestamp_ns = era * ERA_NS, .events.arena = json->scratch});
     }
     return &json->lines.items[index];
 }

@@ -28,6 +28,9 @@ static struct device_time *time_of_device(struct xla_profile *profile, uint32_t 
 
 void xla_ops_extend_span(struct xla_profile *profile, uint32_t device, const struct xla_event *event)
 {
+    if (profile->line.on_sparse_core) {
+        return;
+    }
     struct device_time *time = time_of_device(profile, device);
     if (!time->started) {
         *time = (struct device_time){profile->line.timestamp_ns, INT64_MAX, -INT64_MAX, 0, true};
@@ -42,8 +45,9 @@ void xla_ops_extend_span(struct xla_profile *profile, uint32_t device, const str
 
 static void set_times(struct xla_profile *profile, slice_id slice, uint32_t device, int64_t total_ps, int64_t self_ps)
 {
-    struct device_time *time = time_of_device(profile, device);
-    time->self_ps = saturating_add(time->self_ps, self_ps);
+    int64_t *sum_ps =
+        profile->line.on_sparse_core ? &profile->ops->sparse_core_ps : &time_of_device(profile, device)->self_ps;
+    *sum_ps = saturating_add(*sum_ps, self_ps);
     builder_set_op_times(profile->builder, slice, total_ps, self_ps);
 }
 
@@ -159,7 +163,7 @@ void xla_ops_end_line(struct xla_profile *profile)
 void xla_ops_finish(struct xla_profile *profile)
 {
     const struct xla_ops *ops = profile->ops;
-    int64_t total_ps = 0;
+    int64_t total_ps = ops->sparse_core_ps;
     for (size_t device = 0; device < ops->devices.count; device++) {
         const struct device_time *time = &ops->devices.items[device];
         total_ps = saturating_add(total_ps, max_i64(saturating_subtract(time->last_ps, time->first_ps), time->self_ps));

@@ -36,6 +36,7 @@ struct xla_ops {
     bool programs_sorted;
     VECTOR(struct op_run) runs;
     VECTOR(struct device_time) devices;
+    int64_t sparse_core_ps;  /* the self time of their ops */
     struct map module_names; /* by program */
     struct map latest_op;    /* by program */
     index_vector earlier_op; /* for each op, the one before it of the same program */

@@ -1,11 +1,14 @@
+#include "base/ascii.h"
 #include "base/tokens.h"
 #include "formats/xla/meaning/cpu_runs.h"
 #include "formats/xla/meaning/links.h"
 #include "formats/xla/meaning/ops.h"
 
+#include <inttypes.h>
+
 /* The lines that XProf derives from a GPU's streams have ids from here on, which JSON cuts to 32 bits. */
 #define DERIVED_LINE_FIRST UINT32_C(0xdeadbeef)
-enum { DERIVED_LINE_IDS = 1024, SPARSE_CORES_PER_CHIP = 16 };
+enum { DERIVED_LINE_IDS = 1024 };
 
 static const struct {
     const char *name;
@@ -35,6 +38,14 @@ static int64_t number_after(struct bytes text, const char *words)
     return number <= INT32_MAX ? number : UNKNOWN;
 }
 
+/* "/device:XPU:0". A plane such as "/device:CUSTOM:Megascale Trace" has no number, and is no device. */
+static bool is_other_accelerator(struct bytes name)
+{
+    struct bytes rest = bytes_after(name, bytes_before(name, "/device:").size + strlen("/device:"));
+    const struct bytes type = bytes_take_until(&rest, ':');
+    return rest.size > 0 && ascii_is_digit(rest.data[0]) && !bytes_ends_with(type, "CPU");
+}
+
 static enum plane_kind plane_kind_of(struct bytes name)
 {
     if (number_after(name, "/device:GPU:") != UNKNOWN) {
@@ -47,13 +58,15 @@ static enum plane_kind plane_kind_of(struct bytes name)
         bytes_ends_with(name, "/host:ROCTRACER") || bytes_ends_with(name, "/host:python-tracer")) {
         return PLANE_HOST;
     }
-    return bytes_find(name, "nvtx") ? PLANE_ANNOTATIONS : PLANE_OTHER;
+    return bytes_find(name, "nvtx")     ? PLANE_ANNOTATIONS
+           : is_other_accelerator(name) ? PLANE_UNKNOWN_DEVICE
+                                        : PLANE_OTHER;
 }
 
 bool xla_is_device_plane(struct bytes name)
 {
     const enum plane_kind kind = plane_kind_of(name);
-    return kind == PLANE_GPU || kind == PLANE_TPU;
+    return kind == PLANE_GPU || kind == PLANE_TPU || kind == PLANE_UNKNOWN_DEVICE;
 }
 
 static enum line_kind line_kind_of(enum plane_kind plane, uint64_t row, struct bytes name)
@@ -97,19 +110,18 @@ struct xla_profile *xla_profile_create(const struct reading *reading, struct xla
     return profile;
 }
 
+/* A SparseCore runs what its TPU's TensorCore hands it, and waits otherwise. So it is no device with an idle time of
+ * its own: its lines join the TPU's, like further streams of a GPU. */
 static void begin_device(struct xla_profile *profile, struct bytes name, const struct stats *stats)
 {
     struct plane *plane = &profile->plane;
     const bool is_gpu = plane->kind == PLANE_GPU;
-    const int64_t sparse_core = number_after(name, "SparseCore ");
     plane->number = number_after(name, is_gpu ? "/device:GPU:" : "/device:TPU:");
-    if (sparse_core == UNKNOWN) {
-        plane->device = builder_device(profile->builder, is_gpu ? DEVICE_GPU : DEVICE_TPU, plane->number);
-        xla_describe_device(profile, stats);
+    plane->device = builder_device(profile->builder, is_gpu ? DEVICE_GPU : DEVICE_TPU, plane->number);
+    if (bytes_find(name, "SparseCore")) {
+        plane->sparse_core = max_i64(number_after(name, "SparseCore "), 0);
     } else {
-        plane->device =
-            builder_device(profile->builder, DEVICE_OTHER, plane->number * SPARSE_CORES_PER_CHIP + sparse_core);
-        builder_name_device(profile->builder, plane->device, builder_string(profile->builder, name));
+        xla_describe_device(profile, stats);
     }
     plane->group = builder_device_group(profile->builder, plane->device);
 }
@@ -117,29 +129,47 @@ static void begin_device(struct xla_profile *profile, struct bytes name, const s
 void xla_begin_plane(struct xla_profile *profile, struct bytes name, const struct stats *stats)
 {
     struct plane *plane = &profile->plane;
-    *plane = (struct plane){.kind = plane_kind_of(name), .device = NO_INDEX};
+    *plane = (struct plane){.kind = plane_kind_of(name),
+                            .device = NO_INDEX,
+                            .sparse_core = UNKNOWN,
+                            .name = builder_string(profile->builder, name)};
     profile->plane_count++;
     xla_ops_begin_plane(profile);
-    if (xla_is_device_plane(name)) {
+    if (plane->kind == PLANE_GPU || plane->kind == PLANE_TPU) {
         begin_device(profile, name, stats);
         return;
     }
     plane->group = builder_process_group(profile->builder, profile->plane_count);
-    builder_name_group(profile->builder, plane->group, builder_string(profile->builder, name),
-                       plane->kind == PLANE_HOST ? 0 : 1);
+    builder_name_group(profile->builder, plane->group, plane->name, plane->kind == PLANE_HOST ? 0 : 1);
+}
+
+/* The planes of one TPU use the same ids and names for their lines. */
+static uint32_t sparse_core_track(struct xla_profile *profile, uint64_t row, struct bytes name)
+{
+    struct builder *builder = profile->builder;
+    const int64_t core = profile->plane.sparse_core;
+    const uint32_t track = builder_track(builder, profile->plane.group, map_mix((uint64_t)core + 1, row));
+    bytes_take_prefix(&name, "Sparse Core ");
+    builder_name_track(builder, track,
+                       builder_format(builder, "SparseCore %" PRId64 " %.*s", core, (int)name.size, name.data));
+    builder_order_track(builder, track, (int64_t)map_pair((uint32_t)min_i64(core + 1, INT32_MAX), (uint32_t)row));
+    return track;
 }
 
 void xla_begin_line(struct xla_profile *profile, uint64_t row, struct bytes name, int64_t timestamp_ns)
 {
     struct line *line = &profile->line;
+    const bool in_sparse_plane = profile->plane.sparse_core != UNKNOWN;
     *line = (struct line){
         .kind = line_kind_of(profile->plane.kind, row, name),
-        .track = builder_track(profile->builder, profile->plane.group, row),
+        .track = in_sparse_plane ? sparse_core_track(profile, row, name)
+                                 : builder_track(profile->builder, profile->plane.group, row),
         .timestamp_ns = timestamp_ns,
         .first_slice = NO_INDEX,
+        .on_sparse_core = in_sparse_plane || bytes_starts_with(name, "Sparse Core "),
     };
     profile->plane.line_count++;
-    if (name.size > 0) {
+    if (name.size > 0 && !in_sparse_plane) {
         builder_name_track(profile->builder, line->track, builder_string(profile->builder, name));
     }
     if (profile->plane.kind == PLANE_GPU) {
@@ -177,6 +207,7 @@ slice_id xla_add_slice(struct xla_profile *profile, const struct xla_event *even
                        const struct detail *detail)
 {
     const detail_id stored = detail ? builder_detail(profile->builder, detail) : 0;
+    profile->has_work |= kind_is_gpu_work(kind) || kind == KIND_HLO_OP;
     if (event->occurrences > 0) {
         add_total(profile, event, kind, stored);
         return NO_INDEX;
@@ -200,13 +231,19 @@ slice_id xla_add_slice(struct xla_profile *profile, const struct xla_event *even
     return slice;
 }
 
+/* A SparseCore's steps and programs repeat those of its TensorCore. */
+static uint32_t repeat_flags(const struct xla_profile *profile)
+{
+    return profile->line.on_sparse_core ? SLICE_DERIVED : 0;
+}
+
 static void add_device_step(struct xla_profile *profile, const struct xla_event *event)
 {
     struct detail detail = {.known = DETAIL_STEP, .step = stats_integer(event->stats, STAT_GROUP_ID)};
     if (detail.step == UNKNOWN && !parse_i64(builder_bytes(profile->builder, event->name), &detail.step)) {
         detail.step = profile->line.event_count;
     }
-    const slice_id slice = xla_add_slice(profile, event, KIND_STEP, 0, &detail);
+    const slice_id slice = xla_add_slice(profile, event, KIND_STEP, repeat_flags(profile), &detail);
     xla_links_add_device_step(profile, event, slice);
     if (profile->plane.kind == PLANE_TPU && slice != NO_INDEX) {
         xla_ops_extend_span(profile, profile->plane.device, event);
@@ -219,7 +256,7 @@ static void add_program(struct xla_profile *profile, const struct xla_event *eve
         xla_add_slice(profile, event, KIND_PROGRAM, SLICE_DERIVED, NULL);
         return;
     }
-    const slice_id slice = xla_add_slice(profile, event, KIND_PROGRAM, 0, NULL);
+    const slice_id slice = xla_add_slice(profile, event, KIND_PROGRAM, repeat_flags(profile), NULL);
     xla_ops_add_program_run(profile, event, slice);
     xla_links_add_program_run(profile, event, slice);
 }
@@ -272,8 +309,31 @@ void xla_add_event(struct xla_profile *profile, const struct xla_event *event)
     profile->line.event_count++;
 }
 
+static void warn_of_unread_plane(const struct xla_profile *profile, string_id plane)
+{
+    builder_warn(profile->builder, WARNING_UNKNOWN_DEVICE,
+                 "kernav does not understand the events of %.80s; they are drawn, but not counted as a device's work",
+                 builder_text(profile->builder, plane));
+}
+
+/* Known devices have plain lines too, and profiles have planes that are no device. Those are suspect only in a
+ * profile that has no work anywhere else. */
+static void note_plain_line(struct xla_profile *profile)
+{
+    const struct plane *plane = &profile->plane;
+    const struct bytes name = builder_bytes(profile->builder, plane->name);
+    if (plane->kind == PLANE_UNKNOWN_DEVICE) {
+        warn_of_unread_plane(profile, plane->name);
+    } else if (!profile->unread_plane && !bytes_holds_any(name, ANY_OF("/host:", "CPU:", "#Chip"))) {
+        profile->unread_plane = plane->name;
+    }
+}
+
 void xla_end_line(struct xla_profile *profile)
 {
+    if ((profile->line.kind == LINE_PLAIN || profile->line.kind == LINE_DERIVED) && profile->line.event_count > 0) {
+        note_plain_line(profile);
+    }
     xla_ops_end_line(profile);
     xla_links_end_line(profile);
     if (profile->line.kind == LINE_THREAD) {
@@ -286,6 +346,9 @@ void xla_profile_finish(struct xla_profile *profile)
     xla_ops_finish(profile);
     xla_links_finish(profile);
     xla_cpu_runs_finish(profile);
+    if (profile->unread_plane && !profile->has_work) {
+        warn_of_unread_plane(profile, profile->unread_plane);
+    }
     if (profile->has_totals && !profile->has_timeline) {
         struct trace_facts *facts = builder_facts(profile->builder);
         facts->timing = TIMING_NONE;

@@ -6,7 +6,7 @@
 #include "base/vector.h"
 #include "formats/xla/meaning/profile.h"
 
-enum plane_kind { PLANE_HOST, PLANE_GPU, PLANE_TPU, PLANE_ANNOTATIONS, PLANE_OTHER };
+enum plane_kind { PLANE_HOST, PLANE_GPU, PLANE_TPU, PLANE_UNKNOWN_DEVICE, PLANE_ANNOTATIONS, PLANE_OTHER };
 
 enum line_kind {
     LINE_PLAIN,
@@ -25,6 +25,8 @@ struct plane {
     enum plane_kind kind;
     uint32_t device; /* or NO_INDEX */
     int64_t number;
+    int64_t sparse_core; /* its number within the TPU, or UNKNOWN for the TensorCore */
+    string_id name;
     uint32_t group;
     uint32_t line_count;
 };
@@ -37,6 +39,7 @@ struct line {
     slice_id first_slice; /* its slices have consecutive ids */
     uint32_t slice_count;
     bool runs_user_code;
+    bool on_sparse_core;
     integer_vector call_starts; /* of calls to compiled functions, in nanoseconds */
 };
 
@@ -49,6 +52,8 @@ struct xla_profile {
     struct line line;
     bool has_timeline;
     bool has_totals;
+    bool has_work;
+    string_id unread_plane; /* the first that may hold a device's work on lines of no known kind, or 0 */
     struct xla_ops *ops;
     struct xla_links *links;
     struct xla_cpu_runs *cpu_runs;

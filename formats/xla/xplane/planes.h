@@ -11,7 +11,7 @@ struct xspace {
     struct window window;
     struct xla_profile *profile;
     struct strings *texts;
-    int64_t start_time_ns;       /* of the recording, since 1970; or UNKNOWN */
+    int64_t start_time_ns; /* of the recording, since 1970; or UNKNOWN */
 };
 
 struct xplane {

@@ -1,7 +1,9 @@
 /* What XLA and XProf write beside a profile: trace JSON, bare modules and the op table. All synthetic. */
+#include "base/vector.h"
 #include "formats/open.h"
 #include "store/slice.h"
 #include "tests/support/harness.h"
+#include "tests/support/inspect.h"
 #include "tests/support/proto_text.h"
 
 /* Single quotes stand for double ones. */
@@ -153,6 +155,40 @@ static void the_op_table_may_be_csv(struct arena *arena)
     assert_near(trace->hlo_ops[0].cost.model_flops, 5250, 1e-9);
 }
 
+/* 3,000 rows are more than the head of a file, by which its format is told. */
+static void the_rows_of_the_op_table_may_come_first(struct arena *arena)
+{
+    const char *columns = arena_format(arena, "%.*s", (int)(strlen(COLUMNS) - strlen("{,'rows':[")), &COLUMNS[1]);
+    for (uint32_t count = 1; count <= 3000; count += 2999) {
+        struct buffer rows = {.arena = arena};
+        for (uint32_t i = 0; i < count; i++) {
+            buffer_format(&rows, "%s%s", i ? "," : "{'p':{'rows':1},\n 'rows' : [", ROW);
+        }
+        const char *text = buffer_text(&rows);
+        const struct trace *trace = inspect_bytes(arena, json_of(arena, arena_format(arena, "%s],%s}", text, columns)));
+        assert_true(trace->total_count == count && trace->warning_count == 0);
+        assert_int_equal(trace->totals[count - 1].self_ps, 1500000000001);
+        assert_int_equal(trace->facts.op_device_time_ps, 3000000000002);
+        assert_contains(inspect_bytes_refusal(arena, json_of(arena, text)),
+                        "\"cols\" that name their cells are cut off");
+        assert_non_null(
+            inspect_bytes_refusal(arena, json_of(arena, arena_format(arena, "%s],'cols':[{'id':'x'}]}", text))));
+    }
+}
+
+static void a_sparse_core_is_part_of_its_tpu_in_json(struct arena *arena)
+{
+    const char *text =
+        arena_format(arena,
+                     "[%s,%s,%s,{'ph':'M','pid':4,'name':'process_name','args':{'name':'/device:TPU:0 SparseCore 1'}},"
+                     "{'ph':'M','pid':4,'tid':1,'name':'thread_name','args':{'name':'Sparse Core Ops'}},"
+                     "{'ph':'X','pid':4,'tid':1,'ts':12,'dur':1,'name':'gather'}]",
+                     tpu_events[0], tpu_events[3], tpu_events[7]);
+    const struct trace *trace = inspect_bytes(arena, json_of(arena, text));
+    assert_int_equal(trace->device_count, 1);
+    assert_string_equal(inspect_place(arena, trace, trace->kernels.items[1]), "TPU 0/SparseCore 1 Ops");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -163,6 +199,8 @@ int main(void)
         TEST(a_dump_directory_opens_on_its_compiled_modules),
         TEST(trace_json_may_be_a_bare_array),
         TEST(the_op_table_may_be_csv),
+        TEST(the_rows_of_the_op_table_may_come_first),
+        TEST(a_sparse_core_is_part_of_its_tpu_in_json),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

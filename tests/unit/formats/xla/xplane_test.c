@@ -5,6 +5,7 @@
 #include "store/slice.h"
 #include "tests/support/harness.h"
 #include "tests/support/inspect.h"
+#include "tests/support/listing.h"
 #include "tests/support/proto_text.h"
 
 #define PLANE(name, content) "1{2:'" name "' " content "}"
@@ -303,6 +304,48 @@ static void is_recognised_whatever_comes_first(struct arena *arena)
                     "nothing but this: no CUPTI");
 }
 
+/* clang-format off */
+#define TWO_RUNS(duration) EVENT(1, 0, duration, "") EVENT(1, 100000, duration, "")
+#define SPARSE_CORE(number) PLANE("/device:TPU:0 SparseCore " #number, \
+    LINE(1, "Sparse Core Ops", TWO_RUNS(10000)) LINE(2, "Sparse Core Steps", TWO_RUNS(10000)) EVENT_NAME(1, "gather", ""))
+#define TENSOR_CORE PLANE("/device:TPU:0", LINE(1, "XLA Ops", TWO_RUNS(100000)) LINE(2, "Steps", TWO_RUNS(100000)) \
+    EVENT_NAME(1, "fusion", "") STAT_NAME(10, "peak_teraflops_per_second") "6{1:10 2:197.0}")
+#define PLAIN(plane, line) PLANE(plane, LINE(1, line, TWO_RUNS(10)) EVENT_NAME(1, "k", ""))
+/* clang-format on */
+
+static void sparse_cores_are_part_of_their_tpu(struct arena *arena)
+{
+    const struct trace *trace = open_text(arena, SPARSE_CORE(1) TENSOR_CORE SPARSE_CORE(0));
+    assert_int_equal(trace->device_count, 1);
+    assert_near(trace->devices[0].properties.peak_gflops, 197000, 0);
+    assert_string_equal(listing_tracks(arena, trace),
+                        "TPU 0/XLA Ops; TPU 0/Steps; TPU 0/SparseCore 0 Ops; "
+                        "TPU 0/SparseCore 0 Steps; TPU 0/SparseCore 1 Ops; TPU 0/SparseCore 1 Steps");
+    assert_int_equal(trace->kind_counts[KIND_HLO_OP], 6);
+    assert_int_equal(trace->step_count, 2);
+    assert_int_equal(trace->facts.op_device_time_ps, 240000);
+}
+
+static void a_device_that_is_not_understood_is_named(struct arena *arena)
+{
+    static const char *const profiles[][2] = {
+        {PLAIN("/device:XPU:0", "Stream #1"), "/device:XPU:0"},
+        {TENSOR_CORE PLAIN("/device:CUSTOM:0", "Queue"), "/device:CUSTOM:0"},
+        {PLAIN("/device:GPU:0", "Queue 1"), "/device:GPU:0"},
+        {PLAIN("Example NPU", "Core 0"), "Example NPU"},
+    };
+    for (size_t i = 0; i < COUNT_OF(profiles); i++) {
+        assert_contains(inspect_warning(open_text(arena, profiles[i][0]), "unknown_device"), profiles[i][1]);
+    }
+    assert_int_equal(
+        open_text(arena, TENSOR_CORE PLAIN("/device:CUSTOM:Megascale Trace", "x") PLAIN("/device:TPU:1", "_counters_"))
+            ->warning_count,
+        0);
+    assert_int_equal(open_text(arena, PLAIN("/host:CPU", "main") PLAIN("/host:tfstreamz", "x"))->warning_count, 0);
+    /* Its launches are no ops of the CPU. */
+    assert_int_equal(open_text(arena, PLAIN("/device:XPU:0", "x") CPU_OP(9000))->hlo_op_count, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -320,6 +363,8 @@ int main(void)
         TEST(a_plane_of_totals_has_no_timeline),
         TEST(a_line_longer_than_the_window_is_read_whole),
         TEST(is_recognised_whatever_comes_first),
+        TEST(sparse_cores_are_part_of_their_tpu),
+        TEST(a_device_that_is_not_understood_is_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
