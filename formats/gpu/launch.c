@@ -35,6 +35,24 @@ void launch_count_blocks(struct launch *launch)
     }
 }
 
+void launch_count_detail_blocks(struct detail *detail)
+{
+    struct launch launch = LAUNCH_UNKNOWN;
+    for (size_t axis = 0; axis < 3; axis++) {
+        launch.grid[axis] = detail->grid[axis];
+        launch.block[axis] = detail->block[axis];
+        detail->grid[axis] = 0;
+    }
+    detail->known &= ~(uint32_t)DETAIL_GRID;
+    launch_count_blocks(&launch);
+    launch_fill_detail(&launch, detail);
+}
+
+bool launch_call_counts_items(struct bytes call)
+{
+    return bytes_is_any(call, ANY_OF("hipExtModuleLaunchKernel", "hipHccModuleLaunchKernel"));
+}
+
 void launch_fill_detail(const struct launch *launch, struct detail *detail)
 {
     detail->known |= copy_sizes(launch->grid, detail->grid) ? DETAIL_GRID : 0;

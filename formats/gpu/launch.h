@@ -19,6 +19,10 @@ void launch_parse_sizes(struct bytes text, int64_t sizes[3]);
 
 /* AMD's grids count work-items; this makes them count blocks. */
 void launch_count_blocks(struct launch *launch);
+void launch_count_detail_blocks(struct detail *detail);
+
+/* Whether this HIP call takes its grid in work-items. All others take blocks. */
+bool launch_call_counts_items(struct bytes call);
 
 void launch_fill_detail(const struct launch *launch, struct detail *detail);
 

@@ -1,6 +1,7 @@
 #include "formats/perfetto/reader.h"
 
 #include "base/job.h"
+#include "formats/gpu/launch.h"
 
 void perfetto_tie(struct perfetto *reader, enum tie_type type, uint64_t id)
 {
@@ -27,8 +28,15 @@ static void link_slice(struct perfetto *reader, const struct entry *entry, const
     for (size_t i = 0; i < entry->tie_count; i++) {
         if (entry->kind == KIND_RUNTIME_CALL || (ties[i].type == TIE_STAGE && !entry->on_device)) {
             builder_link_source(reader->builder, LINK_LAUNCH, launch_key(ties[i]), end.slice);
+            if (launch_call_counts_items(builder_bytes(reader->builder, entry->name))) {
+                map_put(&reader->item_launches, launch_key(ties[i]), 0);
+            }
         } else if (i == 0 && kind_is_gpu_work(entry->kind)) {
             builder_link_target(reader->builder, LINK_LAUNCH, launch_key(ties[i]), end.slice);
+            if (entry->has_grid_of_call) {
+                VECTOR_PUSH(reader->arena, &reader->kernels_with_grid_of_call,
+                            (struct launched_kernel){launch_key(ties[i]), end.slice});
+            }
         } else if (ties[i].type <= TIE_FLOW_ENDS) {
             add_flow_point(reader, ties[i], end);
         }
@@ -69,7 +77,8 @@ static void emit(struct perfetto *reader, const struct entry *entry, const struc
         builder_warn(reader->builder, entry->on_device ? WARNING_MISSING_TIME : WARNING_BAD_TIME,
                      "an event or a sample has a time that has wrapped, and is left out");
         if (entry->type == ENTRY_BEGIN) {
-            pairing_add(&reader->pairing, time, (struct pairing_mark){.stack = mark.stack, .item = NO_INDEX, .begins = true});
+            pairing_add(&reader->pairing, time,
+                        (struct pairing_mark){.stack = mark.stack, .item = NO_INDEX, .begins = true});
         }
         return;
     }
@@ -120,6 +129,21 @@ void perfetto_submit_sample(struct perfetto *reader, struct moment moment, uint3
         &(struct entry){.type = ENTRY_SAMPLE, .moment = moment, .track = track, .device = device, .value = value});
 }
 
+static void count_grids_in_blocks(struct perfetto *reader)
+{
+    for (size_t i = 0; i < reader->kernels_with_grid_of_call.count; i++) {
+        job_check_every(i);
+        const struct launched_kernel kernel = reader->kernels_with_grid_of_call.items[i];
+        if (map_get(&reader->item_launches, kernel.key) != NO_INDEX) {
+            struct slice_input slice = builder_slice(reader->builder, kernel.slice);
+            struct detail detail = *builder_get_detail(reader->builder, slice.detail);
+            launch_count_detail_blocks(&detail);
+            slice.detail = builder_detail(reader->builder, &detail);
+            builder_update_slice(reader->builder, kernel.slice, &slice);
+        }
+    }
+}
+
 void perfetto_finish_entries(struct perfetto *reader)
 {
     size_t next_tie = 0;
@@ -132,6 +156,7 @@ void perfetto_finish_entries(struct perfetto *reader)
     }
     VECTOR_RELEASE(reader->arena, &reader->waiting);
     VECTOR_RELEASE(reader->arena, &reader->waiting_ties);
+    count_grids_in_blocks(reader);
     pairing_finish(&reader->pairing, reader->builder);
     chains_finish(reader->arena, &reader->flows, reader->builder);
 }

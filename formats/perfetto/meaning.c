@@ -132,6 +132,7 @@ void perfetto_interpret(struct perfetto *reader, struct meaning meaning, struct 
         entry->detail = builder_detail(reader->builder, &(struct detail){.known = DETAIL_STEP, .step = step});
     } else if (meaning.is_torch) {
         entry->detail = torch_detail(reader, name, kind);
+        entry->has_grid_of_call = kind == KIND_KERNEL;
     } else if (entry->on_device) {
         interpret_rocm_work(reader, name, entry);
     } else if (kind == KIND_ANNOTATION) {

@@ -215,7 +215,7 @@ void perfetto_read(const struct reading *reading)
     struct perfetto *reader = ARENA_NEW(arena, struct perfetto);
     reader->reading = reading;
     reader->arena = reader->text.arena = reader->joined.arena = reader->pairing.arena = arena;
-    reader->sequence_numbers.arena = reader->gpu_counter_names.arena = arena;
+    reader->sequence_numbers.arena = reader->gpu_counter_names.arena = reader->item_launches.arena = arena;
     reader->builder = reading->builder;
     reader->texts = strings_create(arena);
     reader->clocks = clocks_create(arena);

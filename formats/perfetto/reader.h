@@ -30,6 +30,7 @@ struct entry {
     uint8_t kind;       /* enum slice_kind */
     uint8_t flags;      /* enum slice_flag */
     bool on_device;
+    bool has_grid_of_call; /* as PyTorch records it; ROCm's tools record that of the dispatch */
 };
 
 /* An id that joins an entry to others. */
@@ -41,6 +42,11 @@ struct tie {
 };
 
 typedef VECTOR(struct tie) tie_vector;
+
+struct launched_kernel {
+    uint64_t key;
+    slice_id slice;
+};
 
 /* The annotations that mean something. */
 enum annotation_role {
@@ -96,6 +102,8 @@ struct perfetto {
     tie_vector waiting_ties;
     struct pairing pairing;
     chain_points flows;
+    struct map item_launches; /* the keys of calls whose grid counts work-items */
+    VECTOR(struct launched_kernel) kernels_with_grid_of_call;
     bool has_work;
     bool has_launches;
 };

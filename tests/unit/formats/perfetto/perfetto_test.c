@@ -173,6 +173,24 @@ static void survives_a_loop_of_parents_and_reports_losses(struct arena *arena)
     assert_contains(inspect_bytes_refusal(arena, proto_from_text(arena, "1{ 10:1 1{ 1:0 } }")), "no track events");
 }
 
+static void pytorch_grids_count_blocks_whichever_call_launched_them(struct arena *arena)
+{
+    static const char *const calls[] = {"hipExtModuleLaunchKernel", "hipLaunchKernel"};
+    for (size_t i = 0; i < COUNT_OF(calls); i++) {
+        const struct trace *trace = open_packets(
+            arena,
+            arena_format(
+                arena,
+                THREAD
+                "1{ 8:30 11{ 9:1 11:6 22:'kernel' 23:'k' 4{ 10:'correlation' 4:7 }"
+                " 4{ 10:'grid' 6:'[512, 8, 1]' } 4{ 10:'block' 6:'[256, 1, 1]' } } } 1{ 8:40 11{ 9:2 11:6 } }"
+                "1{ 8:10 11{ 9:1 11:5 22:'cuda_runtime' 23:'%s' 4{ 10:'correlation' 4:7 } } } 1{ 8:20 11{ 9:2 11:5 } }",
+                calls[i]));
+        const struct detail *detail = slice_detail(trace, trace->kernels.items[0]);
+        assert_true(detail->grid[0] == (i == 0 ? 2 : 512) && detail->grid[1] == 8);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -187,6 +205,7 @@ int main(void)
         TEST(chains_flows_until_one_terminates),
         TEST(reads_batches_and_skips_a_stray_zero),
         TEST(survives_a_loop_of_parents_and_reports_losses),
+        TEST(pytorch_grids_count_blocks_whichever_call_launched_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -150,6 +150,17 @@ static void lanes_may_be_named_after_their_events(struct arena *arena)
     assert_int_equal(first->kind_counts[KIND_COPY], 1);
 }
 
+static void grids_count_workgroups(struct arena *arena)
+{
+    const struct trace *v1 = inspect_bytes(
+        arena,
+        BYTES("{\"traceEvents\":[{\"ph\":\"X\",\"name\":\"k\",\"pid\":\"6\",\"tid\":\"0\",\"ts\":\"1\",\"dur\":\"1\","
+              "\"args\":{\"BeginNs\":\"1000\",\"EndNs\":\"2000\",\"grd\":\"1000\",\"wgr\":\"256\"}}]}"));
+    assert_int_equal(slice_detail(v1, v1->kernels.items[0])->grid[0], 4);
+    const struct trace *v3 = inspect_path(arena, "tests/data/amd/v3-bad-utf8.json");
+    assert_int_equal(slice_detail(v3, v3->kernels.items[0])->grid[0], 256);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -161,6 +172,7 @@ int main(void)
         TEST(both_forms_of_systems_totals_give_the_same),
         TEST(a_systems_counter_is_no_time),
         TEST(lanes_may_be_named_after_their_events),
+        TEST(grids_count_workgroups),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
