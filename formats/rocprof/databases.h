@@ -3,6 +3,7 @@
 #define KERNAV_FORMATS_ROCPROF_DATABASES_H
 
 #include "base/map.h"
+#include "formats/gpu/schema.h"
 #include "formats/rocprof/run.h"
 #include "wire/database.h"
 
@@ -14,6 +15,11 @@ void rocpd_add(struct rocprof_run *run, struct database *database);
 /* What rocmProfileData's tracer writes. */
 bool rpd_matches(const struct database *database);
 void rpd_read(const struct reading *reading, struct database *database);
+
+static inline int64_t rocprof_schema_version(struct database *database, struct arena *scratch, const char *table)
+{
+    return schema_version(database, scratch, table, "tag", "schema_version");
+}
 
 /* The names in the first column of an index, each looked up once. */
 struct rocprof_names {

@@ -65,6 +65,9 @@ void rocprof_read_file(const struct reading *reading, struct rocprof_run *run, s
         const struct bytes name = rocprof_files_name(file->path);
         builder_warn(reading->builder, WARNING_UNREADABLE_FILE, "%.*s is left out, in whole or in part: %s",
                      (int)name.size, name.data, error.message);
+        if (!run->obstacle) {
+            run->obstacle = arena_format(run->arena, "%.*s: %s", (int)name.size, name.data, error.message);
+        }
     }
     arena_destroy(work.arena);
 }

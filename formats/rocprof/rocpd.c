@@ -1,15 +1,21 @@
+/* Schema 4 moves an event's times to rocpd_timestamp, and its thread, agent, queue and stream to rocpd_track.
+ * A missing column has no value, so each is looked for in its own row first, and then there. */
+#include "base/job.h"
 #include "base/map.h"
 #include "base/vector.h"
 #include "formats/gpu/damage.h"
+#include "formats/gpu/schema.h"
 #include "formats/rocprof/databases.h"
 #include "formats/rocprof/dispatches.h"
 #include "wire/json.h"
 
+enum { NEWEST_SCHEMA = 4 };
+
 static const char dispatch_table[] = "rocpd_kernel_dispatch";
 
 /* Every table of events starts with these. */
-enum { START, END, EVENT, FIRST_OWN };
-#define EVENT_COLUMNS "start", "end", "event_id"
+enum { START, START_ID, END, END_ID, EVENT, TRACK, FIRST_OWN };
+#define EVENT_COLUMNS "start", "start_id", "end", "end_id", "event_id", "track_id"
 
 enum { WORK_QUEUE = FIRST_OWN, WORK_STREAM, WORK_AGENT, WORK_NAME, WORK_OWN };
 enum { KERNEL_SHARED = WORK_OWN, KERNEL_GRID, KERNEL_BLOCK = KERNEL_GRID + 3 };
@@ -43,11 +49,12 @@ static const char *const argument_columns[] = {"id", "event_id", "name", "value"
 enum { VALUE_EVENT, VALUE_COUNTER, VALUE_AMOUNT };
 static const char *const value_columns[] = {"event_id", "pmc_id", "value"};
 
-enum { SAMPLE_TIME, SAMPLE_TRACK, SAMPLE_EVENT };
-static const char *const sample_columns[] = {"timestamp", "track_id", "event_id"};
+enum { SAMPLE_NAME = FIRST_OWN };
+static const char *const sample_columns[] = {"timestamp", "timestamp_id", "end",    "end_id",
+                                             "event_id",  "track_id",     "name_id"};
 
-enum { TRACK_NAME, TRACK_THREAD };
-static const char *const track_columns[] = {"name_id", "tid"};
+enum { TRACK_NAME, TRACK_THREAD, TRACK_AGENT, TRACK_QUEUE, TRACK_STREAM };
+static const char *const track_columns[] = {"name_id", "tid", "agent_id", "queue_id", "stream_id"};
 
 /* The tables of one process, whose names all end in one suffix. */
 struct process {
@@ -56,7 +63,11 @@ struct process {
     struct arena *arena;
     const char *suffix;
     struct rocprof_names names;
+    struct rocprof_names categories;
+    struct schema_facts *schema;
     struct rows *events;
+    struct rows *timestamps;
+    struct rows *tracks;
     struct rows *threads;
     struct rocprof_dispatches *counters; /* by event */
     struct buffer text;
@@ -65,7 +76,7 @@ struct process {
 bool rocpd_matches(const struct database *database)
 {
     for (size_t i = 0; i < database_table_count(database); i++) {
-        if (bytes_starts_with(bytes_of(database_table_name(database, i)), dispatch_table)) {
+        if (bytes_starts_with(bytes_of(database_table_name(database, i)), "rocpd_")) {
             return true;
         }
     }
@@ -83,6 +94,41 @@ static struct rows *index_by(const struct process *process, const char *table, c
 {
     return database_index(process->database, process->arena,
                           arena_format(process->arena, "%s%s", table, process->suffix), key, columns, count);
+}
+
+/* `column` is START or END, and the column of its id follows it. */
+static int64_t time_of(const struct process *process, const struct rows *rows, size_t column)
+{
+    const int64_t time = database_integer(rows, column);
+    return time == UNKNOWN && database_find(process->timestamps, database_integer(rows, column + 1))
+               ? database_integer(process->timestamps, 0)
+               : time;
+}
+
+/* An id from the row itself, or else from its track. */
+static int64_t id_of(const struct process *process, const struct rows *rows, size_t column, size_t track_column)
+{
+    const int64_t id = database_integer(rows, column);
+    return id == UNKNOWN && database_find(process->tracks, database_integer(rows, TRACK))
+               ? database_integer(process->tracks, track_column)
+               : id;
+}
+
+/* A table of events in which no row has a start is laid out in some other way. It is noted, and gives no rows. */
+static struct rows *scan_events(const struct process *process, const char *table, const char *const *columns,
+                                size_t count)
+{
+    bool has_rows = false;
+    struct rows *rows = scan(process, table, columns, count);
+    for (; database_next(rows); has_rows = true) {
+        if (time_of(process, rows, START) != UNKNOWN) {
+            return scan(process, table, columns, count);
+        }
+    }
+    if (has_rows && !process->schema->unread_table) {
+        process->schema->unread_table = table;
+    }
+    return rows;
 }
 
 /* A kernel and the call that launched it have the same stack id. */
@@ -130,11 +176,11 @@ static void read_counters(struct process *process)
 static struct rocprof_work work_of(struct process *process, const struct rows *rows)
 {
     return (struct rocprof_work){
-        .start = database_integer(rows, START),
-        .end = database_integer(rows, END),
-        .agent = database_integer(rows, WORK_AGENT),
-        .queue = database_integer(rows, WORK_QUEUE),
-        .stream = database_integer(rows, WORK_STREAM),
+        .start = time_of(process, rows, START),
+        .end = time_of(process, rows, END),
+        .agent = id_of(process, rows, WORK_AGENT, TRACK_AGENT),
+        .queue = id_of(process, rows, WORK_QUEUE, TRACK_QUEUE),
+        .stream = id_of(process, rows, WORK_STREAM, TRACK_STREAM),
         .correlation = find_event(process, database_integer(rows, EVENT)),
     };
 }
@@ -173,7 +219,7 @@ static void read_kernels(struct process *process)
         .rows = index_by(process, "rocpd_info_kernel_symbol", "id", symbol_columns, COUNT_OF(symbol_columns)),
         .places = {.arena = process->arena},
     };
-    for (struct rows *rows = scan(process, dispatch_table, kernel_columns, COUNT_OF(kernel_columns));
+    for (struct rows *rows = scan_events(process, dispatch_table, kernel_columns, COUNT_OF(kernel_columns));
          database_next(rows);) {
         struct rocprof_work work = work_of(process, rows);
         const struct symbol symbol = find_symbol(process, &symbols, database_integer(rows, WORK_NAME));
@@ -191,7 +237,7 @@ static void read_kernels(struct process *process)
 
 static void read_copies(struct process *process)
 {
-    for (struct rows *rows = scan(process, "rocpd_memory_copy", copy_columns, COUNT_OF(copy_columns));
+    for (struct rows *rows = scan_events(process, "rocpd_memory_copy", copy_columns, COUNT_OF(copy_columns));
          database_next(rows);) {
         struct rocprof_work work = work_of(process, rows);
         work.name = rocprof_name(&process->names, database_integer(rows, WORK_NAME));
@@ -206,7 +252,8 @@ static void describe_call(struct process *process, struct rocprof_call *call, in
     call->pid = UNKNOWN;
     database_find(process->threads, thread);
     call->thread = database_integer(process->threads, 0);
-    const char *category = rocprof_name_text(&process->names, database_integer(process->events, EVENT_CATEGORY)).data;
+    const char *category =
+        rocprof_name_text(&process->categories, database_integer(process->events, EVENT_CATEGORY)).data;
     if (strcasestr(category, "marker") || strcmp(category, "user") == 0) {
         const struct json_value message =
             json_find(json_container(database_text(process->events, EVENT_DETAILS)), "message");
@@ -222,7 +269,7 @@ static void read_regions(struct process *process)
     /* The arguments of a call have consecutive ids, and an index finds the last of them. */
     struct rows *last_arguments = index_by(process, "rocpd_arg", "event_id", argument_columns, 1);
     struct rows *arguments = index_by(process, "rocpd_arg", "id", argument_columns, COUNT_OF(argument_columns));
-    for (struct rows *rows = scan(process, "rocpd_region", region_columns, COUNT_OF(region_columns));
+    for (struct rows *rows = scan_events(process, "rocpd_region", region_columns, COUNT_OF(region_columns));
          database_next(rows);) {
         enum { ARGUMENT_LIMIT = 64 };
         const int64_t event = database_integer(rows, EVENT);
@@ -238,11 +285,11 @@ static void read_regions(struct process *process)
                              database_text(arguments, ARGUMENT_VALUE));
         }
         struct rocprof_call call = {
-            .start = database_integer(rows, START),
-            .end = database_integer(rows, END),
+            .start = time_of(process, rows, START),
+            .end = time_of(process, rows, END),
             .name = rocprof_name_text(&process->names, database_integer(rows, REGION_NAME)),
         };
-        describe_call(process, &call, event, database_integer(rows, REGION_THREAD));
+        describe_call(process, &call, event, id_of(process, rows, REGION_THREAD, TRACK_THREAD));
         rocprof_add_call(process->run, &call);
     }
 }
@@ -250,23 +297,24 @@ static void read_regions(struct process *process)
 /* A sample with a value is a point of a counter; a ROCTx mark is a sample without one. */
 static void read_samples(struct process *process)
 {
-    struct rows *tracks = index_by(process, "rocpd_track", "id", track_columns, COUNT_OF(track_columns));
     struct rows *values = NULL;
-    for (struct rows *rows = scan(process, "rocpd_sample", sample_columns, COUNT_OF(sample_columns));
+    for (struct rows *rows = scan_events(process, "rocpd_sample", sample_columns, COUNT_OF(sample_columns));
          database_next(rows);) {
         values =
             values ? values : index_by(process, "rocpd_pmc_event", "event_id", value_columns, COUNT_OF(value_columns));
-        const int64_t time = database_integer(rows, SAMPLE_TIME);
-        const int64_t event = database_integer(rows, SAMPLE_EVENT);
-        database_find(tracks, database_integer(rows, SAMPLE_TRACK));
-        struct rocprof_call call = {.start = time,
-                                    .end = time,
-                                    .name = rocprof_name_text(&process->names, database_integer(tracks, TRACK_NAME))};
+        const int64_t time = time_of(process, rows, START);
+        const int64_t event = database_integer(rows, EVENT);
+        database_find(process->tracks, database_integer(rows, TRACK));
+        const int64_t thread = database_integer(process->tracks, TRACK_THREAD);
+        struct rocprof_call call = {
+            .start = time,
+            .end = time,
+            .name = rocprof_name_text(&process->names, id_of(process, rows, SAMPLE_NAME, TRACK_NAME))};
         if (database_find(values, event)) {
             rocprof_add_sample(process->run, call.name, time, database_real(values, VALUE_AMOUNT));
             continue;
         }
-        describe_call(process, &call, event, database_integer(tracks, TRACK_THREAD));
+        describe_call(process, &call, event, thread);
         if (call.kind == KIND_ANNOTATION) {
             rocprof_add_call(process->run, &call);
         }
@@ -275,7 +323,7 @@ static void read_samples(struct process *process)
 
 static void read_allocations(struct process *process)
 {
-    for (struct rows *rows = scan(process, "rocpd_memory_allocate", memory_columns, COUNT_OF(memory_columns));
+    for (struct rows *rows = scan_events(process, "rocpd_memory_allocate", memory_columns, COUNT_OF(memory_columns));
          database_next(rows);) {
         const struct bytes type = database_text(rows, MEMORY_TYPE);
         const uint64_t address = (uint64_t)database_integer(rows, MEMORY_ADDRESS);
@@ -284,20 +332,29 @@ static void read_allocations(struct process *process)
             continue;
         }
         if (bytes_is(type, "ALLOC")) {
-            rocprof_add_allocation(process->run, database_integer(rows, END), address,
-                                   database_integer(rows, MEMORY_AGENT), database_integer(rows, MEMORY_SIZE));
+            rocprof_add_allocation(process->run, time_of(process, rows, END), address,
+                                   id_of(process, rows, MEMORY_AGENT, TRACK_AGENT),
+                                   database_integer(rows, MEMORY_SIZE));
         } else if (bytes_is(type, "FREE")) {
-            rocprof_add_free(process->run, database_integer(rows, START), address);
+            rocprof_add_free(process->run, time_of(process, rows, START), address);
         }
     }
 }
 
-static void read_process(struct rocprof_run *run, struct database *database, const char *suffix)
+static void read_process(struct rocprof_run *run, struct database *database, const char *suffix,
+                         struct schema_facts *schema)
 {
     struct arena *arena = arena_create(run->arena);
-    struct process process = {.run = run, .database = database, .arena = arena, .suffix = suffix, .text.arena = arena};
+    struct process process = {
+        .run = run, .database = database, .arena = arena, .suffix = suffix, .schema = schema, .text.arena = arena};
     process.names = (struct rocprof_names){
         run->builder, index_by(&process, "rocpd_string", "id", (const char *const[]){"string"}, 1), {.arena = arena}};
+    process.categories = process.names;
+    if (database_has_table(database, arena_format(arena, "rocpd_info_category%s", suffix))) {
+        process.categories.rows = index_by(&process, "rocpd_info_category", "id", (const char *const[]){"name"}, 1);
+    }
+    process.timestamps = index_by(&process, "rocpd_timestamp", "id", (const char *const[]){"value"}, 1);
+    process.tracks = index_by(&process, "rocpd_track", "id", track_columns, COUNT_OF(track_columns));
     process.events = index_by(&process, "rocpd_event", "id", event_columns, COUNT_OF(event_columns));
     process.threads = index_by(&process, "rocpd_info_thread", "id", (const char *const[]){"tid"}, 1);
     process.counters = rocprof_dispatches_create(run, arena);
@@ -316,13 +373,24 @@ static void read_process(struct rocprof_run *run, struct database *database, con
 
 void rocpd_add(struct rocprof_run *run, struct database *database)
 {
+    struct schema_facts schema = {"rocpd database", NEWEST_SCHEMA, UNKNOWN};
+    bool has_processes = false;
     for (size_t i = 0; i < database_table_count(database); i++) {
         const char *table = database_table_name(database, i);
         if (bytes_starts_with(bytes_of(table), dispatch_table)) {
-            read_process(run, database, table + strlen(dispatch_table));
+            read_process(run, database, table + strlen(dispatch_table), &schema);
+            has_processes = true;
+        } else if (bytes_starts_with(bytes_of(table), "rocpd_metadata")) {
+            schema.version = max_i64(schema.version, rocprof_schema_version(database, run->arena, table));
         }
     }
-    run->is_damaged |= database_is_damaged(database);
+    const bool is_damaged = database_is_damaged(database) || database_is_cut(database);
+    if (!has_processes && !is_damaged && schema.version <= NEWEST_SCHEMA) {
+        job_fail(ERROR_INPUT, "kernav does not understand this database's schema: it has tables called rocpd_*, but "
+                              "neither rocpd_kernel_dispatch nor rocpd_op");
+    }
+    run->is_damaged |= database_is_damaged(database) || !schema_is_understood(&schema);
+    schema_report(run->builder, run->arena, &schema);
 }
 
 void rocpd_read(const struct reading *reading, struct database *database)

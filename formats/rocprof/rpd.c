@@ -1,8 +1,14 @@
+#include "base/tokens.h"
 #include "base/vector.h"
 #include "formats/gpu/damage.h"
 #include "formats/rocprof/databases.h"
 
 #include <inttypes.h>
+
+enum { NEWEST_SCHEMA = 3 };
+
+/* Only a tracer that is built on rocprofiler-sdk records this call of its own. */
+static const char sdk_callback[] = "RocprofDataSource::buffer_callback";
 
 enum { CALL_ID, CALL_PID, CALL_THREAD, CALL_START, CALL_END, CALL_NAME, CALL_ARGUMENTS };
 static const char *const call_columns[] = {"id", "pid", "tid", "start", "end", "apiName_id", "args_id"};
@@ -22,6 +28,9 @@ struct rpd {
     struct database *database;
     struct arena *arena;
     struct rocprof_names names;
+    struct schema_facts schema;
+    bool grids_count_items; /* all of them, as the SDK gives the dispatch's grid and not the call's */
+    struct rows *arguments;
     struct rows *links;
     struct rows *calls;
     struct rows *launches;
@@ -35,8 +44,8 @@ bool rpd_matches(const struct database *database)
 
 static bool is_the_tracers_own(struct bytes name)
 {
-    return bytes_ends_with(name, "Table::writeRows") || bytes_is(name, "hcc_activity_callback") ||
-           bytes_is(name, "rpdflush");
+    return bytes_ends_with(name, "Table::writeRows") ||
+           bytes_is_any(name, ANY_OF("hcc_activity_callback", "rpdflush", sdk_callback));
 }
 
 static void read_calls(struct rpd *rpd)
@@ -52,8 +61,8 @@ static void read_calls(struct rpd *rpd)
             .name = rocprof_name_text(&rpd->names, database_integer(rows, CALL_NAME)),
             .kind = KIND_RUNTIME_CALL,
         };
-        database_find(rpd->names.rows, database_integer(rows, CALL_ARGUMENTS));
-        const struct bytes arguments = database_text(rpd->names.rows, 0);
+        database_find(rpd->arguments, database_integer(rows, CALL_ARGUMENTS));
+        const struct bytes arguments = database_text(rpd->arguments, 0);
         if (bytes_is(call.name, "UserMarker")) {
             call.kind = KIND_ANNOTATION;
             call.name = arguments;
@@ -63,6 +72,7 @@ static void read_calls(struct rpd *rpd)
         if (is_the_tracers_own(call.name)) {
             call.kind = KIND_OTHER;
             call.flags = SLICE_BOOKKEEPING;
+            rpd->grids_count_items |= bytes_is(call.name, sdk_callback);
         }
         rocprof_add_call(rpd->run, &call);
     }
@@ -81,14 +91,38 @@ static struct launch find_launch(struct rpd *rpd, int64_t call)
     launch.shared_bytes = database_integer(rpd->launches, LAUNCH_SHARED);
     database_find(rpd->calls, call);
     const struct bytes function = rocprof_name_text(&rpd->names, database_integer(rpd->calls, 0));
-    if (bytes_is(function, "hipExtModuleLaunchKernel") || bytes_is(function, "hipHccModuleLaunchKernel")) {
+    if (rpd->grids_count_items || launch_call_counts_items(function)) {
         launch_count_blocks(&launch);
     }
     return launch;
 }
 
+/* The tracer names an op's type as its source does: roctracer, rocprofiler-sdk or CUPTI. */
+static void add_operation(struct rpd *rpd, struct rocprof_work *work, int64_t description)
+{
+    struct rocprof_run *run = rpd->run;
+    const struct bytes type = builder_bytes(run->builder, work->name);
+    if (bytes_is_any(type, ANY_OF("KernelExecution", "Task", "Kernel", "ConcurrentKernel"))) {
+        work->name = rocprof_name(&rpd->names, description);
+        work->flags = bytes_is(type, "Task") ? SLICE_FROM_GRAPH : 0;
+        const struct launch launch = find_launch(rpd, work->correlation);
+        rocprof_add_kernel(run, work, &launch);
+        return;
+    }
+    if (rocprof_operation_kind(type) == KIND_OTHER) {
+        run->is_damaged = true;
+        builder_warn(run->builder, WARNING_UNKNOWN_DEVICE,
+                     "kernav does not understand GPU operations of the type \"%.60s\"; they are drawn, but not counted",
+                     type.data);
+    }
+    database_find(rpd->copies, work->correlation);
+    rocprof_add_operation(run, work, database_integer(rpd->copies, 0));
+}
+
 static void read_operations(struct rpd *rpd)
 {
+    bool has_rows = false;
+    bool has_starts = false;
     struct rows *rows = database_scan(rpd->database, rpd->arena, "rocpd_op", op_columns, COUNT_OF(op_columns));
     while (database_next(rows)) {
         database_find(rpd->links, database_integer(rows, OP_ID));
@@ -101,17 +135,11 @@ static void read_operations(struct rpd *rpd)
             .correlation = database_integer(rpd->links, 0),
             .name = rocprof_name(&rpd->names, database_integer(rows, OP_TYPE)),
         };
-        const struct bytes type = builder_bytes(rpd->run->builder, work.name);
-        if (bytes_is(type, "KernelExecution") || bytes_is(type, "Task")) {
-            work.name = rocprof_name(&rpd->names, database_integer(rows, OP_DESCRIPTION));
-            const struct launch launch = find_launch(rpd, work.correlation);
-            work.flags = bytes_is(type, "Task") ? SLICE_FROM_GRAPH : 0;
-            rocprof_add_kernel(rpd->run, &work, &launch);
-        } else {
-            database_find(rpd->copies, work.correlation);
-            rocprof_add_operation(rpd->run, &work, database_integer(rpd->copies, 0));
-        }
+        has_rows = true;
+        has_starts |= work.start != UNKNOWN;
+        add_operation(rpd, &work, database_integer(rows, OP_DESCRIPTION));
     }
+    rpd->schema.unread_table = has_rows && !has_starts ? "rocpd_op" : NULL;
 }
 
 /* The monitor numbers GPUs differently from the tracer, so its values are not put under a device. */
@@ -140,6 +168,11 @@ void rpd_read(const struct reading *reading, struct database *database)
     struct rpd rpd = {.run = rocprof_run_create(reading), .database = database, .arena = reading->scratch};
     rpd.names =
         (struct rocprof_names){reading->builder, index_one(&rpd, "rocpd_string", "id", "string"), {.arena = rpd.arena}};
+    rpd.schema = (struct schema_facts){"RPD database", NEWEST_SCHEMA,
+                                       rocprof_schema_version(database, rpd.arena, "rocpd_metadata")};
+    /* From schema 3 on, arguments have a table and ids of their own. */
+    rpd.arguments = index_one(&rpd, database_has_table(database, "rocpd_ustring") ? "rocpd_ustring" : "rocpd_string",
+                              "id", "string");
     rpd.links = index_one(&rpd, "rocpd_api_ops", "op_id", "api_id");
     rpd.calls = index_one(&rpd, "rocpd_api", "id", "apiName_id");
     rpd.copies = index_one(&rpd, "rocpd_copyapi", "api_ptr_id", "size");
@@ -149,7 +182,8 @@ void rpd_read(const struct reading *reading, struct database *database)
     read_calls(&rpd);
     read_operations(&rpd);
     read_monitor(&rpd);
-    rpd.run->is_damaged = database_is_damaged(database);
+    rpd.run->is_damaged |= database_is_damaged(database) || !schema_is_understood(&rpd.schema);
     damage_report_database(reading->builder, database);
+    schema_report(reading->builder, reading->scratch, &rpd.schema);
     rocprof_run_finish(rpd.run, "record with: runTracer.sh -o TRACE.rpd PROGRAM");
 }

@@ -3,6 +3,7 @@
 #include "base/job.h"
 #include "base/map.h"
 #include "base/sort.h"
+#include "base/tokens.h"
 #include "formats/common/operations.h"
 #include "formats/gpu/allocations.h"
 #include "formats/gpu/damage.h"
@@ -245,13 +246,21 @@ slice_id rocprof_add_copy(struct rocprof_run *run, const struct rocprof_work *wo
                         rocprof_agents_is_host(run->agents, copy.agent) ? COPY_ON_HOST : direction, bytes);
 }
 
+enum slice_kind rocprof_operation_kind(struct bytes name)
+{
+    const enum slice_kind kind = bytes_starts_with_any(name, ANY_OF("Copy", "MEMORY_COPY", "Memcpy")) ? KIND_COPY
+                                 : bytes_starts_with_any(name, ANY_OF("Fill", "Memset"))              ? KIND_FILL
+                                 : bytes_starts_with_any(name, ANY_OF("InternalMarker", "StreamWait", "StreamWrite"))
+                                     ? KIND_WAIT
+                                     : operations_kind(name);
+    return kind == KIND_KERNEL ? KIND_OTHER : kind;
+}
+
 slice_id rocprof_add_operation(struct rocprof_run *run, const struct rocprof_work *work, int64_t bytes)
 {
-    const struct bytes name = builder_bytes(run->builder, work->name);
-    if (bytes_starts_with(name, "Copy") || operations_kind(name) == KIND_COPY) {
-        return rocprof_add_copy(run, work, UNKNOWN, bytes);
-    }
-    return add_transfer(run, work, bytes_starts_with(name, "Fill") ? KIND_FILL : KIND_WAIT, COPY_UNKNOWN, bytes);
+    const enum slice_kind kind = rocprof_operation_kind(builder_bytes(run->builder, work->name));
+    return kind == KIND_COPY ? rocprof_add_copy(run, work, UNKNOWN, bytes)
+                             : add_transfer(run, work, kind, COPY_UNKNOWN, bytes);
 }
 
 /* Host work and memory */
@@ -339,6 +348,9 @@ void rocprof_run_finish(struct rocprof_run *run, const char *tracing_advice)
     if (builder_is_empty(builder) && run->has_destroyed_times) {
         job_fail(ERROR_INPUT,
                  "a spreadsheet has destroyed the timestamps by rounding them; open the profiler's own file");
+    }
+    if (builder_is_empty(builder) && run->obstacle) {
+        job_fail(ERROR_INPUT, "%s", run->obstacle);
     }
     if (builder_is_empty(builder)) {
         job_fail(ERROR_INPUT, "the profiler recorded nothing usable here; %s", tracing_advice);

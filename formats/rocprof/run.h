@@ -14,7 +14,8 @@ struct rocprof_run {
     enum timing timing;     /* unless it is TIMING_RECORDED, kernels are laid end to end */
     int64_t kernel_count;
     bool has_destroyed_times;
-    bool is_damaged; /* so that missing kernels are not put down to how it was recorded */
+    bool is_damaged;      /* or not understood, so that missing kernels are not put down to how it was recorded */
+    const char *obstacle; /* why the first unreadable file is so, or NULL */
     struct rocprof_run_state *state;
 };
 
@@ -49,7 +50,9 @@ slice_id rocprof_add_kernel(struct rocprof_run *run, const struct rocprof_work *
 slice_id rocprof_add_copy(struct rocprof_run *run, const struct rocprof_work *work, int64_t source_agent,
                           int64_t bytes);
 
-/* What is not a kernel, and tells only by its name whether it is a copy, a fill or a wait. */
+/* What is not a kernel, and tells only by its name whether it is a copy, a fill or a wait.
+ * A name that tells none of these has KIND_OTHER. */
+enum slice_kind rocprof_operation_kind(struct bytes name);
 slice_id rocprof_add_operation(struct rocprof_run *run, const struct rocprof_work *work, int64_t bytes);
 
 /* Something that a host thread did. */

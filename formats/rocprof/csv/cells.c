@@ -1,23 +1,10 @@
 #include "formats/rocprof/csv/cells.h"
 
-#include "base/ascii.h"
 #include "base/tokens.h"
+#include "formats/common/rounding.h"
 
 /* Excel shows and saves 6 digits of a long number; LibreOffice keeps 15, less trailing zeros. */
 enum { USABLE_DIGITS = 11 };
-
-/* How many digits stand before an exponent; 0 when there is no exponent. */
-static size_t mantissa_digits(struct bytes cell)
-{
-    size_t digits = 0;
-    for (size_t at = 0; at < cell.size; at++) {
-        if (cell.data[at] == 'E' || cell.data[at] == 'e') {
-            return digits;
-        }
-        digits += ascii_is_digit(cell.data[at]);
-    }
-    return 0;
-}
 
 static bool is_destroyed(size_t digits)
 {
@@ -34,7 +21,7 @@ static bool are_padded_with_zeros(const struct csv *csv)
 
 bool rocprof_cells_are_destroyed(const struct csv *csv)
 {
-    return is_destroyed(mantissa_digits(csv_field(csv, FIELD_START))) || are_padded_with_zeros(csv);
+    return is_destroyed(rounding_mantissa_digits(csv_field(csv, FIELD_START))) || are_padded_with_zeros(csv);
 }
 
 void rocprof_cells_warn_destroyed(struct rocprof_run *run, struct bytes cell)
@@ -54,7 +41,7 @@ int64_t rocprof_cells_time(struct rocprof_run *run, const struct csv *csv, enum 
     if (!is_padded && parse_i64(cell, &time)) {
         return time;
     }
-    const size_t digits = mantissa_digits(cell);
+    const size_t digits = rounding_mantissa_digits(cell);
     if (is_padded || is_destroyed(digits)) {
         rocprof_cells_warn_destroyed(run, cell);
         return UNKNOWN;
