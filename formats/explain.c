@@ -95,9 +95,12 @@ const char *detect_explain(struct bytes head, const char *path)
     if (json_container(head).type != JSON_ABSENT) {
         return "this is JSON with no trace events in it; " WHAT_IS_READ;
     }
+    if (bytes_find(head, "Total Time (ns)  ") || bytes_find(head, "  CorrId  ")) {
+        return "this is the output of nsys stats in aligned columns, which cut names short; run it with --format csv";
+    }
     if (starts_like_table(head)) {
-        return "this is a table, but its header lacks columns that rocprof and Nsight Compute write, such as "
-               "Kernel_Name, Start_Timestamp and End_Timestamp; open the file as the profiler wrote it";
+        return "this is a table, but its header lacks columns that rocprof and Nsight write, such as "
+               "Kernel_Name and Start_Timestamp, or Total Time (ns) and Name; open the file as the profiler wrote it";
     }
     return "this is not a trace in a known format; " WHAT_IS_READ;
 }

@@ -164,7 +164,7 @@ static bool is_aside(const struct recording *recording)
 {
     return is_other_form(recording) || strstr(recording->name, ".async_llm.") ||
            is_format(recording, "torch-memory-snapshot") || is_format(recording, "hlo-proto") ||
-           is_format(recording, "xprof-table");
+           is_format(recording, "xprof-table") || is_format(recording, "nsys-csv");
 }
 
 /* Keeps one form of each recording, and sets aside what is no trace of its own. */

@@ -38,7 +38,8 @@ string_id builder_format(struct builder *builder, const char *format, ...) PRINT
 const char *builder_text(const struct builder *builder, string_id id);
 struct bytes builder_bytes(const struct builder *builder, string_id id);
 
-/* Call it before the first event. A few events whose times lie far from all others are then left out, with a warning. */
+/* Call it before the first event. A few events whose times lie far from all others are then left out, with a warning.
+ */
 void builder_drop_stray_times(struct builder *builder);
 
 /* Counts something skipped, repaired or guessed. The first message of each kind is kept. */

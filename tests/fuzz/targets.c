@@ -19,6 +19,7 @@ static const struct fuzz_target targets[] = {
     {"rocprof", SYNTAX_TEXT, {"rocprof-csv", "rocprof-compute", "rocprof-json", "rocprof-systems-json", "ncu-csv"}},
     {"pickle", SYNTAX_CONTAINER, {"torch-memory-snapshot"}},
     {"nsight", SYNTAX_CONTAINER, {"nsys-rep", "ncu-rep"}},
+    {"nsys-stats", SYNTAX_TEXT, {"nsys-csv"}},
     {"sqlite", SYNTAX_DATABASE, {"sqlite"}},
     {"language", SYNTAX_TEXT, {NULL}},
 };

@@ -7,39 +7,12 @@
 #include "formats/gpu/damage.h"
 #include "formats/gpu/markers.h"
 #include "formats/gpu/work_args.h"
+#include "formats/nsight/systems/kinds.h"
 #include "formats/nsight/systems/places.h"
+#include "formats/nsight/systems/stream_waits.h"
 #include "formats/nsight/systems/thunks.h"
 
-enum { STREAM_WAITS_FOR_EVENT = 2, MEMORY_PAGEABLE = 0, MEMORY_OPERATION_FREE = 1, VERSION_DIGITS = 4 };
-
-static const struct copy_kind {
-    const char *name;
-    enum copy_direction direction;
-    bool migrates;
-} copy_kinds[] = {
-    {"Memcpy", COPY_UNKNOWN},
-    {"Memcpy HtoD", COPY_TO_DEVICE},
-    {"Memcpy DtoH", COPY_TO_HOST},
-    {"Memcpy HtoA", COPY_TO_DEVICE},
-    {"Memcpy AtoH", COPY_TO_HOST},
-    {"Memcpy AtoA", COPY_ON_DEVICE},
-    {"Memcpy AtoD", COPY_ON_DEVICE},
-    {"Memcpy DtoA", COPY_ON_DEVICE},
-    {"Memcpy DtoD", COPY_ON_DEVICE},
-    {"Memcpy HtoH", COPY_ON_HOST},
-    {"Memcpy PtoP", COPY_PEER},
-    {"Unified Memory HtoD", COPY_TO_DEVICE, true},
-    {"Unified Memory DtoH", COPY_TO_HOST, true},
-    {"Unified Memory DtoD", COPY_PEER, true},
-};
-
-static const struct memory_kind {
-    const char *name;
-    bool on_device;
-} memory_kinds[] = {
-    {"Pageable", false}, {"Pinned", false},       {"Device", true},         {"Array", true},
-    {"Managed", true},   {"Device Static", true}, {"Managed Static", true}, {"Unknown", false},
-};
+enum { MEMORY_PAGEABLE = 0, MEMORY_OPERATION_FREE = 1, VERSION_DIGITS = 4 };
 
 struct nsys_capture {
     struct builder *builder;
@@ -47,6 +20,7 @@ struct nsys_capture {
     struct nsys_strings strings;
     struct nsys_places *places;
     struct thunks *thunks;
+    struct stream_waits *waits;
     struct work_args *args;
     struct map kernel_names; /* these three hold the names made so far */
     struct map call_names;
@@ -55,6 +29,7 @@ struct nsys_capture {
     allocation_vector allocations;
     bool has_kernels;
     bool has_graphs;
+    bool has_unread_work;
     size_t record_count;
 };
 
@@ -67,6 +42,7 @@ struct nsys_capture *nsys_capture_create(struct builder *builder, struct arena *
         .strings = strings,
         .places = nsys_places_create(builder, scratch, strings),
         .thunks = thunks_create(builder, scratch),
+        .waits = stream_waits_create(builder, scratch),
         .args = work_args_create(builder, scratch),
         .kernel_names = {.arena = scratch},
         .call_names = {.arena = scratch},
@@ -102,12 +78,6 @@ static string_id event_name(struct nsys_capture *capture, struct map *known, int
         map_put(known, (uint64_t)id, name);
     }
     return name;
-}
-
-static const struct memory_kind *memory_kind(int64_t kind)
-{
-    const size_t unknown = COUNT_OF(memory_kinds) - 1;
-    return &memory_kinds[(uint64_t)kind < unknown ? (size_t)kind : unknown];
 }
 
 static uint64_t launch_key(struct nsys_capture *capture, int64_t global_id, int64_t correlation)
@@ -158,11 +128,12 @@ static void describe_bytes(struct nsys_capture *capture, const struct nsys_recor
 }
 
 /* Named as PyTorch's profiler names it, so that the two compare: "Memcpy HtoD (Pageable -> Device)". */
-static string_id copy_name(struct nsys_capture *capture, const struct copy_kind *kind, const struct nsys_record *record)
+static string_id copy_name(struct nsys_capture *capture, const struct nsys_copy_kind *kind,
+                           const struct nsys_record *record)
 {
-    const struct memory_kind *from = memory_kind(record->values[NSYS_SOURCE_KIND]);
-    const struct memory_kind *to = memory_kind(record->values[NSYS_MEMORY_KIND]);
-    const uint64_t key = (uint64_t)((kind - copy_kinds) << 16 | (from - memory_kinds) << 8 | (to - memory_kinds));
+    const struct nsys_memory_kind *from = nsys_memory_kind(record->values[NSYS_SOURCE_KIND]);
+    const struct nsys_memory_kind *to = nsys_memory_kind(record->values[NSYS_MEMORY_KIND]);
+    const uint64_t key = kind->number << 16 | from->number << 8 | to->number;
     string_id name = map_get(&capture->copy_names, key);
     if (name == NO_INDEX) {
         name = kind->migrates ? builder_string(capture->builder, bytes_of(kind->name))
@@ -172,16 +143,10 @@ static string_id copy_name(struct nsys_capture *capture, const struct copy_kind 
     return name;
 }
 
-static const struct copy_kind *copy_kind(const struct nsys_record *record)
-{
-    const uint64_t kind = (uint64_t)record->values[NSYS_VARIANT];
-    return &copy_kinds[kind < COUNT_OF(copy_kinds) ? kind : 0];
-}
-
 static void describe_copy(struct nsys_capture *capture, const struct nsys_record *record, struct slice_input *slice,
                           struct detail *detail)
 {
-    const struct copy_kind *kind = copy_kind(record);
+    const struct nsys_copy_kind *kind = nsys_copy_kind(record->values[NSYS_VARIANT]);
     slice->kind = KIND_COPY;
     slice->name = copy_name(capture, kind, record);
     detail->direction = kind->direction;
@@ -253,7 +218,7 @@ static void add_work(struct nsys_capture *capture, enum nsys_record_type type, c
     if (slice.duration == UNKNOWN) {
         return;
     }
-    slice.track = type == NSYS_COPY && copy_kind(record)->migrates
+    slice.track = type == NSYS_COPY && nsys_copy_kind(record->values[NSYS_VARIANT])->migrates
                       ? nsys_places_migration_track(capture->places, record)
                       : nsys_places_stream_track(capture->places, record);
     describe_work(capture, type, record, &slice);
@@ -319,6 +284,7 @@ static void add_call(struct nsys_capture *capture, const struct nsys_record *rec
         const uint64_t key = launch_key(capture, values[NSYS_THREAD], values[NSYS_CORRELATION]);
         builder_link_source(builder, LINK_LAUNCH, key, added);
         thunks_add_launch(capture->thunks, added, key);
+        stream_waits_add_call(capture->waits, slice.name, key);
     }
 }
 
@@ -386,7 +352,7 @@ static void add_memory(struct nsys_capture *capture, const struct nsys_record *r
         .track = NO_INDEX,
     };
     if (values[NSYS_VARIANT] != MEMORY_OPERATION_FREE) {
-        const struct memory_kind *kind = memory_kind(values[NSYS_MEMORY_KIND]);
+        const struct nsys_memory_kind *kind = nsys_memory_kind(values[NSYS_MEMORY_KIND]);
         event.pool = nsys_places_pool(capture->places, record, kind->name, kind->on_device);
         event.site = builder_memory_site(capture->builder,
                                          &(struct memory_site){.op = builder_string(capture->builder, record->text)});
@@ -411,11 +377,8 @@ void nsys_capture_add(struct nsys_capture *capture, enum nsys_record_type type, 
         nsys_places_name_thread(capture->places, record);
         break;
     case NSYS_SYNCHRONIZATION:
-        /* The other kinds repeat the host's own synchronizing calls. */
-        if (record->values[record->values[NSYS_VARIANT] > 0 ? NSYS_VARIANT : NSYS_OLD_VARIANT] ==
-            STREAM_WAITS_FOR_EVENT) {
-            add_work(capture, type, record);
-        }
+        stream_waits_add_record(capture->waits, record,
+                                launch_key(capture, record->values[NSYS_PROCESS], record->values[NSYS_CORRELATION]));
         break;
     case NSYS_KERNEL:
     case NSYS_COPY:
@@ -435,12 +398,35 @@ void nsys_capture_add(struct nsys_capture *capture, enum nsys_record_type type, 
     }
 }
 
+bool nsys_capture_has_kernels(const struct nsys_capture *capture)
+{
+    return capture->has_kernels || capture->has_graphs;
+}
+
+void nsys_capture_note_unread_work(struct nsys_capture *capture)
+{
+    capture->has_unread_work = true;
+}
+
 void nsys_capture_finish(struct nsys_capture *capture, bool is_whole)
 {
+    for (struct nsys_record wait; stream_waits_next(capture->waits, &wait);) {
+        add_work(capture, NSYS_SYNCHRONIZATION, &wait);
+    }
     thunks_finish(capture->thunks);
     allocations_replay(capture->builder, capture->arena, &capture->allocations);
     nsys_places_finish(capture->places);
-    if (is_whole && !capture->has_kernels && !capture->has_graphs) {
+    if (!is_whole || nsys_capture_has_kernels(capture)) {
+        return;
+    }
+    if (capture->has_unread_work) {
+        static const char message[] =
+            "the GPU's work in this report is graphics, or of another kind that kernav does not read";
+        if (builder_is_empty(capture->builder)) {
+            job_fail(ERROR_INPUT, "%s; open it in Nsight Systems", message);
+        }
+        builder_warn(capture->builder, WARNING_UNKNOWN_DEVICE, "%s", message);
+    } else {
         builder_warn(capture->builder, WARNING_NO_KERNELS,
                      "no kernel was recorded; record with: nsys profile --trace=cuda,nvtx, adding "
                      "--trace-fork-before-exec=true when a forked process does the work");

@@ -19,6 +19,12 @@ struct nsys_capture *nsys_capture_create(struct builder *builder, struct arena *
 /* GPUs and ordinals must come first; all else comes in any order. */
 void nsys_capture_add(struct nsys_capture *capture, enum nsys_record_type type, const struct nsys_record *record);
 
+/* Whether a kernel or a whole graph was added. */
+bool nsys_capture_has_kernels(const struct nsys_capture *capture);
+
+/* The file holds GPU work of a kind that is not read, which is then the reason given for missing kernels. */
+void nsys_capture_note_unread_work(struct nsys_capture *capture);
+
 /* Unless the file `is_whole`, missing kernels are not put down to how it was recorded. */
 void nsys_capture_finish(struct nsys_capture *capture, bool is_whole);
 

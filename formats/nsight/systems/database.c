@@ -1,7 +1,11 @@
 #include "formats/nsight/systems/database.h"
 
+#include "base/tokens.h"
 #include "formats/gpu/damage.h"
+#include "formats/gpu/schema.h"
 #include "formats/nsight/systems/capture.h"
+
+enum { NEWEST_SCHEMA = 3 };
 
 /* Each names the column of a field. */
 typedef const char *const column_names[NSYS_FIELD_COUNT];
@@ -58,11 +62,7 @@ static column_names copy_columns = {
 static column_names fill_columns = {DEVICE_COLUMNS, [NSYS_BYTES] = "bytes", [NSYS_VALUE] = "value"};
 static column_names graph_columns = {DEVICE_COLUMNS, [NSYS_GRAPH_ID] = "graphId"};
 
-static column_names synchronization_columns = {
-    DEVICE_COLUMNS,
-    [NSYS_VARIANT] = "syncType",
-    [NSYS_OLD_VARIANT] = "deprecatedSyncType",
-};
+static column_names synchronization_columns = {DEVICE_COLUMNS, [NSYS_EVENT] = "eventId"};
 
 static column_names runtime_columns = {
     TIME_COLUMNS,
@@ -140,7 +140,8 @@ static struct bytes find_string(void *strings, int64_t id)
     return database_text(strings, 0);
 }
 
-static void read_table(struct nsys_capture *capture, struct database *database, struct arena *scratch,
+/* False when it is a table of events, and has rows of which none has a start. */
+static bool read_table(struct nsys_capture *capture, struct database *database, struct arena *scratch,
                        const struct table *table)
 {
     const char *columns[NSYS_FIELD_COUNT];
@@ -152,6 +153,8 @@ static void read_table(struct nsys_capture *capture, struct database *database, 
             fields[count++] = field;
         }
     }
+    bool has_rows = false;
+    bool has_starts = false;
     struct nsys_record record;
     nsys_record_clear(&record);
     record.values[NSYS_VARIANT] = table->variant;
@@ -164,7 +167,39 @@ static void read_table(struct nsys_capture *capture, struct database *database, 
             }
         }
         nsys_capture_add(capture, table->type, &record);
+        has_rows = true;
+        has_starts |= record.values[NSYS_START] != UNKNOWN;
     }
+    return has_starts || !has_rows || !table->columns[NSYS_START];
+}
+
+static bool is_read(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        if (strcmp(name, tables[i].name) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A table with rows that is not read, and has one of these words in its name; or NULL. */
+static const char *find_unread_table(struct database *database, struct arena *scratch, const char *const *words)
+{
+    for (size_t i = 0; i < database_table_count(database); i++) {
+        const char *name = database_table_name(database, i);
+        if (bytes_holds_any(bytes_of(name), words) && !bytes_starts_with(bytes_of(name), "ENUM_") && !is_read(name) &&
+            database_next(database_scan(database, scratch, name, (const char *const[]){"start"}, 1))) {
+            return name;
+        }
+    }
+    return NULL;
+}
+
+static int64_t find_version(struct database *database, struct arena *scratch)
+{
+    const char *table = database_has_table(database, "META_DATA_EXPORT") ? "META_DATA_EXPORT" : "EXPORT_META_DATA";
+    return schema_version(database, scratch, table, "name", "EXPORT_SCHEMA_VERSION");
 }
 
 void nsys_database_read(const struct reading *reading, struct database *database)
@@ -173,11 +208,23 @@ void nsys_database_read(const struct reading *reading, struct database *database
         database_index(database, reading->scratch, "StringIds", "id", (const char *const[]){"value"}, 1);
     struct nsys_capture *capture =
         nsys_capture_create(reading->builder, reading->scratch, (struct nsys_strings){find_string, strings});
+    struct schema_facts schema = {"Nsight Systems export", NEWEST_SCHEMA, find_version(database, reading->scratch)};
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
-        read_table(capture, database, reading->scratch, &tables[i]);
+        if (!read_table(capture, database, reading->scratch, &tables[i]) && !schema.unread_table) {
+            schema.unread_table = tables[i].name;
+        }
     }
-    nsys_capture_finish(capture, !database_is_damaged(database));
+    /* Graphics and video are called workloads. */
+    if (!schema.unread_table && !nsys_capture_has_kernels(capture)) {
+        schema.unread_table = find_unread_table(database, reading->scratch, ANY_OF("KERNEL", "_WORKLOAD"));
+    }
+    nsys_capture_finish(capture, !database_is_damaged(database) && schema_is_understood(&schema));
     damage_report_database(reading->builder, database);
+    if (!schema.unread_table && builder_is_empty(reading->builder)) {
+        schema.unread_table =
+            find_unread_table(database, reading->scratch, ANY_OF("CUPTI_", "_API", "_EVENTS", "_METRICS"));
+    }
+    schema_report(reading->builder, reading->scratch, &schema);
 
     struct rows *session = database_scan(database, reading->scratch, "TARGET_INFO_SESSION_START_TIME",
                                          (const char *const[]){"utcEpochNs"}, 1);

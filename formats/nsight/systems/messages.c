@@ -6,6 +6,7 @@ enum { LIST_ITEM = 1 };
 enum { TARGET_MACHINE = 1, TARGET_STREAM_NAME = 13, MACHINE_HARDWARE = 2, HARDWARE_GPU = 7, HARDWARE_ORDINAL = 9 };
 enum { EVENT_NVTX = 102, EVENT_DEVICE = 107, EVENT_CALL = 108, EVENT_MEMORY = 123, EVENT_TYPE = 1, TYPE_CALL = 48 };
 enum { DEVICE_KERNEL = 101, DEVICE_COPY = 102, DEVICE_FILL = 103, DEVICE_SYNCHRONIZATION = 105, DEVICE_GRAPH = 107 };
+enum { TYPE_OPENGL_WORK = 50, CLASS_COPY = 1, CLASS_KERNEL = 3, CLASS_LAST_KNOWN = 7, DEVICE_CLASS = 7 };
 enum { NUMBER_LIMIT = 43 };
 
 enum presence { UNUSED, ZERO_WHEN_ABSENT, UNKNOWN_WHEN_ABSENT };
@@ -59,7 +60,7 @@ static message_layout copy_layout = {
 };
 
 static message_layout fill_layout = {[1] = PLAIN(NSYS_BYTES), [2] = PLAIN(NSYS_VALUE), [3] = OPTIONAL(NSYS_GRAPH_NODE)};
-static message_layout synchronization_layout = {[2] = PLAIN(NSYS_OLD_VARIANT), [4] = PLAIN(NSYS_VARIANT)};
+static message_layout synchronization_layout = {[1] = OPTIONAL(NSYS_EVENT)};
 static message_layout graph_layout = {[1] = PLAIN(NSYS_GRAPH_ID)};
 
 static message_layout call_layout = {
@@ -144,6 +145,16 @@ bool nsys_messages_read_thread_names(struct nsys_capture *capture, struct bytes 
     return read_list(capture, message, LIST_ITEM, thread_layout, NSYS_THREAD_NAME);
 }
 
+/* A kernel, copy or fill without its detail has a layout that is not known, and so counts as not decoded. */
+static bool skip_device_event(struct nsys_capture *capture, struct bytes message)
+{
+    const uint64_t class = protobuf_find(message, DEVICE_CLASS).value;
+    if (class > CLASS_LAST_KNOWN) {
+        nsys_capture_note_unread_work(capture);
+    }
+    return class < CLASS_COPY || class > CLASS_KERNEL;
+}
+
 static bool read_device_event(struct nsys_capture *capture, struct bytes message)
 {
     struct nsys_record record;
@@ -164,7 +175,7 @@ static bool read_device_event(struct nsys_capture *capture, struct bytes message
     case DEVICE_GRAPH:
         return complete_record(capture, detail.bytes, graph_layout, NSYS_GRAPH, &record);
     default:
-        return true;
+        return skip_device_event(capture, message);
     }
 }
 
@@ -177,6 +188,8 @@ static bool read_event(struct nsys_capture *capture, struct bytes event)
             sound &= read_device_event(capture, field.bytes);
         } else if (field.number == EVENT_CALL && protobuf_find(event, EVENT_TYPE).value == TYPE_CALL) {
             sound &= read_record(capture, field.bytes, call_layout, NSYS_CALL);
+        } else if (field.number == EVENT_TYPE && field.value == TYPE_OPENGL_WORK) {
+            nsys_capture_note_unread_work(capture);
         } else if (field.number == EVENT_NVTX) {
             sound &= read_record(capture, field.bytes, nvtx_layout, NSYS_NVTX);
         } else if (field.number == EVENT_MEMORY) {

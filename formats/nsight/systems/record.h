@@ -29,7 +29,7 @@ enum nsys_field {
     NSYS_PROCESS, /* a global id; a plain pid in NSYS_ORDINAL and NSYS_STREAM_NAME */
     NSYS_THREAD,
     NSYS_NAME,    /* a string id */
-    NSYS_VARIANT, /* the kind of copy, synchronization, call, NVTX event or memory operation */
+    NSYS_VARIANT, /* the kind of copy, call, NVTX event or memory operation */
     NSYS_BYTES,
     NSYS_GRAPH_NODE,
     NSYS_GRAPH_ID,
@@ -51,7 +51,7 @@ enum nsys_field {
     NSYS_MEMORY_KIND, /* of an allocation, a fill, or a copy's destination */
     NSYS_DESTINATION_DEVICE,
     NSYS_VALUE, /* filled with, or returned */
-    NSYS_OLD_VARIANT,
+    NSYS_EVENT, /* that a synchronization waits for */
     NSYS_END_THREAD,
     NSYS_DOMAIN,
     NSYS_ADDRESS,

@@ -16,11 +16,12 @@ static void assert_reads(struct arena *arena, struct bytes input, const char *sl
 /* The slices start 1,000 s after boot. */
 static struct bytes perfetto_with(struct arena *arena, const char *packets)
 {
-    return proto_from_text(arena, arena_format(arena,
-                                               "1{10:1 60{1:5 4{1:41 2:42}}} 1{10:1 60{1:6 2:'bytes' 8{}}}"
-                                               "1{8:1000000000000 11{9:1 11:5 23:'a'}} 1{8:1000000000010 11{9:2 11:5}}"
-                                               "1{8:1000000000020 11{9:1 11:5 23:'b'}} 1{8:1000000000030 11{9:2 11:5}} %s",
-                                               packets));
+    return proto_from_text(arena,
+                           arena_format(arena,
+                                        "1{10:1 60{1:5 4{1:41 2:42}}} 1{10:1 60{1:6 2:'bytes' 8{}}}"
+                                        "1{8:1000000000000 11{9:1 11:5 23:'a'}} 1{8:1000000000010 11{9:2 11:5}}"
+                                        "1{8:1000000000020 11{9:1 11:5 23:'b'}} 1{8:1000000000030 11{9:2 11:5}} %s",
+                                        packets));
 }
 
 static void perfetto(struct arena *arena)
@@ -33,7 +34,8 @@ static void perfetto(struct arena *arena)
         assert_reads(arena, perfetto_with(arena, instant), "a 0+10; b 20+10", "bad_time");
     }
     for (size_t i = 0; i < 2; i++) {
-        const char *slice = arena_format(arena, "1{8:%s 11{9:1 11:5 23:'c'}} 1{8:1000000000015 11{9:2 11:5}}", times[i]);
+        const char *slice =
+            arena_format(arena, "1{8:%s 11{9:1 11:5 23:'c'}} 1{8:1000000000015 11{9:2 11:5}}", times[i]);
         assert_reads(arena, perfetto_with(arena, slice), "a 0+10; b 20+10", "bad_time");
     }
 }
@@ -62,21 +64,22 @@ static void nsight(struct arena *arena)
 {
     static const char *const rows[] = {"0, 0", "0, 500000015", "-1700000000000000000, -1700000000000000000"};
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        const char *statements = arena_format(
-            arena,
-            "CREATE TABLE StringIds (id, value); INSERT INTO StringIds VALUES (1, 'k');"
-            "CREATE TABLE CUPTI_ACTIVITY_KIND_KERNEL (start, \"end\", demangledName);"
-            "INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL VALUES (%s, 1), (500000000, 500000010, 1), (500000020, 500000030, 1)",
-            rows[i]);
+        const char *statements =
+            arena_format(arena,
+                         "CREATE TABLE StringIds (id, value); INSERT INTO StringIds VALUES (1, 'k');"
+                         "CREATE TABLE CUPTI_ACTIVITY_KIND_KERNEL (start, \"end\", demangledName);"
+                         "INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL VALUES (%s, 1), (500000000, 500000010, 1), "
+                         "(500000020, 500000030, 1)",
+                         rows[i]);
         assert_reads(arena, inspect_database(arena, statements), "k 0+10; k 20+10", "missing_time");
     }
 }
 
 static void xplane(struct arena *arena)
 {
-    const struct bytes profile = proto_from_text(
-        arena, "1{2:'/device:TPU:0' 3{1:1 2:'XLA Ops' 4{1:1 2:1000 3:10000} 4{1:1 2:21000 3:10000}}"
-               " 3{1:2 2:'XLA Ops' 3:1700000000000000000 4{1:1 3:10000}} 4{1:1 2{2:'op'}}}");
+    const struct bytes profile =
+        proto_from_text(arena, "1{2:'/device:TPU:0' 3{1:1 2:'XLA Ops' 4{1:1 2:1000 3:10000} 4{1:1 2:21000 3:10000}}"
+                               " 3{1:2 2:'XLA Ops' 3:1700000000000000000 4{1:1 3:10000}} 4{1:1 2{2:'op'}}}");
     assert_reads(arena, profile, "op 0+10; op 20+10", "missing_time");
     const struct trace *trace = inspect_bytes(arena, profile);
     assert_int_equal(trace->facts.clock_base_ns, UNKNOWN);

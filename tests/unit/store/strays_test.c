@@ -30,7 +30,8 @@ static void add_sample(struct sketch *sketch, int64_t time, double value)
 {
     struct builder *builder = sketch->builder;
     const uint32_t group = builder_process_group(builder, 1);
-    builder_add_sample(builder, builder_counter(builder, group, sketch_string(sketch, "power"), UNIT_NUMBER), time, value);
+    builder_add_sample(builder, builder_counter(builder, group, sketch_string(sketch, "power"), UNIT_NUMBER), time,
+                       value);
 }
 
 static void a_stray_of_any_kind_is_left_out(struct arena *arena)
@@ -39,8 +40,8 @@ static void a_stray_of_any_kind_is_left_out(struct arena *arena)
         int64_t start;
         int64_t stray;
     } cases[] = {
-        {24 * DAY, -5000}, {5 * MINUTE, 0},  {5 * MINUTE, 5000},         {20000 * DAY, HOUR},
-        {0, 2 * DAY},      {0, -(2 * DAY)},  {HOUR, INT64_MAX - 100},    {HOUR, -INT64_MAX},
+        {24 * DAY, -5000}, {5 * MINUTE, 0}, {5 * MINUTE, 5000},      {20000 * DAY, HOUR},
+        {0, 2 * DAY},      {0, -(2 * DAY)}, {HOUR, INT64_MAX - 100}, {HOUR, -INT64_MAX},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct sketch sketch = recording_at(arena, cases[i].start);
@@ -101,8 +102,8 @@ static void real_pauses_lose_nothing(struct arena *arena)
         int64_t other;
         const char *warnings;
     } cases[] = {
-        {MINUTE / 2, 0, ""},             /* a clock that counts from the first event */
-        {1000000, -20 * MINUTE, ""},     /* set up before a delayed capture */
+        {MINUTE / 2, 0, ""},         /* a clock that counts from the first event */
+        {1000000, -20 * MINUTE, ""}, /* set up before a delayed capture */
         {HOUR, HOUR + 30 * MINUTE, ""},
         {HOUR, 9 * HOUR, "separate_runs"},
     };

@@ -1,6 +1,7 @@
 #include "base/vector.h"
 #include "tests/support/harness.h"
 #include "tests/support/inspect.h"
+#include "tests/support/listing.h"
 #include "tests/support/packing.h"
 #include "tests/support/proto_text.h"
 #include "tests/support/sketch.h"
@@ -66,7 +67,7 @@ static void append_block(struct buffer *file, const char *text)
     buffer_append(file, (struct bytes){packed, size});
 }
 
-static struct bytes make_report(struct arena *arena, const char *codec, bool has_bad_block)
+static struct bytes report_of(struct arena *arena, const char *events, const char *codec, bool has_bad_block)
 {
     struct buffer file = {.arena = arena};
     buffer_append_text(&file, "NVIDIA Tegra Profiler Report 1.");
@@ -76,9 +77,10 @@ static struct bytes make_report(struct arena *arena, const char *codec, bool has
     append_sized(&file, "1:'SECRET=1'");
     append_sized(&file, "9:'lz4'");
     buffer_append(&file, has_bad_block ? BYTES("\x02\x40\xff\xff") : BYTES(""));
-    append_block(&file, report_events);
+    append_block(&file, events);
     const size_t strings = file.size;
-    append_block(&file, "1:'scale(float *)' 1:'cudaLaunchKernel_v7000' 1:'worker' 1:'SECRET=1'");
+    append_block(&file, "1:'scale(float *)' 1:'cudaLaunchKernel_v7000' 1:'worker' 1:'SECRET=1' "
+                        "1:'cudaStreamWaitEvent_v3020' 1:'cuStreamSynchronize'");
     append_sized(&file, "1{2:2 4:" THREAD "} 1{2:3 4:99}");
     append_sized(&file, "1{2{7{1:0 2:'Unused' 15:0} 7{1:1 2:'Example GPU' 14:108 15:1} 9{1:1 2:0 3:5}}}");
     const size_t offsets = file.size;
@@ -92,6 +94,11 @@ static struct bytes make_report(struct arena *arena, const char *codec, bool has
     buffer_append(&file, (struct bytes){(const char *)&table, sizeof(table)});
     buffer_append_text(&file, "U3w[END]\n");
     return buffer_bytes(&file);
+}
+
+static struct bytes make_report(struct arena *arena, const char *codec, bool has_bad_block)
+{
+    return report_of(arena, report_events, codec, has_bad_block);
 }
 
 static void assert_is_the_capture(struct arena *arena, const struct trace *trace)
@@ -228,6 +235,87 @@ static void without_nsys_the_error_gives_the_command(struct arena *arena)
     assert_contains(inspect_path_refusal(arena, odd), "--output report.sqlite REPORT.nsys-rep");
 }
 
+/* Each sync record lasts as many nanoseconds as its correlation id. Only 1 and 4 are stream waits, whatever their type.
+ */
+static void sync_records_go_by_their_call(struct arena *arena)
+{
+    static const struct {
+        int type;
+        const char *stream;
+        const char *event;
+        int call; /* the id of its name, or 0 */
+    } records[] = {{3, "7", "4294967295", 4},
+                   {2, "7", "9", 5},
+                   {2, "7", "4294967295", 0},
+                   {3, "7", "9", 0},
+                   {2, "4294967295", "9", 0}};
+    struct buffer events = {.arena = arena};
+    struct buffer statements = {.arena = arena};
+    buffer_format(&events, "%s", report_events);
+    buffer_format(&statements,
+                  "%s INSERT INTO StringIds VALUES (4, 'cudaStreamWaitEvent_v3020'), (5, 'cuStreamSynchronize');"
+                  "CREATE TABLE CUPTI_ACTIVITY_KIND_SYNCHRONIZATION (start, \"end\", streamId, correlationId, "
+                  "globalPid, syncType, eventId);",
+                  export_statements);
+    for (int i = 0, id = 1; id <= (int)COUNT_OF(records); i++, id++) {
+        buffer_format(&events, " 1{1:106 107{1:500 2:%d 3:%d 6:%s 8:" PROCESS " 105{1:%s 4:%d}}}", 500 + id, id,
+                      records[i].stream, records[i].event, records[i].type);
+        buffer_format(&statements,
+                      "INSERT INTO CUPTI_ACTIVITY_KIND_SYNCHRONIZATION VALUES (500, %d, %s, %d, " PROCESS ", %d, %s);",
+                      500 + id, records[i].stream, id, records[i].type, records[i].event);
+        if (records[i].call) {
+            buffer_format(&events, " 1{1:48 108{1:490 2:510 3:%d 7:%d 13:" THREAD "}}", id, records[i].call);
+            buffer_format(&statements,
+                          "INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME VALUES (490, 510, 0, " THREAD ", %d, %d);", id,
+                          records[i].call);
+        }
+    }
+    const struct bytes forms[] = {report_of(arena, buffer_text(&events), "lz4", false),
+                                  inspect_database(arena, buffer_text(&statements))};
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        const struct trace *trace = inspect_bytes(arena, forms[i]);
+        assert_int_equal(trace->kind_counts[KIND_WAIT], 2);
+        assert_contains(listing_slices(arena, trace), "Stream Wait Event 510+1; Stream Wait Event 510+4");
+        assert_string_equal(inspect_name(trace, slice_launch(trace, sketch_find(trace, "Stream Wait Event"))),
+                            "cudaStreamWaitEvent");
+    }
+}
+
+#define STRINGS "CREATE TABLE StringIds (id, value);"
+#define RANGE \
+    "CREATE TABLE NVTX_EVENTS (start, \"end\", eventType, text); INSERT INTO NVTX_EVENTS VALUES (1, 2, 59, 'step');"
+#define VERSION(number)                                                                                           \
+    "CREATE TABLE META_DATA_EXPORT (name, value); INSERT INTO META_DATA_EXPORT VALUES ('EXPORT_SCHEMA_VERSION', " \
+    "'" number "');"
+
+static void work_that_is_not_understood_is_not_called_missing(struct arena *arena)
+{
+    static const char *const tables[] = {"CUPTI_ACTIVITY_KIND_KERNEL", "CUDA_KERNELS", "VULKAN_WORKLOAD"};
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        const char *statements =
+            arena_format(arena, STRINGS "CREATE TABLE %s (began); INSERT INTO %s VALUES (5);", tables[i], tables[i]);
+        assert_contains(inspect_bytes_refusal(arena, inspect_database(arena, statements)), tables[i]);
+        const struct trace *trace =
+            inspect_bytes(arena, inspect_database(arena, arena_format(arena, "%s" RANGE, statements)));
+        assert_contains(inspect_warning(trace, "unknown_device"), tables[i]);
+        assert_string_equal(inspect_warning(trace, "no_kernels"), "");
+    }
+    assert_contains(inspect_bytes_refusal(arena, inspect_database(arena, STRINGS VERSION("4.0.1"))),
+                    "schema version 4");
+    assert_string_equal(
+        listing_warnings(arena, inspect_bytes(arena, inspect_database(arena, STRINGS RANGE VERSION("4.0.1")))),
+        "unknown_version");
+    assert_string_equal(
+        listing_warnings(arena, inspect_bytes(arena, inspect_database(arena, STRINGS RANGE VERSION("3.99.0")))),
+        "no_kernels");
+
+    const struct bytes graphics = report_of(arena, "1{1:50 108{1:10 2:20}} 1{1:48 108{1:10 2:20 7:1}}", "lz4", false);
+    assert_string_equal(listing_warnings(arena, inspect_bytes(arena, graphics)), "unknown_device");
+    const struct bytes changed =
+        report_of(arena, "1{1:79 107{1:10 2:20 7:3 120{}}} 1{1:48 108{1:10 2:20 7:1}}", "lz4", false);
+    assert_string_equal(listing_warnings(arena, inspect_bytes(arena, changed)), "damaged");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -239,6 +327,8 @@ int main(void)
         TEST(an_unknown_version_goes_through_nsys_export),
         TEST(a_failed_export_is_not_taken_for_the_report),
         TEST(without_nsys_the_error_gives_the_command),
+        TEST(sync_records_go_by_their_call),
+        TEST(work_that_is_not_understood_is_not_called_missing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
