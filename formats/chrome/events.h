@@ -8,6 +8,9 @@
 #include "formats/format.h"
 #include "wire/json.h"
 
+/* How much of a name or a category a warning quotes. */
+enum { CHROME_NAME_SHOWN_BYTES = 60 };
+
 struct chrome_event {
     char phase;            /* "ph" */
     struct bytes name;     /* with escapes undone; empty when absent */

@@ -6,8 +6,6 @@
 /* September 2001: a later time on the reader's own clock counts from 1970. */
 #define EARLIEST_EPOCH_NS INT64_C(1000000000000000000)
 
-enum { NAME_SHOWN_BYTES = 60 };
-
 void chrome_reader_start(struct chrome_reader *reader, const struct reading *reading)
 {
     struct arena *arena = reading->scratch;
@@ -21,6 +19,7 @@ void chrome_reader_start(struct chrome_reader *reader, const struct reading *rea
         .async_keys = strings_create(arena),
         .flow_keys = strings_create(arena),
         .text.arena = arena,
+        .unknown_devices.seen.arena = arena,
     };
 }
 
@@ -28,7 +27,7 @@ void chrome_reader_leave_out(struct chrome_reader *reader, const struct chrome_e
                              const char *fault)
 {
     builder_warn(reader->builder, kind, "an event %s and is left out: %.*s", fault,
-                 (int)min_size(event->name.size, NAME_SHOWN_BYTES), event->name.data);
+                 (int)min_size(event->name.size, CHROME_NAME_SHOWN_BYTES), event->name.data);
 }
 
 /* Objects, samples, clock syncs, memory dumps, contexts and id links have no place on a timeline. */
@@ -152,6 +151,7 @@ slice_id chrome_reader_add_slice(struct chrome_reader *reader, const struct chro
         meaning.args = event->arg->count ? builder_add_args(reader->builder, reader->decoder, event->args.text) : 0;
     }
     reader->has_content = reader->has_content || !(meaning.flags & SLICE_BOOKKEEPING);
+    reader->has_kernels = reader->has_kernels || meaning.kind == KIND_KERNEL;
     const slice_id slice = builder_add_slice(reader->builder, &meaning); /* one that is not kept tells the start */
     if (event->phase == 'B') {
         add_thread_mark(reader, event, slice);
@@ -222,6 +222,7 @@ void chrome_reader_add(struct chrome_reader *reader, const struct chrome_event *
     switch (event->phase) {
     case 'X':
     case 'B':
+        unknown_devices_note(&reader->unknown_devices, event, chrome_tracks_thread(reader->tracks, event));
         add_bound_flow(reader, event, add_plain(reader, event, chrome_reader_host_track(reader, event), KIND_OTHER));
         break;
     case 'E':
@@ -283,6 +284,8 @@ void chrome_reader_finish(struct chrome_reader *reader)
     pairing_finish(&reader->async_slices, builder);
     finish_flows(reader);
     chrome_tracks_finish(reader->tracks);
+    reader->has_unknown_work =
+        !reader->has_kernels && unknown_devices_warn(&reader->unknown_devices, reader->tracks, builder);
     if (builder_facts(builder)->clock_base_ns == UNKNOWN && builder_first_time(builder) > EARLIEST_EPOCH_NS) {
         builder_facts(builder)->clock_base_ns = 0;
     }

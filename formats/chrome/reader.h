@@ -4,6 +4,7 @@
 #define KERNAV_FORMATS_CHROME_READER_H
 
 #include "formats/chrome/tracks.h"
+#include "formats/chrome/unknown_devices.h"
 #include "formats/common/chains.h"
 #include "formats/common/pairing.h"
 
@@ -12,6 +13,8 @@ struct chrome_reader {
     struct builder *builder;
     struct chrome_tracks *tracks;
     bool has_content; /* more than the profiler's bookkeeping */
+    bool has_kernels;
+    bool has_unknown_work; /* in place of kernels; known once it is finished */
 
     uint32_t decoder;
     struct pairing thread_slices;
@@ -20,6 +23,7 @@ struct chrome_reader {
     struct strings *flow_keys;
     chain_points flows; /* with threads in place of tracks, until the end */
     struct buffer text;
+    struct unknown_devices unknown_devices;
 };
 
 void chrome_reader_start(struct chrome_reader *reader, const struct reading *reading);
@@ -44,7 +48,7 @@ slice_id chrome_reader_add_slice(struct chrome_reader *reader, const struct chro
 /* Adds an event of any phase, with no meaning beyond that of the phase. */
 void chrome_reader_add(struct chrome_reader *reader, const struct chrome_event *event);
 
-/* Pairs begins with ends and flows with slices, and names the tracks. */
+/* Pairs begins with ends and flows with slices, names the tracks, and warns of device work that had no meaning. */
 void chrome_reader_finish(struct chrome_reader *reader);
 
 #endif

@@ -41,6 +41,7 @@ struct chrome_tracks {
     struct map process_numbers;
     struct strings *thread_numbers;
     struct map device_numbers;
+    struct map host_tracks; /* by tid, of real processes */
     VECTOR(struct process) processes;
     VECTOR(struct thread) threads;
     VECTOR(struct chrome_device) devices;
@@ -60,6 +61,7 @@ struct chrome_tracks *chrome_tracks_create(const struct reading *reading)
         .process_numbers = {.arena = arena},
         .thread_numbers = strings_create(arena),
         .device_numbers = {.arena = arena},
+        .host_tracks = {.arena = arena},
     };
     return tracks;
 }
@@ -133,8 +135,16 @@ uint32_t chrome_tracks_on_host(struct chrome_tracks *tracks, uint32_t thread)
     struct thread *found = &tracks->threads.items[thread];
     if (found->host_track == NO_INDEX) {
         found->host_track = builder_track(tracks->builder, group_of(tracks, found->process), found->keys[1]);
+        if ((int64_t)found->keys[0] >= 0) {
+            map_get_or_put(&tracks->host_tracks, found->keys[1], found->host_track);
+        }
     }
     return found->host_track;
+}
+
+uint32_t chrome_tracks_real_thread(const struct chrome_tracks *tracks, uint32_t thread)
+{
+    return map_get(&tracks->host_tracks, tracks->threads.items[thread].keys[1]);
 }
 
 static bool is_number(const struct chrome_tracks *tracks, const struct label *label)
@@ -143,13 +153,26 @@ static bool is_number(const struct chrome_tracks *tracks, const struct label *la
     return parse_i64(strings_bytes(tracks->texts, label->id), &number);
 }
 
+static struct bytes name_or_id(const struct chrome_tracks *tracks, const struct label *label)
+{
+    return strings_bytes(tracks->texts, label->name ? label->name : label->id);
+}
+
+struct chrome_names chrome_tracks_names(const struct chrome_tracks *tracks, uint32_t thread)
+{
+    const struct thread *found = &tracks->threads.items[thread];
+    const struct process *process = &tracks->processes.items[found->process];
+    return (struct chrome_names){name_or_id(tracks, &process->label), strings_bytes(tracks->texts, process->labels),
+                                 name_or_id(tracks, &found->label)};
+}
+
 static void name_track(struct chrome_tracks *tracks, uint32_t track, const struct label *label, const char *noun)
 {
     tracks->text.size = 0;
     if (!label->name && is_number(tracks, label)) {
         buffer_format(&tracks->text, "%s ", noun);
     }
-    const struct bytes name = strings_bytes(tracks->texts, label->name ? label->name : label->id);
+    const struct bytes name = name_or_id(tracks, label);
     buffer_append(&tracks->text, name.size ? name : BYTES("events"));
     builder_name_track(tracks->builder, track, builder_string(tracks->builder, buffer_bytes(&tracks->text)));
 }
@@ -162,8 +185,10 @@ static uint64_t stream_key(const struct chrome_tracks *tracks, const struct thre
     return bytes_take_prefix(&id, "stream ") && parse_u64(id, &key) ? key : thread->keys[1];
 }
 
-uint32_t chrome_tracks_on_device(struct chrome_tracks *tracks, uint32_t thread, enum device_kind kind, int64_t number)
+uint32_t chrome_tracks_on_device(struct chrome_tracks *tracks, uint32_t thread, struct chrome_stream stream)
 {
+    const enum device_kind kind = stream.kind;
+    const int64_t number = stream.device_number;
     struct thread *found = &tracks->threads.items[thread];
     const struct chrome_device *last = found->device_track == NO_INDEX ? NULL : &tracks->devices.items[found->device];
     if (last && last->kind == kind && last->number == number) {
@@ -175,7 +200,7 @@ uint32_t chrome_tracks_on_device(struct chrome_tracks *tracks, uint32_t thread, 
         VECTOR_PUSH(tracks->arena, &tracks->devices, (struct chrome_device){kind, number, device});
     }
     const uint32_t group = builder_device_group(tracks->builder, device);
-    found->device_track = builder_track(tracks->builder, group, stream_key(tracks, found));
+    found->device_track = builder_track(tracks->builder, group, stream.first_stream + stream_key(tracks, found));
     name_track(tracks, found->device_track, &found->label, "stream");
     return found->device_track;
 }

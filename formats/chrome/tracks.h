@@ -13,7 +13,18 @@ struct chrome_tracks *chrome_tracks_create(const struct reading *reading);
 uint32_t chrome_tracks_thread(struct chrome_tracks *tracks, const struct chrome_event *event);
 
 uint32_t chrome_tracks_on_host(struct chrome_tracks *tracks, uint32_t thread);
-uint32_t chrome_tracks_on_device(struct chrome_tracks *tracks, uint32_t thread, enum device_kind kind, int64_t number);
+
+/* The tid is the stream's number, counted from `first_stream`. */
+struct chrome_stream {
+    enum device_kind kind;
+    int64_t device_number;
+    uint32_t first_stream;
+};
+
+uint32_t chrome_tracks_on_device(struct chrome_tracks *tracks, uint32_t thread, struct chrome_stream stream);
+
+/* For a thread whose pid is negative, and so is no process: the host track with its tid in a real one, or NO_INDEX. */
+uint32_t chrome_tracks_real_thread(const struct chrome_tracks *tracks, uint32_t thread);
 
 /* The track that the thread's events went to, or NO_INDEX. */
 uint32_t chrome_tracks_existing(const struct chrome_tracks *tracks, uint32_t thread);
@@ -25,6 +36,15 @@ uint32_t chrome_tracks_process(struct chrome_tracks *tracks, const struct chrome
 uint32_t chrome_tracks_async(struct chrome_tracks *tracks, const struct chrome_event *event, uint32_t number);
 
 void chrome_tracks_take_metadata(struct chrome_tracks *tracks, const struct chrome_event *event);
+
+/* The process and the thread go by their ids where they have no name. */
+struct chrome_names {
+    struct bytes process;
+    struct bytes labels;
+    struct bytes thread;
+};
+
+struct chrome_names chrome_tracks_names(const struct chrome_tracks *tracks, uint32_t thread);
 
 /* Gives the processes and threads that have no name here those that `other` has for the same ids. */
 void chrome_tracks_copy_names(struct chrome_tracks *tracks, const struct chrome_tracks *other);

@@ -38,8 +38,38 @@ static uint32_t device_track(struct torch_reader *reader, const struct chrome_ev
 {
     const int64_t stated = kineto_integer(&reader->kineto, ARGUMENT_DEVICE);
     const int64_t number = stated != UNKNOWN ? stated : max_i64(device_number(event->process), 0);
-    return chrome_tracks_on_device(reader->chrome.tracks, chrome_tracks_thread(reader->chrome.tracks, event),
-                                   category->traits & CATEGORY_ON_GPU ? DEVICE_GPU : DEVICE_OTHER, number);
+    const struct chrome_stream stream = {category->traits & CATEGORY_ON_GPU ? DEVICE_GPU : DEVICE_OTHER, number};
+    return chrome_tracks_on_device(reader->chrome.tracks, chrome_tracks_thread(reader->chrome.tracks, event), stream);
+}
+
+/* Intel's plug-in writes a host thread's wait as it would a stream's, but with the pid -1 and the thread's id. */
+static bool is_host_wait(const struct chrome_event *event, enum slice_kind kind)
+{
+    return kind == KIND_WAIT && json_integer(event->process) == -1 && json_integer(chrome_arg(event, "device")) < 0;
+}
+
+static void add_host_wait(struct torch_reader *reader, const struct chrome_event *event)
+{
+    struct chrome_reader *chrome = &reader->chrome;
+    const struct slice_input input = {.track = chrome_reader_host_track(chrome, event), .kind = KIND_RUNTIME_CALL};
+    const struct host_wait wait = {chrome_reader_add_slice(chrome, event, event->name, input),
+                                   chrome_tracks_thread(chrome->tracks, event)};
+    if (wait.slice != NO_INDEX) {
+        VECTOR_PUSH(chrome->arena, &reader->host_waits, wait);
+    }
+}
+
+/* A thread's other events may come after its waits. */
+static void move_host_waits(const struct torch_reader *reader)
+{
+    for (size_t i = 0; i < reader->host_waits.count; i++) {
+        const struct host_wait wait = reader->host_waits.items[i];
+        struct slice_input input = builder_slice(reader->builder, wait.slice);
+        input.track = chrome_tracks_real_thread(reader->chrome.tracks, wait.thread);
+        if (input.track != NO_INDEX) {
+            builder_update_slice(reader->builder, wait.slice, &input);
+        }
+    }
 }
 
 static bool has_links(enum slice_kind kind)
@@ -57,7 +87,13 @@ static void add_slice(struct torch_reader *reader, const struct chrome_event *ev
         input.kind = KIND_FRAMEWORK_OP; /* PyTorch's profiler without Kineto */
     }
     if (input.kind == KIND_OTHER && !category->name) {
-        chrome_reader_add(&reader->chrome, event);
+        if (!ascend_add_slice(&reader->ascend, &reader->chrome, event)) {
+            chrome_reader_add(&reader->chrome, event);
+        }
+        return;
+    }
+    if (is_host_wait(event, input.kind)) {
+        add_host_wait(reader, event);
         return;
     }
     const bool on_device = category->traits & (CATEGORY_ON_GPU | CATEGORY_ON_MTIA);
@@ -113,10 +149,22 @@ static bool repeats_links(const struct chrome_event *event, const struct categor
             (bytes_is(event->category, "async") && bytes_is(event->name, "launch")));
 }
 
+/* PyTorch's Python exporter writes an instant as a slice that lasts until the recording ends. */
+static bool is_stretched_instant(const struct chrome_event *event)
+{
+    return event->phase == 'X' && (bytes_is(event->category, "cpu_instant_event") || kineto_is_memory_event(event));
+}
+
 void torch_reader_add(struct torch_reader *reader, const struct chrome_event *event)
 {
     const struct category *category = categories_find(&reader->categories, event->category);
     reader->kineto.proven = reader->kineto.proven || category->traits & CATEGORY_PROVES_KINETO;
+    struct chrome_event instant;
+    if (is_stretched_instant(event)) {
+        instant = *event;
+        instant.phase = 'i';
+        event = &instant;
+    }
     if (!chrome_reader_checks(&reader->chrome, event)) {
         return;
     }
@@ -139,7 +187,16 @@ void torch_reader_finish(struct torch_reader *reader)
                      "record without profiler_metrics for their times");
     }
     chrome_reader_finish(&reader->chrome);
+    move_host_waits(reader);
+    ascend_finish(&reader->ascend, reader->builder);
     kineto_finish_work(&reader->kineto);
     kineto_finish_pools(&reader->kineto, reader->chrome.tracks);
     kineto_finish_facts(&reader->kineto, reader->chrome.tracks);
+    const struct chrome_device *devices = NULL;
+    if (reader->kineto.has_launches && !reader->chrome.has_unknown_work &&
+        chrome_tracks_devices(reader->chrome.tracks, &devices) == 0) {
+        builder_warn(reader->builder, WARNING_NO_KERNELS,
+                     "kernels were launched but none was recorded; profile with ProfilerActivity.CUDA, and look in the "
+                     "program's log for a CUPTI or roctracer error");
+    }
 }

@@ -4,8 +4,15 @@
 #define KERNAV_FORMATS_TORCH_EVENTS_H
 
 #include "formats/chrome/reader.h"
+#include "formats/torch/ascend.h"
 #include "formats/torch/categories.h"
 #include "formats/torch/kineto.h"
+
+/* A host thread's wait, recorded without its process. */
+struct host_wait {
+    slice_id slice;
+    uint32_t thread;
+};
 
 struct torch_reader {
     struct chrome_reader chrome;
@@ -13,6 +20,8 @@ struct torch_reader {
     struct keywords categories;
     bool has_counter_ranges;
     struct kineto kineto;
+    struct ascend ascend;
+    VECTOR(struct host_wait) host_waits;
 };
 
 struct torch_reader *torch_reader_create(const struct reading *reading);

@@ -19,6 +19,8 @@ enum kineto_argument {
     ARGUMENT_OCCUPANCY,
     ARGUMENT_BYTES,
     ARGUMENT_DIRECTION,
+    ARGUMENT_SOURCE_MEMORY,
+    ARGUMENT_TARGET_MEMORY,
     ARGUMENT_SHAPES,
     ARGUMENT_TYPES,
     ARGUMENT_VALUES,
@@ -77,6 +79,7 @@ struct kineto {
     VECTOR(struct kineto_work) work;
     struct map call_details;   /* by correlation, where a call says what its work does not */
     struct map graph_launches; /* by correlation */
+    struct map item_launches;  /* by correlation: calls that take a grid of work-items */
     bool has_launches;
 
     VECTOR(struct kineto_pool) pools;
@@ -97,6 +100,7 @@ static inline int64_t kineto_integer(const struct kineto *kineto, enum kineto_ar
     return kineto->arguments[argument] ? json_integer(*kineto->arguments[argument]) : UNKNOWN;
 }
 
+/* `slice` is NO_INDEX for an event that is not kept. */
 void kineto_link(struct kineto *kineto, const struct chrome_event *event, const struct slice_input *input,
                  slice_id slice);
 
@@ -104,6 +108,10 @@ void kineto_link(struct kineto *kineto, const struct chrome_event *event, const 
 void kineto_finish_work(struct kineto *kineto);
 
 /* kineto_details.c */
+
+/* Whether a call takes its grid in work-items, which its kernel then repeats. All others take workgroups. */
+bool kineto_counts_work_items(struct bytes call);
+void kineto_count_workgroups(struct detail *detail);
 
 detail_id kineto_detail(struct kineto *kineto, const struct chrome_event *event, enum slice_kind kind);
 

@@ -115,6 +115,21 @@ static void take_launch(const struct kineto *kineto, struct detail *detail)
     }
 }
 
+bool kineto_counts_work_items(struct bytes call)
+{
+    return bytes_is(call, "hipExtModuleLaunchKernel") || bytes_is(call, "hipHccModuleLaunchKernel");
+}
+
+/* The last workgroup may be partly filled. Without their size, their number is unknown. */
+void kineto_count_workgroups(struct detail *detail)
+{
+    const bool is_known = detail->known & DETAIL_GRID && detail->known & DETAIL_BLOCK;
+    for (size_t axis = 0; axis < COUNT_OF(detail->grid); axis++) {
+        detail->grid[axis] = is_known ? (detail->grid[axis] - 1) / detail->block[axis] + 1 : 0;
+    }
+    detail->known &= is_known ? UINT32_MAX : ~(uint32_t)DETAIL_GRID;
+}
+
 static void take_bytes(struct detail *detail, int64_t bytes)
 {
     if (bytes >= 0) {
@@ -185,7 +200,11 @@ static void take_copy(const struct kineto *kineto, struct bytes name, struct det
     if (detail->direction == COPY_UNKNOWN) {
         detail->direction = operations_copy_direction(argument(kineto, ARGUMENT_DIRECTION).text);
     }
-    detail->known |= bytes_find(name, "Pageable") ? DETAIL_PAGEABLE : 0;
+    const char *const *pageable = ANY_OF("Pageable", "pageable");
+    if (bytes_holds_any(name, pageable) || bytes_is_any(argument(kineto, ARGUMENT_SOURCE_MEMORY).text, pageable) ||
+        bytes_is_any(argument(kineto, ARGUMENT_TARGET_MEMORY).text, pageable)) {
+        detail->known |= DETAIL_PAGEABLE;
+    }
 }
 
 detail_id kineto_detail(struct kineto *kineto, const struct chrome_event *event, enum slice_kind kind)
@@ -202,6 +221,9 @@ detail_id kineto_detail(struct kineto *kineto, const struct chrome_event *event,
             take_copy(kineto, event->name, &detail);
         } else if (kineto->arguments[ARGUMENT_GRID]) {
             take_launch(kineto, &detail);
+            if (kineto_counts_work_items(event->name)) {
+                kineto_count_workgroups(&detail);
+            }
         }
     }
     const bool says_something = detail.known || detail.shapes || detail.types || detail.values || detail.source ||

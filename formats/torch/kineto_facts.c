@@ -106,11 +106,6 @@ void kineto_finish_facts(struct kineto *kineto, const struct chrome_tracks *trac
             *builder_device_properties(builder, devices[i].device) = listed->properties;
         }
     }
-    if (count == 0 && kineto->has_launches) {
-        builder_warn(builder, WARNING_NO_KERNELS,
-                     "kernels were launched but none was recorded; profile with ProfilerActivity.CUDA, and look in the "
-                     "program's log for a CUPTI or roctracer error");
-    }
     struct trace_facts *facts = builder_facts(builder);
     if (kineto->proven) {
         facts->format = "kineto";

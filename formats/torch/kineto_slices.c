@@ -22,6 +22,9 @@ static const struct {
     {"size", ARGUMENT_BYTES},
     {"direction", ARGUMENT_DIRECTION},
     {"kind", ARGUMENT_DIRECTION},
+    {"copy kind", ARGUMENT_DIRECTION},
+    {"src kind", ARGUMENT_SOURCE_MEMORY},
+    {"dst kind", ARGUMENT_TARGET_MEMORY},
     {"Input Dims", ARGUMENT_SHAPES},
     {"Input dims", ARGUMENT_SHAPES},
     {"Input type", ARGUMENT_TYPES},
@@ -46,7 +49,7 @@ void kineto_start(struct kineto *kineto, const struct reading *reading)
 {
     struct arena *arena = reading->scratch;
     kineto->arena = kineto->text.arena = kineto->item_text.arena = arena;
-    kineto->call_details.arena = kineto->graph_launches.arena = arena;
+    kineto->call_details.arena = kineto->graph_launches.arena = kineto->item_launches.arena = arena;
     kineto->pool_numbers.arena = kineto->device_numbers.arena = arena;
     kineto->builder = reading->builder;
     for (size_t i = 0; i < COUNT_OF(argument_keys); i++) {
@@ -107,6 +110,10 @@ static void link_work(struct kineto *kineto, slice_id slice)
 void kineto_link(struct kineto *kineto, const struct chrome_event *event, const struct slice_input *input,
                  slice_id slice)
 {
+    /* Its kernel may be kept though the call is not. */
+    if (input->kind == KIND_RUNTIME_CALL && kineto_counts_work_items(event->name)) {
+        map_put(&kineto->item_launches, (uint64_t)kineto_integer(kineto, ARGUMENT_CORRELATION), true);
+    }
     if (slice == NO_INDEX) {
         return;
     }
@@ -141,11 +148,23 @@ static detail_id complete_detail(struct builder *builder, const struct slice_inp
     return missing ? builder_detail(builder, &detail) : work->detail;
 }
 
+static void count_workgroups(struct builder *builder, slice_id slice)
+{
+    struct slice_input input = builder_slice(builder, slice);
+    struct detail detail = *builder_get_detail(builder, input.detail);
+    kineto_count_workgroups(&detail);
+    input.detail = builder_detail(builder, &detail);
+    builder_update_slice(builder, slice, &input);
+}
+
 void kineto_finish_work(struct kineto *kineto)
 {
     for (size_t i = 0; i < kineto->work.count; i++) {
         job_check_every(i);
         const struct kineto_work work = kineto->work.items[i];
+        if (map_get(&kineto->item_launches, (uint64_t)work.correlation) != NO_INDEX) {
+            count_workgroups(kineto->builder, work.slice);
+        }
         const detail_id call_detail = map_get(&kineto->call_details, (uint64_t)work.correlation);
         const bool from_graph = map_get(&kineto->graph_launches, (uint64_t)work.correlation) != NO_INDEX;
         if (from_graph || call_detail != NO_INDEX) {

@@ -15,7 +15,7 @@ static const struct word_rule class_rules[] = {
      PATTERNS("nccl", "rccl", "msccl", "nvshmem", "rocshmem", "oneccl", "allreduce", "allgather", "reducescatter",
               "alltoall", "all2all", "sendrecv", "crossdevicereduce", "quickreduce", "collectivepermute",
               "collectivebroadcast", "deepep", "internode", "intranode", "*userbuffers", "pplx", "multimem", "c10d",
-              "recordparamcomms", "lamport", "customar$")},
+              "recordparamcomms", "lamport", "customar$", "hcom$", "hccl")},
     {CLASS_ELEMENTWISE, PATTERNS("rotary", "rope$", "mrope$", "fillphilox", "positionalenc", "sbhdcached")},
     {CLASS_COPY, PATTERNS("reshapeandcache", "concatandcache", "storekvcache", "setkvbuffer", "kvcacheupdate",
                           "appendpagedkv", "copyblocks", "repack$", "nchwtonhwc", "nhwctonchw", "tensortransform",

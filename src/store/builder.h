@@ -128,6 +128,10 @@ struct flow_end {
 
 void builder_add_flow(struct builder *builder, struct flow_end from, struct flow_end to);
 
+/* For a format whose only links are flows: one from the host to GPU work that has no launch gives it that launch.
+ * Of several, one from a framework op stands. */
+void builder_launch_by_flows(struct builder *builder);
+
 /* Arguments. Never store the recorded environment or a command line. */
 
 /* Raw bytes, which `decode` will turn into keys and values. `context` must last as long as the trace. */

@@ -11,6 +11,11 @@ const char *breakdown_empty_reason(const struct scope *scope)
             return "No device work lies in this filter and range.";
         }
     }
+    for (uint32_t index = 0; index < trace->warning_count; index++) {
+        if (trace->warnings[index].kind == WARNING_UNKNOWN_DEVICE) {
+            return "The device work in this file is of a kind that kernav does not understand.";
+        }
+    }
     return "No device work is recorded. To see it, profile with GPU or TPU activity on.";
 }
 

@@ -184,3 +184,8 @@ void builder_add_flow(struct builder *builder, struct flow_end from, struct flow
         VECTOR_PUSH(builder->scratch, &builder->flows, (struct pending_flow){from, to});
     }
 }
+
+void builder_launch_by_flows(struct builder *builder)
+{
+    builder->launches_by_flows = true;
+}

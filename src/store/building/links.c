@@ -45,11 +45,30 @@ static int compare_launched(const void *a, const void *b, const void *context)
     return order ? order : COMPARE_VALUES(slice_start(context, first), slice_start(context, second));
 }
 
+static bool may_be_launch(const struct trace *trace, struct flow flow)
+{
+    return kind_is_gpu_work(slice_kind(trace, flow.to)) && slice_device(trace, flow.from) == NO_INDEX;
+}
+
+static void launch_by_flows(const struct builder *builder)
+{
+    const struct trace *trace = builder->trace;
+    for (const struct flow *flow = trace->flows; flow < trace->flows + trace->flow_count; flow++) {
+        if (may_be_launch(trace, *flow) &&
+            (slice_launch(trace, flow->to) == NO_INDEX || slice_kind(trace, flow->from) == KIND_FRAMEWORK_OP)) {
+            builder->parts->launch[flow->to] = flow->from;
+        }
+    }
+}
+
 static void link_launches(struct builder *builder)
 {
     const struct trace *trace = builder->trace;
     struct trace_private *parts = builder->parts;
     const link_vector *targets = &builder->targets[LINK_LAUNCH];
+    if (builder->launches_by_flows) {
+        launch_by_flows(builder);
+    }
     sort_sources(builder, LINK_LAUNCH);
     for (size_t i = 0, hint = 0; i < targets->count; i++) {
         job_check_every(i);
@@ -143,7 +162,14 @@ static void link_flows(struct builder *builder)
 
 void freeze_links(struct builder *builder)
 {
+    const struct trace *trace = builder->trace;
     struct trace_private *parts = builder->parts;
+    link_flows(builder);
+    for (size_t i = 0; builder->launches_by_flows && i < trace->flow_count; i++) {
+        if (may_be_launch(trace, trace->flows[i])) {
+            parts->linked_count = (uint32_t)max_size(parts->linked_count, trace->flows[i].to + 1);
+        }
+    }
     for (size_t kind = 0; kind < LINK_KIND_COUNT; kind++) {
         for (size_t i = 0; i < builder->targets[kind].count; i++) {
             parts->linked_count = (uint32_t)max_size(parts->linked_count, builder->targets[kind].items[i].slice + 1);
@@ -157,5 +183,4 @@ void freeze_links(struct builder *builder)
         VECTOR_RELEASE(builder->scratch, &builder->sources[kind]);
         VECTOR_RELEASE(builder->scratch, &builder->targets[kind]);
     }
-    link_flows(builder);
 }

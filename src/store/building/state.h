@@ -86,6 +86,7 @@ struct builder {
     link_vector sources[LINK_KIND_COUNT];
     link_vector targets[LINK_KIND_COUNT];
     VECTOR(struct pending_flow) flows;
+    bool launches_by_flows;
     VECTOR(struct metric) metrics;
 
     VECTOR(struct pending_counter) counters;

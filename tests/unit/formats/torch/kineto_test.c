@@ -116,6 +116,69 @@ static void takes_from_the_call_what_rocm_leaves_off_the_work(struct arena *aren
     assert_true(trace->pools[0].facts.device == 0 && trace->pools[0].facts.capacity_bytes == 1000);
 }
 
+static void amd_grids_count_workgroups(struct arena *arena)
+{
+#define ITEMS "'grid':[1000, 8, 1],'block':[256, 1, 1]"
+    const char *const *events = EVENTS(WORK("kernel", "own grid", 10, "'correlation':1," ITEMS),
+                                       CALL("hipExtModuleLaunchKernel", 1, "'correlation':1," ITEMS),
+                                       CALL("hipExtModuleLaunchKernel", 2, "'correlation':2," ITEMS),
+                                       WORK("kernel", "grid on the call", 13, "'correlation':2"),
+                                       CALL("hipExtLaunchKernel", 3, "'correlation':3," ITEMS),
+                                       WORK("kernel", "in workgroups", 16, "'correlation':3," ITEMS),
+                                       CALL("hipExtModuleLaunchKernel", 4, "'correlation':4"),
+                                       WORK("kernel", "no block", 19, "'correlation':4,'grid':[512, 1, 1]"));
+    const struct trace *trace = open_events(arena, events, "");
+    assert_true(detail_of(trace, "own grid")->grid[0] == 4 && detail_of(trace, "own grid")->grid[1] == 8);
+    assert_int_equal(detail_of(trace, "grid on the call")->grid[0], 4);
+    assert_int_equal(detail_of(trace, "in workgroups")->grid[0], 1000);
+    assert_false(detail_of(trace, "no block")->known & DETAIL_GRID);
+
+    const struct open_options after_the_calls = {.load_range = &(struct time_range){8000, 20000}};
+    const struct bytes text = chrome_text(arena, arena_format(arena, "[%s%s]", events[0], events[1]));
+    assert_int_equal(detail_of(open_trace_bytes(arena, text, "part", &after_the_calls), "own grid")->grid[0], 4);
+}
+
+static void reads_copies_that_only_their_arguments_describe(struct arena *arena)
+{
+    const struct trace *trace = open_events(
+        arena,
+        EVENTS(WORK("gpu_memcpy", "in", 1, "'copy kind':'HtoD','src kind':'pageable','dst kind':'device'"),
+               WORK("gpu_memcpy", "out", 4, "'copy kind':'DtoH','src kind':'device','dst kind':'pageable'"),
+               WORK("gpu_memcpy", "pinned", 7, "'copy kind':'HtoD','src kind':'pinned','dst kind':'device'")),
+        "");
+    assert_true(detail_of(trace, "in")->direction == COPY_TO_DEVICE &&
+                detail_of(trace, "in")->known == DETAIL_PAGEABLE);
+    assert_true(detail_of(trace, "out")->direction == COPY_TO_HOST &&
+                detail_of(trace, "out")->known == DETAIL_PAGEABLE);
+    assert_int_equal(detail_of(trace, "pinned")->known, 0);
+}
+
+static void an_instant_that_is_written_as_a_slice_has_no_length(struct arena *arena)
+{
+    const struct trace *trace = open_events(
+        arena,
+        EVENTS(OP("aten::empty", 0, ""), WORK("cpu_instant_event", "[memory]", 4, "'Bytes':64,'Total Allocated':96"),
+               WORK("cpu_instant_event", "mark", 5, "")),
+        "");
+    assert_string_equal(listing_slices(arena, trace), "aten::empty 0+5000; mark 5000+0");
+    assert_int_equal(trace->pools->peak_bytes, 96);
+    assert_int_equal(trace->pools->events->owner, sketch_find(trace, "aten::empty"));
+}
+
+static void a_wait_of_the_host_lies_on_its_thread(struct arena *arena)
+{
+    const struct trace *trace = open_events(
+        arena,
+        EVENTS("{'ph':'X','cat':'xpu_sync','name':'zeEventHostSynchronize','pid':-1,'tid':7,'ts':2,'dur':2},",
+               "{'ph':'X','cat':'xpu_sync','name':'zeFenceHostSynchronize','pid':-1,'tid':8,'ts':2,'dur':2},",
+               OP("aten::item", 1, ""), WORK("kernel", "k", 1, "'device':1"),
+               WORK("cuda_sync", "Stream Sync", 4, "'device':1")),
+        "");
+    assert_string_equal(listing_tracks(arena, trace), "GPU 1/stream 7; process 0/thread 7; process -1/thread 8");
+    assert_int_equal(slice_parent(trace, sketch_find(trace, "zeEventHostSynchronize")),
+                     sketch_find(trace, "aten::item"));
+}
+
 static void tells_kinds_by_category_and_name(struct arena *arena)
 {
     static const struct {
@@ -259,6 +322,10 @@ int main(void)
         TEST(links_kernels_to_launches_and_ops),
         TEST(lifts_the_arguments_that_analyses_need),
         TEST(takes_from_the_call_what_rocm_leaves_off_the_work),
+        TEST(amd_grids_count_workgroups),
+        TEST(reads_copies_that_only_their_arguments_describe),
+        TEST(an_instant_that_is_written_as_a_slice_has_no_length),
+        TEST(a_wait_of_the_host_lies_on_its_thread),
         TEST(tells_kinds_by_category_and_name),
         TEST(follows_memory_by_pool),
         TEST(tells_a_failed_occupancy_estimate_from_a_low_one),
