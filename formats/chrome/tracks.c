@@ -25,7 +25,8 @@ struct process {
 };
 
 struct thread {
-    uint64_t keys[2]; /* of the pid and the tid */
+    uint64_t keys[2];        /* of the pid and the tid */
+    struct bytes written[2]; /* the same, as its first event spelled them */
     struct label label;
     uint32_t process;
     uint32_t host_track;
@@ -47,6 +48,7 @@ struct chrome_tracks {
     VECTOR(struct chrome_device) devices;
     index_vector async_tracks;
     uint32_t recent[RECENT_THREADS];
+    uint32_t latest; /* the thread that was found last, or NO_INDEX */
 };
 
 struct chrome_tracks *chrome_tracks_create(const struct reading *reading)
@@ -62,6 +64,7 @@ struct chrome_tracks *chrome_tracks_create(const struct reading *reading)
         .thread_numbers = strings_create(arena),
         .device_numbers = {.arena = arena},
         .host_tracks = {.arena = arena},
+        .latest = NO_INDEX,
     };
     return tracks;
 }
@@ -94,7 +97,12 @@ static uint32_t find_process(struct chrome_tracks *tracks, struct json_value id)
     return number;
 }
 
-uint32_t chrome_tracks_thread(struct chrome_tracks *tracks, const struct chrome_event *event)
+static struct bytes kept_bytes(struct chrome_tracks *tracks, struct bytes text)
+{
+    return strings_bytes(tracks->texts, strings_intern(tracks->texts, text));
+}
+
+static uint32_t find_thread(struct chrome_tracks *tracks, const struct chrome_event *event)
 {
     const uint64_t keys[] = {chrome_id_key(event->process), chrome_id_key(event->thread)};
     uint32_t *recent = &tracks->recent[(keys[0] * 7 + keys[1]) % RECENT_THREADS];
@@ -105,6 +113,7 @@ uint32_t chrome_tracks_thread(struct chrome_tracks *tracks, const struct chrome_
     if (*recent == tracks->threads.count) {
         const struct thread thread = {
             .keys = {keys[0], keys[1]},
+            .written = {kept_bytes(tracks, event->process.text), kept_bytes(tracks, event->thread.text)},
             .label = {keep_text(tracks, event->thread), 0, UNKNOWN},
             .process = find_process(tracks, event->process),
             .host_track = NO_INDEX,
@@ -114,6 +123,17 @@ uint32_t chrome_tracks_thread(struct chrome_tracks *tracks, const struct chrome_
         check_limit(tracks->threads.count);
     }
     return *recent;
+}
+
+/* Most events are of the same thread as the one before, which spares parsing their ids. */
+uint32_t chrome_tracks_thread(struct chrome_tracks *tracks, const struct chrome_event *event)
+{
+    const struct bytes *written = tracks->latest == NO_INDEX ? NULL : tracks->threads.items[tracks->latest].written;
+    if (!written || !bytes_equal_short(written[0], event->process.text) ||
+        !bytes_equal_short(written[1], event->thread.text)) {
+        tracks->latest = find_thread(tracks, event);
+    }
+    return tracks->latest;
 }
 
 static uint32_t group_of(struct chrome_tracks *tracks, uint32_t number)
