@@ -143,7 +143,8 @@ void xla_begin_plane(struct xla_profile *profile, struct bytes name, const struc
     builder_name_group(profile->builder, plane->group, plane->name, plane->kind == PLANE_HOST ? 0 : 1);
 }
 
-/* The planes of one TPU use the same ids and names for their lines. */
+/* The planes of one TPU use the same ids and names for their lines. What tells them apart comes first in the name,
+ * of which a narrow screen shows only the start. */
 static uint32_t sparse_core_track(struct xla_profile *profile, uint64_t row, struct bytes name)
 {
     struct builder *builder = profile->builder;
@@ -151,7 +152,7 @@ static uint32_t sparse_core_track(struct xla_profile *profile, uint64_t row, str
     const uint32_t track = builder_track(builder, profile->plane.group, map_mix((uint64_t)core + 1, row));
     bytes_take_prefix(&name, "Sparse Core ");
     builder_name_track(builder, track,
-                       builder_format(builder, "SparseCore %" PRId64 " %.*s", core, (int)name.size, name.data));
+                       builder_format(builder, "SC%" PRId64 " %.*s (SparseCore)", core, (int)name.size, name.data));
     builder_order_track(builder, track, (int64_t)map_pair((uint32_t)min_i64(core + 1, INT32_MAX), (uint32_t)row));
     return track;
 }

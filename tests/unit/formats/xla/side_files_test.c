@@ -186,7 +186,7 @@ static void a_sparse_core_is_part_of_its_tpu_in_json(struct arena *arena)
                      tpu_events[0], tpu_events[3], tpu_events[7]);
     const struct trace *trace = inspect_bytes(arena, json_of(arena, text));
     assert_int_equal(trace->device_count, 1);
-    assert_string_equal(inspect_place(arena, trace, trace->kernels.items[1]), "TPU 0/SparseCore 1 Ops");
+    assert_string_equal(inspect_place(arena, trace, trace->kernels.items[1]), "TPU 0/SC1 Ops (SparseCore)");
 }
 
 int main(void)

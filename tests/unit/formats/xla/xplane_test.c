@@ -319,8 +319,8 @@ static void sparse_cores_are_part_of_their_tpu(struct arena *arena)
     assert_int_equal(trace->device_count, 1);
     assert_near(trace->devices[0].properties.peak_gflops, 197000, 0);
     assert_string_equal(listing_tracks(arena, trace),
-                        "TPU 0/XLA Ops; TPU 0/Steps; TPU 0/SparseCore 0 Ops; "
-                        "TPU 0/SparseCore 0 Steps; TPU 0/SparseCore 1 Ops; TPU 0/SparseCore 1 Steps");
+                        "TPU 0/XLA Ops; TPU 0/Steps; TPU 0/SC0 Ops (SparseCore); "
+                        "TPU 0/SC0 Steps (SparseCore); TPU 0/SC1 Ops (SparseCore); TPU 0/SC1 Steps (SparseCore)");
     assert_int_equal(trace->kind_counts[KIND_HLO_OP], 6);
     assert_int_equal(trace->step_count, 2);
     assert_int_equal(trace->facts.op_device_time_ps, 240000);
