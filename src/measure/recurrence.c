@@ -34,6 +34,9 @@ static bool is_steady(struct arena *scratch, integer_vector *spacings, size_t st
 
 void recurrence_mark(struct arena *scratch, struct incident *incidents, size_t count, size_t step_count)
 {
+    if (count == 0) {
+        return;
+    }
     struct arena *arena = arena_create(scratch);
     struct map causes = {.arena = arena};
     int64_t *sizes = ARENA_ARRAY(arena, int64_t, count);

@@ -52,7 +52,7 @@
     ROW(RANGE_RESULTS, "range_results", false, "Nsight Compute's results for whole ranges or graphs are left out", "Record with --replay-mode kernel") \
     ROW(RANGE_WITHOUT_TIMELINE, "range_without_timeline", false, "A range was given for a file that has no timeline", NULL) \
     ROW(ROUNDED_TIMES, "rounded_times", false, "Timestamps have lost their last digits, so short durations are inexact", "Open the CSV files as the profiler wrote them") \
-    ROW(SEPARATE_RUNS, "separate_runs", false, "The processes did not run at the same time, and may be separate runs", "Open one of the files alone") \
+    ROW(SEPARATE_RUNS, "separate_runs", false, "Parts of the recording lie far apart in time, and may be separate runs", "Open one file alone, or choose a part with --range") \
     ROW(SERIALIZED, "serialized", false, "Kernels ran one at a time to collect counters, so idle time is mostly the profiler's", "Record without counters to see the true gaps") \
     ROW(STALE_RANK, "stale_rank", true, "A rank's file is from another run or profiler cycle than the others, and is left out", "Record the job again into an empty directory") \
     ROW(STEP_NOT_FOUND, "step_not_found", false, "--step matches no range, so the built-in rules find the steps", NULL) \
@@ -60,12 +60,12 @@
     ROW(TRAILING_TEXT, "trailing_text", true, "Something follows the trace, such as a second trace", "Split the file") \
     ROW(UNENDED_SLICE, "unended_slice", false, "A slice begins but never ends. It is drawn to the end of the trace, and adds no time", NULL) \
     ROW(UNESCAPED_QUOTES, "unescaped_quotes", false, "A string holds unescaped quotes, so its end was guessed", NULL) \
-    ROW(UNKNOWN_DEVICE, "unknown_device", true, "The file holds work of a device or a kind that kernav does not understand. It is drawn, but not counted as device work", NULL) \
+    ROW(UNKNOWN_DEVICE, "unknown_device", true, "The file holds work of a device or a kind that kernav does not understand. It is not counted as device work", NULL) \
     ROW(UNKNOWN_PHASE, "unknown_phase", false, "An event has a \"ph\" that kernav does not know, and is left out", NULL) \
     ROW(UNKNOWN_VERSION, "unknown_version", false, "The file is of a version that kernav does not know, and is read as the nearest one", "Check its figures with the vendor's tool") \
     ROW(UNMATCHED_END, "unmatched_end", false, "The end of a slice has no begin, and is left out", NULL) \
     ROW(UNNAMED_EVENT, "unnamed_event", false, "An XLA profile has no name for an event", NULL) \
-    ROW(UNREAD_LOG, "unread_log", true, "A database's -wal file holds rows that are not read", "Merge it into the database, as the message says") \
+    ROW(UNREAD_LOG, "unread_log", true, "A database's -wal file holds rows that are not read", "Open it again once the profiler has stopped, or copy both files again") \
     ROW(UNREADABLE_FILE, "unreadable_file", true, "One file of a recording is unreadable, in whole or in part", "Copy or record it again") \
     ROW(UNREADABLE_NEWEST, "unreadable_newest", true, "The newest recording is empty or unreadable, so an earlier one was opened", "Record it again") \
     ROW(UNREADABLE_RANK, "unreadable_rank", true, "A rank's file is empty or unreadable, and is left out", "Copy or record it again") \
