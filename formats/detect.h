@@ -20,7 +20,10 @@ const struct format *detect_directory(struct arena *scratch, const char *path);
 /* For a head that no format takes, or only weakly: what the file is and what to do. NULL when nothing tells. */
 const char *detect_foreign(struct bytes head);
 
-/* The same, for a head that no format takes at all. Never NULL. */
+/* Whether a head that no format takes is that of sound JSON or of a table, and so of no broken trace. */
+bool detect_other_data(struct bytes head);
+
+/* What detect_foreign says, for a head that no format takes at all. Never NULL. */
 const char *detect_explain(struct bytes head, const char *path);
 
 #endif

@@ -72,6 +72,15 @@ static bool starts_like_table(struct bytes head)
     return delimiters > 1 && at < head.size && (head.data[at] == '\n' || head.data[at] == '\r');
 }
 
+bool detect_other_data(struct bytes head)
+{
+    const struct bytes text = bytes_trim(head);
+    if (json_container(head).type == JSON_ABSENT) {
+        return starts_like_table(head);
+    }
+    return head.size == SOURCE_HEAD_BYTES || bytes_ends_with(text, "}") || bytes_ends_with(text, "]");
+}
+
 const char *detect_explain(struct bytes head, const char *path)
 {
     const char *foreign = detect_foreign(head);

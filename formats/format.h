@@ -25,6 +25,14 @@ struct job_place {
     int64_t world_size;
 };
 
+/* When and where a file was recorded, as far as it says so without being read. */
+struct capture {
+    int64_t start_ns;    /* on the host's wall clock, which may show local time; or UNKNOWN */
+    int64_t duration_ns; /* where it is UNKNOWN, start_ns is only the time of some early event */
+    int64_t process;     /* or UNKNOWN */
+    const char *host;    /* or NULL */
+};
+
 struct format {
     const char *name; /* facts.format starts as this; the reader may refine it */
 
@@ -36,6 +44,9 @@ struct format {
     void (*read_directory)(const struct reading *reading);
     /* Looks in the first or the last bytes of a file. May be NULL. */
     struct job_place (*find_place)(struct bytes excerpt);
+    /* Fills in what it finds, from a source that nothing has been read from yet. May be NULL. */
+    void (*find_capture)(struct arena *arena, struct source *source, struct capture *capture);
+    bool capture_needs_seeking; /* so that find_capture has to unpack all of a compressed file */
 };
 
 /* Each family's folder defines its list, which ends in NULL. */

@@ -145,8 +145,8 @@ static void read_part(void *context, size_t index)
     }
 }
 
-/* Returns the first part that was readable. */
-static struct part *read_parts(struct load *load)
+/* Fails when no part is readable. */
+static void read_parts(struct load *load)
 {
     for (size_t i = 0; i < load->count; i++) {
         job_expect(load->parts[i].error.code == ERROR_NONE ? load->parts[i].input->size_bytes : 0);
@@ -154,7 +154,7 @@ static struct part *read_parts(struct load *load)
     job_run_parallel(load->count, load->threads, read_part, load);
     for (size_t i = 0; i < load->count; i++) {
         if (load->parts[i].builder) {
-            return &load->parts[i];
+            return;
         }
     }
     load_fail_in(load->parts[0].input->path, &load->parts[0].error);
@@ -204,30 +204,17 @@ static void finish_part(void *context, size_t index)
     }
 }
 
-static struct trace *join_parts(const struct load *load, const char *path)
+static struct build_options build_options_of(const struct open_options *options)
 {
-    struct trace **traces = ARENA_ARRAY(load->arena, struct trace *, load->count);
-    size_t count = 0;
-    for (size_t i = 0; i < load->count; i++) {
-        if (load->parts[i].trace) {
-            traces[count++] = load->parts[i].trace;
-        }
-    }
-    if (count == 1) {
-        return traces[0];
-    }
-    job_stage("Joining ranks");
-    trace_merge_order(load->arena, traces, count);
-    const struct clock_fits clocks = clocks_fit(load->arena, (const struct trace *const *)traces, count);
-    return trace_merge(load->arena, traces, count, clocks, path, &load->build);
+    return (struct build_options){.marks_step = options->marks_step, .step_context = options->step_context};
 }
 
-struct trace *load_trace(struct arena *arena, const struct load_plan *plan, const struct open_options *options)
+struct trace **load_parts(struct arena *arena, struct load_plan *plan, const struct open_options *options)
 {
     struct load load = {
         .arena = arena,
         .options = options,
-        .build = {.marks_step = options->marks_step, .step_context = options->step_context},
+        .build = build_options_of(options),
         .threads = options->threads ? options->threads : job_default_threads(),
         .parts = ARENA_ARRAY(arena, struct part, plan->inputs.count),
         .count = plan->inputs.count,
@@ -239,21 +226,77 @@ struct trace *load_trace(struct arena *arena, const struct load_plan *plan, cons
         survey_parts(&load, *options->load_range);
     }
     job_stage("Reading");
-    struct builder *first = read_parts(&load)->builder;
-    for (size_t i = 0; i < plan->notes.count; i++) {
-        builder_warn(first, plan->notes.items[i].kind, "%s", plan->notes.items[i].message);
-    }
-    for (const struct part *part = load.parts; part < load.parts + load.count; part++) {
-        if (!part->builder) {
-            builder_warn(first, WARNING_UNREADABLE_RANK, "%s is left out: %s", part->input->path, part->error.message);
-        }
-    }
+    read_parts(&load);
     job_stage("Indexing");
     job_run_parallel(load.count, load.threads, finish_part, &load);
-    struct trace *trace = join_parts(&load, plan->path);
+    struct trace **traces = ARENA_ARRAY(arena, struct trace *, load.count);
+    for (size_t i = 0; i < load.count; i++) {
+        const struct part *part = &load.parts[i];
+        traces[i] = part->trace;
+        if (!part->trace) {
+            const char *message = arena_format(arena, "%s is left out: %s", part->input->path, part->error.message);
+            VECTOR_PUSH(arena, &plan->notes, (struct load_note){WARNING_UNREADABLE_RANK, message, part->input->path});
+        }
+    }
+    return traces;
+}
+
+/* The first note of a kind is told in full, and those that follow by their paths. Its count is 0 when there is none. */
+static struct warning warning_of_notes(struct arena *arena, const struct load_plan *plan, enum warning_kind kind)
+{
+    enum { MOST_NAMED = 8 };
+    struct buffer message = {.arena = arena};
+    int64_t count = 0;
+    for (size_t i = 0; i < plan->notes.count; i++) {
+        const struct load_note *note = &plan->notes.items[i];
+        count += note->kind == kind;
+        if (note->kind == kind && count == 1) {
+            buffer_append_text(&message, note->message);
+        } else if (note->kind == kind && count <= MOST_NAMED && note->path) {
+            buffer_format(&message, "%s%s", count == 2 ? ". Also left out: " : ", ", note->path);
+        }
+    }
+    return (struct warning){kind, warning_types[kind].code, count ? buffer_text(&message) : NULL, count};
+}
+
+/* They come first, as nothing else matters when the wrong files were opened. */
+static void add_notes(struct trace *trace, const struct load_plan *plan)
+{
+    VECTOR(struct warning) warnings = {0};
+    for (uint32_t kind = WARNING_KIND_COUNT; kind-- > 0;) {
+        const struct warning warning = warning_of_notes(trace->arena, plan, (enum warning_kind)kind);
+        if (warning.count > 0) {
+            VECTOR_PUSH(trace->arena, &warnings, warning);
+        }
+    }
+    for (uint32_t i = 0; i < trace->warning_count; i++) {
+        VECTOR_PUSH(trace->arena, &warnings, trace->warnings[i]);
+    }
+    trace->warnings = warnings.items;
+    trace->warning_count = (uint32_t)warnings.count;
+}
+
+struct trace *load_join(struct arena *arena, const struct load_plan *plan, struct trace **parts,
+                        const struct open_options *options)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < plan->inputs.count; i++) {
+        if (parts[i]) {
+            parts[count++] = parts[i];
+        }
+    }
+    struct trace *trace = parts[0];
+    if (count > 1) {
+        job_stage("Joining ranks");
+        trace_merge_order(arena, parts, count);
+        const struct clock_fits clocks = clocks_fit(arena, (const struct trace *const *)parts, count);
+        const struct build_options build = build_options_of(options);
+        trace = trace_merge(arena, parts, count, clocks, plan->path, &build);
+    }
     if (options->load_range && trace->facts.timing == TIMING_RECORDED && !trace->slice_count && !trace->counter_count) {
         job_fail(ERROR_USAGE, "%s: no event lies in the range to load, which counts from the first event; widen it",
                  plan->path);
     }
+    add_notes(trace, plan);
     return trace;
 }

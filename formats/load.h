@@ -19,6 +19,7 @@ struct load_input {
 struct load_note {
     enum warning_kind kind;
     const char *message;
+    const char *path; /* of the input that it is about, or NULL */
 };
 
 struct load_plan {
@@ -28,8 +29,13 @@ struct load_plan {
     VECTOR(struct load_note) notes;
 };
 
-/* A job goes on without a file that is unreadable. All that it allocates, the trace too, is in `arena`. */
-struct trace *load_trace(struct arena *arena, const struct load_plan *plan, const struct open_options *options);
+/* Returns one trace for each input. A job goes on without a file that is unreadable: its trace is NULL, and the plan
+ * gets a note. All that it allocates, the traces too, is in `arena`. */
+struct trace **load_parts(struct arena *arena, struct load_plan *plan, const struct open_options *options);
+
+/* Makes one trace of those parts, which are used up, and gives it the plan's notes as warnings. */
+struct trace *load_join(struct arena *arena, const struct load_plan *plan, struct trace **parts,
+                        const struct open_options *options);
 
 /* Fails the job with the same error, with the path before it. */
 _Noreturn void load_fail_in(const char *path, const struct error *error);

@@ -1,6 +1,7 @@
 #include "formats/open.h"
 
 #include "base/job.h"
+#include "base/sort.h"
 #include "formats/load.h"
 #include "formats/runs/runs.h"
 
@@ -12,6 +13,9 @@ struct opening {
     const struct open_options *options;
     const struct bytes *bytes;
     struct load_plan plan;
+    struct run_choice choice;
+    struct trace **parts;
+    bool is_confirmed;
     struct trace *trace;
 };
 
@@ -21,9 +25,9 @@ static void make_plan(void *context)
     struct load_plan *plan = &opening->plan;
     const bool on_disk = !opening->bytes && strcmp(plan->path, "-") != 0;
     struct stat status;
-    const bool exists = on_disk && stat(plan->path, &status) == 0;
-    if (exists ? S_ISDIR(status.st_mode) : on_disk && strchr(plan->path, '*')) {
-        runs_plan(opening->arena, plan, exists, opening->options->ranks);
+    const bool is_directory = on_disk && stat(plan->path, &status) == 0 && S_ISDIR(status.st_mode);
+    if (is_directory || (on_disk && strpbrk(plan->path, "*?[{") && lstat(plan->path, &status) != 0)) {
+        opening->choice = runs_plan(opening->arena, plan, is_directory, opening->options->ranks);
     } else {
         const struct load_input input = {.path = plan->path, .bytes = opening->bytes, .rank = UNKNOWN};
         VECTOR_PUSH(opening->arena, &plan->inputs, input);
@@ -35,14 +39,32 @@ static void make_plan(void *context)
     }
 }
 
+static void confirm_job(void *context)
+{
+    struct opening *opening = context;
+    opening->is_confirmed =
+        opening->plan.inputs.count == 1 || runs_confirm(&opening->choice, &opening->plan, opening->parts);
+}
+
+static void run_naming_path(struct opening *opening, job_work *work)
+{
+    struct error error;
+    if (!job_run(NULL, work, opening, &error)) {
+        load_fail_in(opening->plan.path, &error);
+    }
+}
+
 static void plan_and_load(void *context)
 {
     struct opening *opening = context;
-    struct error error;
-    if (!job_run(NULL, make_plan, opening, &error)) {
-        load_fail_in(opening->plan.path, &error);
+    run_naming_path(opening, make_plan);
+    opening->parts = load_parts(opening->arena, &opening->plan, opening->options);
+    run_naming_path(opening, confirm_job);
+    if (!opening->is_confirmed && opening->options->load_range) {
+        /* The range was counted from the first event of a file that is now left out. */
+        opening->parts = load_parts(opening->arena, &opening->plan, opening->options);
     }
-    opening->trace = load_trace(opening->arena, &opening->plan, opening->options);
+    opening->trace = load_join(opening->arena, &opening->plan, opening->parts, opening->options);
     arena_move(opening->trace->arena, opening->parent);
 }
 
@@ -77,16 +99,27 @@ struct trace *open_trace_bytes(struct arena *parent, struct bytes bytes, const c
     return open_input(parent, name, &bytes, options);
 }
 
+static int compare_ages(const void *a, const void *b, const void *context)
+{
+    (void)context;
+    return COMPARE_VALUES(((const struct run *)b)->modified_seconds, ((const struct run *)a)->modified_seconds);
+}
+
 struct run_list open_find_runs(struct arena *arena, const char *directory)
 {
     struct arena *scratch = arena_create(arena);
     struct recordings recordings = runs_search_directory(scratch, directory, SEARCH_QUICKLY);
-    const run_groups groups = runs_group(scratch, &recordings);
-    struct run *runs = ARENA_ARRAY(arena, struct run, groups.count);
-    for (size_t i = 0; i < groups.count; i++) {
-        runs[i] = groups.items[i].run;
-        runs[i].path = arena_copy(arena, bytes_of(runs[i].path));
+    const struct runs runs = runs_group(scratch, &recordings);
+    const run_groups groups = runs_list(&runs);
+    const recording_vector lost = runs_lost_recordings(&runs);
+    const size_t count = groups.count + lost.count;
+    struct run *items = ARENA_ARRAY(arena, struct run, count);
+    for (size_t i = 0; i < count; i++) {
+        items[i] =
+            i < groups.count ? groups.items[i].run : runs_make_group(&runs, &lost.items[i - groups.count], 1).run;
+        items[i].path = arena_copy(arena, bytes_of(items[i].path));
     }
+    sort_items(scratch, items, count, sizeof(*items), compare_ages, NULL);
     arena_destroy(scratch);
-    return (struct run_list){runs, groups.count};
+    return (struct run_list){items, count};
 }

@@ -14,7 +14,7 @@ struct open_options {
     const struct time_range *load_range; /* read twice, and keep only this part */
 };
 
-/* `path` is a file, "-", a directory, or a pattern with `*` for the files of one job. The trace lives in a new child of
+/* `path` is a file, "-", a directory, or a shell's pattern for the files of one job. The trace lives in a new child of
  * `parent`. */
 struct trace *open_trace(struct arena *parent, const char *path, const struct open_options *options);
 
@@ -25,7 +25,7 @@ struct trace *open_trace_bytes(struct arena *parent, struct bytes bytes, const c
 /* Something that open_trace takes: one file, or a directory or pattern that is one run or job. */
 struct run {
     const char *path;
-    const char *format;
+    const char *format; /* NULL for a recording that is empty or unreadable, which open_trace refuses with its cause */
     int64_t size_bytes;
     int64_t modified_seconds;
     uint32_t file_count;

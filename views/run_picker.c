@@ -32,7 +32,8 @@ static const char *describe_run(struct arena *arena, const struct run *run)
     }
     const char *files =
         run->file_count > 1 ? arena_format(arena, ", %s files", format_count(run->file_count).text) : "";
-    return arena_format(arena, "%s  %8s  %s%s", date, format_size(run->size_bytes).text, run->format, files);
+    return arena_format(arena, "%s  %8s  %s%s", date, format_size(run->size_bytes).text,
+                        run->format ? run->format : "unreadable", files);
 }
 
 static struct report *list_runs(struct arena *arena, const void *context)

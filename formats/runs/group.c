@@ -1,21 +1,29 @@
-/* Files are joined only on evidence, since two runs taken for one job would give wrong numbers. */
+/* Sorts what a search found into runs: one form of each recording, its newest cycle, and the ranks that go with it. */
 #include "formats/runs/runs.h"
 
 #include "base/path.h"
 #include "base/sort.h"
+#include "formats/runs/names.h"
 
-/* Recordings that lie next to each other in the sorted array. */
-struct stretch {
-    struct recording *items;
-    size_t count;
-};
+#include <stdlib.h>
 
-struct grouping {
-    struct arena *arena;
-    run_groups groups;
-};
+struct stretch stretch_sorted(struct arena *arena, struct stretch stretch, recording_order *order)
+{
+    sort_items(arena, stretch.items, stretch.count, sizeof(*stretch.items), order, NULL);
+    return stretch;
+}
 
-static int compare_bytes(struct bytes a, struct bytes b)
+struct stretch stretch_take_equal(struct stretch *rest, recording_order *order)
+{
+    struct stretch taken = {rest->items, 1};
+    while (taken.count < rest->count && order(rest->items, rest->items + taken.count, NULL) == 0) {
+        taken.count++;
+    }
+    *rest = (struct stretch){rest->items + taken.count, rest->count - taken.count};
+    return taken;
+}
+
+int runs_compare_bytes(struct bytes a, struct bytes b)
 {
     const int order = memcmp(a.data, b.data, min_size(a.size, b.size));
     return order ? order : COMPARE_VALUES(a.size, b.size);
@@ -27,61 +35,25 @@ static int compare_homes(const void *a, const void *b, const void *context)
     return strcmp(((const struct recording *)a)->home, ((const struct recording *)b)->home);
 }
 
-static int compare_paths(const void *a, const void *b, const void *context)
+int runs_compare_paths(const void *a, const void *b, const void *context)
 {
     (void)context;
     return strverscmp(((const struct recording *)a)->path, ((const struct recording *)b)->path);
 }
 
-/* `part` lies in the recording's name; the directory before it is compared too. */
-static struct bytes path_up_to(const struct recording *recording, struct bytes part)
-{
-    return (struct bytes){recording->path, (size_t)(part.data - recording->path) + part.size};
-}
-
 static int compare_stems(const void *a, const void *b, const void *context)
 {
     (void)context;
-    const struct recording *first = a;
-    const struct recording *second = b;
     uint32_t preference = 0;
-    return compare_bytes(path_up_to(first, runs_stem(first->name, &preference)),
-                         path_up_to(second, runs_stem(second->name, &preference)));
+    return runs_compare_bytes(runs_stem(((const struct recording *)a)->path, &preference),
+                              runs_stem(((const struct recording *)b)->path, &preference));
 }
 
 static int compare_workers(const void *a, const void *b, const void *context)
 {
-    const struct bytes first = runs_worker(((const struct recording *)a)->name);
-    const struct bytes second = runs_worker(((const struct recording *)b)->name);
-    if (first.size == 0 || second.size == 0) {
-        return first.size || second.size ? COMPARE_VALUES(first.size, second.size) : compare_paths(a, b, context);
-    }
-    return compare_bytes(path_up_to(a, first), path_up_to(b, second));
-}
-
-static int compare_jobs(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    const struct recording *first = a;
-    const struct recording *second = b;
-    int order = strcmp(first->format->name, second->format->name);
-    order = order ? order : COMPARE_VALUES(first->place.rank == UNKNOWN, second->place.rank == UNKNOWN);
-    return order ? order : COMPARE_VALUES(first->place.world_size, second->place.world_size);
-}
-
-/* Names that differ only in their rank are equal. */
-static int compare_templates(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    const char *first = ((const struct recording *)a)->name;
-    const char *second = ((const struct recording *)b)->name;
-    struct bytes first_digits;
-    struct bytes second_digits;
-    runs_place_in_name(first, &first_digits);
-    runs_place_in_name(second, &second_digits);
-    const int order = compare_bytes((struct bytes){first, (size_t)(first_digits.data - first)},
-                                    (struct bytes){second, (size_t)(second_digits.data - second)});
-    return order ? order : strcmp(first_digits.data + first_digits.size, second_digits.data + second_digits.size);
+    const struct bytes first = runs_worker(((const struct recording *)a)->path);
+    const struct bytes second = runs_worker(((const struct recording *)b)->path);
+    return first.size || second.size ? runs_compare_bytes(first, second) : runs_compare_paths(a, b, context);
 }
 
 static int compare_ranks(const void *a, const void *b, const void *context)
@@ -90,60 +62,25 @@ static int compare_ranks(const void *a, const void *b, const void *context)
     return COMPARE_VALUES(((const struct recording *)a)->place.rank, ((const struct recording *)b)->place.rank);
 }
 
-static struct stretch sorted(struct grouping *grouping, struct stretch stretch, sort_compare *compare)
+struct run_group runs_make_group(const struct runs *runs, const struct recording *members, size_t count)
 {
-    sort_items(grouping->arena, stretch.items, stretch.count, sizeof(*stretch.items), compare, NULL);
-    return stretch;
-}
-
-/* Takes the recordings that equal the first off `rest`, which is sorted that way and not empty. */
-static struct stretch take_equal(struct stretch *rest, sort_compare *compare)
-{
-    struct stretch taken = {rest->items, 1};
-    while (taken.count < rest->count && compare(rest->items, rest->items + taken.count, NULL) == 0) {
-        taken.count++;
-    }
-    *rest = (struct stretch){rest->items + taken.count, rest->count - taken.count};
-    return taken;
-}
-
-static const char *pattern_of(struct arena *arena, struct stretch members)
-{
-    const struct bytes first = bytes_of(members.items[0].path);
-    size_t prefix = first.size;
-    size_t suffix = first.size;
-    for (size_t i = 1; i < members.count; i++) {
-        const struct bytes other = bytes_of(members.items[i].path);
-        while (prefix > other.size || memcmp(first.data, other.data, prefix) != 0) {
-            prefix--;
-        }
-        suffix = min_size(suffix, min_size(first.size, other.size) - prefix);
-        while (!bytes_ends_with(other, first.data + first.size - suffix)) {
-            suffix--;
-        }
-    }
-    return arena_format(arena, "%.*s*%s", (int)prefix, first.data, first.data + first.size - suffix);
-}
-
-static void add_group(struct grouping *grouping, struct stretch members, enum run_standing standing)
-{
-    struct recording *copy = ARENA_ARRAY(grouping->arena, struct recording, members.count);
-    memcpy(copy, members.items, members.count * sizeof(*copy));
-    struct run run = {.path = members.count > 1 ? pattern_of(grouping->arena, members) : copy->path,
-                      .format = copy->format->name};
-    for (size_t i = 0; i < members.count; i++) {
+    struct recording *copy = ARENA_ARRAY(runs->arena, struct recording, count);
+    memcpy(copy, members, count * sizeof(*copy));
+    stretch_sorted(runs->arena, (struct stretch){copy, count}, compare_ranks);
+    struct run run = {.path = count > 1 ? runs_pattern_of(runs, copy, count) : copy->path,
+                      .format = copy->format ? copy->format->name : NULL};
+    for (size_t i = 0; i < count; i++) {
         run.size_bytes = saturating_add(run.size_bytes, copy[i].size_bytes);
         run.modified_seconds = max_i64(run.modified_seconds, copy[i].modified_seconds);
         run.file_count += copy[i].file_count;
     }
-    VECTOR_PUSH(grouping->arena, &grouping->groups, (struct run_group){run, standing, copy->home, copy, members.count});
+    return (struct run_group){run, RUN_MAIN, JOB_STATED, copy->home, copy, count};
 }
 
-static void add_each(struct grouping *grouping, struct stretch members, enum run_standing standing)
+static void add_aside(struct runs *runs, const struct recording *recording)
 {
-    for (size_t i = 0; i < members.count; i++) {
-        add_group(grouping, (struct stretch){&members.items[i], 1}, standing);
-    }
+    VECTOR_PUSH(runs->arena, &runs->groups, runs_make_group(runs, recording, 1));
+    VECTOR_LAST(&runs->groups).standing = RUN_ASIDE;
 }
 
 static bool is_format(const struct recording *recording, const char *name)
@@ -168,15 +105,15 @@ static bool is_aside(const struct recording *recording)
 }
 
 /* Keeps one form of each recording, and sets aside what is no trace of its own. */
-static struct stretch drop_companions(struct grouping *grouping, struct stretch all)
+static struct stretch drop_companions(struct runs *runs, struct stretch all)
 {
     bool has_profile = false;
     for (size_t i = 0; i < all.count; i++) {
         has_profile = has_profile || is_format(&all.items[i], "xplane");
     }
     struct stretch kept = {all.items, 0};
-    for (struct stretch rest = sorted(grouping, all, compare_stems); rest.count > 0;) {
-        const struct stretch forms = take_equal(&rest, compare_stems);
+    for (struct stretch rest = stretch_sorted(runs->arena, all, compare_stems); rest.count > 0;) {
+        const struct stretch forms = stretch_take_equal(&rest, compare_stems);
         struct recording *best = NULL;
         uint32_t lowest = UINT32_MAX;
         for (size_t i = 0; i < forms.count; i++) {
@@ -190,7 +127,7 @@ static struct stretch drop_companions(struct grouping *grouping, struct stretch 
             continue;
         }
         if (is_aside(best)) {
-            add_each(grouping, (struct stretch){best, 1}, RUN_ASIDE);
+            add_aside(runs, best);
         } else {
             kept.items[kept.count++] = *best;
         }
@@ -198,97 +135,74 @@ static struct stretch drop_companions(struct grouping *grouping, struct stretch 
     return kept;
 }
 
-static struct stretch drop_earlier_cycles(struct grouping *grouping, struct stretch all)
+static bool is_named_merged(const struct recording *recording)
 {
-    struct stretch kept = {all.items, 0};
-    for (struct stretch rest = sorted(grouping, all, compare_workers); rest.count > 0;) {
-        const struct stretch cycles = sorted(grouping, take_equal(&rest, compare_workers), compare_paths);
-        add_each(grouping, (struct stretch){cycles.items, cycles.count - 1}, RUN_EARLIER);
-        kept.items[kept.count++] = cycles.items[cycles.count - 1];
+    struct bytes digits;
+    return strcasestr(recording->name, "merged") && !strcasestr(recording->name, "unmerged") &&
+           runs_rank_in_name(recording->name, &digits) == UNKNOWN;
+}
+
+static bool is_copy_of(const struct recording *merged, const struct recording *rank)
+{
+    const bool are_timed = merged->capture.start_ns != UNKNOWN && rank->capture.start_ns != UNKNOWN;
+    return rank->place.rank != UNKNOWN && !is_named_merged(rank) &&
+           (!are_timed ||
+            llabs(saturating_subtract(merged->capture.start_ns, rank->capture.start_ns)) <= RUNS_CLOCK_SKEW_NS);
+}
+
+/* SGLang and others leave a file that repeats the events of the ranks beside it. */
+static struct stretch drop_merged_copies(struct runs *runs, struct stretch all)
+{
+    struct stretch kept = {ARENA_ARRAY(runs->arena, struct recording, all.count), 0};
+    for (size_t i = 0; i < all.count; i++) {
+        size_t rank = is_named_merged(&all.items[i]) ? 0 : all.count;
+        while (rank < all.count && !is_copy_of(&all.items[i], &all.items[rank])) {
+            rank++;
+        }
+        if (rank < all.count) {
+            add_aside(runs, &all.items[i]);
+        } else {
+            kept.items[kept.count++] = all.items[i];
+        }
     }
     return kept;
 }
 
-static bool add_if_job(struct grouping *grouping, struct stretch members)
+static struct stretch drop_earlier_cycles(struct runs *runs, struct stretch all)
 {
-    sorted(grouping, members, compare_ranks);
-    for (size_t i = 1; i < members.count; i++) {
-        if (members.items[i].place.rank == members.items[i - 1].place.rank) {
+    struct stretch earlier = {ARENA_ARRAY(runs->arena, struct recording, all.count), 0};
+    struct stretch kept = {all.items, 0};
+    for (struct stretch rest = stretch_sorted(runs->arena, all, compare_workers); rest.count > 0;) {
+        const struct stretch cycles =
+            stretch_sorted(runs->arena, stretch_take_equal(&rest, compare_workers), runs_compare_paths);
+        for (size_t i = 0; i + 1 < cycles.count; i++) {
+            earlier.items[earlier.count++] = cycles.items[i];
+        }
+        kept.items[kept.count++] = cycles.items[cycles.count - 1];
+    }
+    runs_propose_jobs(runs, earlier, RUN_EARLIER);
+    return kept;
+}
+
+/* The hosts of a job may have written sessions of their own, which the newest one does not hold. */
+static bool lies_in_home(const struct run_group *group)
+{
+    for (size_t i = 0; i < group->member_count && runs_is_session(group->home); i++) {
+        if (!bytes_starts_with(bytes_of(group->members[i].path), group->home)) {
             return false;
         }
     }
-    add_group(grouping, members, RUN_MAIN);
     return true;
 }
 
-static void add_jobs(struct grouping *grouping, struct stretch alike)
+static void group_home(struct runs *runs, struct stretch all)
 {
-    if (add_if_job(grouping, alike)) {
-        return;
-    }
-    for (struct stretch rest = sorted(grouping, alike, compare_templates); rest.count > 0;) {
-        const struct stretch named_alike = take_equal(&rest, compare_templates);
-        if (!add_if_job(grouping, named_alike)) {
-            add_each(grouping, named_alike, RUN_MAIN);
-        }
-    }
-}
-
-static void group_home(struct grouping *grouping, struct stretch all)
-{
-    const char *home = all.items->home;
-    const struct stretch traces = drop_earlier_cycles(grouping, drop_companions(grouping, all));
-    const size_t first = grouping->groups.count;
-    if (runs_is_session(home) && traces.count > 1) {
-        sorted(grouping, traces, compare_paths);
-        for (size_t i = 0; i < traces.count; i++) {
-            traces.items[i].place = (struct job_place){(int64_t)i, UNKNOWN};
-        }
-    }
-    for (struct stretch rest = sorted(grouping, traces, compare_jobs); rest.count > 0;) {
-        add_jobs(grouping, take_equal(&rest, compare_jobs));
-    }
-    if (grouping->groups.count == first + 1 && grouping->groups.items[first].member_count > 1) {
-        grouping->groups.items[first].run.path = home;
-    }
-}
-
-static struct bytes directory_of_session(const struct run_group *group)
-{
-    return (struct bytes){group->home, (size_t)(path_base_name(group->home) - group->home)};
-}
-
-/* A session is named by its time, which survives copying better than a file's time does. */
-static int compare_sessions(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    const struct run_group *first = a;
-    const struct run_group *second = b;
-    const int order = compare_bytes(directory_of_session(first), directory_of_session(second));
-    const bool first_dated = *path_base_name(first->home) == '2';
-    const bool second_dated = *path_base_name(second->home) == '2';
-    if (order || first_dated != second_dated) {
-        return order ? order : COMPARE_VALUES(second_dated, first_dated);
-    }
-    const int by_time = first_dated ? 0 : COMPARE_VALUES(second->run.modified_seconds, first->run.modified_seconds);
-    return by_time ? by_time : strverscmp(second->home, first->home);
-}
-
-static void mark_earlier_sessions(struct grouping *grouping)
-{
-    const run_groups *groups = &grouping->groups;
-    sort_items(grouping->arena, groups->items, groups->count, sizeof(*groups->items), compare_sessions, NULL);
-    const struct run_group *newest = NULL;
-    for (size_t i = 0; i < groups->count; i++) {
-        struct run_group *group = &groups->items[i];
-        if (group->standing != RUN_MAIN || !runs_is_session(group->home)) {
-            continue;
-        }
-        if (!newest || !bytes_equal(directory_of_session(newest), directory_of_session(group))) {
-            newest = group;
-        } else if (strcmp(newest->home, group->home) != 0) {
-            group->standing = RUN_EARLIER;
-        }
+    const struct stretch traces = drop_earlier_cycles(runs, drop_merged_copies(runs, drop_companions(runs, all)));
+    const size_t first = runs->groups.count;
+    runs_propose_jobs(runs, traces, RUN_MAIN);
+    struct run_group *only = runs->groups.count == first + 1 ? &runs->groups.items[first] : NULL;
+    if (only && only->member_count > 1 && lies_in_home(only)) {
+        only->run.path = only->home;
     }
 }
 
@@ -302,14 +216,29 @@ static int compare_ages(const void *a, const void *b, const void *context)
     return order ? order : strverscmp(first->run.path, second->run.path);
 }
 
-run_groups runs_group(struct arena *arena, struct recordings *recordings)
+static int compare_texts(const void *a, const void *b, const void *context)
 {
-    struct grouping grouping = {.arena = arena};
-    const struct stretch all = {recordings->items, recordings->count};
-    for (struct stretch rest = sorted(&grouping, all, compare_homes); rest.count > 0;) {
-        group_home(&grouping, take_equal(&rest, compare_homes));
+    (void)context;
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+struct runs runs_group(struct arena *arena, struct recordings *recordings)
+{
+    runs_place_hosts(arena, recordings);
+    const struct stretch all = {recordings->readable.items, recordings->readable.count};
+    struct runs runs = {.arena = arena,
+                        .unreadable = recordings->unreadable,
+                        .paths = ARENA_ARRAY(arena, const char *, all.count),
+                        .path_count = all.count};
+    stretch_sorted(arena, (struct stretch){runs.unreadable.items, runs.unreadable.count}, runs_compare_paths);
+    for (size_t i = 0; i < all.count; i++) {
+        runs.paths[i] = all.items[i].path;
     }
-    mark_earlier_sessions(&grouping);
-    sort_items(arena, grouping.groups.items, grouping.groups.count, sizeof(struct run_group), compare_ages, NULL);
-    return grouping.groups;
+    sort_items(arena, runs.paths, all.count, sizeof(*runs.paths), compare_texts, NULL);
+    for (struct stretch rest = stretch_sorted(arena, all, compare_homes); rest.count > 0;) {
+        group_home(&runs, stretch_take_equal(&rest, compare_homes));
+    }
+    runs_mark_earlier_sessions(&runs);
+    sort_items(arena, runs.groups.items, runs.groups.count, sizeof(struct run_group), compare_ages, NULL);
+    return runs;
 }

@@ -44,9 +44,11 @@ static const char *describe_ranks(struct arena *arena, const struct run_group *j
     return buffer_text(&text);
 }
 
-static bool *choose_ranks(struct arena *arena, const struct run_group *job, const char *ranks)
+/* Keeps the members and the lost ranks that the list names. */
+static void choose_ranks(struct arena *arena, struct run_group *job, loss_vector *losses, const char *ranks)
 {
     bool *chosen = ARENA_ARRAY(arena, bool, job->member_count);
+    bool *chosen_losses = ARENA_ARRAY(arena, bool, losses->count);
     struct bytes list = bytes_of(ranks);
     do {
         int64_t first = 0;
@@ -60,27 +62,70 @@ static bool *choose_ranks(struct arena *arena, const struct run_group *job, cons
                 chosen[i] = found = true;
             }
         }
+        for (size_t i = 0; i < losses->count; i++) {
+            const struct loss *loss = &losses->items[i];
+            chosen_losses[i] |= loss->rank >= first && loss->rank <= last;
+            if (!found && loss->rank >= first && loss->rank <= last) {
+                job_fail(ERROR_INPUT, "%s: %s", loss->recording->path, loss->recording->fault);
+            }
+        }
         if (!found) {
             job_fail(ERROR_USAGE, "it has no rank %" PRId64 "; choose from %s", first, describe_ranks(arena, job));
         }
     } while (list.size > 0);
-    return chosen;
+
+    recording_vector members = {0};
+    for (size_t i = 0; i < job->member_count; i++) {
+        if (chosen[i]) {
+            VECTOR_PUSH(arena, &members, job->members[i]);
+        }
+    }
+    job->members = members.items;
+    job->member_count = members.count;
+    size_t kept = 0;
+    for (size_t i = 0; i < losses->count; i++) {
+        if (chosen_losses[i] || losses->items[i].rank == UNKNOWN) {
+            losses->items[kept++] = losses->items[i];
+        }
+    }
+    losses->count = kept;
 }
 
-static _Noreturn void refuse_runs(struct arena *arena, const run_groups *groups, enum run_standing standing,
-                                  size_t count)
+/* As it is typed into a shell. */
+static const char *quoted_path(struct arena *arena, const struct run_group *group)
 {
-    struct buffer list = {.arena = arena};
-    for (size_t i = 0, named = 0; i < groups->count && named < RUNS_NAMED; i++) {
-        if (groups->items[i].standing == standing) {
-            const char *quote = strchr(groups->items[i].run.path, '*') ? "'" : "";
-            buffer_format(&list, "%s%s%s%s", named++ ? ", " : "", quote, groups->items[i].run.path, quote);
+    const bool is_pattern = group->member_count > 1 && group->run.path != group->home;
+    return is_pattern ? arena_format(arena, "'%s'", group->run.path) : group->run.path;
+}
+
+static _Noreturn void refuse_runs(const struct runs *runs, run_groups groups, enum run_standing standing)
+{
+    struct buffer list = {.arena = runs->arena};
+    size_t count = 0;
+    for (size_t i = 0; i < groups.count; i++) {
+        if (groups.items[i].standing == standing && count++ < RUNS_NAMED) {
+            buffer_format(&list, "%s%s", count > 1 ? ", " : "", quoted_path(runs->arena, &groups.items[i]));
         }
     }
     if (count > RUNS_NAMED) {
         buffer_format(&list, " and %zu more", count - RUNS_NAMED);
     }
+    const recording_vector lost = runs_lost_recordings(runs);
+    if (lost.count > 0) {
+        buffer_format(&list, "; %s is unreadable", VECTOR_LAST(&lost).path);
+    }
     job_fail(ERROR_INPUT, "it holds %zu separate runs; name one of them: %s", count, buffer_text(&list));
+}
+
+static _Noreturn void refuse_nothing_readable(const struct runs *runs, bool is_directory)
+{
+    const recording_vector lost = runs_lost_recordings(runs);
+    const recording_vector *named = lost.count > 0 || is_directory ? &lost : &runs->unreadable;
+    if (named->count > 0) {
+        job_fail(ERROR_INPUT, "no trace here is readable; %s: %s", VECTOR_LAST(named).path, VECTOR_LAST(named).fault);
+    }
+    job_fail(ERROR_INPUT, "no trace %s; name a trace file, or the directory that the profiler wrote",
+             is_directory ? "was found in this directory" : "matches this pattern");
 }
 
 static bool is_same_directory(const char *path, const char *given)
@@ -89,39 +134,57 @@ static bool is_same_directory(const char *path, const char *given)
     return strncmp(path, given, size) == 0 && given[size + strspn(given + size, "/")] == '\0';
 }
 
-static const struct run_group *choose_run(struct arena *arena, struct load_plan *plan, const run_groups *groups)
+/* `directory` is what the user named, or NULL. */
+static const struct run_group *choose_run(const struct runs *runs, const char *directory)
 {
     size_t counts[RUN_ASIDE + 1] = {0};
     const struct run_group *newest[RUN_ASIDE + 1] = {0};
-    const struct run_group *whole = NULL;
-    for (size_t i = groups->count; i-- > 0;) {
-        const struct run_group *group = &groups->items[i];
+    for (size_t i = runs->groups.count; i-- > 0;) {
+        const struct run_group *group = &runs->groups.items[i];
+        if (directory && is_same_directory(group->run.path, directory)) {
+            return group;
+        }
         counts[group->standing]++;
         newest[group->standing] = group;
-        whole = is_same_directory(group->run.path, plan->path) ? group : whole;
     }
     const enum run_standing standing = counts[RUN_MAIN] ? RUN_MAIN : RUN_ASIDE;
-    if (!whole && counts[standing] > 1) {
-        refuse_runs(arena, groups, standing, counts[standing]);
+    if (counts[standing] > 1) {
+        refuse_runs(runs, runs_list(runs), standing);
     }
-    const struct run_group *chosen = whole ? whole : newest[standing];
-    for (size_t i = 0; whole && !strchr(plan->path, '*') && i < groups->count; i++) {
-        if (&groups->items[i] != whole && groups->items[i].standing == RUN_MAIN) {
-            const char *message =
-                arena_format(arena, "it also holds another run, which is left out: %s", groups->items[i].run.path);
-            VECTOR_PUSH(arena, &plan->notes, (struct load_note){WARNING_OTHER_RUNS, message});
-        }
-    }
-    if (counts[RUN_EARLIER] > 0) {
-        const char *message =
-            arena_format(arena, "opened the newest recording, %s; name an earlier one to see it, such as %s",
-                         chosen->members->path, newest[RUN_EARLIER]->run.path);
-        VECTOR_PUSH(arena, &plan->notes, (struct load_note){WARNING_EARLIER_RUNS, message});
-    }
-    return chosen;
+    return newest[standing];
 }
 
-void runs_plan(struct arena *arena, struct load_plan *plan, bool is_directory, const char *ranks)
+static void note_other_runs(const struct runs *runs, const struct run_group *chosen, struct load_plan *plan)
+{
+    struct arena *arena = runs->arena;
+    bool told_of_earlier = false;
+    for (size_t i = 0; i < runs->groups.count; i++) {
+        const struct run_group *group = &runs->groups.items[i];
+        const char *path = group->reason == JOB_BY_NUMBERS ? group->members->path : quoted_path(arena, group);
+        if (group != chosen && group->standing == RUN_MAIN) {
+            const char *message = arena_format(arena, "it also holds another run, which is left out: %s", path);
+            VECTOR_PUSH(arena, &plan->notes, (struct load_note){WARNING_OTHER_RUNS, message, path});
+        } else if (group->standing == RUN_EARLIER && !told_of_earlier) {
+            const char *message = arena_format(
+                arena, "opened the newest readable recording, %s; name an earlier one to see it, such as %s",
+                chosen->members->path, path);
+            VECTOR_PUSH(arena, &plan->notes, (struct load_note){WARNING_EARLIER_RUNS, message});
+            told_of_earlier = true;
+        }
+    }
+}
+
+struct load_input runs_input_of(const struct recording *member, bool is_rank)
+{
+    return (struct load_input){
+        .path = member->path,
+        .directory_format = member->is_directory ? member->format : NULL,
+        .size_bytes = member->is_directory ? 0 : member->size_bytes,
+        .rank = is_rank ? member->place.rank : UNKNOWN,
+    };
+}
+
+struct run_choice runs_plan(struct arena *arena, struct load_plan *plan, bool is_directory, const char *ranks)
 {
     job_stage("Looking for traces");
     struct recordings recordings = is_directory ? runs_search_directory(arena, plan->path, SEARCH_THOROUGHLY)
@@ -130,24 +193,72 @@ void runs_plan(struct arena *arena, struct load_plan *plan, bool is_directory, c
         job_fail(ERROR_INPUT,
                  "it holds too many files to search; name the trace, or the directory that the profiler wrote");
     }
-    const run_groups groups = runs_group(arena, &recordings);
-    if (groups.count == 0) {
-        job_fail(ERROR_INPUT, "no trace %s; name a trace file, or the directory that the profiler wrote",
-                 is_directory ? "was found in this directory" : "matches this pattern");
+    const struct runs runs = runs_group(arena, &recordings);
+    if (runs.groups.count == 0) {
+        refuse_nothing_readable(&runs, is_directory);
     }
-    const struct run_group *run = choose_run(arena, plan, &groups);
-    const bool *chosen = ranks && run->member_count > 1 ? choose_ranks(arena, run, ranks) : NULL;
-    plan->is_job = run->member_count > 1;
-    for (size_t i = 0; i < run->member_count; i++) {
-        const struct recording *member = &run->members[i];
-        const struct load_input input = {
-            .path = member->path,
-            .directory_format = member->is_directory ? member->format : NULL,
-            .size_bytes = member->is_directory ? 0 : member->size_bytes,
-            .rank = plan->is_job ? member->place.rank : UNKNOWN,
-        };
-        if (!chosen || chosen[i]) {
-            VECTOR_PUSH(arena, &plan->inputs, input);
+    const struct run_group *chosen = choose_run(&runs, is_directory ? plan->path : NULL);
+    note_other_runs(&runs, chosen, plan);
+
+    struct run_group run = *chosen;
+    loss_vector losses = runs_losses_of(&runs, &run, is_directory && is_same_directory(run.run.path, plan->path));
+    plan->is_job = run.member_count > 1;
+    for (size_t i = 0; i < losses.count; i++) {
+        plan->is_job |= losses.items[i].kind == WARNING_UNREADABLE_RANK && run.members->place.rank != UNKNOWN;
+    }
+    if (ranks && plan->is_job) {
+        choose_ranks(arena, &run, &losses, ranks);
+    }
+    for (size_t i = 0; i < losses.count; i++) {
+        const struct recording *lost = losses.items[i].recording;
+        const char *age =
+            losses.items[i].kind == WARNING_UNREADABLE_NEWEST ? ", which may be the newest recording," : "";
+        const char *message = arena_format(arena, "%s%s is left out: %s", lost->path, age, lost->fault);
+        VECTOR_PUSH(arena, &plan->notes, (struct load_note){losses.items[i].kind, message, lost->path});
+    }
+    for (size_t i = 0; i < run.member_count; i++) {
+        VECTOR_PUSH(arena, &plan->inputs, runs_input_of(&run.members[i], plan->is_job));
+    }
+    return (struct run_choice){runs, run};
+}
+
+static void note_stale_ranks(struct arena *arena, const struct run_group *stale, const struct run_group *newest,
+                             struct load_plan *plan)
+{
+    const char *ranks = describe_ranks(arena, stale);
+    const char *message =
+        arena_format(arena,
+                     "%s is left out: it was recorded in an earlier run or profiler cycle than %s; to see it, use "
+                     "--ranks %s",
+                     stale->members->path, newest->members->path, ranks);
+    for (size_t i = 0; i < stale->member_count; i++) {
+        VECTOR_PUSH(arena, &plan->notes, (struct load_note){WARNING_STALE_RANK, message, stale->members[i].path});
+    }
+}
+
+bool runs_confirm(const struct run_choice *choice, struct load_plan *plan, struct trace **traces)
+{
+    const run_groups parts = runs_split(&choice->runs, &choice->run, traces);
+    if (parts.count == 1) {
+        return true;
+    }
+    if (choice->run.reason != JOB_STATED) {
+        refuse_runs(&choice->runs, parts, RUN_MAIN);
+    }
+    const struct run_group *newest = parts.items;
+    for (size_t i = 1; i < parts.count; i++) {
+        note_stale_ranks(choice->runs.arena, &parts.items[i], newest, plan);
+    }
+    /* Both lists are in the order of the ranks. */
+    size_t kept = 0;
+    for (size_t i = 0; i < plan->inputs.count; i++) {
+        if (kept < newest->member_count && plan->inputs.items[i].path == newest->members[kept].path) {
+            plan->inputs.items[kept] = plan->inputs.items[i];
+            traces[kept++] = traces[i];
+        } else if (traces[i]) {
+            arena_destroy(traces[i]->arena);
         }
     }
+    plan->inputs.count = kept;
+    return false;
 }

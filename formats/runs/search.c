@@ -5,14 +5,18 @@
 #include "base/path.h"
 #include "base/tokens.h"
 #include "formats/detect.h"
+#include "formats/runs/names.h"
 
 #include <errno.h>
 #include <glob.h>
 #include <sys/stat.h>
 #include <time.h>
+#include <unistd.h>
 
 enum { DEEPEST_LEVEL = 6, MOST_ENTRIES = 100000, MOST_IN_VAIN = 2000, QUICK_SEARCH_MILLISECONDS = 1500 };
-enum { LARGEST_READ_FOR_RANK = 16 << 20 };
+
+/* The largest file that is read to its end to learn its rank or its time, in each kind of search. */
+static const int64_t largest_read_bytes[] = {[SEARCH_QUICKLY] = 1 << 20, [SEARCH_THOROUGHLY] = 16 << 20};
 
 struct folder {
     const char *path;
@@ -44,7 +48,7 @@ static int64_t milliseconds_now(void)
 static bool must_give_up(struct search *search)
 {
     job_check();
-    if (search->entries > MOST_ENTRIES || search->opened > MOST_IN_VAIN + 4 * search->found.count ||
+    if (search->entries > MOST_ENTRIES || search->opened > MOST_IN_VAIN + 4 * search->found.readable.count ||
         (search->effort == SEARCH_QUICKLY && milliseconds_now() > search->deadline)) {
         search->found.incomplete = true;
     }
@@ -61,6 +65,9 @@ static void attempt(struct search *search, job_work *work)
     if (!done && (error.code == ERROR_CANCELLED || error.code == ERROR_MEMORY)) {
         job_fail_again(&error);
     }
+    if (!done && !search->candidate.format) {
+        search->candidate.fault = arena_copy(search->arena, bytes_of(error.message));
+    }
 }
 
 static struct bytes read_tail(struct arena *arena, struct source *source)
@@ -74,25 +81,48 @@ static struct bytes read_tail(struct arena *arena, struct source *source)
     return (struct bytes){text, size};
 }
 
+static void examine_trace(struct search *search, struct source *source)
+{
+    struct recording *file = &search->candidate;
+    const struct bytes head = source_head(source);
+    const bool is_small = file->size_bytes <= largest_read_bytes[search->effort];
+    if (file->format->find_place) {
+        file->place = file->format->find_place(head);
+    }
+    if (file->format->find_capture &&
+        (is_small || !file->format->capture_needs_seeking || !runs_is_compressed(file->name))) {
+        struct capture capture = file->capture;
+        file->format->find_capture(search->scratch, source, &capture);
+        capture.host = capture.host && *capture.host ? arena_copy(search->arena, bytes_of(capture.host)) : NULL;
+        file->capture = capture;
+    }
+    /* A file that went through another JSON library may state its rank last. */
+    if (file->format->find_place && file->place.rank == UNKNOWN && head.size == SOURCE_HEAD_BYTES && is_small &&
+        strpbrk(file->name, RUNS_DIGITS)) {
+        file->place = file->format->find_place(read_tail(search->scratch, source));
+    }
+    file->states_rank = file->place.rank != UNKNOWN;
+}
+
 static void examine_file(void *context)
 {
     struct search *search = context;
     struct recording *file = &search->candidate;
     struct source *source = source_peek(search->scratch, file->path);
+    if (bytes_is(runs_ending(file->name), ".json")) {
+        source_drop_start(source, detect_log_lines(source_head(source)));
+    }
     const struct bytes head = source_head(source);
     const struct detection detection = detect_file(head);
-    if (detection.match == MATCH_NONE ||
-        (detection.match == MATCH_WEAK && (detect_foreign(head) || !strstr(file->name, "trace")))) {
-        return;
-    }
-    file->format = detection.format;
-    if (file->format->find_place) {
-        file->place = file->format->find_place(head);
-        /* A file that went through another JSON library may state its rank last. */
-        if (file->place.rank == UNKNOWN && search->effort == SEARCH_THOROUGHLY && head.size == SOURCE_HEAD_BYTES &&
-            file->size_bytes <= LARGEST_READ_FOR_RANK && strpbrk(file->name, "0123456789")) {
-            file->place = file->format->find_place(read_tail(search->scratch, source));
-        }
+    if (detection.match > MATCH_WEAK ||
+        (detection.match == MATCH_WEAK && !detect_foreign(head) && strstr(file->name, "trace"))) {
+        file->format = detection.format;
+        examine_trace(search, source);
+    } else if (head.size < SOURCE_HEAD_BYTES && source_damage(source)) {
+        job_fail(ERROR_INPUT, "%s; copy or record it again", source_damage(source));
+    } else {
+        file->fault = detect_explain(head, file->path);
+        file->holds_other_data = detect_other_data(head);
     }
 }
 
@@ -104,7 +134,12 @@ static void examine_directory(void *context)
 
 static void start_candidate(struct search *search, const char *path)
 {
-    search->candidate = (struct recording){.path = path, .name = path_base_name(path), .place = {UNKNOWN, UNKNOWN}};
+    search->candidate = (struct recording){
+        .path = path,
+        .name = path_base_name(path),
+        .place = {UNKNOWN, UNKNOWN},
+        .capture = {UNKNOWN, UNKNOWN, UNKNOWN},
+    };
 }
 
 static void count_file(struct recording *recording, const struct stat *status)
@@ -121,7 +156,7 @@ static void add_recording(struct search *search, struct recording recording, boo
     recording.home = path_directory(search->arena, recording.path);
     /* Where a format can state a rank and does not, a host's name may well be that of an unrelated run. */
     int64_t (*const rank_in)(const char *, struct bytes *) =
-        recording.format->find_place ? runs_rank_in_name : runs_place_in_name;
+        recording.format && recording.format->find_place ? runs_rank_in_name : runs_place_in_name;
     const char *folder = path_base_name(recording.home);
     int64_t rank = rank_in(recording.name, &digits);
     if (may_be_in_rank_folder && runs_place_in_name(folder, &digits) != UNKNOWN) {
@@ -129,7 +164,28 @@ static void add_recording(struct search *search, struct recording recording, boo
         rank = rank == UNKNOWN ? rank_in(folder, &digits) : rank;
     }
     recording.place.rank = recording.place.rank == UNKNOWN ? rank : recording.place.rank;
-    VECTOR_PUSH(search->arena, &search->found, recording);
+    recording_vector *list = recording.format ? &search->found.readable : &search->found.unreadable;
+    VECTOR_PUSH(search->arena, list, recording);
+}
+
+/* For a path that cannot be followed, and for a folder that gives nothing. */
+static void add_unreachable(struct search *search, const char *path, struct folder parent, const char *fault)
+{
+    start_candidate(search, path);
+    struct stat status;
+    if (lstat(path, &status) == 0) {
+        search->candidate.modified_seconds = status.st_mtime;
+        search->candidate.is_directory = !S_ISREG(status.st_mode) && runs_ending(search->candidate.name).size == 0;
+    }
+    search->candidate.fault = fault;
+    search->candidate.in_claimed_directory = parent.claimed_by != NULL;
+    add_recording(search, search->candidate, parent.level > 0 && !search->candidate.is_directory);
+}
+
+static const char *describe_errno(struct arena *arena, const char *action)
+{
+    char text[128];
+    return arena_format(arena, "cannot %s it: %s; check the path", action, strerror_r(errno, text, sizeof(text)));
 }
 
 static void consider_file(struct search *search, const char *path, const struct stat *status, struct folder folder)
@@ -137,11 +193,16 @@ static void consider_file(struct search *search, const char *path, const struct 
     start_candidate(search, path);
     count_file(&search->candidate, status);
     search->candidate.in_claimed_directory = folder.claimed_by != NULL;
-    if (status->st_size > 0 && !runs_is_never_trace(search->candidate.name)) {
+    if (runs_is_never_trace(search->candidate.name)) {
+        return;
+    }
+    if (status->st_size > 0) {
         attempt(search, examine_file);
         search->opened += !folder.claimed_by;
+    } else {
+        search->candidate.fault = detect_explain(BYTES(""), path);
     }
-    if (search->candidate.format && search->candidate.format != folder.claimed_by) {
+    if (!search->candidate.format || search->candidate.format != folder.claimed_by) {
         add_recording(search, search->candidate, folder.level > 0);
     }
 }
@@ -151,9 +212,10 @@ static path_vector list_folder(struct search *search, struct folder folder)
     path_vector paths = {0};
     struct arena *scratch = arena_create(search->arena);
     DIR *directory = path_open_directory(scratch, folder.path);
+    const char *fault = directory ? "the folder is empty; let the profiler finish, and check that the disk was not full"
+                                  : describe_errno(search->arena, "list");
     if (!directory && folder.level == 0) {
-        char text[128];
-        job_fail(ERROR_INPUT, "cannot list it: %s; check the path", strerror_r(errno, text, sizeof(text)));
+        job_fail(ERROR_INPUT, "%s", fault);
     }
     const char *slash = strcmp(folder.path, "/") == 0 ? "" : "/";
     for (const char *name; (name = path_next_name(directory)) && !must_give_up(search);) {
@@ -162,12 +224,20 @@ static path_vector list_folder(struct search *search, struct folder folder)
         VECTOR_PUSH(search->arena, &paths, path);
     }
     arena_destroy(scratch);
+    if (paths.count == 0 && folder.level > 0 && !search->found.incomplete) {
+        add_unreachable(search, folder.path, folder, fault);
+    }
     return paths;
 }
 
+/* A link such as "latest" would show a run twice, but one to a rank's folder is the only way to that rank. */
 static bool is_worth_entering(const char *path)
 {
-    return !bytes_is_any(bytes_of(path_base_name(path)), ANY_OF("node_modules", "site-packages", "__pycache__"));
+    const char *name = path_base_name(path);
+    struct stat status;
+    struct bytes digits;
+    return !bytes_is_any(bytes_of(name), ANY_OF("node_modules", "site-packages", "__pycache__")) &&
+           lstat(path, &status) == 0 && (!S_ISLNK(status.st_mode) || runs_place_in_name(name, &digits) != UNKNOWN);
 }
 
 /* XProf leaves HLO files beside a profile, and these must not claim its directory. */
@@ -197,13 +267,11 @@ static void search_folder(struct search *search, struct folder folder)
     for (size_t i = 0; i < paths.count && !must_give_up(search); i++) {
         struct stat status;
         if (stat(paths.items[i], &status) != 0) {
-            continue;
-        }
-        if (S_ISREG(status.st_mode)) {
+            add_unreachable(search, paths.items[i], folder, describe_errno(search->arena, "open"));
+        } else if (S_ISREG(status.st_mode)) {
             count_file(&whole, &status);
             consider_file(search, paths.items[i], &status, folder);
-        } else if (S_ISDIR(status.st_mode) && folder.level < DEEPEST_LEVEL && is_worth_entering(paths.items[i]) &&
-                   lstat(paths.items[i], &status) == 0 && !S_ISLNK(status.st_mode)) {
+        } else if (S_ISDIR(status.st_mode) && folder.level < DEEPEST_LEVEL && is_worth_entering(paths.items[i])) {
             VECTOR_PUSH(search->arena, &search->folders,
                         (struct folder){paths.items[i], folder.level + 1, folder.claimed_by});
         }
@@ -214,18 +282,28 @@ static void search_folder(struct search *search, struct folder folder)
     }
 }
 
-struct recordings runs_search_directory(struct arena *arena, const char *directory, enum search_effort effort)
+static void add_top_folder(struct search *search, const char *directory, uint32_t level)
 {
-    struct search search = {
-        .arena = arena, .effort = effort, .deadline = milliseconds_now() + QUICK_SEARCH_MILLISECONDS};
     struct bytes top = bytes_of(directory);
     while (top.size > 1 && bytes_ends_with(top, "/")) {
         top.size--;
     }
-    VECTOR_PUSH(arena, &search.folders, (struct folder){arena_copy(arena, top), 0, NULL});
-    for (size_t i = 0; i < search.folders.count && !must_give_up(&search); i++) {
-        search_folder(&search, search.folders.items[i]);
+    VECTOR_PUSH(search->arena, &search->folders, (struct folder){arena_copy(search->arena, top), level, NULL});
+}
+
+static void search_folders(struct search *search)
+{
+    for (size_t i = 0; i < search->folders.count && !must_give_up(search); i++) {
+        search_folder(search, search->folders.items[i]);
     }
+}
+
+struct recordings runs_search_directory(struct arena *arena, const char *directory, enum search_effort effort)
+{
+    struct search search = {
+        .arena = arena, .effort = effort, .deadline = milliseconds_now() + QUICK_SEARCH_MILLISECONDS};
+    add_top_folder(&search, directory, 0);
+    search_folders(&search);
     return search.found;
 }
 
@@ -234,19 +312,49 @@ static void free_matches(void *matches)
     globfree(matches);
 }
 
+static const glob_t *expand(struct arena *arena, const char *pattern)
+{
+    glob_t *matches = ARENA_NEW(arena, glob_t);
+    if (glob(pattern, GLOB_BRACE, NULL, matches) == GLOB_NOSPACE) {
+        job_fail(ERROR_MEMORY, "out of memory for the files that match it");
+    }
+    arena_defer(arena, free_matches, matches);
+    return matches;
+}
+
 struct recordings runs_search_pattern(struct arena *arena, const char *pattern)
 {
     struct search search = {.arena = arena, .effort = SEARCH_THOROUGHLY};
-    glob_t *matches = ARENA_NEW(arena, glob_t);
-    if (glob(pattern, 0, NULL, matches) != 0) {
-        return search.found;
-    }
-    arena_defer(arena, free_matches, matches);
-    for (size_t i = 0; i < matches->gl_pathc; i++) {
-        struct stat status;
-        if (stat(matches->gl_pathv[i], &status) == 0 && S_ISREG(status.st_mode)) {
-            consider_file(&search, matches->gl_pathv[i], &status, (struct folder){.level = 1});
+    const struct folder parent = {.level = 1};
+    const char *directory = path_directory(arena, pattern);
+    const size_t directory_size = (size_t)(path_base_name(pattern) - pattern);
+    if (euidaccess(directory, F_OK) == 0) {
+        /* A directory that is there means itself, whatever characters its name has. */
+        const char *literal = runs_escape_path(arena, arena_copy(arena, (struct bytes){pattern, directory_size}));
+        pattern = arena_format(arena, "%s%s", literal, pattern + directory_size);
+    } else {
+        /* A pattern matches nothing in a folder that cannot be entered, and does not say so. */
+        const glob_t *folders = expand(arena, directory);
+        for (size_t i = 0; i < folders->gl_pathc; i++) {
+            if (!path_is_file(folders->gl_pathv[i]) && euidaccess(folders->gl_pathv[i], R_OK | X_OK) != 0) {
+                add_unreachable(&search, folders->gl_pathv[i], parent, describe_errno(arena, "list"));
+            }
         }
+    }
+    const glob_t *matches = expand(arena, pattern);
+    for (size_t i = 0; i < matches->gl_pathc; i++) {
+        const char *path = matches->gl_pathv[i];
+        struct stat status;
+        if (stat(path, &status) != 0) {
+            add_unreachable(&search, path, parent, describe_errno(arena, "open"));
+        } else if (S_ISREG(status.st_mode)) {
+            consider_file(&search, path, &status, parent);
+        } else if (S_ISDIR(status.st_mode)) {
+            add_top_folder(&search, path, parent.level);
+        }
+    }
+    if (search.found.readable.count == 0) {
+        search_folders(&search);
     }
     return search.found;
 }

@@ -125,6 +125,7 @@ void kineto_finish_pools(struct kineto *kineto, const struct chrome_tracks *trac
 
 void kineto_take_key(struct kineto *kineto, struct bytes key, struct json *json);
 struct job_place kineto_find_place(struct bytes excerpt);
+void kineto_find_capture(struct arena *arena, struct source *source, struct capture *capture);
 
 /* Gives one rank of a merged file what the file's top-level keys said. It borrows from `file`. */
 void kineto_copy_facts(struct kineto *kineto, const struct kineto *file);

@@ -1,6 +1,8 @@
 /* Only keys that are known are read: the others may hold the environment, with its secrets. */
 #include "formats/torch/kineto.h"
 
+#include "base/tokens.h"
+
 static const struct {
     const char *key;
     enum recording_option option;
@@ -44,6 +46,31 @@ struct job_place kineto_find_place(struct bytes excerpt)
     const char *found = bytes_find(excerpt, key);
     const size_t offset = found ? (size_t)(found - excerpt.data) + strlen(key) : excerpt.size;
     return place_in(json_container(bytes_after(excerpt, offset)));
+}
+
+/* The number after the first `key`, times 10^shift; or UNKNOWN. */
+static int64_t first_number(struct bytes head, const char *key, int32_t shift)
+{
+    struct bytes rest = bytes_trim(bytes_after(head, bytes_before(head, key).size + strlen(key)));
+    rest = bytes_trim(bytes_before(bytes_take_until(&rest, ','), "}"));
+    int64_t number = 0;
+    return parse_scaled(rest, shift, &number) ? number : UNKNOWN;
+}
+
+void kineto_find_capture(struct arena *arena, struct source *source, struct capture *capture)
+{
+    (void)arena;
+    /* A lower "pid" is the number of a device. */
+    enum { LOWEST_PROCESS = 64 };
+    const struct bytes head = source_head(source);
+    /* Only the profiler's own file is sure to be on the wall clock, and it states its schema first. */
+    if (bytes_find(bytes_before(head, "\"traceEvents\""), "\"schemaVersion\"")) {
+        const int64_t base = first_number(head, "\"baseTimeNanoseconds\":", 0);
+        const int64_t time = first_number(head, "\"ts\":", 3);
+        const int64_t process = first_number(head, "\"pid\":", 0);
+        capture->start_ns = time >= 0 ? saturating_add(time, max_i64(base, 0)) : UNKNOWN;
+        capture->process = process >= LOWEST_PROCESS ? process : UNKNOWN;
+    }
 }
 
 static void take_log(struct kineto *kineto, struct json_value lines)

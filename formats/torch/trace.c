@@ -42,4 +42,5 @@ const struct format torch_trace_format = {
     .detect = chrome_detect,
     .read = read_trace,
     .find_place = kineto_find_place,
+    .find_capture = kineto_find_capture,
 };

@@ -202,6 +202,27 @@ static int64_t find_version(struct database *database, struct arena *scratch)
     return schema_version(database, scratch, table, "name", "EXPORT_SCHEMA_VERSION");
 }
 
+/* UNKNOWN where the table has no row. */
+static int64_t first_integer(struct database *database, struct arena *arena, const char *table, const char *column)
+{
+    struct rows *rows = database_scan(database, arena, table, (const char *const[]){column}, 1);
+    return database_next(rows) ? database_integer(rows, 0) : UNKNOWN;
+}
+
+static int64_t session_start(struct database *database, struct arena *arena)
+{
+    return first_integer(database, arena, "TARGET_INFO_SESSION_START_TIME", "utcEpochNs");
+}
+
+void nsys_database_find_capture(struct arena *arena, struct source *source, struct capture *capture)
+{
+    struct database *database = database_open(arena, source);
+    capture->start_ns = session_start(database, arena);
+    if (capture->start_ns != UNKNOWN) {
+        capture->duration_ns = max_i64(first_integer(database, arena, "ANALYSIS_DETAILS", "duration"), 0);
+    }
+}
+
 void nsys_database_read(const struct reading *reading, struct database *database)
 {
     struct rows *strings =
@@ -225,10 +246,5 @@ void nsys_database_read(const struct reading *reading, struct database *database
             find_unread_table(database, reading->scratch, ANY_OF("CUPTI_", "_API", "_EVENTS", "_METRICS"));
     }
     schema_report(reading->builder, reading->scratch, &schema);
-
-    struct rows *session = database_scan(database, reading->scratch, "TARGET_INFO_SESSION_START_TIME",
-                                         (const char *const[]){"utcEpochNs"}, 1);
-    if (database_next(session)) {
-        builder_facts(reading->builder)->clock_base_ns = database_integer(session, 0);
-    }
+    builder_facts(reading->builder)->clock_base_ns = session_start(database, reading->scratch);
 }

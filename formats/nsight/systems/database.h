@@ -6,6 +6,7 @@
 #include "wire/database.h"
 
 bool nsys_database_matches(const struct database *database);
+void nsys_database_find_capture(struct arena *arena, struct source *source, struct capture *capture);
 void nsys_database_read(const struct reading *reading, struct database *database);
 
 #endif

@@ -7,9 +7,11 @@
 #include "wire/protobuf.h"
 
 #include <lz4.h>
+#include <time.h>
 
 enum { TABLE_SECTION = 1, SECTION_NAME = 1, SECTION_OFFSET = 2, SECTION_SIZE = 3 };
-enum { OFFSETS_CODEC = 1, OFFSETS_STRINGS = 2, INTERFACE_HOST = 5, STRINGS_ITEM = 1 };
+enum { OFFSETS_CODEC = 1, OFFSETS_STRINGS = 2, INTERFACE_START = 4, INTERFACE_HOST = 5, STRINGS_ITEM = 1 };
+enum { HEADER_START = 17, HEADER_STOP = 18 };
 enum { MAGIC_BYTES = 8, TAIL_SEARCH_BYTES = 32, LZ4_BEST_RATIO = 255, HEADER_COUNT = 2 };
 
 /* A stretch of the file. Taking from it moves its start. */
@@ -222,4 +224,28 @@ static void read_report(const struct reading *reading)
     builder_facts(builder)->host = builder_string(builder, protobuf_find(interface, INTERFACE_HOST).bytes);
 }
 
-const struct format nsys_report_format = {.name = "nsys-rep", .detect = detect_report, .read = read_report};
+static void find_capture(struct arena *arena, struct source *source, struct capture *capture)
+{
+    struct report report = {.source = source, .arena = arena};
+    read_section_table(&report);
+    const struct bytes interface = read_extent(&report, find_section(&report, "UI Data"));
+    capture->host = arena_copy(arena, protobuf_find(interface, INTERFACE_HOST).bytes);
+    struct tm start = {0};
+    struct extent rest = find_section(&report, "Raw Sampling Data");
+    struct extent header;
+    if (strptime(arena_copy(arena, protobuf_find(interface, INTERFACE_START).bytes), "%Y-%m-%dT%H:%M:%S", &start) &&
+        take_extent(&rest, MAGIC_BYTES, &header) && take_sized(&report, &rest, &header)) {
+        const struct bytes fields = read_extent(&report, header);
+        capture->start_ns = saturating_multiply(timegm(&start), 1000000000);
+        capture->duration_ns =
+            max_i64((int64_t)(protobuf_find(fields, HEADER_STOP).value - protobuf_find(fields, HEADER_START).value), 0);
+    }
+}
+
+const struct format nsys_report_format = {
+    .name = "nsys-rep",
+    .detect = detect_report,
+    .read = read_report,
+    .find_capture = find_capture,
+    .capture_needs_seeking = true,
+};

@@ -6,8 +6,8 @@
 #include "tests/support/inspect.h"
 #include "tests/support/listing.h"
 #include "tests/support/packing.h"
+#include "tests/support/run_files.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 static const char three_slices[] = "[{'ph':'X','name':'a','ts':100,'dur':1},{'ph':'X','name':'b','ts':110,'dur':1},"
@@ -32,14 +32,6 @@ static const char *refusal_of(struct arena *arena, const char *path, const struc
     return arena_copy(arena, bytes_of(error.message));
 }
 
-static const char *write_under(struct arena *arena, const char *top, const char *name, struct bytes content)
-{
-    for (const char *slash = name; (slash = strchr(slash + 1, '/'));) {
-        mkdir(arena_format(arena, "%s/%.*s", top, (int)(slash - name), name), 0700);
-    }
-    return harness_write_file(arena, top, name, content);
-}
-
 /* One kernel, named like the file, at `rank` milliseconds. A negative rank is not stated. */
 static void write_rank(struct arena *arena, const char *top, const char *name, int rank)
 {
@@ -47,7 +39,7 @@ static void write_rank(struct arena *arena, const char *top, const char *name, i
     const char *text =
         arena_format(arena, "{%s'traceEvents':[{'ph':'X','cat':'kernel','name':'%s','pid':0,'tid':7,'ts':%d,'dur':1}]}",
                      place, name, 1000 * (rank + 2));
-    write_under(arena, top, name, chrome_text(arena, text));
+    run_files_write(arena, top, name, chrome_text(arena, text));
 }
 
 static const char *ranks_of(struct arena *arena, const struct trace *trace)
@@ -123,9 +115,9 @@ static void joins_the_ranks_of_a_job(struct arena *arena)
     write_rank(arena, top, "b.json", 0);
     write_rank(arena, top, "a.json", 1);
     write_rank(arena, top, "c.json", 3);
-    write_under(arena, top, "config.json", BYTES("{\"layers\": 2}"));
+    run_files_write(arena, top, "config.json", BYTES("{\"layers\": 2}"));
     write_rank(arena, top, "n_1.async_llm.1700000000000.pt.trace.json", -1);
-    write_under(arena, top, "train.log", BYTES("done\n"));
+    run_files_write(arena, top, "train.log", BYTES("done\n"));
     assert_string_equal(ranks_of(arena, open_trace(arena, top, NULL)), "0:b.json 1:a.json 3:c.json");
     assert_string_equal(ranks_of(arena, open_trace(arena, top, &(struct open_options){.ranks = "0,2-3"})),
                         "0:b.json 3:c.json");
@@ -147,7 +139,7 @@ static void goes_on_without_a_rank_that_is_unreadable(struct arena *arena)
     const char *top = harness_directory(arena);
     write_rank(arena, top, "rank0/trace.json", -1);
     write_rank(arena, top, "rank10/trace.json", -1);
-    write_under(arena, top, "rank2/trace.json", BYTES("{\"traceEvents\": [{"));
+    run_files_write(arena, top, "rank2/trace.json", BYTES("{\"traceEvents\": [{"));
     const struct trace *trace = open_trace(arena, top, NULL);
     assert_string_equal(ranks_of(arena, trace), "0:trace.json 10:trace.json");
     assert_contains(listing_warnings(arena, trace), "unreadable_rank");
@@ -170,25 +162,26 @@ static void opens_the_newest_xplane_and_not_its_json(struct arena *arena)
     const char *top = harness_directory(arena);
     const struct bytes profile = harness_read_file(arena, "samples/xla/softmax-fused.xplane.pb");
     const struct bytes json = harness_read_file(arena, "samples/xla/softmax-fused.trace.json.gz");
-    const char *newest = write_under(arena, top, "plugins/profile/2025_03_02_10_00_00/vm.xplane.pb", profile);
-    write_under(arena, top, "plugins/profile/2025_03_02_10_00_00/vm.trace.json.gz", json);
-    write_under(arena, top, "plugins/profile/2025_03_02_10_00_00/perfetto_trace.json.gz", json);
-    write_under(arena, top, "plugins/profile/2025_03_01_10_00_00/vm.xplane.pb", profile);
+    const char *newest = run_files_write(arena, top, "plugins/profile/2025_03_02_10_00_00/vm.xplane.pb", profile);
+    run_files_write(arena, top, "plugins/profile/2025_03_02_10_00_00/vm.trace.json.gz", json);
+    run_files_write(arena, top, "plugins/profile/2025_03_02_10_00_00/perfetto_trace.json.gz", json);
+    run_files_write(arena, top, "plugins/profile/2025_03_01_10_00_00/vm.xplane.pb", profile);
     const struct trace *trace = open_trace(arena, top, NULL);
     assert_string_equal(trace->path, newest);
     assert_string_equal(listing_warnings(arena, trace), "earlier_runs");
     assert_int_equal(open_find_runs(arena, top).count, 2);
 
-    write_under(arena, top, "plugins/profile/2025_03_02_10_00_00/other.xplane.pb", profile);
+    run_files_write(arena, top, "plugins/profile/2025_03_02_10_00_00/other.xplane.pb", profile);
     assert_string_equal(ranks_of(arena, open_trace(arena, top, NULL)), "0:other.xplane.pb 1:vm.xplane.pb");
 }
 
 static void warns_of_another_run_beside_the_files_of_rocprof(struct arena *arena)
 {
     const char *top = harness_directory(arena);
-    write_under(arena, top, "41_kernel_trace.csv",
-                harness_read_file(arena, "tests/data/amd/quotes/node1/41_kernel_trace.csv"));
-    write_under(arena, top, "41_results.pftrace", harness_read_file(arena, "tests/data/amd/interned-names.pftrace"));
+    run_files_write(arena, top, "41_kernel_trace.csv",
+                    harness_read_file(arena, "tests/data/amd/quotes/node1/41_kernel_trace.csv"));
+    run_files_write(arena, top, "41_results.pftrace",
+                    harness_read_file(arena, "tests/data/amd/interned-names.pftrace"));
     assert_lacks(listing_warnings(arena, open_trace(arena, top, NULL)), "other_runs");
     write_rank(arena, top, "other.json", -1);
     assert_contains(inspect_warning(open_trace(arena, top, NULL), "other_runs"), "other.json");
