@@ -157,8 +157,17 @@ static void deliver(struct delivery *delivery)
     }
 }
 
-static enum exit_status judge(const struct report *report, double fail_above_percent)
+static enum exit_status judge(const struct inputs *inputs, const struct report *report, double fail_above_percent)
 {
+    for (size_t side = 0; side < COUNT_OF(inputs->traces); side++) {
+        const struct trace *trace = inputs->traces[side];
+        for (uint32_t i = 0; i < trace->warning_count; i++) {
+            if (warning_types[trace->warnings[i].kind].loses_data) {
+                job_fail(ERROR_INPUT, "--fail-above cannot judge, as %c (%s) was lost in part: %s", side ? 'B' : 'A',
+                         inputs->settings->arguments.paths[side], trace->warnings[i].message);
+            }
+        }
+    }
     const double ratio = cell_number(report_find_scalar(report, "ratio"));
     if (isnan(ratio)) {
         job_fail(ERROR_INPUT, "--fail-above: these traces give no ratio to judge; check that both hold work");
@@ -198,5 +207,5 @@ enum exit_status run_report(struct arena *arena, const struct settings *settings
     }
     delivery.report = report;
     deliver(&delivery);
-    return isnan(settings->fail_above_percent) ? STATUS_DONE : judge(report, settings->fail_above_percent);
+    return isnan(settings->fail_above_percent) ? STATUS_DONE : judge(&inputs, report, settings->fail_above_percent);
 }
