@@ -49,7 +49,7 @@ static bool is_lost_recording(const struct shapes *shapes, const struct recordin
         return runs_is_session(file->path);
     }
     return !file->holds_other_data &&
-           (runs_is_profiler_name(file->name) ||
+           (runs_is_profiler_name(file->name) || (file->in_claimed_directory && strstr(file->name, "_trace.csv")) ||
             strings_find(shapes->known, bytes_of(runs_shape(shapes->arena, file->name))) != NO_INDEX);
 }
 

@@ -136,8 +136,8 @@ bool runs_is_session(const char *directory)
 bool runs_is_profiler_name(const char *name)
 {
     static const char *const endings[] = {
-        ".xplane.pb",   "trace.json",      ".nsys-rep", ".qdrep",      ".qdstrm",    ".ncu-rep",
-        ".pftrace",     ".perfetto-trace", ".rpd",      "_results.db", "_trace.csv", "counter_collection.csv",
+        ".xplane.pb",   "trace.json",      ".nsys-rep", ".qdrep",      ".qdstrm",          ".ncu-rep",
+        ".pftrace",     ".perfetto-trace", ".rpd",      "_results.db", "kernel_trace.csv", "counter_collection.csv",
         "pmc_perf.csv",
     };
     for (size_t i = 0; i < COUNT_OF(endings); i++) {

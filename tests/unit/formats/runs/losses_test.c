@@ -94,6 +94,7 @@ static const struct layout layouts[] = {
     {NSIGHT, {"t_0.nsys-rep", "t_1.nsys-rep"}, "t_2.qdstrm", "unreadable_rank"},
     {NSIGHT, {"report1.nsys-rep"}, "report2.nsys-rep", "unreadable_newest"},
     {NSIGHT, {"report1.nsys-rep"}, "report1.sqlite", NULL},
+    {NSIGHT, {"report1.nsys-rep"}, "report1_nvtx_pushpop_trace.csv", NULL},
     {ROCPD, {"41_results.db"}, "42_results.db", "unreadable_file"},
     {ROCPD, {"rank0/41_results.db"}, "rank1/42_results.db", "unreadable_rank"},
     {ROCPROF_CSV, {"41_kernel_trace.csv"}, "42_kernel_trace.csv", "unreadable_file"},
