@@ -35,6 +35,7 @@ struct signature {
     uint32_t content_count;
 
     text_key identity; /* equal for kernels that the alignment cannot tell apart */
+    text_key instance; /* the identity, and the name with its numbers */
     text_key label;    /* equal for kernels that reports add up */
     text_key form_key; /* what it computes and on what shapes, wherever in the program that is */
     text_key name_key; /* without the numbers that change between compilations */
@@ -146,6 +147,13 @@ static inline const struct detail *run_detail(const struct side *side, const str
 {
     const struct trace *trace = side->trace;
     return side->only_totals ? &trace->details[trace->totals[run->index].detail] : slice_detail(trace, run->slice);
+}
+
+/* A CPU runs HLO ops on whichever thread of its pool is free, and independent ones in any order. */
+static inline bool run_is_on_thread_pool(const struct side *side, const struct kernel_run *run)
+{
+    const struct trace *trace = side->trace;
+    return trace->basis == BASIS_HLO_OPS && trace->tracks[slice_track(trace, run->slice)].device == NO_INDEX;
 }
 
 static inline bool run_is_surplus(const struct side *side, const struct kernel_run *run)

@@ -123,6 +123,8 @@ struct gap lane_gap(const struct lane_pair *lanes, uint32_t index);
 /* The stages. */
 void align_by_name(struct aligner *aligner);
 void align_by_order(struct aligner *aligner);
+/* Pairs two lanes op by op, whatever their order. False, with nothing done, unless both hold the same ops. */
+bool align_unordered(struct aligner *aligner, const struct run_indexes runs[SIDE_COUNT]);
 void align_moved(struct aligner *aligner, size_t first_in_order);
 void fuse_by_contents(struct aligner *aligner, const struct lane_pair *lanes);
 void fuse_generated(struct aligner *aligner, const struct lane_pair *lanes);

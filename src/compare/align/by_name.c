@@ -68,11 +68,11 @@ static void pair_as_one(struct aligner *aligner, const struct registry *registry
     }
 }
 
-static void pair_namesakes(struct aligner *aligner, size_t key_offset, enum evidence evidence)
+static void pair_namesakes(struct aligner *aligner, size_t first_in_order, size_t key_offset, enum evidence evidence)
 {
     const bool totals = aligner->sides[0]->only_totals || aligner->sides[1]->only_totals;
     struct arena *scratch = arena_create(aligner->arena);
-    const struct registry registry = register_runs(scratch, aligner, 0, key_offset);
+    const struct registry registry = register_runs(scratch, aligner, first_in_order, key_offset);
     for (size_t i = 0; i < registry.lists.count; i++) {
         const struct namesakes *list = &registry.lists.items[i];
         if (list->alone[0] && list->alone[1]) {
@@ -89,23 +89,50 @@ void align_by_name(struct aligner *aligner)
         return;
     }
     if (aligner->sides[0]->trace->basis == BASIS_HLO_OPS) {
-        pair_namesakes(aligner, offsetof(struct signature, label), EVIDENCE_NAME);
+        pair_namesakes(aligner, 0, offsetof(struct signature, label), EVIDENCE_NAME);
     }
-    pair_namesakes(aligner, offsetof(struct signature, name_key), EVIDENCE_NAME);
+    pair_namesakes(aligner, 0, offsetof(struct signature, name_key), EVIDENCE_NAME);
     if (aligner->method == METHOD_HYBRID) {
-        pair_namesakes(aligner, offsetof(struct signature, short_key), EVIDENCE_SHORT_NAME);
+        pair_namesakes(aligner, 0, offsetof(struct signature, short_key), EVIDENCE_SHORT_NAME);
     }
 }
 
+bool align_unordered(struct aligner *aligner, const struct run_indexes runs[SIDE_COUNT])
+{
+    const size_t first_in_order = aligner->order.count;
+    aligner_place(aligner, 0, runs[0], EVIDENCE_FEWER_CALLS);
+    aligner_place(aligner, 1, runs[1], EVIDENCE_FEWER_CALLS);
+    struct arena *scratch = arena_create(aligner->arena);
+    const struct registry registry =
+        register_runs(scratch, aligner, first_in_order, offsetof(struct signature, identity));
+    bool same_ops = true;
+    for (size_t i = 0; i < registry.lists.count; i++) {
+        same_ops = same_ops && registry.lists.items[i].alone[0] && registry.lists.items[i].alone[1];
+    }
+    arena_destroy(scratch);
+    if (same_ops) {
+        pair_namesakes(aligner, first_in_order, offsetof(struct signature, instance), EVIDENCE_ORDER);
+        pair_namesakes(aligner, first_in_order, offsetof(struct signature, identity), EVIDENCE_ORDER);
+    } else {
+        aligner->order.count = first_in_order;
+    }
+    return same_ops;
+}
+
 /* A kernel counts as moved when both sides have equally many left over, and those are most of its runs.
- * A few left over on each side are more likely dropped here and added there. */
+ * A few left over on each side are more likely dropped here and added there, except on a thread pool. */
 static void pair_moved(struct aligner *aligner, size_t first_in_order, size_t key_offset)
 {
     struct arena *scratch = arena_create(aligner->arena);
     const struct registry registry = register_runs(scratch, aligner, first_in_order, key_offset);
     for (size_t i = 0; i < registry.lists.count; i++) {
         const struct namesakes *list = &registry.lists.items[i];
-        if (list->alone[0] == list->alone[1] && (uint64_t)list->alone[0] * 4 > list->all) {
+        if (!list->alone[0] || list->alone[0] != list->alone[1]) {
+            continue;
+        }
+        const struct side *side = aligner->sides[0];
+        if ((uint64_t)list->alone[0] * 4 > list->all ||
+            run_is_on_thread_pool(side, &side->runs[registry.places[list->first[0]].run])) {
             pair_in_turn(aligner, &registry, list, EVIDENCE_MOVED);
         }
     }

@@ -113,6 +113,11 @@ static void place_lanes(struct aligner *aligner, const struct lane_pair *lanes)
 static void align_lanes(struct walk *walk, struct arena *scratch, const struct part *part)
 {
     struct aligner *aligner = walk->aligner;
+    const struct side *first = aligner->sides[0];
+    if (aligner->method == METHOD_HYBRID && run_is_on_thread_pool(first, &first->runs[part->runs[0].items[0]]) &&
+        align_unordered(aligner, part->runs)) {
+        return;
+    }
     struct lane_pair lanes = {.pieces = {pieces_make(scratch, &walk->maker, 0, part->runs[0]),
                                          pieces_make(scratch, &walk->maker, 1, part->runs[1])}};
     const link_vector links = find_links(walk, lanes.pieces);

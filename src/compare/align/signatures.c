@@ -251,6 +251,7 @@ static uint32_t find_signature(struct reader *reader, const struct origin *origi
     signature.form_key = key_mix(signature.contents_key ? signature.contents_key : signature.name_key,
                                  signature.shapes_key + signature.rematerialized);
     signature.identity = key_of((struct bytes){(const char *)parts, sizeof(parts)});
+    signature.instance = key_mix(signature.identity, key_of(bytes_of(signature.name)));
     VECTOR_PUSH(reader->arena, &side->signatures, signature);
     return fresh;
 }

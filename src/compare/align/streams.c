@@ -26,11 +26,10 @@ struct streams {
     size_t count;
 };
 
-/* A CPU runs HLO ops on whichever thread of its pool is free. */
 static int64_t stream_key(const struct side *side, uint32_t run)
 {
-    const uint32_t track = slice_track(side->trace, side->runs[run].slice);
-    return side->trace->basis == BASIS_HLO_OPS && side->trace->tracks[track].device == NO_INDEX ? -1 : (int64_t)track;
+    return run_is_on_thread_pool(side, &side->runs[run]) ? -1
+                                                         : (int64_t)slice_track(side->trace, side->runs[run].slice);
 }
 
 static int by_falling_size(const void *a, const void *b, const void *context)

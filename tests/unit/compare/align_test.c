@@ -210,6 +210,35 @@ static void two_steps_of_one_trace_compare(struct arena *arena)
     assert_int_equal(compare_partner(comparison, 1, kernels[0]), NO_INDEX);
 }
 
+/* Each letter is an HLO op, and they run one after another on two threads of a CPU. */
+static struct trace *thread_pool_trace(struct arena *arena, const char *letters)
+{
+    struct sketch sketch = sketch_start(arena);
+    for (int64_t i = 0; letters[i]; i++) {
+        const char *name = arena_format(arena, "%s.%d", letters[i] < 'c' ? "dot" : "add", letters[i]);
+        const uint32_t op = builder_hlo_op(sketch.builder, sketch_string(&sketch, "1"), sketch_string(&sketch, name));
+        builder_edit_hlo_op(sketch.builder, op)->shape =
+            sketch_string(&sketch, arena_format(arena, "f32[%d]", letters[i] < 'c' ? 1 : letters[i]));
+        sketch.detail = (struct detail){.known = DETAIL_HLO_OP, .hlo_op = op};
+        sketch.thread = (uint64_t)(1 + i % 2);
+        sketch_host(&sketch, KIND_HLO_OP, name, 100 * i, 100);
+    }
+    return sketch_finish(&sketch);
+}
+
+static const char *thread_pool_rows(struct arena *arena, const char *a, const char *b)
+{
+    return comparing_rows(
+        arena, comparing_traces(arena, thread_pool_trace(arena, a), thread_pool_trace(arena, b), METHOD_HYBRID));
+}
+
+static void order_means_nothing_on_a_thread_pool(struct arena *arena)
+{
+    assert_string_equal(thread_pool_rows(arena, "abcdabcd", "dbacbadc"), "0=2 1=1 2=3 3=0 4=5 5=4 6=7 7=6");
+    /* With a further op in B they are aligned by order, and the one call that moved still finds its partner. */
+    assert_lacks(thread_pool_rows(arena, "acdacdacdacd", "acdacdacdadce"), "-");
+}
+
 static void the_methods_differ(struct arena *arena)
 {
     const char *a = "gemm_a norm add mul gemm_a last";
@@ -290,6 +319,7 @@ int main(void)
         TEST(further_steps_are_left_over),
         TEST(decode_pairs_with_decode_of_the_same_batch),
         TEST(two_steps_of_one_trace_compare),
+        TEST(order_means_nothing_on_a_thread_pool),
         TEST(the_methods_differ),
         TEST(unrelated_runs_are_called_so),
         TEST(totals_pair_by_name),
