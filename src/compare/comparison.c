@@ -45,23 +45,54 @@ static text_key fingerprint(const struct side *side)
     return key;
 }
 
-static void align(struct arena *arena, struct comparison *comparison)
+static void read_sides(struct arena *arena, struct side sides[SIDE_COUNT], const struct scope *a, const struct scope *b,
+                       enum side_extent extent)
 {
-    struct arena *scratch = arena_create(arena);
-    const struct side *sides = comparison->sides;
+    side_read(arena, &sides[SIDE_A], a, extent);
+    side_read(arena, &sides[SIDE_B], b, extent);
+    side_mark_on_both_sides(arena, &sides[SIDE_A], &sides[SIDE_B]);
+    side_mark_on_both_sides(arena, &sides[SIDE_B], &sides[SIDE_A]);
+}
+
+static bool goes_by_name(const struct side sides[SIDE_COUNT], enum compare_method method)
+{
+    return method == METHOD_NAME || sides[SIDE_A].only_totals || sides[SIDE_B].only_totals;
+}
+
+static struct aligner aligned(struct arena *arena, const struct side sides[SIDE_COUNT], enum compare_method method)
+{
     const bool swapped = fingerprint(&sides[SIDE_B]) < fingerprint(&sides[SIDE_A]);
     struct aligner aligner;
-    aligner_start(&aligner, scratch, comparison->method, &sides[swapped], &sides[!swapped]);
-    if (comparison->method == METHOD_NAME || sides[SIDE_A].only_totals || sides[SIDE_B].only_totals) {
-        comparison->method = METHOD_NAME;
-        align_by_name(&aligner);
-        comparison->unrelated = !aligner.bonds.count && sides[SIDE_A].run_count && sides[SIDE_B].run_count;
-    } else {
-        align_by_order(&aligner);
-        comparison->unrelated = aligner_finds_unrelated(&aligner);
-        if (comparison->unrelated) {
-            aligner_dissolve(&aligner, swapped, EVIDENCE_UNRELATED);
-        }
+    aligner_start(&aligner, arena, method, &sides[swapped], &sides[!swapped]);
+    (goes_by_name(sides, method) ? align_by_name : align_by_order)(&aligner);
+    return aligner;
+}
+
+/* It goes by the hybrid alignment of all kernels, which is mostly the one at hand. */
+static double relatedness_of(const struct aligner *aligner)
+{
+    const struct side *const *sides = aligner->sides;
+    if (aligner->method == METHOD_HYBRID && !sides[0]->narrowed && !sides[1]->narrowed) {
+        return aligner_relatedness(aligner);
+    }
+    struct arena *scratch = arena_create(aligner->arena);
+    struct side wholes[SIDE_COUNT];
+    read_sides(scratch, wholes, sides[0]->scope, sides[1]->scope, SIDE_WHOLE);
+    const struct aligner of_wholes = aligned(scratch, wholes, METHOD_HYBRID);
+    const double relatedness = aligner_relatedness(&of_wholes);
+    arena_destroy(scratch);
+    return relatedness;
+}
+
+static void align(struct arena *arena, struct comparison *comparison, enum compare_method method)
+{
+    struct arena *scratch = arena_create(arena);
+    struct aligner aligner = aligned(scratch, comparison->sides, method);
+    comparison->method = goes_by_name(comparison->sides, method) ? METHOD_NAME : method;
+    comparison->relatedness = relatedness_of(&aligner);
+    comparison->unrelated = comparison->relatedness < LEAST_RELATEDNESS;
+    if (comparison->unrelated && method != METHOD_NAME) {
+        aligner_dissolve(&aligner, aligner.sides[0] != &comparison->sides[SIDE_A], EVIDENCE_UNRELATED);
     }
     aligner_make_rows(&aligner, arena, comparison);
     arena_destroy(scratch);
@@ -112,13 +143,9 @@ struct comparison *compare_scopes(struct arena *arena, const struct scope *a, co
                                   enum compare_method method)
 {
     struct comparison *comparison = ARENA_NEW(arena, struct comparison);
-    comparison->method = method;
     job_stage("aligning");
-    side_read(arena, &comparison->sides[SIDE_A], a);
-    side_read(arena, &comparison->sides[SIDE_B], b);
-    side_mark_on_both_sides(arena, &comparison->sides[SIDE_A], &comparison->sides[SIDE_B]);
-    side_mark_on_both_sides(arena, &comparison->sides[SIDE_B], &comparison->sides[SIDE_A]);
-    align(arena, comparison);
+    read_sides(arena, comparison->sides, a, b, SIDE_FILTERED);
+    align(arena, comparison, method);
     comparison_give_reasons(arena, comparison);
     for (uint32_t side = 0; side < SIDE_COUNT; side++) {
         count_paired(comparison, &comparison->sides[side]);

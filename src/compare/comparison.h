@@ -129,9 +129,16 @@ struct row {
     double confidence;
 };
 
+/* Two programs that call the same libraries mostly stay below a third, and two runs of one program stay above it even
+ * where half of each recording is missing from the other. */
+#define LEAST_RELATEDNESS (1.0 / 3)
+
 struct comparison {
     enum compare_method method; /* METHOD_NAME when a side has only totals, whatever was asked for */
-    bool unrelated;
+    /* From 0 to 1: the share of their work that the two runs have in common, whatever the method and whatever kernels
+     * a filter hides. NAN when a run has no kernels. */
+    double relatedness;
+    bool unrelated; /* it is below LEAST_RELATEDNESS; nothing is then paired, unless METHOD_NAME was asked for */
     struct side sides[SIDE_COUNT];
     struct row *rows; /* by device, step, stream and place */
     uint32_t row_count;

@@ -153,9 +153,17 @@ static void totals_compare_with_a_timeline(struct arena *arena)
 
 static void different_models_are_unrelated(struct arena *arena)
 {
-    static const char *const paths[] = {TORCH("bert-h100"),    TORCH("qwen-h100"),  TORCH("qwen3-moe-b300"),
-                                        TORCH("a100-alexnet"), TORCH("dlrm-rank0"), TORCH("vllm-decode-hipgraph"),
-                                        TRACES "amd/v3-llama"};
+    static const char *const paths[] = {TORCH("bert-h100"),
+                                        TORCH("qwen-h100"),
+                                        TORCH("qwen3-moe-b300"),
+                                        TORCH("a100-alexnet"),
+                                        TORCH("dlrm-rank0"),
+                                        TORCH("vllm-decode-hipgraph"),
+                                        TORCH("vit-h100"),
+                                        TORCH("ddp-a100-nccl"),
+                                        TRACES "amd/v3-llama",
+                                        TRACES "xla/tpu-v5-train.hlo_stats.json.gz",
+                                        TRACES "xla/vllm-tpu-qwen3-after.trace.json.gz"};
     const struct trace *traces[COUNT_OF(paths)];
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
         traces[i] = reports_open(arena, paths[i]);

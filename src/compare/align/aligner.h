@@ -129,7 +129,7 @@ void align_moved(struct aligner *aligner, size_t first_in_order);
 void fuse_by_contents(struct aligner *aligner, const struct lane_pair *lanes);
 void fuse_generated(struct aligner *aligner, const struct lane_pair *lanes);
 void explain_gaps(struct aligner *aligner, const struct lane_pair *lanes);
-bool aligner_finds_unrelated(const struct aligner *aligner);
+double aligner_relatedness(const struct aligner *aligner);
 void aligner_make_rows(const struct aligner *aligner, struct arena *arena, struct comparison *comparison);
 
 #endif

@@ -320,7 +320,17 @@ static struct kernel_run run_of_total(struct reader *reader, const struct total 
     };
 }
 
-void side_read(struct arena *arena, struct side *side, const struct scope *scope)
+static bool is_in_whole(const struct side *side, uint32_t index)
+{
+    if (!side->only_totals) {
+        return scope_in_whole(side->scope, side->trace->kernels.items[index]);
+    }
+    const struct total *total = &side->trace->totals[index];
+    return trace_total_is_kernel(side->trace, total) &&
+           (total->device == NO_INDEX || scope_has_device(side->scope, total->device));
+}
+
+void side_read(struct arena *arena, struct side *side, const struct scope *scope, enum side_extent extent)
 {
     const struct trace *trace = scope->trace;
     struct arena *scratch = arena_create(arena);
@@ -338,9 +348,12 @@ void side_read(struct arena *arena, struct side *side, const struct scope *scope
     VECTOR(struct kernel_run) runs = {0};
     for (uint32_t i = 0; i < count; i++) {
         job_check_every(i);
-        if (side->only_totals
-                ? trace_total_is_kernel(trace, &trace->totals[i]) && scope_has_total(scope, &trace->totals[i])
-                : scope_has(scope, trace->kernels.items[i])) {
+        const bool shown = side->only_totals ? trace_total_is_kernel(trace, &trace->totals[i]) &&
+                                                   scope_has_total(scope, &trace->totals[i])
+                                             : scope_has(scope, trace->kernels.items[i]);
+        const bool hidden = !shown && is_in_whole(side, i);
+        side->narrowed = side->narrowed || hidden;
+        if (shown || (hidden && extent == SIDE_WHOLE)) {
             struct kernel_run run = side->only_totals ? run_of_total(&reader, &trace->totals[i])
                                                       : run_of_slice(&reader, trace->kernels.items[i]);
             /* Totals come straight from a file, and their sum must still fit. */
@@ -350,8 +363,6 @@ void side_read(struct arena *arena, struct side *side, const struct scope *scope
             side->ns += run.ns;
             side->calls += run.calls;
             VECTOR_PUSH(arena, &runs, run);
-        } else if (!side->only_totals) {
-            side->narrowed = side->narrowed || scope_in_whole(scope, trace->kernels.items[i]);
         }
     }
     side->runs = runs.items;

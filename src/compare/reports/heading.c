@@ -91,15 +91,15 @@ void heading_add_pairing(struct report *report, const struct comparison *compari
     reporting_add_for_scripts(report, "a_basis", UNIT_TEXT, cell_text(kernel_basis_name(a->trace->basis)));
     reporting_add_for_scripts(report, "b_basis", UNIT_TEXT, cell_text(kernel_basis_name(b->trace->basis)));
     reporting_add_for_scripts(report, "unrelated", UNIT_TEXT, cell_flag(comparison->unrelated));
+    reporting_add_for_scripts(report, "relatedness", UNIT_PERCENT, cell_real(100 * comparison->relatedness));
     for (size_t i = 0; i < COUNT_OF(shares); i++) {
         reporting_add_for_scripts(report, shares[i].id, UNIT_PERCENT, cell_real(shares[i].percent));
     }
     if (comparison->unrelated) {
-        report_add_note(report, "%s",
-                        comparison->method == METHOD_NAME
-                            ? "These runs have no kernel name in common, so nothing is paired."
-                            : "These runs are unrelated: too little of them corresponds, so nothing is paired. The "
-                              "method 'name' pairs any names that they share.");
+        report_add_note(report, "These runs are unrelated: they have %s of their work in common, so %s",
+                        floored_percent(100 * comparison->relatedness).text,
+                        a->paired_calls ? "kernels of one name need not do the same work."
+                                        : "nothing is paired. The method 'name' pairs any names that they share.");
     } else if (comparison->row_count) {
         report_add_note(report, "%s%s%s: %s of %s paired, %s by time",
                         headline ? headline_basis_name(headline->basis) : "", headline ? " · " : "",
