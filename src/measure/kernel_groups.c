@@ -7,8 +7,8 @@
 #include "measure/event_context.h"
 #include "measure/kernel_statistics.h"
 
-/* What tells the rows apart, of a slice or of a total. */
-struct subject {
+/* What tells the groups apart, of a slice or of a total. */
+struct member {
     slice_id slice; /* NO_INDEX for a total */
     string_id name;
     const struct detail *detail;
@@ -20,34 +20,34 @@ struct grouper {
     const struct trace *trace;
     enum kernel_grouping grouping;
     struct strings *keys; /* those that do not fit a number */
-    struct map row_of_key;
-    VECTOR(struct kernel_group) rows;
+    struct map group_of_key;
+    VECTOR(struct kernel_group) groups;
     string_id metric_name; /* of totals */
 };
 
-static enum kernel_class class_of(const struct trace *trace, const struct subject *subject)
+static enum kernel_class class_of(const struct trace *trace, const struct member *member)
 {
-    return subject->total ? trace_total_class(trace, subject->total) : slice_class(trace, subject->slice);
+    return member->total ? trace_total_class(trace, member->total) : slice_class(trace, member->slice);
 }
 
-static uint32_t device_of(const struct trace *trace, const struct subject *subject)
+static uint32_t device_of(const struct trace *trace, const struct member *member)
 {
-    return subject->total ? subject->total->device : slice_device(trace, subject->slice);
+    return member->total ? member->total->device : slice_device(trace, member->slice);
 }
 
-static string_id op_of(const struct trace *trace, const struct subject *subject)
+static string_id op_of(const struct trace *trace, const struct member *member)
 {
-    const uint32_t hlo_op = detail_hlo_op(subject->detail);
+    const uint32_t hlo_op = detail_hlo_op(member->detail);
     if (trace->basis == BASIS_HLO_OPS && hlo_op != NO_INDEX) {
         return trace->hlo_ops[hlo_op].framework_op;
     }
-    return subject->total ? subject->detail->scope : slice_op_name(trace, subject->slice);
+    return member->total ? member->detail->scope : slice_op_name(trace, member->slice);
 }
 
-static struct bytes scope_of(const struct trace *trace, const struct subject *subject)
+static struct bytes scope_of(const struct trace *trace, const struct member *member)
 {
-    return subject->total ? event_context_scope_of_op(strings_bytes(trace->strings, op_of(trace, subject)))
-                          : event_context_scope(trace, subject->slice);
+    return member->total ? event_context_scope_of_op(strings_bytes(trace->strings, op_of(trace, member)))
+                         : event_context_scope(trace, member->slice);
 }
 
 static uint32_t launch_key(struct grouper *grouper, const struct detail *detail)
@@ -57,23 +57,23 @@ static uint32_t launch_key(struct grouper *grouper, const struct detail *detail)
     return strings_intern(grouper->keys, (struct bytes){(const char *)launch, sizeof(launch)});
 }
 
-static uint64_t key_of(struct grouper *grouper, const struct subject *subject)
+static uint64_t key_of(struct grouper *grouper, const struct member *member)
 {
     const struct trace *trace = grouper->trace;
     switch (grouper->grouping) {
     case KERNELS_BY_NAME:
         /* Programs reuse op names for unrelated ops. */
-        return map_pair(subject->name, trace->basis == BASIS_HLO_OPS ? detail_hlo_op(subject->detail) : 0);
+        return map_pair(member->name, trace->basis == BASIS_HLO_OPS ? detail_hlo_op(member->detail) : 0);
     case KERNELS_BY_LAUNCH:
-        return map_pair(subject->name, launch_key(grouper, subject->detail));
+        return map_pair(member->name, launch_key(grouper, member->detail));
     case KERNELS_BY_CLASS:
-        return class_of(trace, subject);
+        return class_of(trace, member);
     case KERNELS_BY_OP:
-        return op_of(trace, subject);
+        return op_of(trace, member);
     case KERNELS_BY_SCOPE:
-        return strings_intern(grouper->keys, scope_of(trace, subject));
+        return strings_intern(grouper->keys, scope_of(trace, member));
     case KERNELS_BY_DEVICE:
-        return device_of(trace, subject);
+        return device_of(trace, member);
     }
     return 0;
 }
@@ -93,30 +93,30 @@ static const char *device_label(const struct grouper *grouper, uint32_t index)
     return buffer_text(&label);
 }
 
-static const char *label_of(const struct grouper *grouper, const struct subject *subject)
+static const char *label_of(const struct grouper *grouper, const struct member *member)
 {
     const struct trace *trace = grouper->trace;
     switch (grouper->grouping) {
     case KERNELS_BY_CLASS:
-        return kernel_class_name(class_of(trace, subject));
+        return kernel_class_name(class_of(trace, member));
     case KERNELS_BY_OP:
-        return op_of(trace, subject) ? trace_text(trace, op_of(trace, subject)) : "(no op)";
+        return op_of(trace, member) ? trace_text(trace, op_of(trace, member)) : "(no op)";
     case KERNELS_BY_SCOPE:
-        return scope_of(trace, subject).size ? arena_copy(grouper->arena, scope_of(trace, subject)) : "(no scope)";
+        return scope_of(trace, member).size ? arena_copy(grouper->arena, scope_of(trace, member)) : "(no scope)";
     case KERNELS_BY_DEVICE:
-        return device_label(grouper, device_of(trace, subject));
+        return device_label(grouper, device_of(trace, member));
     default:
-        return trace_text(trace, subject->name);
+        return trace_text(trace, member->name);
     }
 }
 
-static struct kernel_group new_row(const struct grouper *grouper, const struct subject *subject)
+static struct kernel_group new_group(const struct grouper *grouper, const struct member *member)
 {
     const struct trace *trace = grouper->trace;
-    struct kernel_group row = {
-        .name = label_of(grouper, subject),
-        .kernel_class = class_of(trace, subject),
-        .class_name = kernel_class_name(class_of(trace, subject)),
+    struct kernel_group group = {
+        .name = label_of(grouper, member),
+        .kernel_class = class_of(trace, member),
+        .class_name = kernel_class_name(class_of(trace, member)),
         .op_count = UNKNOWN,
         .total_ns = UNKNOWN,
         .mean_ns = NAN,
@@ -131,30 +131,31 @@ static struct kernel_group new_row(const struct grouper *grouper, const struct s
         .longest = NO_INDEX,
         .longest_of_op = NO_INDEX,
     };
-    row.short_name = row.name;
+    group.short_name = group.name;
     if (kernel_grouping_is_by_kernel(grouper->grouping)) {
-        const uint32_t hlo_op = detail_hlo_op(subject->detail);
-        row.short_name = trace_short_name(trace, subject->name);
-        row.demangled_name = trace_demangled_name(trace, subject->name);
+        const uint32_t hlo_op = detail_hlo_op(member->detail);
+        group.short_name = trace_short_name(trace, member->name);
+        group.demangled_name = trace_demangled_name(trace, member->name);
         if (trace->basis == BASIS_HLO_OPS && hlo_op != NO_INDEX) {
-            row.program = trace_known_text(trace, trace->hlo_ops[hlo_op].module_name);
+            group.program = trace_known_text(trace, trace->hlo_ops[hlo_op].module_name);
         } else if (trace->basis == BASIS_GPU_KERNELS) {
-            row.tensor_cores = names_tensor_core_use(row.demangled_name, row.kernel_class);
+            group.tensor_cores = names_tensor_core_use(group.demangled_name, group.kernel_class);
         }
     }
-    return row;
+    return group;
 }
 
-static uint32_t row_of(struct grouper *grouper, const struct subject *subject)
+static uint32_t group_of(struct grouper *grouper, const struct member *member)
 {
-    const uint32_t row = map_get_or_put(&grouper->row_of_key, key_of(grouper, subject), (uint32_t)grouper->rows.count);
-    if (row == grouper->rows.count) {
-        VECTOR_PUSH(grouper->arena, &grouper->rows, new_row(grouper, subject));
+    const uint32_t group =
+        map_get_or_put(&grouper->group_of_key, key_of(grouper, member), (uint32_t)grouper->groups.count);
+    if (group == grouper->groups.count) {
+        VECTOR_PUSH(grouper->arena, &grouper->groups, new_group(grouper, member));
     } else if (!kernel_grouping_is_by_kernel(grouper->grouping) &&
-               grouper->rows.items[row].kernel_class != class_of(grouper->trace, subject)) {
-        grouper->rows.items[row].class_name = NULL;
+               grouper->groups.items[group].kernel_class != class_of(grouper->trace, member)) {
+        grouper->groups.items[group].class_name = NULL;
     }
-    return row;
+    return group;
 }
 
 static struct grouper start_grouping(struct arena *arena, struct arena *scratch, const struct trace *trace,
@@ -165,12 +166,12 @@ static struct grouper start_grouping(struct arena *arena, struct arena *scratch,
 
 static struct kernel_groups *finish_grouping(const struct grouper *grouper, const struct scope *scope)
 {
-    struct kernel_groups *rows = ARENA_NEW(grouper->arena, struct kernel_groups);
-    *rows = (struct kernel_groups){scope, grouper->grouping, grouper->rows.items, grouper->rows.count};
+    struct kernel_groups *groups = ARENA_NEW(grouper->arena, struct kernel_groups);
+    *groups = (struct kernel_groups){scope, grouper->grouping, grouper->groups.items, grouper->groups.count};
     if (grouper->metric_name) {
-        VECTOR_PUSH(grouper->arena, &rows->metric_names, grouper->metric_name);
+        VECTOR_PUSH(grouper->arena, &groups->metric_names, grouper->metric_name);
     }
-    return rows;
+    return groups;
 }
 
 static struct kernel_groups *group_slices(struct arena *arena, const struct scope *scope, struct slice_list slices,
@@ -179,22 +180,23 @@ static struct kernel_groups *group_slices(struct arena *arena, const struct scop
     const struct trace *trace = scope->trace;
     struct arena *scratch = arena_create(arena);
     struct grouper grouper = start_grouping(arena, scratch, trace, grouping);
-    uint32_t *rows = ARENA_ARRAY(scratch, uint32_t, slices.count);
+    uint32_t *groups = ARENA_ARRAY(scratch, uint32_t, slices.count);
     for (size_t index = 0; index < slices.count; index++) {
         job_check_every(index);
         const slice_id slice = slices.items[index];
-        rows[index] = row_of(&grouper, &(struct subject){slice, slice_name(trace, slice), slice_detail(trace, slice)});
-        grouper.rows.items[rows[index]].count++;
+        groups[index] =
+            group_of(&grouper, &(struct member){slice, slice_name(trace, slice), slice_detail(trace, slice)});
+        grouper.groups.items[groups[index]].count++;
     }
     slice_id *calls = ARENA_ARRAY(arena, slice_id, slices.count);
-    size_t *next = ARENA_ARRAY(scratch, size_t, grouper.rows.count + 1);
-    for (size_t row = 0; row < grouper.rows.count; row++) {
-        const size_t count = (size_t)grouper.rows.items[row].count;
-        grouper.rows.items[row].calls = (struct slice_list){calls + next[row], count};
-        next[row + 1] = next[row] + count;
+    size_t *next = ARENA_ARRAY(scratch, size_t, grouper.groups.count + 1);
+    for (size_t group = 0; group < grouper.groups.count; group++) {
+        const size_t count = (size_t)grouper.groups.items[group].count;
+        grouper.groups.items[group].calls = (struct slice_list){calls + next[group], count};
+        next[group + 1] = next[group] + count;
     }
     for (size_t index = 0; index < slices.count; index++) {
-        calls[next[rows[index]]++] = slices.items[index];
+        calls[next[groups[index]]++] = slices.items[index];
     }
     arena_destroy(scratch);
     struct kernel_groups *grouped = finish_grouping(&grouper, scope);
@@ -202,23 +204,23 @@ static struct kernel_groups *group_slices(struct arena *arena, const struct scop
     return grouped;
 }
 
-static void add_total(struct kernel_group *row, const struct total *total, bool first)
+static void add_total(struct kernel_group *group, const struct total *total, bool first)
 {
     const bool alone = total->self_ps == UNKNOWN || total->self_ps == total->total_ps;
     const int64_t shortest = alone ? total->min_ns : UNKNOWN;
     const int64_t longest = alone ? total->max_ns : UNKNOWN;
-    row->count = known_sum(row->count, total->count);
-    row->total_ns = known_sum(first ? 0 : row->total_ns, picoseconds_to_ns(total_own_ps(total)));
-    row->min_ns = first ? shortest : min_i64(row->min_ns, shortest);
-    row->max_ns = first                                          ? longest
-                  : row->max_ns == UNKNOWN || longest == UNKNOWN ? UNKNOWN
-                                                                 : max_i64(row->max_ns, longest);
-    row->mean_ns =
-        row->count > 0 && row->total_ns != UNKNOWN ? (double)row->total_ns / (double)row->count : (double)NAN;
+    group->count = known_sum(group->count, total->count);
+    group->total_ns = known_sum(first ? 0 : group->total_ns, picoseconds_to_ns(total_own_ps(total)));
+    group->min_ns = first ? shortest : min_i64(group->min_ns, shortest);
+    group->max_ns = first                                            ? longest
+                    : group->max_ns == UNKNOWN || longest == UNKNOWN ? UNKNOWN
+                                                                     : max_i64(group->max_ns, longest);
+    group->mean_ns =
+        group->count > 0 && group->total_ns != UNKNOWN ? (double)group->total_ns / (double)group->count : (double)NAN;
 }
 
-/* The mean over the calls of a row's totals. A file of totals has one metric at most. */
-static void add_metric(struct grouper *grouper, struct kernel_group *row, const struct total *total)
+/* The mean over the calls of a group's totals. A file of totals has one metric at most. */
+static void add_metric(struct grouper *grouper, struct kernel_group *group, const struct total *total)
 {
     if (!grouper->metric_name) {
         grouper->metric_name = total->metric_name;
@@ -226,12 +228,13 @@ static void add_metric(struct grouper *grouper, struct kernel_group *row, const 
     if (!total->metric_name || total->metric_name != grouper->metric_name || total->count <= 0) {
         return;
     }
-    if (row->metric_count == 0) {
-        row->metrics = ARENA_NEW(grouper->arena, struct metric_mean);
-        row->metric_count = 1;
+    if (group->metric_count == 0) {
+        group->metrics = ARENA_NEW(grouper->arena, struct metric_mean);
+        group->metric_count = 1;
     }
-    row->metrics->calls += (double)total->count;
-    row->metrics->value += (total->metric_value - row->metrics->value) * (double)total->count / row->metrics->calls;
+    group->metrics->calls += (double)total->count;
+    group->metrics->value +=
+        (total->metric_value - group->metrics->value) * (double)total->count / group->metrics->calls;
 }
 
 /* Sets the time of all totals, in the scope or not. */
@@ -252,13 +255,13 @@ static struct kernel_groups *group_totals(struct arena *arena, const struct scop
             *whole_ns = saturating_add(*whole_ns, picoseconds_to_ns(total_own_ps(total)));
         }
         if (scope_has_total(scope, total)) {
-            const struct subject subject = {NO_INDEX, total->name, &trace->details[total->detail], total};
-            const size_t rows_before = grouper.rows.count;
-            const uint32_t row = row_of(&grouper, &subject);
-            add_total(&grouper.rows.items[row], total, row == rows_before);
-            add_metric(&grouper, &grouper.rows.items[row], total);
-            if (row == rows_before && kernel_grouping_is_by_kernel(grouping)) {
-                grouper.rows.items[row].op = trace_known_text(trace, op_of(trace, &subject));
+            const struct member member = {NO_INDEX, total->name, &trace->details[total->detail], total};
+            const size_t groups_before = grouper.groups.count;
+            const uint32_t group = group_of(&grouper, &member);
+            add_total(&grouper.groups.items[group], total, group == groups_before);
+            add_metric(&grouper, &grouper.groups.items[group], total);
+            if (group == groups_before && kernel_grouping_is_by_kernel(grouping)) {
+                grouper.groups.items[group].op = trace_known_text(trace, op_of(trace, &member));
             }
         }
     }
@@ -266,7 +269,7 @@ static struct kernel_groups *group_totals(struct arena *arena, const struct scop
     return finish_grouping(&grouper, scope);
 }
 
-static int compare_rows(const void *a, const void *b, const void *context)
+static int compare_groups(const void *a, const void *b, const void *context)
 {
     (void)context;
     const struct kernel_group *first = a;
@@ -281,25 +284,25 @@ static int64_t add_known(int64_t sum, int64_t value)
 }
 
 /* Shares are of `whole_ns`, or of all groups when that is UNKNOWN. */
-static struct kernel_groups *rank_rows(struct arena *arena, struct kernel_groups *rows, int64_t whole_ns)
+static struct kernel_groups *rank_groups(struct arena *arena, struct kernel_groups *groups, int64_t whole_ns)
 {
-    sort_items(arena, rows->items, rows->count, sizeof(*rows->items), compare_rows, NULL);
-    rows->calls = rows->total_ns = rows->count ? UNKNOWN : 0;
-    for (size_t index = 0; index < rows->count; index++) {
-        rows->calls = add_known(rows->calls, rows->items[index].count);
-        rows->total_ns = add_known(rows->total_ns, rows->items[index].total_ns);
+    sort_items(arena, groups->items, groups->count, sizeof(*groups->items), compare_groups, NULL);
+    groups->calls = groups->total_ns = groups->count ? UNKNOWN : 0;
+    for (size_t index = 0; index < groups->count; index++) {
+        groups->calls = add_known(groups->calls, groups->items[index].count);
+        groups->total_ns = add_known(groups->total_ns, groups->items[index].total_ns);
     }
-    rows->whole_ns = whole_ns == UNKNOWN ? rows->total_ns : whole_ns;
-    for (size_t index = 0; index < rows->count; index++) {
-        rows->items[index].share = percent_of(rows->items[index].total_ns, rows->whole_ns);
+    groups->whole_ns = whole_ns == UNKNOWN ? groups->total_ns : whole_ns;
+    for (size_t index = 0; index < groups->count; index++) {
+        groups->items[index].share = percent_of(groups->items[index].total_ns, groups->whole_ns);
     }
-    return rows;
+    return groups;
 }
 
 struct kernel_groups *kernel_groups_of_slices(struct arena *arena, const struct scope *scope, struct slice_list slices,
                                               enum kernel_grouping grouping)
 {
-    return rank_rows(arena, group_slices(arena, scope, slices, grouping), UNKNOWN);
+    return rank_groups(arena, group_slices(arena, scope, slices, grouping), UNKNOWN);
 }
 
 struct kernel_groups *kernel_groups_of_scope(struct arena *arena, const struct scope *scope,
@@ -308,8 +311,8 @@ struct kernel_groups *kernel_groups_of_scope(struct arena *arena, const struct s
     const struct slice_list kernels = scope->trace->kernels;
     if (kernels.count == 0) {
         int64_t whole_ns;
-        struct kernel_groups *rows = group_totals(arena, scope, grouping, &whole_ns);
-        return rank_rows(arena, rows, whole_ns);
+        struct kernel_groups *groups = group_totals(arena, scope, grouping, &whole_ns);
+        return rank_groups(arena, groups, whole_ns);
     }
     index_vector chosen = {0};
     VECTOR_RESERVE(arena, &chosen, kernels.count);
@@ -325,7 +328,8 @@ struct kernel_groups *kernel_groups_of_scope(struct arena *arena, const struct s
             time_sum_add(&whole, scope, kernel);
         }
     }
-    struct kernel_groups *rows = group_slices(arena, scope, (struct slice_list){chosen.items, chosen.count}, grouping);
+    struct kernel_groups *groups =
+        group_slices(arena, scope, (struct slice_list){chosen.items, chosen.count}, grouping);
     VECTOR_RELEASE(arena, &chosen);
-    return rank_rows(arena, rows, time_sum_ns(whole));
+    return rank_groups(arena, groups, time_sum_ns(whole));
 }

@@ -46,7 +46,7 @@ struct kernel_group {
     struct cost_rates rates;
 
     enum kernel_class kernel_class;
-    struct slice_list calls; /* by start; empty for a row of totals */
+    struct slice_list calls; /* by start; empty for a group of totals */
     slice_id longest;
     slice_id longest_of_op;      /* among the calls that `op` launched; NO_INDEX for totals */
     struct metric_mean *metrics; /* by column */

@@ -11,9 +11,9 @@ struct weighted_mean {
     double weight;
 };
 
-/* Sums by string id, which start again with each row. */
+/* Sums by string id, which start again with each group. */
 struct named_sum {
-    size_t row_number;
+    size_t group_number;
     double sum;
     int64_t count;
     double highest;
@@ -23,30 +23,30 @@ struct named_sum {
 struct measurer {
     struct arena *arena;
     struct arena *scratch;
-    struct kernel_groups *rows;
+    struct kernel_groups *groups;
     const struct scope *scope;
-    size_t row_number;
+    size_t group_number;
     integer_vector durations;
     index_vector touched;
     struct named_sum *sums;
     struct map column_of_metric;
 };
 
-static void measure_times(struct measurer *measurer, struct kernel_group *row)
+static void measure_times(struct measurer *measurer, struct kernel_group *group)
 {
     const struct scope *scope = measurer->scope;
-    VECTOR_RESERVE(measurer->scratch, &measurer->durations, row->calls.count);
+    VECTOR_RESERVE(measurer->scratch, &measurer->durations, group->calls.count);
     int64_t *durations = measurer->durations.items;
     size_t count = 0;
     struct time_sum total = {0};
-    row->longest = row->calls.items[0];
-    for (size_t index = 0; index < row->calls.count; index++) {
+    group->longest = group->calls.items[0];
+    for (size_t index = 0; index < group->calls.count; index++) {
         job_check_every(index + 1);
-        const slice_id call = row->calls.items[index];
+        const slice_id call = group->calls.items[index];
         if (!slice_has_flag(scope->trace, call, SLICE_NO_DURATION | SLICE_REPAIRED)) {
             const int64_t duration = scope_timed_duration(scope, call);
-            row->longest = duration > row->max_ns ? call : row->longest;
-            row->max_ns = max_i64(row->max_ns, duration);
+            group->longest = duration > group->max_ns ? call : group->longest;
+            group->max_ns = max_i64(group->max_ns, duration);
             time_sum_add(&total, scope, call);
             durations[count++] = duration;
         }
@@ -56,18 +56,18 @@ static void measure_times(struct measurer *measurer, struct kernel_group *row)
     }
     sort_integers(measurer->scratch, durations, count);
     const size_t middle = count / 2;
-    row->total_ns = time_sum_ns(total);
-    row->mean_ns = (double)row->total_ns / (double)count;
-    row->median_ns = ((double)durations[count - 1 - middle] + (double)durations[middle]) / 2;
-    row->p95_ns = durations[(count * 95 + 99) / 100 - 1];
-    row->min_ns = durations[0];
+    group->total_ns = time_sum_ns(total);
+    group->mean_ns = (double)group->total_ns / (double)count;
+    group->median_ns = ((double)durations[count - 1 - middle] + (double)durations[middle]) / 2;
+    group->p95_ns = durations[(count * 95 + 99) / 100 - 1];
+    group->min_ns = durations[0];
 }
 
 static void add_named(struct measurer *measurer, string_id name, double value, slice_id call)
 {
     struct named_sum *sum = &measurer->sums[name];
-    if (sum->row_number != measurer->row_number) {
-        *sum = (struct named_sum){.row_number = measurer->row_number};
+    if (sum->group_number != measurer->group_number) {
+        *sum = (struct named_sum){.group_number = measurer->group_number};
         VECTOR_PUSH(measurer->scratch, &measurer->touched, name);
     }
     if (sum->count == 0 || value > sum->highest) {
@@ -80,17 +80,17 @@ static void add_named(struct measurer *measurer, string_id name, double value, s
 
 static void start_sums(struct measurer *measurer)
 {
-    measurer->row_number++;
+    measurer->group_number++;
     measurer->touched.count = 0;
 }
 
-static void measure_ops(struct measurer *measurer, struct kernel_group *row)
+static void measure_ops(struct measurer *measurer, struct kernel_group *group)
 {
     const struct trace *trace = measurer->scope->trace;
     start_sums(measurer);
-    for (size_t index = 0; index < row->calls.count; index++) {
+    for (size_t index = 0; index < group->calls.count; index++) {
         job_check_every(index + 1);
-        const slice_id call = row->calls.items[index];
+        const slice_id call = group->calls.items[index];
         const enum slice_kind kind = slice_kind(trace, call);
         const string_id op = kind == KIND_HLO_OP ? event_context_framework_op(trace, call) : slice_op_name(trace, call);
         if (op && kind != KIND_FRAMEWORK_OP) {
@@ -100,11 +100,11 @@ static void measure_ops(struct measurer *measurer, struct kernel_group *row)
     for (size_t index = 0; index < measurer->touched.count; index++) {
         const string_id op = measurer->touched.items[index];
         const int64_t time = round_to_i64(measurer->sums[op].sum);
-        if (!row->op || time > row->op_ns) {
-            row->op = trace_text(trace, op);
-            row->op_ns = time;
-            row->longest_of_op = measurer->sums[op].highest_call;
-            row->op_count = (int64_t)measurer->touched.count;
+        if (!group->op || time > group->op_ns) {
+            group->op = trace_text(trace, op);
+            group->op_ns = time;
+            group->longest_of_op = measurer->sums[op].highest_call;
+            group->op_count = (int64_t)measurer->touched.count;
         }
     }
 }
@@ -122,17 +122,17 @@ static double mean_of(struct weighted_mean mean)
     return mean.weight > 0 ? mean.sum / mean.weight : (double)NAN;
 }
 
-static void measure_details(const struct scope *scope, struct kernel_group *row, bool one_kernel)
+static void measure_details(const struct scope *scope, struct kernel_group *group, bool one_kernel)
 {
     const struct trace *trace = scope->trace;
-    const struct detail *shown = slice_detail(trace, row->longest);
+    const struct detail *shown = slice_detail(trace, group->longest);
     struct weighted_mean occupancy = {0};
     struct weighted_mean compute = {0};
     struct weighted_mean memory = {0};
     struct cost_sum costs = {0};
-    for (size_t index = 0; index < row->calls.count; index++) {
+    for (size_t index = 0; index < group->calls.count; index++) {
         job_check_every(index + 1);
-        const slice_id call = row->calls.items[index];
+        const slice_id call = group->calls.items[index];
         const struct detail *detail = slice_detail(trace, call);
         const double weight = (double)max_i64(1, scope_timed_duration(scope, call));
         add_weighted(&occupancy, detail->known & DETAIL_OCCUPANCY, detail->occupancy_percent, weight);
@@ -144,17 +144,17 @@ static void measure_details(const struct scope *scope, struct kernel_group *row,
             cost_sum_add(&costs, &cost, slice_duration(trace, call));
         }
         if (detail != shown) {
-            row->varying |= memcmp(detail->grid, shown->grid, sizeof(detail->grid)) != 0 ? DETAIL_GRID : 0;
-            row->varying |= memcmp(detail->block, shown->block, sizeof(detail->block)) != 0 ? DETAIL_BLOCK : 0;
-            row->varying |= detail->registers != shown->registers ? DETAIL_REGISTERS : 0;
-            row->varying |= detail->shared_bytes != shown->shared_bytes ? DETAIL_SHARED_BYTES : 0;
+            group->varying |= memcmp(detail->grid, shown->grid, sizeof(detail->grid)) != 0 ? DETAIL_GRID : 0;
+            group->varying |= memcmp(detail->block, shown->block, sizeof(detail->block)) != 0 ? DETAIL_BLOCK : 0;
+            group->varying |= detail->registers != shown->registers ? DETAIL_REGISTERS : 0;
+            group->varying |= detail->shared_bytes != shown->shared_bytes ? DETAIL_SHARED_BYTES : 0;
         }
     }
-    row->occupancy = mean_of(occupancy);
-    row->compute_throughput = mean_of(compute);
-    row->memory_throughput = mean_of(memory);
-    row->rates = cost_sum_rates(&costs);
-    row->launch = one_kernel ? shown : NULL;
+    group->occupancy = mean_of(occupancy);
+    group->compute_throughput = mean_of(compute);
+    group->memory_throughput = mean_of(memory);
+    group->rates = cost_sum_rates(&costs);
+    group->launch = one_kernel ? shown : NULL;
 }
 
 static int compare_metric_columns(const void *a, const void *b, const void *context)
@@ -163,16 +163,16 @@ static int compare_metric_columns(const void *a, const void *b, const void *cont
     return COMPARE_VALUES(((const struct metric_mean *)a)->column, ((const struct metric_mean *)b)->column);
 }
 
-static void measure_metrics(struct measurer *measurer, struct kernel_group *row)
+static void measure_metrics(struct measurer *measurer, struct kernel_group *group)
 {
-    index_vector *names = &measurer->rows->metric_names;
+    index_vector *names = &measurer->groups->metric_names;
     start_sums(measurer);
-    for (size_t index = 0; index < row->calls.count; index++) {
+    for (size_t index = 0; index < group->calls.count; index++) {
         job_check_every(index + 1);
-        const struct metric_list metrics = slice_metrics(measurer->scope->trace, row->calls.items[index]);
+        const struct metric_list metrics = slice_metrics(measurer->scope->trace, group->calls.items[index]);
         for (size_t at = 0; at < metrics.count; at++) {
             if (isfinite(metrics.items[at].value)) {
-                add_named(measurer, metrics.items[at].name, metrics.items[at].value, row->calls.items[index]);
+                add_named(measurer, metrics.items[at].name, metrics.items[at].value, group->calls.items[index]);
             }
         }
     }
@@ -187,32 +187,32 @@ static void measure_metrics(struct measurer *measurer, struct kernel_group *row)
         means[index] = (struct metric_mean){column, sum->sum / (double)sum->count, (double)sum->count};
     }
     sort_items(measurer->scratch, means, measurer->touched.count, sizeof(*means), compare_metric_columns, NULL);
-    row->metrics = means;
-    row->metric_count = measurer->touched.count;
+    group->metrics = means;
+    group->metric_count = measurer->touched.count;
 }
 
-void kernel_groups_measure(struct arena *arena, struct kernel_groups *rows)
+void kernel_groups_measure(struct arena *arena, struct kernel_groups *groups)
 {
-    const struct trace *trace = rows->scope->trace;
+    const struct trace *trace = groups->scope->trace;
     struct arena *scratch = arena_create(arena);
     struct measurer measurer = {
         .arena = arena,
         .scratch = scratch,
-        .rows = rows,
-        .scope = rows->scope,
+        .groups = groups,
+        .scope = groups->scope,
         .sums = ARENA_ARRAY(scratch, struct named_sum, strings_count(trace->strings)),
         .column_of_metric = {.arena = scratch},
     };
-    for (size_t index = 0; index < rows->count; index++) {
+    for (size_t index = 0; index < groups->count; index++) {
         job_check_every(index);
-        struct kernel_group *row = &rows->items[index];
-        measure_times(&measurer, row);
-        measure_details(rows->scope, row, kernel_grouping_is_by_kernel(rows->grouping));
-        if (rows->grouping != KERNELS_BY_OP) {
-            measure_ops(&measurer, row);
+        struct kernel_group *group = &groups->items[index];
+        measure_times(&measurer, group);
+        measure_details(groups->scope, group, kernel_grouping_is_by_kernel(groups->grouping));
+        if (groups->grouping != KERNELS_BY_OP) {
+            measure_ops(&measurer, group);
         }
         if (trace->metric_count > 0) {
-            measure_metrics(&measurer, row);
+            measure_metrics(&measurer, group);
         }
     }
     arena_destroy(scratch);

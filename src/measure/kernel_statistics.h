@@ -5,6 +5,6 @@
 #include "measure/kernel_groups.h"
 
 /* Fills in groups that have only their names and calls. */
-void kernel_groups_measure(struct arena *arena, struct kernel_groups *rows);
+void kernel_groups_measure(struct arena *arena, struct kernel_groups *groups);
 
 #endif

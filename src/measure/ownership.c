@@ -16,7 +16,7 @@ struct row_state {
     bool longest_launched;
 };
 
-struct summing {
+struct attribution {
     struct arena *arena;
     struct arena *scratch;
     const struct scope *scope;
@@ -28,65 +28,65 @@ struct summing {
     VECTOR(struct row_state) states;
 };
 
-static slice_id member_around(const struct summing *summing, slice_id slice)
+static slice_id member_around(const struct attribution *attribution, slice_id slice)
 {
-    return host_member_around(summing->scope->trace, summing->host.enclosing, slice);
+    return host_member_around(attribution->scope->trace, attribution->host.enclosing, slice);
 }
 
-static slice_id owner_of(const struct summing *summing, slice_id work)
+static slice_id owner_of(const struct attribution *attribution, slice_id work)
 {
-    const struct trace *trace = summing->scope->trace;
+    const struct trace *trace = attribution->scope->trace;
     const slice_id launch = slice_host_launch(trace, work);
     /* An op around a graph's launch does not own the kernels that it replays. */
-    if (summing->rules->kinds != KIND_BIT(KIND_FRAMEWORK_OP) && launch != NO_INDEX &&
-        summing->host.enclosing[launch] != NO_INDEX) {
-        return summing->host.enclosing[launch];
+    if (attribution->rules->kinds != KIND_BIT(KIND_FRAMEWORK_OP) && launch != NO_INDEX &&
+        attribution->host.enclosing[launch] != NO_INDEX) {
+        return attribution->host.enclosing[launch];
     }
     const slice_id owner = slice_owner(trace, work);
-    return owner == NO_INDEX ? NO_INDEX : summing->host.enclosing[owner];
+    return owner == NO_INDEX ? NO_INDEX : attribution->host.enclosing[owner];
 }
 
-static void mark_members(struct summing *summing)
+static void mark_members(struct attribution *attribution)
 {
-    const struct trace *trace = summing->scope->trace;
+    const struct trace *trace = attribution->scope->trace;
     for (slice_id slice = 0; slice < trace->slice_count; slice++) {
         job_check_every(slice);
-        const bool member = summing->host.enclosing[slice] == slice;
-        summing->marks[slice] = member && scope_has_properties(summing->scope, slice) ? MARK_NEEDED : 0;
+        const bool member = attribution->host.enclosing[slice] == slice;
+        attribution->marks[slice] = member && scope_has_properties(attribution->scope, slice) ? MARK_NEEDED : 0;
     }
 }
 
 /* Leaves each work's owner in row_of, until the owners have rows. */
-static void find_owners(struct summing *summing)
+static void find_owners(struct attribution *attribution)
 {
-    const struct scope *scope = summing->scope;
+    const struct scope *scope = attribution->scope;
     const struct trace *trace = scope->trace;
     for (uint32_t device = 0; device < trace->device_count; device++) {
         const struct slice_list work = trace->devices[device].work;
         for (size_t index = 0; index < work.count; index++) {
             job_check_every(index);
             const slice_id slice = work.items[index];
-            const slice_id owner = owner_of(summing, slice);
+            const slice_id owner = owner_of(attribution, slice);
             const bool counts = scope_has_properties(scope, slice);
-            summing->result->row_of[slice] = counts ? owner : NO_INDEX;
+            attribution->result->row_of[slice] = counts ? owner : NO_INDEX;
             if (owner != NO_INDEX) {
                 const bool whole = counts && scope_duration(scope, slice) == slice_duration(trace, slice);
-                summing->launched_ns[owner] += counts ? scope_timed_duration(scope, slice) : 0;
-                summing->marks[owner] |= (counts ? MARK_LAUNCHED | MARK_NEEDED : 0) | (whole ? 0 : MARK_CUT);
+                attribution->launched_ns[owner] += counts ? scope_timed_duration(scope, slice) : 0;
+                attribution->marks[owner] |= (counts ? MARK_LAUNCHED | MARK_NEEDED : 0) | (whole ? 0 : MARK_CUT);
             }
         }
     }
 }
 
-static void pass_outward(struct summing *summing)
+static void pass_outward(struct attribution *attribution)
 {
-    for (slice_id slice = summing->scope->trace->slice_count; slice-- > 0;) {
+    for (slice_id slice = attribution->scope->trace->slice_count; slice-- > 0;) {
         job_check_every(slice);
-        const slice_id parent = summing->marks[slice] ? member_around(summing, slice) : NO_INDEX;
+        const slice_id parent = attribution->marks[slice] ? member_around(attribution, slice) : NO_INDEX;
         if (parent != NO_INDEX) {
-            summing->marks[parent] |= summing->marks[slice];
-            if (summing->launched_ns) {
-                summing->launched_ns[parent] += summing->launched_ns[slice];
+            attribution->marks[parent] |= attribution->marks[slice];
+            if (attribution->launched_ns) {
+                attribution->launched_ns[parent] += attribution->launched_ns[slice];
             }
         }
     }
@@ -100,17 +100,17 @@ static struct owned_time *time_of_row(struct arena *arena, struct ownership *own
     return &ownership->times.items[row];
 }
 
-static bool counts(const struct summing *summing, slice_id member)
+static bool counts(const struct attribution *attribution, slice_id member)
 {
-    return summing->marks[member] & MARK_LAUNCHED || scope_has_properties(summing->scope, member);
+    return attribution->marks[member] & MARK_LAUNCHED || scope_has_properties(attribution->scope, member);
 }
 
-static void add_call(struct summing *summing, const struct owned_call *call, uint32_t row)
+static void add_call(struct attribution *attribution, const struct owned_call *call, uint32_t row)
 {
-    const struct trace *trace = summing->scope->trace;
-    struct owned_time *time = &summing->result->times.items[row];
-    struct row_state *state = &summing->states.items[row];
-    const int64_t duration = scope_duration(summing->scope, call->slice);
+    const struct trace *trace = attribution->scope->trace;
+    struct owned_time *time = &attribution->result->times.items[row];
+    struct row_state *state = &attribution->states.items[row];
+    const int64_t duration = scope_duration(attribution->scope, call->slice);
     const bool recursive = time->calls > 0 && call->parent != NO_INDEX &&
                            slice_track(trace, state->outermost) == slice_track(trace, call->slice) &&
                            slice_start(trace, call->slice) < slice_end(trace, state->outermost) &&
@@ -129,35 +129,35 @@ static void add_call(struct summing *summing, const struct owned_call *call, uin
         state->longest_launched = launched;
     }
     time->calls++;
-    time->host_self_ns += summing->host.self_ns[call->slice];
+    time->host_self_ns += attribution->host.self_ns[call->slice];
 }
 
-static void sum_member(struct summing *summing, slice_id slice)
+static void sum_member(struct attribution *attribution, slice_id slice)
 {
-    struct ownership *result = summing->result;
-    const slice_id parent = member_around(summing, slice);
+    struct ownership *result = attribution->result;
+    const slice_id parent = member_around(attribution, slice);
     if (parent == NO_INDEX) {
-        const bool in_whole = summing->marks[slice] & MARK_NEEDED || scope_in_whole(summing->scope, slice);
-        result->host_whole_ns += in_whole ? scope_duration(summing->scope, slice) : 0;
+        const bool in_whole = attribution->marks[slice] & MARK_NEEDED || scope_in_whole(attribution->scope, slice);
+        result->host_whole_ns += in_whole ? scope_duration(attribution->scope, slice) : 0;
     }
-    if (!(summing->marks[slice] & MARK_NEEDED)) {
+    if (!(attribution->marks[slice] & MARK_NEEDED)) {
         return;
     }
     const struct owned_call call = {
         .slice = slice,
         .parent = parent,
         .parent_row = parent == NO_INDEX ? NO_INDEX : result->row_of[parent],
-        .launched_ns = summing->launched_ns ? summing->launched_ns[slice] : 0,
-        .whole = !(summing->marks[slice] & MARK_CUT),
+        .launched_ns = attribution->launched_ns ? attribution->launched_ns[slice] : 0,
+        .whole = !(attribution->marks[slice] & MARK_CUT),
     };
-    const uint32_t row = summing->rules->row_of_call(summing->rules->context, &call);
+    const uint32_t row = attribution->rules->row_of_call(attribution->rules->context, &call);
     result->row_of[slice] = row;
-    time_of_row(summing->arena, result, row);
-    while (summing->states.count <= row) {
-        VECTOR_PUSH(summing->scratch, &summing->states, (struct row_state){0});
+    time_of_row(attribution->arena, result, row);
+    while (attribution->states.count <= row) {
+        VECTOR_PUSH(attribution->scratch, &attribution->states, (struct row_state){0});
     }
-    if (counts(summing, slice)) {
-        add_call(summing, &call, row);
+    if (counts(attribution, slice)) {
+        add_call(attribution, &call, row);
     }
 }
 
@@ -180,10 +180,10 @@ void ownership_add_work(struct arena *arena, struct ownership *ownership, slice_
     }
 }
 
-static void sum_work(struct summing *summing)
+static void sum_work(struct attribution *attribution)
 {
-    const struct trace *trace = summing->scope->trace;
-    struct ownership *result = summing->result;
+    const struct trace *trace = attribution->scope->trace;
+    struct ownership *result = attribution->result;
     for (uint32_t device = 0; device < trace->device_count; device++) {
         const struct slice_list work = trace->devices[device].work;
         for (size_t index = 0; index < work.count; index++) {
@@ -192,9 +192,9 @@ static void sum_work(struct summing *summing)
             const slice_id owner = result->row_of[slice];
             if (owner != NO_INDEX) {
                 add_own_work(&result->times.items[result->row_of[owner]], result, slice, result->row_of[owner]);
-            } else if (scope_has_properties(summing->scope, slice)) {
-                const uint32_t row = summing->rules->row_of_orphan(summing->rules->context, slice);
-                ownership_add_work(summing->arena, result, slice, row);
+            } else if (scope_has_properties(attribution->scope, slice)) {
+                const uint32_t row = attribution->rules->row_of_orphan(attribution->rules->context, slice);
+                ownership_add_work(attribution->arena, result, slice, row);
             }
         }
     }
@@ -222,7 +222,7 @@ struct ownership *ownership_sum(struct arena *arena, const struct scope *scope, 
 {
     const struct trace *trace = scope->trace;
     struct arena *scratch = arena_create(arena);
-    struct summing summing = {
+    struct attribution attribution = {
         .arena = arena,
         .scratch = scratch,
         .scope = scope,
@@ -232,16 +232,16 @@ struct ownership *ownership_sum(struct arena *arena, const struct scope *scope, 
         .launched_ns = trace->device_count ? ARENA_ARRAY(scratch, int64_t, trace->slice_count) : NULL,
         .marks = ARENA_ARRAY(scratch, uint8_t, trace->slice_count),
     };
-    mark_members(&summing);
-    find_owners(&summing);
-    pass_outward(&summing);
+    mark_members(&attribution);
+    find_owners(&attribution);
+    pass_outward(&attribution);
     for (slice_id slice = 0; slice < trace->slice_count; slice++) {
         job_check_every(slice);
-        if (summing.host.enclosing[slice] == slice) {
-            sum_member(&summing, slice);
+        if (attribution.host.enclosing[slice] == slice) {
+            sum_member(&attribution, slice);
         }
     }
-    sum_work(&summing);
+    sum_work(&attribution);
     arena_destroy(scratch);
-    return summing.result;
+    return attribution.result;
 }

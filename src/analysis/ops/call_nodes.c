@@ -9,7 +9,7 @@
 /* Every path inverted is quadratic in the depth, so callers are followed only while this many steps last. */
 enum { MOST_INVERTING_STEPS = 500000 };
 
-struct growing {
+struct tree_builder {
     struct arena *arena;
     const struct trace *trace;
     struct strings *names;
@@ -18,110 +18,113 @@ struct growing {
     VECTOR(struct call_node) nodes;
 };
 
-static struct growing start_growing(struct arena *arena, const struct trace *trace)
+static struct tree_builder start_tree_builder(struct arena *arena, const struct trace *trace)
 {
-    return (struct growing){arena, trace, strings_create(arena), {arena}, {arena}};
+    return (struct tree_builder){arena, trace, strings_create(arena), {arena}, {arena}};
 }
 
-static uint32_t child_named(struct growing *growing, uint32_t parent, string_id name, const char *kind)
+static uint32_t child_named(struct tree_builder *tree_builder, uint32_t parent, string_id name, const char *kind)
 {
-    const uint32_t node = map_get_or_put(&growing->node_of_key, map_pair(parent, name), (uint32_t)growing->nodes.count);
-    if (node == growing->nodes.count) {
-        VECTOR_PUSH(growing->arena, &growing->nodes,
-                    (struct call_node){strings_text(growing->names, name), kind, parent, {.longest = NO_INDEX}});
+    const uint32_t node =
+        map_get_or_put(&tree_builder->node_of_key, map_pair(parent, name), (uint32_t)tree_builder->nodes.count);
+    if (node == tree_builder->nodes.count) {
+        VECTOR_PUSH(tree_builder->arena, &tree_builder->nodes,
+                    (struct call_node){strings_text(tree_builder->names, name), kind, parent, {.longest = NO_INDEX}});
     }
     return node;
 }
 
-static struct call_nodes finish_growing(struct growing *growing, const struct ownership *ownership)
+static struct call_nodes finish_tree_builder(struct tree_builder *tree_builder, const struct ownership *ownership)
 {
-    map_release(&growing->name_of_string);
-    map_release(&growing->node_of_key);
-    return (struct call_nodes){growing->nodes.items, growing->nodes.count, ownership};
+    map_release(&tree_builder->name_of_string);
+    map_release(&tree_builder->node_of_key);
+    return (struct call_nodes){tree_builder->nodes.items, tree_builder->nodes.count, ownership};
 }
 
-static string_id plain_name(struct growing *growing, string_id recorded)
+static string_id plain_name(struct tree_builder *tree_builder, string_id recorded)
 {
-    string_id name = map_get(&growing->name_of_string, recorded);
+    string_id name = map_get(&tree_builder->name_of_string, recorded);
     if (name == NO_INDEX) {
-        struct buffer text = {.arena = growing->arena};
-        names_append_plain_call(&text, strings_bytes(growing->trace->strings, recorded));
-        name = strings_intern(growing->names, buffer_bytes(&text));
-        arena_release(growing->arena, text.data);
-        map_put(&growing->name_of_string, recorded, name);
+        struct buffer text = {.arena = tree_builder->arena};
+        names_append_plain_call(&text, strings_bytes(tree_builder->trace->strings, recorded));
+        name = strings_intern(tree_builder->names, buffer_bytes(&text));
+        arena_release(tree_builder->arena, text.data);
+        map_put(&tree_builder->name_of_string, recorded, name);
     }
     return name;
 }
 
 static uint32_t node_of_call(void *context, const struct owned_call *call)
 {
-    struct growing *growing = context;
-    const string_id name = plain_name(growing, slice_name(growing->trace, call->slice));
-    return child_named(growing, call->parent_row, name, slice_kind_name(slice_kind(growing->trace, call->slice)));
+    struct tree_builder *tree_builder = context;
+    const string_id name = plain_name(tree_builder, slice_name(tree_builder->trace, call->slice));
+    return child_named(tree_builder, call->parent_row, name,
+                       slice_kind_name(slice_kind(tree_builder->trace, call->slice)));
 }
 
 static uint32_t node_of_orphan(void *context, slice_id work)
 {
     (void)work;
-    struct growing *growing = context;
-    return child_named(growing, NO_INDEX, strings_intern(growing->names, BYTES("(launched by none of these)")), NULL);
+    struct tree_builder *tree_builder = context;
+    return child_named(tree_builder, NO_INDEX,
+                       strings_intern(tree_builder->names, BYTES("(launched by none of these)")), NULL);
 }
 
 struct call_nodes call_nodes_of_slices(struct arena *arena, const struct scope *scope, uint32_t kinds)
 {
-    struct growing growing = start_growing(arena, scope->trace);
+    struct tree_builder tree_builder = start_tree_builder(arena, scope->trace);
     const struct ownership *ownership =
-        ownership_sum(arena, scope, &(struct ownership_rules){kinds, node_of_call, node_of_orphan, &growing});
-    for (size_t node = 0; node < growing.nodes.count; node++) {
-        growing.nodes.items[node].time = ownership->times.items[node];
+        ownership_sum(arena, scope, &(struct ownership_rules){kinds, node_of_call, node_of_orphan, &tree_builder});
+    for (size_t node = 0; node < tree_builder.nodes.count; node++) {
+        tree_builder.nodes.items[node].time = ownership->times.items[node];
     }
-    return finish_growing(&growing, ownership);
+    return finish_tree_builder(&tree_builder, ownership);
 }
 
-static uint32_t node_of_path(struct growing *growing, string_id framework_op)
+static uint32_t node_of_path(struct tree_builder *tree_builder, string_id framework_op)
 {
-    uint32_t node = map_get(&growing->name_of_string, framework_op);
+    uint32_t node = map_get(&tree_builder->name_of_string, framework_op);
     if (node != NO_INDEX) {
         return node;
     }
-    struct bytes path = strings_bytes(growing->trace->strings, framework_op);
+    struct bytes path = strings_bytes(tree_builder->trace->strings, framework_op);
     path.size -= bytes_ends_with(path, ":");
     path = path.size ? path : BYTES("(no framework op)");
     while (path.size > 0) {
         const struct bytes part = bytes_take_until(&path, '/');
-        node = child_named(growing, node, strings_intern(growing->names, part), NULL);
+        node = child_named(tree_builder, node, strings_intern(tree_builder->names, part), NULL);
     }
-    map_put(&growing->name_of_string, framework_op, node);
+    map_put(&tree_builder->name_of_string, framework_op, node);
     return node;
 }
 
 struct call_nodes call_nodes_of_scopes(struct arena *arena, const struct scope *scope)
 {
     const struct trace *trace = scope->trace;
-    struct growing growing = start_growing(arena, trace);
+    struct tree_builder tree_builder = start_tree_builder(arena, trace);
     struct ownership *ownership = ownership_create(arena, scope);
     for (uint32_t device = 0; device < trace->device_count; device++) {
         const struct slice_list work = trace->devices[device].work;
         for (size_t index = 0; index < work.count; index++) {
             job_check_every(index);
             if (scope_has(scope, work.items[index])) {
-                const uint32_t node = node_of_path(&growing, event_context_framework_op(trace, work.items[index]));
+                const uint32_t node = node_of_path(&tree_builder, event_context_framework_op(trace, work.items[index]));
                 ownership_add_work(arena, ownership, work.items[index], node);
             }
         }
     }
-    struct call_node *nodes = growing.nodes.items;
+    struct call_node *nodes = tree_builder.nodes.items;
     for (size_t node = 0; node < ownership->times.count; node++) {
         nodes[node].time = ownership->times.items[node];
     }
-    for (size_t node = growing.nodes.count; node-- > 0;) {
+    for (size_t node = tree_builder.nodes.count; node-- > 0;) {
         if (nodes[node].parent != NO_INDEX) {
             struct owned_time *above = &nodes[nodes[node].parent].time;
             above->device_total_ns += nodes[node].time.device_total_ns;
             above->longest = above->longest == NO_INDEX ? nodes[node].time.longest : above->longest;
         }
     }
-    return finish_growing(&growing, ownership);
+    return finish_tree_builder(&tree_builder, ownership);
 }
 
 static void add_self_time(struct owned_time *sum, const struct owned_time *time, bool at_root)
@@ -145,13 +148,13 @@ struct call_nodes call_nodes_inverted(struct arena *arena, const struct call_nod
         uint32_t at;
         uint32_t inverted;
     };
-    struct growing growing = start_growing(arena, NULL);
+    struct tree_builder tree_builder = start_tree_builder(arena, NULL);
     struct arena *scratch = arena_create(arena);
     struct walk *walks = ARENA_ARRAY(scratch, struct walk, tree->count);
     string_id *names = ARENA_ARRAY(scratch, string_id, tree->count);
     size_t walk_count = 0;
     for (uint32_t node = 0; node < tree->count; node++) {
-        names[node] = strings_intern(growing.names, bytes_of(tree->items[node].name));
+        names[node] = strings_intern(tree_builder.names, bytes_of(tree->items[node].name));
         if (tree->items[node].time.host_self_ns > 0 || tree->items[node].time.launches > 0) {
             walks[walk_count++] = (struct walk){node, node, NO_INDEX};
         }
@@ -163,8 +166,8 @@ struct call_nodes call_nodes_inverted(struct arena *arena, const struct call_nod
             job_check_every(steps++);
             const struct walk walk = walks[index];
             const struct call_node *at = &tree->items[walk.at];
-            const uint32_t inverted = child_named(&growing, walk.inverted, names[walk.at], at->kind);
-            add_self_time(&growing.nodes.items[inverted].time, &tree->items[walk.start].time, depth == 0);
+            const uint32_t inverted = child_named(&tree_builder, walk.inverted, names[walk.at], at->kind);
+            add_self_time(&tree_builder.nodes.items[inverted].time, &tree->items[walk.start].time, depth == 0);
             if (at->parent != NO_INDEX) {
                 walks[going_on++] = (struct walk){walk.start, at->parent, inverted};
             }
@@ -172,7 +175,7 @@ struct call_nodes call_nodes_inverted(struct arena *arena, const struct call_nod
         walk_count = going_on;
     }
     arena_destroy(scratch);
-    struct call_nodes nodes = finish_growing(&growing, tree->ownership);
+    struct call_nodes nodes = finish_tree_builder(&tree_builder, tree->ownership);
     nodes.depth_limit = walk_count > 0 ? depth : 0;
     return nodes;
 }

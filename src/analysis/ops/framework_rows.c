@@ -12,7 +12,7 @@ struct draft {
     bool wrapper;
 };
 
-struct drafting {
+struct row_builder {
     struct arena *scratch;
     const struct scope *scope;
     struct given_peaks peaks;
@@ -25,59 +25,59 @@ struct drafting {
     VECTOR(struct draft) drafts;
 };
 
-static uint32_t row_of_key(struct drafting *drafting, string_id name, uint32_t variant, slice_id slice)
+static uint32_t row_of_key(struct row_builder *row_builder, string_id name, uint32_t variant, slice_id slice)
 {
     const uint32_t row =
-        map_get_or_put(&drafting->row_of_key, map_pair(name, variant), (uint32_t)drafting->drafts.count);
-    if (row == drafting->drafts.count) {
-        VECTOR_PUSH(drafting->scratch, &drafting->drafts, (struct draft){.name = name, .first = slice});
+        map_get_or_put(&row_builder->row_of_key, map_pair(name, variant), (uint32_t)row_builder->drafts.count);
+    if (row == row_builder->drafts.count) {
+        VECTOR_PUSH(row_builder->scratch, &row_builder->drafts, (struct draft){.name = name, .first = slice});
     }
     return row;
 }
 
-static const struct op_cost *cost_of_call(struct drafting *drafting, slice_id call)
+static const struct op_cost *cost_of_call(struct row_builder *row_builder, slice_id call)
 {
-    const struct trace *trace = drafting->scope->trace;
+    const struct trace *trace = row_builder->scope->trace;
     const uint64_t key = map_pair(slice_name(trace, call), slice_detail_id(trace, call));
-    const uint32_t index = map_get_or_put(&drafting->cost_of_call, key, (uint32_t)drafting->costs.count);
-    if (index == drafting->costs.count) {
-        VECTOR_PUSH(drafting->scratch, &drafting->costs, cost_of_slice(trace, call));
+    const uint32_t index = map_get_or_put(&row_builder->cost_of_call, key, (uint32_t)row_builder->costs.count);
+    if (index == row_builder->costs.count) {
+        VECTOR_PUSH(row_builder->scratch, &row_builder->costs, cost_of_slice(trace, call));
     }
-    return &drafting->costs.items[index];
+    return &row_builder->costs.items[index];
 }
 
-static void add_cost(struct drafting *drafting, uint32_t row, const struct owned_call *call)
+static void add_cost(struct row_builder *row_builder, uint32_t row, const struct owned_call *call)
 {
-    const struct scope *scope = drafting->scope;
-    const struct op_cost *cost = cost_of_call(drafting, call->slice);
+    const struct scope *scope = row_builder->scope;
+    const struct op_cost *cost = cost_of_call(row_builder, call->slice);
     if (isnan(cost->model_flops)) {
         return;
     }
     if (call->parent_row != NO_INDEX && call->parent_row != row) {
-        drafting->drafts.items[call->parent_row].wrapper = true;
+        row_builder->drafts.items[call->parent_row].wrapper = true;
     }
     const int64_t duration = slice_duration(scope->trace, call->slice);
-    const bool whole = drafting->has_work
+    const bool whole = row_builder->has_work
                            ? call->whole && call->launched_ns > 0
                            : scope_has_properties(scope, call->slice) && scope_duration(scope, call->slice) == duration;
     if (whole) {
-        cost_sum_add(&drafting->drafts.items[row].costs, cost, drafting->has_work ? call->launched_ns : duration);
+        cost_sum_add(&row_builder->drafts.items[row].costs, cost, row_builder->has_work ? call->launched_ns : duration);
     }
 }
 
 static uint32_t row_of_call(void *context, const struct owned_call *call)
 {
-    struct drafting *drafting = context;
-    const struct trace *trace = drafting->scope->trace;
+    struct row_builder *row_builder = context;
+    const struct trace *trace = row_builder->scope->trace;
     const struct detail *detail = slice_detail(trace, call->slice);
     uint32_t variant = 0;
-    if (drafting->grouping == HOST_BY_SHAPE && detail->shapes) {
-        const uint32_t fresh = (uint32_t)drafting->inputs.count + 1;
-        variant = map_get_or_put(&drafting->inputs, map_pair(detail->shapes, detail->types), fresh);
+    if (row_builder->grouping == HOST_BY_SHAPE && detail->shapes) {
+        const uint32_t fresh = (uint32_t)row_builder->inputs.count + 1;
+        variant = map_get_or_put(&row_builder->inputs, map_pair(detail->shapes, detail->types), fresh);
     }
-    const uint32_t row = row_of_key(drafting, slice_name(trace, call->slice), variant, call->slice);
+    const uint32_t row = row_of_key(row_builder, slice_name(trace, call->slice), variant, call->slice);
     if (slice_kind(trace, call->slice) == KIND_FRAMEWORK_OP && (detail->shapes || detail->known & DETAIL_FLOPS)) {
-        add_cost(drafting, row, call);
+        add_cost(row_builder, row, call);
     }
     return row;
 }
@@ -89,9 +89,10 @@ static bool groups_ops(enum host_grouping grouping)
 
 static uint32_t row_of_orphan(void *context, slice_id work)
 {
-    struct drafting *drafting = context;
-    const string_id named = groups_ops(drafting->grouping) ? slice_detail(drafting->scope->trace, work)->scope : 0;
-    return row_of_key(drafting, named, named ? 0 : NO_INDEX, work);
+    struct row_builder *row_builder = context;
+    const string_id named =
+        groups_ops(row_builder->grouping) ? slice_detail(row_builder->scope->trace, work)->scope : 0;
+    return row_of_key(row_builder, named, named ? 0 : NO_INDEX, work);
 }
 
 static uint32_t kinds_of(enum host_grouping grouping)
@@ -115,14 +116,14 @@ static uint32_t device_of_call(const struct trace *trace, slice_id call)
     return launched.count > 0 ? slice_device(trace, launched.items[0]) : NO_INDEX;
 }
 
-static void add_rates(struct framework_row *row, const struct drafting *drafting, const struct cost_rates rates)
+static void add_rates(struct framework_row *row, const struct row_builder *row_builder, const struct cost_rates rates)
 {
-    const struct trace *trace = drafting->scope->trace;
+    const struct trace *trace = row_builder->scope->trace;
     row->rates = rate_cells_of(rates);
     if (isfinite(rates.gflops)) {
         const struct device_peaks peaks =
             peaks_for_op(trace, row->longest,
-                         peaks_of_device(trace, device_of_call(trace, row->longest), drafting->peaks), rates.gflops);
+                         peaks_of_device(trace, device_of_call(trace, row->longest), row_builder->peaks), rates.gflops);
         row->peak_flop_rate = peaks.gflops;
         row->bound = bound_cells_of(roof_use_of(&rates, &peaks));
     }
@@ -133,23 +134,23 @@ static const char *orphanage_name(enum host_grouping grouping)
     return groups_ops(grouping) ? "(no op)" : grouping == HOST_BY_ANNOTATION ? "(in no range)" : "(no launch)";
 }
 
-static struct framework_row finish_row(struct arena *arena, const struct drafting *drafting, uint32_t index,
+static struct framework_row finish_row(struct arena *arena, const struct row_builder *row_builder, uint32_t index,
                                        const struct owned_time *time)
 {
-    const struct trace *trace = drafting->scope->trace;
-    const struct draft *draft = &drafting->drafts.items[index];
+    const struct trace *trace = row_builder->scope->trace;
+    const struct draft *draft = &row_builder->drafts.items[index];
     const struct cost_sum *costs = &draft->costs;
     const bool called = time->calls > 0;
     const bool is_op = slice_kind(trace, draft->first) == KIND_FRAMEWORK_OP;
     const bool is_orphanage = !called && draft->name == 0;
     struct framework_row row = {
-        .name = is_orphanage ? orphanage_name(drafting->grouping) : trace_text(trace, draft->name),
+        .name = is_orphanage ? orphanage_name(row_builder->grouping) : trace_text(trace, draft->name),
         .occurrences = called ? time->calls : UNKNOWN,
         .host_total_ns = called ? time->host_total_ns : UNKNOWN,
         .host_self_ns = called ? time->host_self_ns : UNKNOWN,
-        .device_total_ns = drafting->has_work ? time->device_total_ns : UNKNOWN,
-        .device_self_ns = drafting->has_work ? time->device_self_ns : UNKNOWN,
-        .launches = drafting->has_work ? time->launches : UNKNOWN,
+        .device_total_ns = row_builder->has_work ? time->device_total_ns : UNKNOWN,
+        .device_self_ns = row_builder->has_work ? time->device_self_ns : UNKNOWN,
+        .launches = row_builder->has_work ? time->launches : UNKNOWN,
         .peak_flop_rate = NAN,
         .wrapper = draft->wrapper,
         .owned_row = index,
@@ -167,13 +168,13 @@ static struct framework_row finish_row(struct arena *arena, const struct draftin
     if (called && costs->runs_with_bytes == time->calls) {
         row.bytes_accessed = cell_estimated(cell_real(costs->bytes), costs->estimated);
     }
-    if (drafting->grouping == HOST_BY_SHAPE && called) {
-        struct buffer shapes = {.arena = drafting->scratch};
+    if (row_builder->grouping == HOST_BY_SHAPE && called) {
+        struct buffer shapes = {.arena = row_builder->scratch};
         detail_append_shapes(&shapes, trace, slice_detail(trace, draft->first));
         row.shapes = shapes.size ? arena_copy(arena, buffer_bytes(&shapes)) : NULL;
-        arena_release(drafting->scratch, shapes.data);
+        arena_release(row_builder->scratch, shapes.data);
     }
-    add_rates(&row, drafting, cost_sum_rates(costs));
+    add_rates(&row, row_builder, cost_sum_rates(costs));
     return row;
 }
 
@@ -258,13 +259,13 @@ struct framework_rows *framework_rows_of_scope(struct arena *arena, const struct
 {
     const struct trace *trace = scope->trace;
     struct arena *scratch = arena_create(arena);
-    struct drafting drafting = {scratch,         scope,     options->peaks, grouping,
-                                has_work(trace), {scratch}, {scratch},      {scratch}};
-    const struct ownership_rules rules = {kinds_of(grouping), row_of_call, row_of_orphan, &drafting};
+    struct row_builder row_builder = {scratch,         scope,     options->peaks, grouping,
+                                      has_work(trace), {scratch}, {scratch},      {scratch}};
+    const struct ownership_rules rules = {kinds_of(grouping), row_of_call, row_of_orphan, &row_builder};
     const struct ownership *ownership = ownership_sum(arena, scope, &rules);
     const bool wants_device_time =
         grouping == HOST_BY_OP || grouping == HOST_BY_SHAPE || grouping == HOST_BY_ANNOTATION;
-    const bool by_device_time = drafting.has_work && (wants_device_time || ownership->host_whole_ns == 0);
+    const bool by_device_time = row_builder.has_work && (wants_device_time || ownership->host_whole_ns == 0);
     struct framework_rows *rows = ARENA_NEW(arena, struct framework_rows);
     *rows = (struct framework_rows){
         .scope = scope,
@@ -278,7 +279,7 @@ struct framework_rows *framework_rows_of_scope(struct arena *arena, const struct
         job_check_every(index);
         const struct owned_time *time = &ownership->times.items[index];
         if (time->calls > 0 || time->launches > 0) {
-            rows->items[rows->count++] = finish_row(arena, &drafting, index, time);
+            rows->items[rows->count++] = finish_row(arena, &row_builder, index, time);
         }
     }
     if (trace->slice_count == 0) {

@@ -10,60 +10,60 @@ struct namesakes {
     uint32_t all;
 };
 
-struct registry {
+struct name_index {
     const struct run_place *places; /* the lists hold positions in this */
     uint32_t *next;
     VECTOR(struct namesakes) lists;
 };
 
-static struct registry register_runs(struct arena *arena, const struct aligner *aligner, size_t first_in_order,
-                                     size_t key_offset)
+static struct name_index index_by_name(struct arena *arena, const struct aligner *aligner, size_t first_in_order,
+                                       size_t key_offset)
 {
     const size_t count = aligner->order.count - first_in_order;
-    struct registry registry = {.places = aligner->order.items + first_in_order,
-                                .next = ARENA_ARRAY(arena, uint32_t, count)};
+    struct name_index name_index = {.places = aligner->order.items + first_in_order,
+                                    .next = ARENA_ARRAY(arena, uint32_t, count)};
     struct map indexes = {.arena = arena};
     for (uint32_t i = 0; i < count; i++) {
         job_check_every(i + 1);
-        const struct run_place place = registry.places[i];
+        const struct run_place place = name_index.places[i];
         text_key key;
         memcpy(&key, (const char *)aligner_signature(aligner, place.side, place.run) + key_offset, sizeof(key));
-        const uint32_t index = map_get_or_put(&indexes, key, (uint32_t)registry.lists.count);
-        if (index == registry.lists.count) {
-            VECTOR_PUSH(arena, &registry.lists, (struct namesakes){.first = {NO_INDEX, NO_INDEX}});
+        const uint32_t index = map_get_or_put(&indexes, key, (uint32_t)name_index.lists.count);
+        if (index == name_index.lists.count) {
+            VECTOR_PUSH(arena, &name_index.lists, (struct namesakes){.first = {NO_INDEX, NO_INDEX}});
         }
-        struct namesakes *list = &registry.lists.items[index];
+        struct namesakes *list = &name_index.lists.items[index];
         list->all++;
         if (aligner->bond_of[place.side][place.run] == NO_INDEX) {
-            *(list->alone[place.side]++ ? &registry.next[list->last[place.side]] : &list->first[place.side]) = i;
+            *(list->alone[place.side]++ ? &name_index.next[list->last[place.side]] : &list->first[place.side]) = i;
             list->last[place.side] = i;
-            registry.next[i] = NO_INDEX;
+            name_index.next[i] = NO_INDEX;
         }
     }
-    return registry;
+    return name_index;
 }
 
-static void pair_in_turn(struct aligner *aligner, const struct registry *registry, const struct namesakes *list,
+static void pair_in_turn(struct aligner *aligner, const struct name_index *name_index, const struct namesakes *list,
                          enum evidence evidence)
 {
     uint32_t at[] = {list->first[0], list->first[1]};
-    for (; at[0] != NO_INDEX && at[1] != NO_INDEX; at[0] = registry->next[at[0]], at[1] = registry->next[at[1]]) {
-        aligner_pair_runs(aligner, evidence, registry->places[at[0]].run, registry->places[at[1]].run);
+    for (; at[0] != NO_INDEX && at[1] != NO_INDEX; at[0] = name_index->next[at[0]], at[1] = name_index->next[at[1]]) {
+        aligner_pair_runs(aligner, evidence, name_index->places[at[0]].run, name_index->places[at[1]].run);
     }
     for (uint32_t side = 0; side < SIDE_COUNT; side++) {
-        for (; at[side] != NO_INDEX; at[side] = registry->next[at[side]]) {
-            aligner->why_alone[side][registry->places[at[side]].run] = EVIDENCE_FEWER_CALLS;
+        for (; at[side] != NO_INDEX; at[side] = name_index->next[at[side]]) {
+            aligner->why_alone[side][name_index->places[at[side]].run] = EVIDENCE_FEWER_CALLS;
         }
     }
 }
 
-static void pair_as_one(struct aligner *aligner, const struct registry *registry, const struct namesakes *list,
+static void pair_as_one(struct aligner *aligner, const struct name_index *name_index, const struct namesakes *list,
                         enum evidence evidence)
 {
-    const uint32_t bond = aligner_bond(aligner, evidence, NO_FUSED_SIDE, registry->places[list->first[0]]);
+    const uint32_t bond = aligner_bond(aligner, evidence, NO_FUSED_SIDE, name_index->places[list->first[0]]);
     for (uint32_t side = 0; side < SIDE_COUNT; side++) {
-        for (uint32_t at = list->first[side]; at != NO_INDEX; at = registry->next[at]) {
-            aligner->bond_of[side][registry->places[at].run] = bond;
+        for (uint32_t at = list->first[side]; at != NO_INDEX; at = name_index->next[at]) {
+            aligner->bond_of[side][name_index->places[at].run] = bond;
         }
     }
 }
@@ -72,11 +72,11 @@ static void pair_namesakes(struct aligner *aligner, size_t first_in_order, size_
 {
     const bool totals = aligner->sides[0]->only_totals || aligner->sides[1]->only_totals;
     struct arena *scratch = arena_create(aligner->arena);
-    const struct registry registry = register_runs(scratch, aligner, first_in_order, key_offset);
-    for (size_t i = 0; i < registry.lists.count; i++) {
-        const struct namesakes *list = &registry.lists.items[i];
+    const struct name_index name_index = index_by_name(scratch, aligner, first_in_order, key_offset);
+    for (size_t i = 0; i < name_index.lists.count; i++) {
+        const struct namesakes *list = &name_index.lists.items[i];
         if (list->alone[0] && list->alone[1]) {
-            (totals ? pair_as_one : pair_in_turn)(aligner, &registry, list, evidence);
+            (totals ? pair_as_one : pair_in_turn)(aligner, &name_index, list, evidence);
         }
     }
     arena_destroy(scratch);
@@ -103,11 +103,11 @@ bool align_unordered(struct aligner *aligner, const struct run_indexes runs[SIDE
     aligner_place(aligner, 0, runs[0], EVIDENCE_FEWER_CALLS);
     aligner_place(aligner, 1, runs[1], EVIDENCE_FEWER_CALLS);
     struct arena *scratch = arena_create(aligner->arena);
-    const struct registry registry =
-        register_runs(scratch, aligner, first_in_order, offsetof(struct signature, identity));
+    const struct name_index name_index =
+        index_by_name(scratch, aligner, first_in_order, offsetof(struct signature, identity));
     bool same_ops = true;
-    for (size_t i = 0; i < registry.lists.count; i++) {
-        same_ops = same_ops && registry.lists.items[i].alone[0] && registry.lists.items[i].alone[1];
+    for (size_t i = 0; i < name_index.lists.count; i++) {
+        same_ops = same_ops && name_index.lists.items[i].alone[0] && name_index.lists.items[i].alone[1];
     }
     arena_destroy(scratch);
     if (same_ops) {
@@ -124,16 +124,16 @@ bool align_unordered(struct aligner *aligner, const struct run_indexes runs[SIDE
 static void pair_moved(struct aligner *aligner, size_t first_in_order, size_t key_offset)
 {
     struct arena *scratch = arena_create(aligner->arena);
-    const struct registry registry = register_runs(scratch, aligner, first_in_order, key_offset);
-    for (size_t i = 0; i < registry.lists.count; i++) {
-        const struct namesakes *list = &registry.lists.items[i];
+    const struct name_index name_index = index_by_name(scratch, aligner, first_in_order, key_offset);
+    for (size_t i = 0; i < name_index.lists.count; i++) {
+        const struct namesakes *list = &name_index.lists.items[i];
         if (!list->alone[0] || list->alone[0] != list->alone[1]) {
             continue;
         }
         const struct side *side = aligner->sides[0];
         if ((uint64_t)list->alone[0] * 4 > list->all ||
-            run_is_on_thread_pool(side, &side->runs[registry.places[list->first[0]].run])) {
-            pair_in_turn(aligner, &registry, list, EVIDENCE_MOVED);
+            run_is_on_thread_pool(side, &side->runs[name_index.places[list->first[0]].run])) {
+            pair_in_turn(aligner, &name_index, list, EVIDENCE_MOVED);
         }
     }
     arena_destroy(scratch);

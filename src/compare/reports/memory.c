@@ -6,7 +6,7 @@
 #include "measure/memory_plans.h"
 
 /* One side's pool or plan. */
-struct holding {
+struct side_peak {
     const char *name;
     int64_t peak_bytes;
     struct chart_series curve;
@@ -14,7 +14,7 @@ struct holding {
     struct buffer_groups buffers;     /* at the peak of a plan */
 };
 
-struct aspect {
+struct peak_section {
     const char *peak_id;
     const char *title;
     const char *chart_id;
@@ -30,11 +30,12 @@ static uint32_t fullest_pool(const struct scope *scope, bool on_device)
     return fullest.peak_bytes == UNKNOWN ? NO_INDEX : fullest.pool;
 }
 
-static struct holding pool_holding(struct arena *arena, const struct scope *scope, uint32_t index, const char *group_by)
+static struct side_peak pool_side_peak(struct arena *arena, const struct scope *scope, uint32_t index,
+                                       const char *group_by)
 {
     const struct memory_pool *pool = &scope->trace->pools[index];
     const struct pool_state peak = pool_peak_state(scope, pool);
-    return (struct holding){
+    return (struct side_peak){
         .name = trace_text(scope->trace, pool->facts.name),
         .peak_bytes = peak.in_use_bytes,
         .curve = memory_pool_curve(arena, scope, pool),
@@ -43,9 +44,9 @@ static struct holding pool_holding(struct arena *arena, const struct scope *scop
     };
 }
 
-static struct holding plan_holding(struct arena *arena, const struct trace *trace, const struct module_plan *plan)
+static struct side_peak plan_side_peak(struct arena *arena, const struct trace *trace, const struct module_plan *plan)
 {
-    return (struct holding){
+    return (struct side_peak){
         .name = trace_text(trace, trace->modules[plan->module].name),
         .peak_bytes = plan->plan->peak_bytes,
         .curve = memory_plan_curve(arena, plan->plan),
@@ -55,58 +56,59 @@ static struct holding plan_holding(struct arena *arena, const struct trace *trac
 }
 
 /* Both curves start at 0, since the two recordings have no clock in common. */
-static struct chart_series shifted_curve(struct arena *arena, const struct holding *holding, uint32_t side)
+static struct chart_series shifted_curve(struct arena *arena, const struct side_peak *side_peak, uint32_t side)
 {
-    struct chart_point *points = ARENA_ARRAY(arena, struct chart_point, holding->curve.count);
-    for (size_t i = 0; i < holding->curve.count; i++) {
-        points[i] = holding->curve.points[i];
-        points[i].x -= holding->curve.points[0].x;
+    struct chart_point *points = ARENA_ARRAY(arena, struct chart_point, side_peak->curve.count);
+    for (size_t i = 0; i < side_peak->curve.count; i++) {
+        points[i] = side_peak->curve.points[i];
+        points[i].x -= side_peak->curve.points[0].x;
     }
-    return (struct chart_series){side_letter(side), points, holding->curve.count};
+    return (struct chart_series){side_letter(side), points, side_peak->curve.count};
 }
 
-static void add_holders(struct named_totals *totals, const struct holding *holding, uint32_t side)
+static void add_holders(struct named_totals *totals, const struct side_peak *side_peak, uint32_t side)
 {
-    for (size_t i = 0; holding->blocks && i < holding->blocks->count; i++) {
-        const struct live_group *group = &holding->blocks->items[i];
+    for (size_t i = 0; side_peak->blocks && i < side_peak->blocks->count; i++) {
+        const struct live_group *group = &side_peak->blocks->items[i];
         named_totals_add(totals, group->name, side, group->size_bytes, max_i64(0, group->count));
     }
-    for (size_t i = 0; i < holding->buffers.count; i++) {
-        const struct buffer_group *group = &holding->buffers.items[i];
+    for (size_t i = 0; i < side_peak->buffers.count; i++) {
+        const struct buffer_group *group = &side_peak->buffers.items[i];
         named_totals_add(totals, group->name, side, group->size_bytes, group->count);
     }
 }
 
-static void add_aspect(struct report *report, const struct aspect *aspect, const struct holding holdings[SIDE_COUNT])
+static void add_peak_section(struct report *report, const struct peak_section *peak_section,
+                             const struct side_peak side_peaks[SIDE_COUNT])
 {
     struct arena *arena = report->arena;
     struct chart_series *curves = ARENA_ARRAY(arena, struct chart_series, SIDE_COUNT);
     struct named_totals holders = {.indexes = {.arena = arena}};
     for (uint32_t side = 0; side < SIDE_COUNT; side++) {
-        curves[side] = shifted_curve(arena, &holdings[side], side);
-        add_holders(&holders, &holdings[side], side);
-        reporting_add_for_scripts(report, arena_format(arena, "%c_%s", "ab"[side], aspect -> peak_id), UNIT_BYTES,
-                                  cell_integer(holdings[side].peak_bytes));
+        curves[side] = shifted_curve(arena, &side_peaks[side], side);
+        add_holders(&holders, &side_peaks[side], side);
+        reporting_add_for_scripts(report, arena_format(arena, "%c_%s", "ab"[side], peak_section -> peak_id), UNIT_BYTES,
+                                  cell_integer(side_peaks[side].peak_bytes));
     }
-    const int64_t delta = saturating_subtract(holdings[SIDE_B].peak_bytes, holdings[SIDE_A].peak_bytes);
-    reporting_add_for_scripts(report, arena_format(arena, "delta_%s", aspect->peak_id), UNIT_BYTES,
+    const int64_t delta = saturating_subtract(side_peaks[SIDE_B].peak_bytes, side_peaks[SIDE_A].peak_bytes);
+    reporting_add_for_scripts(report, arena_format(arena, "delta_%s", peak_section->peak_id), UNIT_BYTES,
                               cell_integer(delta));
     const char *change = delta ? arena_format(arena, "B needs %s %s", format_size(max_i64(delta, -delta)).text,
                                               delta < 0 ? "less" : "more")
                                : "the same";
-    report_add_note(report, "%s: %s in A (%s), %s in B (%s): %s.", aspect->title,
-                    format_size(holdings[SIDE_A].peak_bytes).text, holdings[SIDE_A].name,
-                    format_size(holdings[SIDE_B].peak_bytes).text, holdings[SIDE_B].name, change);
-    report_add_chart(report, &(struct chart){.id = aspect->chart_id,
-                                             .title = aspect->axis,
+    report_add_note(report, "%s: %s in A (%s), %s in B (%s): %s.", peak_section->title,
+                    format_size(side_peaks[SIDE_A].peak_bytes).text, side_peaks[SIDE_A].name,
+                    format_size(side_peaks[SIDE_B].peak_bytes).text, side_peaks[SIDE_B].name, change);
+    report_add_chart(report, &(struct chart){.id = peak_section->chart_id,
+                                             .title = peak_section->axis,
                                              .kind = CHART_LEVELS,
-                                             .x_unit = aspect->x_unit,
+                                             .x_unit = peak_section->x_unit,
                                              .y_unit = UNIT_BYTES,
                                              .series = curves,
                                              .series_count = SIDE_COUNT});
     named_totals_rank(&holders);
     struct table table = named_totals_table(&holders, "Live at the peak", UNIT_BYTES);
-    table.id = aspect->table_id;
+    table.id = peak_section->table_id;
     table.empty_reason = "Neither side tells what is live at its peak.";
     report_add_table(report, &table);
 }
@@ -120,15 +122,15 @@ static bool add_pools(struct report *report, const struct scope *a, const struct
     }
     const struct pool_facts *facts[] = {&a->trace->pools[pools[SIDE_A]].facts, &b->trace->pools[pools[SIDE_B]].facts};
     const bool untimed = facts[SIDE_A]->untimed || facts[SIDE_B]->untimed;
-    const struct aspect recorded = {"peak",
-                                    "Peak",
-                                    "levels",
-                                    "rows",
-                                    untimed ? "In use" : "In use, from each side's first event",
-                                    untimed ? UNIT_ID : UNIT_TIME_NS};
-    const struct holding holdings[] = {pool_holding(report->arena, a, pools[SIDE_A], group_by),
-                                       pool_holding(report->arena, b, pools[SIDE_B], group_by)};
-    add_aspect(report, &recorded, holdings);
+    const struct peak_section recorded = {"peak",
+                                          "Peak",
+                                          "levels",
+                                          "rows",
+                                          untimed ? "In use" : "In use, from each side's first event",
+                                          untimed ? UNIT_ID : UNIT_TIME_NS};
+    const struct side_peak side_peaks[] = {pool_side_peak(report->arena, a, pools[SIDE_A], group_by),
+                                           pool_side_peak(report->arena, b, pools[SIDE_B], group_by)};
+    add_peak_section(report, &recorded, side_peaks);
     if (facts[SIDE_A]->relative != facts[SIDE_B]->relative) {
         report_add_note(report, "%s counts only what was allocated while recording, so the peaks are not alike.",
                         side_letter(facts[SIDE_B]->relative));
@@ -146,12 +148,12 @@ struct report *compare_memory_report(struct arena *arena, const struct scope *a,
     const bool has_pools = add_pools(report, a, b, options->group_by);
     const struct module_plans plans[] = {measure_memory_plans(a->trace), measure_memory_plans(b->trace)};
     if (plans[SIDE_A].count && plans[SIDE_B].count) {
-        const struct aspect planned = {
+        const struct peak_section planned = {
             "static_peak", "Planned peak", "plan", has_pools ? "static" : "rows", "Planned, over program order",
             UNIT_ID};
-        const struct holding holdings[] = {plan_holding(arena, a->trace, plans[SIDE_A].items),
-                                           plan_holding(arena, b->trace, plans[SIDE_B].items)};
-        add_aspect(report, &planned, holdings);
+        const struct side_peak side_peaks[] = {plan_side_peak(arena, a->trace, plans[SIDE_A].items),
+                                               plan_side_peak(arena, b->trace, plans[SIDE_B].items)};
+        add_peak_section(report, &planned, side_peaks);
     } else if (!has_pools) {
         const bool known[] = {a->trace->pool_count || plans[SIDE_A].count, b->trace->pool_count || plans[SIDE_B].count};
         struct table table =

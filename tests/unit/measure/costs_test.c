@@ -1,6 +1,5 @@
 #include "measure/costs.h"
 #include "measure/roof.h"
-#include "names/traits.h"
 #include "tests/support/comparing.h"
 #include "tests/support/harness.h"
 #include "tests/support/reports.h"
@@ -135,15 +134,6 @@ static void peaks_come_from_the_profile_then_the_table_then_the_option(struct ar
     }
 }
 
-static void tensor_core_use_is_unknown_unless_the_name_tells(struct arena *arena)
-{
-    (void)arena;
-    assert_int_equal(names_tensor_core_use("ampere_bf16_s16816gemm_bf16_128x128", CLASS_GEMM), TENSOR_CORES_USED);
-    assert_int_equal(names_tensor_core_use("sm80_xmma_gemm_f32f32_f32f32_f32_nn_n_ffma_aligna4", CLASS_GEMM),
-                     TENSOR_CORES_UNUSED);
-    assert_int_equal(names_tensor_core_use("my_matmul", CLASS_GEMM), TENSOR_CORES_UNKNOWN);
-}
-
 /* An op of 6e6 FLOPs and 6,000 bytes, half of them in HBM, runs twice: once as one kernel, and once as two. */
 static struct trace *hlo_op_in_three_kernels(struct arena *arena)
 {
@@ -212,7 +202,6 @@ int main(void)
         TEST(kernels_share_their_ops_cost_by_time),
         TEST(ops_and_compare_agree_on_rates_and_roofs),
         TEST(a_bound_needs_both_peaks_and_a_share_that_can_be),
-        TEST(tensor_core_use_is_unknown_unless_the_name_tells),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -179,6 +179,15 @@ static void any_text_is_a_name(struct arena *arena)
     }
 }
 
+static void tensor_core_use_is_unknown_unless_the_name_tells(struct arena *arena)
+{
+    (void)arena;
+    assert_int_equal(names_tensor_core_use("ampere_bf16_s16816gemm_bf16_128x128", CLASS_GEMM), TENSOR_CORES_USED);
+    assert_int_equal(names_tensor_core_use("sm80_xmma_gemm_f32f32_f32f32_f32_nn_n_ffma_aligna4", CLASS_GEMM),
+                     TENSOR_CORES_UNUSED);
+    assert_int_equal(names_tensor_core_use("my_matmul", CLASS_GEMM), TENSOR_CORES_UNKNOWN);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -190,6 +199,7 @@ int main(void)
         TEST(ops_get_a_class),
         TEST(host_names_tell_an_activity),
         TEST(any_text_is_a_name),
+        TEST(tensor_core_use_is_unknown_unless_the_name_tells),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
