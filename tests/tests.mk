@@ -15,13 +15,14 @@ $(SUPPORT_LIBRARY): $(patsubst %.c,$(BUILD)/objects/%.o,$(wildcard tests/support
 # Each tests/shared/NAME_check.c is the same for real traces, which lie in ../shared and not in the project.
 CHECK_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/shared/*_check.c))
 
-# The answers listed for the resnet50 pair match ops of different shapes, so compare_check judges it by its shapes.
-ALIGNED_PAIRS := bert,ddp,qwen,qwen3-moe,sam,vit
+CLAIMS := opening
 
 .PHONY: check-shared
 check-shared: $(PROGRAM) $(CHECK_PROGRAMS)
 	../shared/tools/check-corpus $(PROGRAM)
-	../shared/tools/check-alignment $(PROGRAM) --only $(ALIGNED_PAIRS)
+	../shared/tools/check-files $(PROGRAM)
+	../shared/tools/check-claims $(PROGRAM) $(CLAIMS)
+	../shared/tools/check-alignment $(PROGRAM)
 	@KERNAV=$(PROGRAM) tests/run $(CHECK_PROGRAMS)
 
 $(TEST_PROGRAMS) $(CHECK_PROGRAMS): $(BUILD)/%: $(BUILD)/objects/%.o $(SUPPORT_LIBRARY) $(LIBRARY)
