@@ -30,6 +30,9 @@ _kernav_options() {
         --table=
         --width=
         --ascii
+        --with=/
+        --with-a=/
+        --with-b=/
         --step=
         --ranks=
         --load-range=
@@ -51,6 +54,7 @@ _kernav_options() {
         --table=
         --width=
         --ascii
+        --with=/
         --step=
         --ranks=
         --load-range=
@@ -71,6 +75,7 @@ _kernav_options() {
         --table=
         --width=
         --ascii
+        --with=/
         --step=
         --ranks=
         --load-range=
@@ -91,6 +96,7 @@ _kernav_options() {
         --table=
         --width=
         --ascii
+        --with=/
         --step=
         --ranks=
         --load-range=
@@ -111,6 +117,7 @@ _kernav_options() {
         --table=
         --width=
         --ascii
+        --with=/
         --step=
         --ranks=
         --load-range=
@@ -135,6 +142,7 @@ _kernav_options() {
         --table=
         --width=
         --ascii
+        --with=/
         --step=
         --ranks=
         --load-range=
@@ -157,6 +165,7 @@ _kernav_options() {
         --table=
         --width=
         --ascii
+        --with=/
         --step=
         --ranks=
         --load-range=
@@ -177,6 +186,7 @@ _kernav_options() {
         --table=
         --width=
         --ascii
+        --with=/
         --step=
         --ranks=
         --load-range=
@@ -203,6 +213,9 @@ _kernav_options() {
         --table=
         --width=
         --ascii
+        --with=/
+        --with-a=/
+        --with-b=/
         --step=
         --ranks=
         --load-range=
@@ -231,6 +244,9 @@ _kernav_options() {
         --table=
         --width=
         --ascii
+        --with=/
+        --with-a=/
+        --with-b=/
         --step=
         --ranks=
         --load-range=
@@ -254,6 +270,9 @@ _kernav_options() {
         --table=
         --width=
         --ascii
+        --with=/
+        --with-a=/
+        --with-b=/
         --step=
         --ranks=
         --load-range=
@@ -278,6 +297,9 @@ _kernav_options() {
         --table=
         --width=
         --ascii
+        --with=/
+        --with-a=/
+        --with-b=/
         --step=
         --ranks=
         --load-range=
@@ -289,6 +311,7 @@ _kernav_options() {
         --filter=
         --range=
         --output=/
+        --with=/
         --step=
         --ranks=
         --load-range=

@@ -276,6 +276,16 @@ static void add_notes(struct trace *trace, const struct load_plan *plan)
     trace->warning_count = (uint32_t)warnings.count;
 }
 
+void load_warn(struct trace *trace, enum warning_kind kind, const char *message)
+{
+    struct warning *warnings = ARENA_ARRAY(trace->arena, struct warning, trace->warning_count + 1);
+    for (uint32_t i = 0; i < trace->warning_count; i++) {
+        warnings[i] = trace->warnings[i];
+    }
+    warnings[trace->warning_count++] = (struct warning){kind, warning_types[kind].code, message, 1};
+    trace->warnings = warnings;
+}
+
 struct trace *load_join(struct arena *arena, const struct load_plan *plan, struct trace **parts,
                         const struct open_options *options)
 {

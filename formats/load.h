@@ -37,6 +37,9 @@ struct trace **load_parts(struct arena *arena, struct load_plan *plan, const str
 struct trace *load_join(struct arena *arena, const struct load_plan *plan, struct trace **parts,
                         const struct open_options *options);
 
+/* Adds a warning to a trace that is still being opened. The message must live as long as the trace. */
+void load_warn(struct trace *trace, enum warning_kind kind, const char *message);
+
 /* Fails the job with the same error, with the path before it. */
 _Noreturn void load_fail_in(const char *path, const struct error *error);
 

@@ -54,6 +54,25 @@ static void run_naming_path(struct opening *opening, job_work *work)
     }
 }
 
+static void load_donors(struct trace *trace, const struct open_options *options)
+{
+    const struct open_options whole = {
+        .threads = options->threads, .marks_step = options->marks_step, .step_context = options->step_context};
+    const struct trace **donors = ARENA_ARRAY(trace->arena, const struct trace *, options->donors.count);
+    for (size_t i = 0; i < options->donors.count; i++) {
+        const struct trace *donor = donors[i] = open_trace(trace->arena, options->donors.items[i], &whole);
+        for (const struct warning *warning = donor->warnings; warning < donor->warnings + donor->warning_count;
+             warning++) {
+            if (warning_types[warning->kind].loses_data) {
+                load_warn(trace, WARNING_DAMAGED_DONOR,
+                          arena_format(trace->arena, "--with %s: %s", donor->path, warning->message));
+            }
+        }
+    }
+    trace->donors = donors;
+    trace->donor_count = (uint32_t)options->donors.count;
+}
+
 static void plan_and_load(void *context)
 {
     struct opening *opening = context;
@@ -65,6 +84,7 @@ static void plan_and_load(void *context)
         opening->parts = load_parts(opening->arena, &opening->plan, opening->options);
     }
     opening->trace = load_join(opening->arena, &opening->plan, opening->parts, opening->options);
+    load_donors(opening->trace, opening->options);
     arena_move(opening->trace->arena, opening->parent);
 }
 

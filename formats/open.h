@@ -5,6 +5,11 @@
 #include "store/builder.h"
 #include "store/trace.h"
 
+struct path_list {
+    const char *const *items;
+    size_t count;
+};
+
 /* Zeroed options are the defaults. */
 struct open_options {
     uint32_t threads;
@@ -12,6 +17,7 @@ struct open_options {
     const void *step_context;
     const char *ranks;                   /* of a job's directory: "0,2-3" */
     const struct time_range *load_range; /* read twice, and keep only this part */
+    struct path_list donors;             /* other recordings of the program, which are loaded whole */
 };
 
 /* `path` is a file, "-", a directory, or a shell's pattern for the files of one job. The trace lives in a new child of

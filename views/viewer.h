@@ -11,6 +11,7 @@ struct viewer_options {
     const char *paths[2];
     size_t path_count; /* with none, the viewer offers the traces under the current directory */
     struct open_options open;
+    struct path_list donors[2];
     const char *filter;
     filter_knows_column *knows_column;
     const char *ranges[2];

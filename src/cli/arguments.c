@@ -47,6 +47,7 @@ static void take_option(struct scanner *scanner, const char *word)
         }
         value = scanner->words[scanner->next++];
     }
+    VECTOR_PUSH(scanner->arena, &scanner->arguments.every_value[id], value);
     const char **slot = &scanner->arguments.values[id];
     const bool adds_terms = *slot && (id == OPTION_FILTER || id == OPTION_FILTER_A || id == OPTION_FILTER_B);
     *slot = adds_terms ? arena_format(scanner->arena, "%s %s", *slot, value) : value ? value : "";
@@ -152,7 +153,8 @@ static void refuse_foreign_options(const struct arguments *arguments)
                      *name ? name : "the viewer", name, *name ? " " : "");
         }
     }
-    const enum option_id for_pairs[] = {OPTION_FILTER_A, OPTION_FILTER_B, OPTION_RANGE_A, OPTION_RANGE_B};
+    const enum option_id for_pairs[] = {OPTION_FILTER_A, OPTION_FILTER_B, OPTION_RANGE_A,
+                                        OPTION_RANGE_B,  OPTION_WITH_A,   OPTION_WITH_B};
     for (size_t index = 0; index < COUNT_OF(for_pairs); index++) {
         if (arguments->values[for_pairs[index]] && arguments->path_count < 2) {
             job_fail(ERROR_USAGE, "--%s needs two traces; to compare two parts of one, give its path twice",

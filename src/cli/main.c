@@ -36,6 +36,7 @@ static const struct viewer_options *viewer_options_of(struct arena *arena, const
         .paths = {arguments->paths[0], arguments->paths[1]},
         .path_count = arguments->path_count,
         .open = settings->open,
+        .donors = {settings->donors[0], settings->donors[1]},
         .filter = arguments->values[OPTION_FILTER],
         .knows_column = registry_knows_column,
         .ranges = {settings->range_texts[0], settings->range_texts[1]},

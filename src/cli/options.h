@@ -34,6 +34,9 @@ enum option_id {
     OPTION_TABLE,
     OPTION_WIDTH,
     OPTION_ASCII,
+    OPTION_WITH,
+    OPTION_WITH_A,
+    OPTION_WITH_B,
     OPTION_STEP,
     OPTION_RANKS,
     OPTION_LOAD_RANGE,
@@ -73,7 +76,8 @@ struct arguments {
     const struct command *command;
     const char *paths[2];
     size_t path_count;
-    const char *values[OPTION_COUNT]; /* NULL when not given, "" for a switch */
+    const char *values[OPTION_COUNT];               /* NULL when not given, "" for a switch */
+    VECTOR(const char *) every_value[OPTION_COUNT]; /* as typed, for an option that may be given several times */
 };
 
 /* `words` follow the program's name. Fails the job with ERROR_USAGE. */

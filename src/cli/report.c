@@ -29,15 +29,18 @@ static bool is_same_path(const char *a, const char *b)
 static void load_one(void *context, size_t side)
 {
     struct inputs *inputs = context;
-    inputs->traces[side] = open_trace(inputs->arena, inputs->settings->arguments.paths[side], &inputs->open);
+    struct open_options open = inputs->open;
+    open.donors = inputs->settings->donors[side];
+    inputs->traces[side] = open_trace(inputs->arena, inputs->settings->arguments.paths[side], &open);
 }
 
 static void load_inputs(struct inputs *inputs)
 {
     const struct settings *settings = inputs->settings;
     const struct arguments *arguments = &settings->arguments;
+    const bool share_donors = !arguments->values[OPTION_WITH_A] && !arguments->values[OPTION_WITH_B];
     const uint32_t distinct =
-        arguments->path_count == 2 && !is_same_path(arguments->paths[0], arguments->paths[1]) ? 2 : 1;
+        arguments->path_count == 2 && !(share_donors && is_same_path(arguments->paths[0], arguments->paths[1])) ? 2 : 1;
     const uint32_t threads = settings->open.threads ? settings->open.threads : job_default_threads();
     inputs->open = settings->open;
     inputs->open.threads = (threads + distinct - 1) / distinct;
@@ -100,7 +103,14 @@ static const char *describe_subject(struct arena *arena, const struct arguments 
 
 static struct output_file *open_output(struct arena *arena, const struct settings *settings)
 {
-    return output_file_open(arena, settings->output_path, settings->arguments.paths, settings->arguments.path_count);
+    VECTOR(const char *) inputs = {0};
+    for (size_t side = 0; side < settings->arguments.path_count; side++) {
+        VECTOR_PUSH(arena, &inputs, settings->arguments.paths[side]);
+        for (size_t i = 0; i < settings->donors[side].count; i++) {
+            VECTOR_PUSH(arena, &inputs, settings->donors[side].items[i]);
+        }
+    }
+    return output_file_open(arena, settings->output_path, inputs.items, inputs.count);
 }
 
 /* So that a bad path is told before a long load. Opening a pipe twice would end its reader. */

@@ -101,12 +101,31 @@ static bool marks_step(const void *pattern, const char *name)
     return pattern_find(pattern, bytes_of(name), NULL);
 }
 
+static struct path_list donors_of_side(struct arena *arena, const struct arguments *arguments, size_t side)
+{
+    const enum option_id sources[] = {OPTION_WITH, side ? OPTION_WITH_B : OPTION_WITH_A};
+    VECTOR(const char *) paths = {0};
+    for (size_t source = 0; source < COUNT_OF(sources); source++) {
+        for (size_t i = 0; i < arguments->every_value[sources[source]].count; i++) {
+            const char *path = arguments->every_value[sources[source]].items[i];
+            if (!*path || strcmp(path, "-") == 0) {
+                job_fail(ERROR_USAGE, "--%s takes the path of a file or directory", options[sources[source]].name);
+            }
+            VECTOR_PUSH(arena, &paths, path);
+        }
+    }
+    return (struct path_list){paths.items, paths.count};
+}
+
 static void read_loading(struct arena *arena, struct settings *settings)
 {
     const struct arguments *arguments = &settings->arguments;
     const char *const *values = arguments->values;
     settings->open.threads = (uint32_t)whole_number(arena, arguments, OPTION_THREADS, 1, MOST_THREADS);
     settings->open.ranks = values[OPTION_RANKS];
+    for (size_t side = 0; side < COUNT_OF(settings->donors); side++) {
+        settings->donors[side] = donors_of_side(arena, arguments, side);
+    }
     if (values[OPTION_STEP]) {
         settings->open.marks_step = marks_step;
         settings->open.step_context = pattern_compile(arena, bytes_of(values[OPTION_STEP]));

@@ -15,6 +15,7 @@ struct settings {
     const char *range_texts[2];
     struct time_range ranges[2];
     struct open_options open;
+    struct path_list donors[2];
     enum compare_method method;
     struct compare_options compare; /* holds the options of every analysis too */
     struct output_options output;

@@ -234,6 +234,11 @@ struct trace {
     const struct detail *details;
     uint32_t detail_count;
 
+    /* Other recordings of the same program, which know what this one does not. They add no time and no counts, and
+     * are freed with the trace. */
+    const struct trace *const *donors;
+    uint32_t donor_count;
+
     struct memo_table *measures; /* of the whole trace; see src/measure/ */
 
     struct slice_columns columns;

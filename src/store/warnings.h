@@ -19,6 +19,7 @@
     ROW(DAMAGED, "damaged", true, "A part of the file does not decode, and is left out", "Copy or record it again") \
     ROW(DAMAGED_BATCH, "damaged_batch", true, "A batch of compressed Perfetto packets is damaged", "Copy or record it again") \
     ROW(DAMAGED_COMPRESSION, "damaged_compression", true, "The gzip or zstd data is cut, is damaged or fails its checksum", "Copy or record it again") \
+    ROW(DAMAGED_DONOR, "damaged_donor", false, "A recording given with --with was lost in part, so it may lend less", "Copy or record it again") \
     ROW(DAMAGED_EXPORT, "damaged_export", true, "A record of an export refers to one that the file lacks", "Export the trace again") \
     ROW(DAMAGED_JSON, "damaged_json", true, "An event is not valid JSON. Reading goes on at the next one", "Copy or record it again") \
     ROW(DAMAGED_MODULE, "damaged_module", false, "An HLO module is damaged, so its ops are not described", "Dump or record it again") \

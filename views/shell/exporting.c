@@ -20,7 +20,15 @@ struct export_request {
 static void write_export(struct arena *arena, void *context)
 {
     const struct export_request *request = context;
-    struct output_file *file = output_file_open(arena, request->path, request->traces.paths, request->traces.count);
+    VECTOR(const char *) inputs = {0};
+    for (uint32_t side = 0; side < request->traces.count; side++) {
+        const struct trace *trace = request->traces.sides[side];
+        VECTOR_PUSH(arena, &inputs, request->traces.paths[side]);
+        for (uint32_t i = 0; i < trace->donor_count; i++) {
+            VECTOR_PUSH(arena, &inputs, trace->donors[i]->path);
+        }
+    }
+    struct output_file *file = output_file_open(arena, request->path, inputs.items, inputs.count);
     if (request->scope) {
         output_trace(output_file_stream(file), arena, request->scope);
     } else if (request->table) {

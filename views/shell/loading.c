@@ -14,8 +14,9 @@ struct load_request {
 static void load_side(void *context, size_t side)
 {
     struct load_request *request = context;
-    request->traces.sides[side] =
-        open_trace(request->traces.arena, request->traces.paths[side], &request->options->open);
+    struct open_options open = request->options->open;
+    open.donors = request->options->donors[side];
+    request->traces.sides[side] = open_trace(request->traces.arena, request->traces.paths[side], &open);
 }
 
 static void load(struct arena *arena, void *context)

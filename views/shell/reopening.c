@@ -66,6 +66,12 @@ void print_command_action(struct view *view, const char *unused)
     for (uint32_t side = 0; side < viewer->traces.count; side++) {
         append_path(&command, viewer->traces.paths[side]);
     }
+    for (uint32_t side = 0; side < viewer->traces.count; side++) {
+        for (size_t i = 0; i < viewer->options->donors[side].count; i++) {
+            append_quoted(&command, viewer->traces.count == 1 ? "--with" : side ? "--with-b" : "--with-a");
+            append_path(&command, viewer->options->donors[side].items[i]);
+        }
+    }
     for (const char *const *argument = viewer->options->kept_arguments; argument && *argument; argument++) {
         append_quoted(&command, *argument);
     }
