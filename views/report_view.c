@@ -117,6 +117,10 @@ void report_view_load(struct view *view, struct analysis_options options)
     struct entry_request request = {
         view_entry(view), {view_scope(view), view_scope_of_side(view, 1)}, view_comparison(view), *view_options(view)};
     request.options.analysis = options;
+    const struct scope *other = view_scope_of_side(view, request.scopes[0] != request.scopes[1]);
+    if (request.entry->analysis && request.scopes[0] && other) {
+        request.options.analysis.peaks = peaks_given_beside(request.scopes[0]->trace, other->trace, options.peaks);
+    }
     struct page_request page = {.make = make_entry_report,
                                 .filter = view_filter(view),
                                 .options = options,

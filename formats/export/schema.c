@@ -16,6 +16,9 @@ static const char *const slice_kinds[] = {
 static const char *const directions[] = {
     [COPY_UNKNOWN] = "unknown", [COPY_TO_DEVICE] = "to_device", [COPY_TO_HOST] = "to_host",
     [COPY_ON_DEVICE] = "on_device", [COPY_PEER] = "peer", [COPY_ON_HOST] = "on_host", NULL};
+static const char *const arithmetics[] = {
+    [ARITHMETIC_NONE] = "none", [ARITHMETIC_FP64] = "fp64", [ARITHMETIC_FP32] = "fp32", [ARITHMETIC_TF32] = "tf32",
+    [ARITHMETIC_HALF] = "half", [ARITHMETIC_FP8] = "fp8", [ARITHMETIC_INT8] = "int8", [ARITHMETIC_FP4] = "fp4", NULL};
 static const char *const actions[] = {
     [MEMORY_ALLOCATE] = "allocate", [MEMORY_FREE] = "free", [MEMORY_OUT_OF_MEMORY] = "out_of_memory",
     [MEMORY_LEVEL] = "level", NULL};
@@ -126,6 +129,7 @@ static const struct field op_fields[] = {
     {"vmem_read_bytes", FIELD_REAL, AT(hlo_op, cost.vmem_read_bytes)},
     {"vmem_write_bytes", FIELD_REAL, AT(hlo_op, cost.vmem_write_bytes)},
     {"estimated", FIELD_FLAG, AT(hlo_op, cost.estimated)},
+    {"arithmetic", FIELD_CHOICE, AT(hlo_op, arithmetic), .choices = arithmetics},
     {0},
 };
 
@@ -139,6 +143,7 @@ static const struct field detail_fields[] = {
     {"occupancy_percent", FIELD_FLOAT, AT(detail, occupancy_percent), DETAIL_OCCUPANCY},
     {"compute_percent", FIELD_FLOAT, AT(detail, compute_percent), DETAIL_COMPUTE_PERCENT},
     {"memory_percent", FIELD_FLOAT, AT(detail, memory_percent), DETAIL_MEMORY_PERCENT},
+    {"peak_gflops", FIELD_FLOAT, AT(detail, peak_gflops), DETAIL_PEAK_GFLOPS},
     {"grid_x", FIELD_SMALL, AT(detail, grid[0]), DETAIL_GRID},
     {"grid_y", FIELD_SMALL, AT(detail, grid[1]), DETAIL_GRID},
     {"grid_z", FIELD_SMALL, AT(detail, grid[2]), DETAIL_GRID},
@@ -157,6 +162,7 @@ static const struct field detail_fields[] = {
     {"shapes", FIELD_STRING, AT(detail, shapes)},
     {"types", FIELD_STRING, AT(detail, types)},
     {"values", FIELD_STRING, AT(detail, values)},
+    {"strides", FIELD_STRING, AT(detail, strides)},
     {"scope", FIELD_STRING, AT(detail, scope)},
     {"source", FIELD_STRING, AT(detail, source)},
     {0},

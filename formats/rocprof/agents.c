@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "base/vector.h"
+#include "names/devices.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -113,12 +114,18 @@ static struct agent *find_gpu(struct rocprof_agents *agents, int64_t id, uint32_
     return &agents->gpus.items[index];
 }
 
-/* For 16-bit matrix arithmetic, as ROCprof Compute works it out; 0 where it is not known. */
-static double peak_gflops(const struct rocprof_gpu *gpu)
+/* gfx942 has the capability 9.4. Others than gfx90a share 9.0, with other cores, and so get none. */
+static struct device_traits traits_of(const struct rocprof_gpu *gpu)
 {
-    const bool is_mi300 = gpu->architecture >= GFX940 && gpu->architecture < GFX950;
-    const double flops_per_core_cycle = is_mi300 ? 2048 : gpu->architecture == GFX90A ? 1024 : 0;
-    return flops_per_core_cycle * (double)gpu->cores * gpu->clock_mhz * 1e-3;
+    const bool is_cdna = gpu->architecture == GFX90A || (gpu->architecture >= GFX940 && gpu->architecture < GFX1000);
+    return (struct device_traits){"", is_cdna ? gpu->architecture >> 8 : 0, is_cdna ? gpu->architecture >> 4 & 0xf : 0};
+}
+
+double rocprof_gpu_peak_gflops(const struct rocprof_gpu *gpu, enum arithmetic arithmetic, bool on_matrix_cores)
+{
+    const struct device_traits traits = traits_of(gpu);
+    const struct core_rates rates = names_core_rates(true, &traits);
+    return (on_matrix_cores ? rates.matrix : rates.vector)[arithmetic] * (double)gpu->cores * gpu->clock_mhz * 1e-3;
 }
 
 static void describe_device(struct rocprof_agents *agents, const struct agent *agent)
@@ -135,7 +142,9 @@ static void describe_device(struct rocprof_agents *agents, const struct agent *a
     *builder_device_properties(agents->builder, agent->device) = (struct device_properties){
         .memory_bytes = max_i64(gpu->memory_bytes, 0),
         .core_count = u32_or_zero(gpu->cores),
-        .peak_gflops = peak_gflops(gpu),
+        .compute_major = traits_of(gpu).major,
+        .compute_minor = traits_of(gpu).minor,
+        .peak_gflops = rocprof_gpu_peak_gflops(gpu, ARITHMETIC_HALF, true),
         .peak_hbm_bytes = gpu->peak_bytes_per_second,
     };
 }

@@ -22,6 +22,9 @@ struct rocprof_gpu {
 /* 0 when the name is not like "gfx90a". */
 uint32_t rocprof_architecture(struct bytes name);
 
+/* At its highest clock; 0 where it is not known. */
+double rocprof_gpu_peak_gflops(const struct rocprof_gpu *gpu, enum arithmetic arithmetic, bool on_matrix_cores);
+
 /* The numbers in an agent as rocprofv3 writes it in JSON, which rocpd keeps too. */
 struct rocprof_gpu rocprof_gpu_from_json(struct json_value agent);
 

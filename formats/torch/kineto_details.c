@@ -55,6 +55,11 @@ static string_id convert(struct kineto *kineto, enum kineto_argument which)
     } else if (which == ARGUMENT_SHAPES) {
         append_without_blanks(&kineto->text, value.text);
         kineto->options |= RECORDED_SHAPES;
+    } else if (which == ARGUMENT_STRIDES) {
+        append_without_blanks(&kineto->text, value.text);
+        if (!bytes_holds_any(buffer_bytes(&kineto->text), ANY_OF("[0", ",0"))) {
+            return 0;
+        }
     } else {
         append_items(kineto, value, which == ARGUMENT_TYPES ? ',' : ';');
     }
@@ -185,6 +190,7 @@ static void take_op(struct kineto *kineto, struct detail *detail)
     detail->shapes = converted(kineto, ARGUMENT_SHAPES);
     detail->types = converted(kineto, ARGUMENT_TYPES);
     detail->values = converted(kineto, ARGUMENT_VALUES);
+    detail->strides = converted(kineto, ARGUMENT_STRIDES);
     detail->source = converted(kineto, ARGUMENT_CALL_STACK);
     const double flops = json_real(argument(kineto, ARGUMENT_FLOPS));
     if (flops > 0) {

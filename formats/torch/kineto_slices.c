@@ -29,6 +29,7 @@ static const struct {
     {"Input dims", ARGUMENT_SHAPES},
     {"Input type", ARGUMENT_TYPES},
     {"Concrete Inputs", ARGUMENT_VALUES},
+    {"Input Strides", ARGUMENT_STRIDES},
     {"Call stack", ARGUMENT_CALL_STACK},
     {"flops", ARGUMENT_FLOPS},
     {"Collective name", ARGUMENT_COLLECTIVE},

@@ -49,6 +49,7 @@ struct rate_cells rate_cells_of(struct cost_rates rates)
 
 struct bound_cells bound_cells_of(struct roof_use use)
 {
-    return (struct bound_cells){cell_estimated(cell_text(use.resource), use.estimated),
-                                cell_estimated(cell_real(use.resource ? use.percent : (double)NAN), use.estimated)};
+    const char *resource = resource_name(use.resource);
+    return (struct bound_cells){cell_estimated(cell_text(resource), use.estimated),
+                                cell_estimated(cell_real(resource ? use.percent : (double)NAN), use.estimated)};
 }

@@ -27,8 +27,9 @@ static const struct scale flop_rate_scales[] = {{" FLOP/s", 1e-9},
                                                 {" TFLOP/s", 1e3},
                                                 {" PFLOP/s", 1e6},
                                                 {0}};
-static const struct scale byte_rate_scales[] = {{" B/s", 0x1p-30}, {" KiB/s", 0x1p-20}, {" MiB/s", 0x1p-10},
-                                                {" GiB/s", 1},     {" TiB/s", 0x1p10},  {0}};
+/* Rates are held in GiB/s, as their keys say, and shown in the GB/s of data sheets. */
+static const struct scale byte_rate_scales[] = {
+    {" B/s", 1 / 0x1p30}, {" kB/s", 1e3 / 0x1p30}, {" MB/s", 1e6 / 0x1p30}, {" GB/s", 1e9 / 0x1p30}, {0}};
 static const struct scale percent_scales[] = {{"%", 1}, {0}};
 static const struct scale ratio_scales[] = {{"×", 1}, {0}};
 static const struct scale plain_scales[] = {{"", 1}, {0}};
@@ -38,8 +39,8 @@ static const struct scale time_spellings[] = {{"us", 1e3}, {"μs", 1e3}, {0}};
 static const struct scale size_spellings[] = {{"k", 0x1p10}, {"M", 0x1p20}, {"G", 0x1p30},
                                               {"T", 0x1p40}, {"kB", 1e3},   {"MB", 1e6},
                                               {"GB", 1e9},   {"TB", 1e12},  {0}};
-static const struct scale byte_rate_spellings[] = {
-    {"MB/s", 1e6 / 0x1p30}, {"GB/s", 1e9 / 0x1p30}, {"TB/s", 1e12 / 0x1p30}, {0}};
+static const struct scale byte_rate_spellings[] = {{"KiB/s", 0x1p-20}, {"MiB/s", 0x1p-10},      {"GiB/s", 1},
+                                                   {"TiB/s", 0x1p10},  {"TB/s", 1e12 / 0x1p30}, {0}};
 static const struct scale ratio_spellings[] = {{"x", 1}, {0}};
 
 static const struct unit_form {

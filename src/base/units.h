@@ -18,7 +18,7 @@ enum unit {
     UNIT_RATIO,   /* 1.28× */
     UNIT_FLOPS,   /* operations: 537 GFLOP */
     UNIT_GFLOPS_PER_SECOND,
-    UNIT_GIB_PER_SECOND,
+    UNIT_GIB_PER_SECOND, /* written in decimal units: 3,350 GB/s */
     UNIT_FLOPS_PER_BYTE,
     UNIT_DOLLARS,
 };

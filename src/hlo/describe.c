@@ -122,6 +122,7 @@ struct hlo_description hlo_describe(struct arena *arena, const struct hlo_module
         .model_flops = flops,
         .normalized_flops = flops / narrow_type_speedup(module, instruction),
         .bytes_accessed = loops ? (double)NAN : finite_or_unknown(hlo_bytes_accessed(arena, module, instruction)),
+        .arithmetic = hlo_arithmetic(arena, module, instruction),
     };
 }
 

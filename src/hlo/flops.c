@@ -127,6 +127,12 @@ static double instruction_flops(struct arena *arena, const struct hlo_module *mo
     }
 }
 
+static bool is_complex_product(const struct hlo_instruction *instruction)
+{
+    return opcode_may_multiply(instruction->opcode) &&
+           bytes_starts_with(shape_element_type(shape_first_array(instruction->shape)), "c");
+}
+
 /* A computation is stored before those that call it, so one pass is enough and a cycle stays unknown. */
 void hlo_count_flops(struct arena *arena, struct hlo_module *module)
 {
@@ -137,7 +143,7 @@ void hlo_count_flops(struct arena *arena, struct hlo_module *module)
             job_check_every(at);
             struct hlo_instruction *instruction = &module->instructions.items[at];
             const double flops = instruction_flops(arena, module, instruction);
-            instruction->flops = flops < 0 ? 0 : flops;
+            instruction->flops = flops < 0 ? 0 : flops * (is_complex_product(instruction) ? COMPLEX_PRODUCT_FACTOR : 1);
             sum += instruction->flops;
         }
         computation->flops = sum;

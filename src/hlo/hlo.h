@@ -5,6 +5,7 @@
 
 #include "base/arena.h"
 #include "base/numbers.h"
+#include "names/arithmetic.h"
 
 struct hlo_module;
 struct hlo_instruction;
@@ -28,6 +29,7 @@ struct hlo_description {
     double model_flops;       /* estimates for one run; NAN where there is no rule */
     double normalized_flops;
     double bytes_accessed;
+    enum arithmetic arithmetic; /* of the largest product in it */
 };
 
 struct hlo_description hlo_describe(struct arena *arena, const struct hlo_module *module,

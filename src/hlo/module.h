@@ -104,6 +104,10 @@ void hlo_write_replica_groups(struct buffer *text, struct bytes instruction);
 /* flops.c: sets the FLOPs of every instruction and computation. */
 void hlo_count_flops(struct arena *arena, struct hlo_module *module);
 
+/* arithmetic.c: what the largest product in an instruction multiplies in. */
+enum arithmetic hlo_arithmetic(struct arena *arena, const struct hlo_module *module,
+                               const struct hlo_instruction *instruction);
+
 /* convolution.c. The shapes are those of the forward convolution. */
 double hlo_convolution_flops(const struct hlo_instruction *instruction, struct bytes input, struct bytes kernel,
                              struct bytes output);

@@ -37,4 +37,10 @@ static inline bool opcode_is_real(enum opcode opcode)
     return opcode < OPCODE_PARAMETER || opcode > OPCODE_BITCAST;
 }
 
+/* The custom calls that have FLOPs are products too. */
+static inline bool opcode_may_multiply(enum opcode opcode)
+{
+    return opcode == OPCODE_DOT || opcode == OPCODE_CONVOLUTION || opcode == OPCODE_CUSTOM_CALL;
+}
+
 #endif

@@ -80,6 +80,12 @@ int64_t shape_dimension(struct bytes shape, int64_t index)
     return -1;
 }
 
+struct bytes shape_element_type(struct bytes shape)
+{
+    const char *name = type_of(shape).name;
+    return bytes_of(name ? name : "");
+}
+
 uint32_t shape_element_bits(struct bytes shape)
 {
     return shape_is_tuple(shape) ? 0 : type_of(shape).bits;

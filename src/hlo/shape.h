@@ -17,6 +17,9 @@ struct bytes shape_first_array(struct bytes shape);
 /* Negative when the shape has no such dimension. */
 int64_t shape_dimension(struct bytes shape, int64_t index);
 
+/* "bf16"; empty for a tuple or an unknown type. */
+struct bytes shape_element_type(struct bytes shape);
+
 /* 0 for a tuple. */
 uint32_t shape_element_bits(struct bytes shape);
 

@@ -1,10 +1,8 @@
 #include "measure/costs.h"
 
 #include "base/job.h"
-#include "base/map.h"
-#include "base/vector.h"
-#include "measure/op_estimates.h"
 #include "names/hlo_ops.h"
+#include "names/traits.h"
 
 static const struct op_cost unknown_cost = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, false};
 
@@ -25,16 +23,31 @@ static struct op_cost with_recorded(struct op_cost cost, const struct detail *de
     return cost;
 }
 
-static struct op_cost cost_of_framework_op(const struct trace *trace, slice_id op)
+struct work_cost cost_of_call(const struct trace *trace, slice_id op, const struct op_estimate *estimate)
+{
+    const struct detail *detail = slice_detail(trace, op);
+    struct work_cost call = {.cost = unknown_cost, .framework_op = op};
+    const bool estimated = !isnan(estimate->flops) || !isnan(estimate->bytes);
+    if ((!estimated && !(detail->known & DETAIL_FLOPS)) || op_is_redispatched(trace, op)) {
+        return call;
+    }
+    call.link = op_own_work(trace, op).link;
+    call.streams = estimate->streams;
+    call.arithmetic =
+        estimate->arithmetic == ARITHMETIC_FP32 && op_launched_tf32(trace, op) ? ARITHMETIC_TF32 : estimate->arithmetic;
+    call.cost.model_flops = isnan(estimate->flops) && detail->known & DETAIL_FLOPS ? detail->flops : estimate->flops;
+    call.cost.flops = call.cost.model_flops; /* the peak follows the precision instead */
+    /* What a copy reads on one side of a link and writes on the other crosses it once. */
+    call.cost.bytes = call.link != TRANSFER_NONE && call.streams ? estimate->bytes / 2 : estimate->bytes;
+    call.cost.hbm_bytes = call.cost.bytes;
+    call.cost.estimated = estimated;
+    return call;
+}
+
+static struct work_cost cost_of_framework_op(const struct trace *trace, slice_id op)
 {
     const struct op_estimate estimate = op_estimate_of(trace, op);
-    struct op_cost cost = unknown_cost;
-    cost.model_flops = estimate.flops;
-    cost.flops = estimate.element_bytes == 1 ? estimate.flops / 2 : estimate.flops;
-    cost.bytes = estimate.bytes;
-    cost.hbm_bytes = estimate.bytes;
-    cost.estimated = !isnan(estimate.flops);
-    return cost.estimated ? cost : with_recorded(cost, slice_detail(trace, op));
+    return cost_of_call(trace, op, &estimate);
 }
 
 /* An estimate does not know a loop's trip count. */
@@ -49,7 +62,7 @@ struct op_cost cost_of_slice(const struct trace *trace, slice_id slice)
     const struct detail *detail = slice_detail(trace, slice);
     switch (slice_kind(trace, slice)) {
     case KIND_FRAMEWORK_OP:
-        return cost_of_framework_op(trace, slice);
+        return cost_of_framework_op(trace, slice).cost;
     case KIND_HLO_OP:
         return with_recorded(cost_of_hlo_op(trace, detail_hlo_op(detail)), detail);
     case KIND_KERNEL: {
@@ -96,68 +109,90 @@ static double share_of_hlo_op(const struct trace *trace, slice_id slice)
     return (double)op->runs * (double)slice_op_total_ps(trace, slice) / (double)op->total_ps;
 }
 
-/* The time of the kernels that each framework op launched itself. */
-struct launched_times {
-    struct map indexes; /* by op, into `ns` */
-    integer_vector ns;
-};
-
-static const void *time_launched_kernels(struct arena *arena, const void *subject)
+/* A product's cost lies in its kernels. An op that streams may be done by a copy or a fill instead. */
+static double share_of_owner(const struct trace *trace, slice_id work, const struct work_cost *call)
 {
-    const struct trace *trace = subject;
-    struct launched_times *times = ARENA_NEW(arena, struct launched_times);
-    times->indexes.arena = arena;
-    for (size_t at = 0; at < trace->kernels.count; at++) {
-        job_check_every(at);
-        const slice_id owner = slice_owner(trace, trace->kernels.items[at]);
-        if (owner != NO_INDEX) {
-            const uint32_t index = map_get_or_put(&times->indexes, owner, (uint32_t)times->ns.count);
-            if (index == times->ns.count) {
-                VECTOR_PUSH(arena, &times->ns, 0);
-            }
-            times->ns.items[index] += slice_duration(trace, trace->kernels.items[at]);
-        }
-    }
-    return times;
+    const struct own_work own = op_own_work(trace, call->framework_op);
+    const bool transfers = slice_transfer_link(trace, work) != TRANSFER_NONE;
+    const int64_t whole_ns = call->link != TRANSFER_NONE ? (transfers ? own.transfer_ns : 0)
+                             : call->streams             ? (transfers ? 0 : saturating_add(own.kernel_ns, own.local_ns))
+                             : slice_kind(trace, work) == KIND_KERNEL ? own.kernel_ns
+                                                                      : 0;
+    return whole_ns > 0 ? (double)slice_duration(trace, work) / (double)whole_ns : (double)NAN;
 }
 
-static double share_of_owner(const struct trace *trace, slice_id kernel)
+static const void *find_hlo_links(struct arena *arena, const void *subject)
 {
-    const struct launched_times *times = memo_get(trace->measures, time_launched_kernels);
-    const uint32_t index = map_get(&times->indexes, slice_owner(trace, kernel));
-    const int64_t whole_ns = index == NO_INDEX ? 0 : times->ns.items[index];
-    return whole_ns > 0 ? (double)slice_duration(trace, kernel) / (double)whole_ns : (double)NAN;
+    const struct trace *trace = subject;
+    enum transfer_link *links = ARENA_ARRAY(arena, enum transfer_link, trace->hlo_op_count);
+    for (uint32_t index = 0; index < trace->hlo_op_count; index++) {
+        job_check_every(index);
+        const struct hlo_op *op = &trace->hlo_ops[index];
+        if (names_hlo_touches_host(strings_bytes(trace->strings, op->text))) {
+            links[index] = names_hlo_holds_ops(trace_text(trace, op->category)) ? TRANSFER_UNTOLD : TRANSFER_HOST;
+        }
+    }
+    return links;
+}
+
+static struct work_cost one_run_of_hlo_op(const struct trace *trace, uint32_t index)
+{
+    struct work_cost run = {.cost = cost_of_hlo_op(trace, index), .framework_op = NO_INDEX};
+    if (index != NO_INDEX) {
+        const enum transfer_link *links = memo_get(trace->measures, find_hlo_links);
+        run.link = links[index];
+        run.arithmetic = trace->hlo_ops[index].arithmetic;
+    }
+    return run;
+}
+
+static struct work_cost cost_of_hlo_work(const struct trace *trace, slice_id work)
+{
+    struct work_cost run = one_run_of_hlo_op(trace, slice_hlo_op(trace, work));
+    const enum transfer_link link = slice_transfer_link(trace, work);
+    run.link = link == TRANSFER_HOST || link == TRANSFER_PEER ? link : run.link;
+    if (slice_kind(trace, work) == KIND_HLO_OP) {
+        run.cost = with_recorded(run.cost, slice_detail(trace, work));
+    } else if (run.arithmetic == ARITHMETIC_FP32 &&
+               names_says_tf32(trace_demangled_name(trace, slice_name(trace, work)))) {
+        run.arithmetic = ARITHMETIC_TF32;
+    }
+    return run;
+}
+
+static struct work_cost scaled(struct work_cost work, double runs)
+{
+    const struct op_cost one = work.cost;
+    work.cost = (struct op_cost){0};
+    op_cost_add(&work.cost, &one, runs);
+    return work;
 }
 
 struct work_cost cost_of_work(const struct scope *scope, slice_id work)
 {
     const struct trace *trace = scope->trace;
     const enum slice_kind kind = slice_kind(trace, work);
-    struct op_cost whole = cost_of_slice(trace, work);
-    struct work_cost part = {
-        .framework_op = kind == KIND_FRAMEWORK_OP ? work : NO_INDEX,
-        .counted = kind == KIND_KERNEL && !(isnan(whole.model_flops) && isnan(whole.bytes)),
-    };
+    struct work_cost whole = kind == KIND_FRAMEWORK_OP
+                                 ? cost_of_framework_op(trace, work)
+                                 : (struct work_cost){.cost = cost_of_slice(trace, work), .framework_op = NO_INDEX};
+    whole.counted = kind == KIND_KERNEL && !(isnan(whole.cost.model_flops) && isnan(whole.cost.bytes));
     double share =
         scope_clips(scope, work) ? (double)scope_duration(scope, work) / (double)slice_duration(trace, work) : 1;
-    if (!part.counted && slice_runs_hlo_op(trace, work)) {
-        whole = kind == KIND_HLO_OP ? whole : cost_of_hlo_op(trace, slice_hlo_op(trace, work));
+    if (!whole.counted && slice_runs_hlo_op(trace, work)) {
+        whole = cost_of_hlo_work(trace, work);
         share *= share_of_hlo_op(trace, work);
-    } else if (!part.counted && kind == KIND_KERNEL && slice_owner(trace, work) != NO_INDEX) {
-        part.framework_op = slice_owner(trace, work);
-        whole = cost_of_slice(trace, part.framework_op);
-        share *= share_of_owner(trace, work);
+    } else if (!whole.counted && kind_is_gpu_work(kind) && slice_owner(trace, work) != NO_INDEX) {
+        whole = cost_of_framework_op(trace, slice_owner(trace, work));
+        share *= share_of_owner(trace, work, &whole);
     }
-    op_cost_add(&part.cost, &whole, share);
-    return part;
+    whole.counters = kind == KIND_KERNEL ? slice_detail(trace, work) : NULL;
+    return scaled(whole, share);
 }
 
-struct op_cost cost_of_total(const struct trace *trace, const struct total *total)
+struct work_cost cost_of_total(const struct trace *trace, const struct total *total)
 {
-    const struct op_cost one = cost_of_hlo_op(trace, detail_hlo_op(&trace->details[total->detail]));
-    struct op_cost all = {0};
-    op_cost_add(&all, &one, total->count == UNKNOWN ? (double)NAN : (double)total->count);
-    return all;
+    return scaled(one_run_of_hlo_op(trace, detail_hlo_op(&trace->details[total->detail])),
+                  total->count == UNKNOWN ? (double)NAN : (double)total->count);
 }
 
 void op_cost_add(struct op_cost *sum, const struct op_cost *cost, double runs)

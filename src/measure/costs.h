@@ -2,26 +2,37 @@
 #ifndef KERNAV_MEASURE_COSTS_H
 #define KERNAV_MEASURE_COSTS_H
 
+#include "measure/op_calls.h"
+#include "measure/op_estimates.h"
 #include "query/scope.h"
 
 #define BYTES_PER_GIB 1073741824.0
 
-/* What is known of the slice itself: one run of a framework op (from its recorded FLOPs, or estimated from GEMM,
- * convolution and attention shapes), of an HLO op, or of a kernel with measured counters. */
+/* What is known of the slice itself: one run of a framework op (from its shapes or its recorded FLOPs), of an HLO op,
+ * or of a kernel with measured counters. */
 struct op_cost cost_of_slice(const struct trace *trace, slice_id slice);
 
-/* What a kernel, a copy or a run of an HLO op costs inside the scope's range. Its own figures come first. Otherwise
- * the kernels of its HLO op's run, or else of the framework op that launched it, share that op's cost by their time. */
+/* A cost, with all that decides which roof it lies under. */
 struct work_cost {
     struct op_cost cost;
     slice_id framework_op; /* whose cost it is, or is a share of; else NO_INDEX */
-    bool counted;          /* by a kernel's counters */
+    enum arithmetic arithmetic;
+    enum transfer_link link;
+    bool streams;                  /* it is judged by its bytes alone */
+    bool counted;                  /* by a kernel's counters */
+    const struct detail *counters; /* of a kernel; else NULL */
 };
 
+/* One whole call of a framework op. A call that only hands its work on to another of the same op has no cost. A caller
+ * that asks of many calls keeps `estimate`, which is op_estimate_of and the same for the same name and detail. */
+struct work_cost cost_of_call(const struct trace *trace, slice_id op, const struct op_estimate *estimate);
+
+/* What a kernel, a copy or a run of an HLO op costs inside the scope's range. Its own figures come first. Otherwise
+ * the kernels of its HLO op's run, or else of the framework op that launched it, share that op's cost by their time. */
 struct work_cost cost_of_work(const struct scope *scope, slice_id work);
 
 /* Of all calls that a total stands for. */
-struct op_cost cost_of_total(const struct trace *trace, const struct total *total);
+struct work_cost cost_of_total(const struct trace *trace, const struct total *total);
 
 /* Adds `runs` times the cost. What is unknown in either is unknown in the sum. */
 void op_cost_add(struct op_cost *sum, const struct op_cost *cost, double runs);

@@ -1,7 +1,9 @@
 #include "measure/op_inputs.h"
 
 #include "base/tokens.h"
-#include "names/host.h"
+
+/* No tensor is as long, and products of such sizes stay finite. */
+#define LARGEST_SIZE (INT64_C(1) << 40)
 
 /* The item at `position` of a list whose items may be lists themselves. */
 static struct bytes item_at(const char *list, char separator, size_t position)
@@ -24,13 +26,18 @@ static struct bytes item_at(const char *list, char separator, size_t position)
     }
 }
 
+static struct bytes tensor_item(const char *list, size_t position)
+{
+    return list[0] == '[' ? item_at(list + 1, ',', position) : BYTES("");
+}
+
 static bool parse_size(struct bytes text, int64_t *size)
 {
     if (bytes_find(text, "True") || bytes_find(text, "False")) {
         *size = bytes_find(text, "True") != NULL;
         return true;
     }
-    return parse_i64(text, size) && *size >= 0 && *size <= INT32_MAX;
+    return parse_i64(text, size) && *size >= 0 && *size <= LARGEST_SIZE;
 }
 
 static struct dimensions parse_dimensions(struct bytes text)
@@ -50,7 +57,7 @@ static struct dimensions parse_dimensions(struct bytes text)
 
 struct dimensions inputs_shape(const struct op_inputs *inputs, size_t position)
 {
-    return parse_dimensions(inputs->shapes[0] == '[' ? item_at(inputs->shapes + 1, ',', position) : BYTES(""));
+    return parse_dimensions(tensor_item(inputs->shapes, position));
 }
 
 struct dimensions inputs_value(const struct op_inputs *inputs, size_t position)
@@ -58,9 +65,40 @@ struct dimensions inputs_value(const struct op_inputs *inputs, size_t position)
     return parse_dimensions(item_at(inputs->values, ';', position));
 }
 
-int64_t inputs_element_bytes(const struct op_inputs *inputs, size_t position)
+bool inputs_value_is_flag(const struct op_inputs *inputs, size_t position)
 {
-    return names_type_bytes(item_at(inputs->types, ',', position));
+    return bytes_is_any(item_at(inputs->values, ';', position), ANY_OF("True", "False"));
+}
+
+struct tensor_type inputs_type(const struct op_inputs *inputs, size_t position)
+{
+    return names_tensor_type(item_at(inputs->types, ',', position));
+}
+
+double inputs_bytes(const struct op_inputs *inputs, size_t position)
+{
+    const struct bytes text = tensor_item(inputs->shapes, position);
+    if (text.size == 0 || bytes_is(text, "[]")) {
+        return 0;
+    }
+    const struct dimensions shape = parse_dimensions(text);
+    const struct dimensions strides = parse_dimensions(tensor_item(inputs->strides, position));
+    const uint32_t element_bytes = inputs_type(inputs, position).bytes;
+    double bytes = shape.count > 0 && element_bytes > 0 ? (double)element_bytes : (double)NAN;
+    for (size_t axis = 0; axis < shape.count; axis++) {
+        const bool repeats = strides.count == shape.count && strides.sizes[axis] == 0 && shape.sizes[axis] > 0;
+        bytes *= repeats ? 1 : (double)shape.sizes[axis];
+    }
+    return bytes;
+}
+
+size_t inputs_count(const struct op_inputs *inputs)
+{
+    size_t count = inputs->types[0] != '\0';
+    for (const char *at = inputs->types; *at; at++) {
+        count += *at == ',';
+    }
+    return count;
 }
 
 double dimensions_product(const struct dimensions *dimensions, size_t first, size_t end)

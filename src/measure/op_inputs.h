@@ -10,6 +10,7 @@ struct op_inputs {
     const char *shapes;
     const char *types;
     const char *values;
+    const char *strides;
 };
 
 /* A tensor's sizes, or a list of numbers. */
@@ -23,8 +24,17 @@ struct dimensions inputs_shape(const struct op_inputs *inputs, size_t position);
 /* A number, a flag (as 0 or 1) or a list of them. */
 struct dimensions inputs_value(const struct op_inputs *inputs, size_t position);
 
-/* 0 when the type is unknown. */
-int64_t inputs_element_bytes(const struct op_inputs *inputs, size_t position);
+/* Whether the value was recorded as True or False. */
+bool inputs_value_is_flag(const struct op_inputs *inputs, size_t position);
+
+struct tensor_type inputs_type(const struct op_inputs *inputs, size_t position);
+
+/* The bytes that it takes to read a tensor once, in which a dimension of stride 0 has one element. 0 for a scalar or
+ * an absent input; NAN for a tensor whose type or shape cannot be read. */
+double inputs_bytes(const struct op_inputs *inputs, size_t position);
+
+/* How many inputs were recorded. */
+size_t inputs_count(const struct op_inputs *inputs);
 
 /* The product of the sizes `first` up to but not including `end`. */
 double dimensions_product(const struct dimensions *dimensions, size_t first, size_t end);

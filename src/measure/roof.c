@@ -1,141 +1,141 @@
 #include "measure/roof.h"
 
-#include "measure/op_estimates.h"
-#include "names/devices.h"
-#include "names/traits.h"
+/* A device can run this far above the clock of its data sheet. Any more means that the cost is wrong: a cache served
+ * the reads, two inputs were one tensor, or the start of an asynchronous copy has all of its bytes. */
+#define HIGHEST_CLOCK 1.05
 
-#define DATA_SHEET "data sheet"
-
-enum { MOST_KERNELS_OF_AN_OP = 16 };
-
-/* A higher share means nothing: the start of an asynchronous transfer has the bytes of all of it and next to no time.
- */
-enum { MOST_OF_PEAK = 2 };
-
-static double positive(double peak)
+const char *resource_name(enum resource resource)
 {
-    return peak > 0 ? peak : (double)NAN;
+    static const char *const names[] = {
+        [LEVEL_HBM] = "HBM",
+        [LEVEL_CMEM_READ] = "CMEM Read",
+        [LEVEL_CMEM_WRITE] = "CMEM Write",
+        [LEVEL_VMEM_READ] = "VMEM Read",
+        [LEVEL_VMEM_WRITE] = "VMEM Write",
+        [RESOURCE_COMPUTE] = "Compute",
+        [RESOURCE_MEMORY] = "Memory",
+        [RESOURCE_HOST_LINK] = "Host link",
+        [RESOURCE_PEER_LINK] = "Peer link",
+        [RESOURCE_UNKNOWN] = NULL,
+    };
+    return names[resource];
 }
 
-/* Takes only what is still unknown. */
-static void offer(struct device_peaks *peaks, const char *origin, double gflops, double hbm_bytes)
+/* FP32 is TF32 only on a part that has it, where its kernel says so or outruns FP32. Counters count the work of the
+ * ordinary cores, so without a peak of their own they get that of FP32. */
+static double own_peak(const struct work_cost *work, double reached, const struct device_peaks *peaks)
 {
-    const bool takes_gflops = isnan(peaks->gflops) && gflops > 0 && isfinite(gflops);
-    const bool takes_bytes = isnan(peaks->bytes[LEVEL_HBM]) && hbm_bytes > 0 && isfinite(hbm_bytes);
-    peaks->gflops = takes_gflops ? gflops : peaks->gflops;
-    peaks->bytes[LEVEL_HBM] = takes_bytes ? hbm_bytes : peaks->bytes[LEVEL_HBM];
-    if (takes_gflops || takes_bytes) {
-        peaks->origin = !peaks->origin ? origin : strcmp(origin, DATA_SHEET) == 0 ? "profile and " DATA_SHEET : origin;
+    const double fp32 = peaks->gflops_in[ARITHMETIC_FP32];
+    const double tf32 = peaks->gflops_in[ARITHMETIC_TF32];
+    if (work->counted) {
+        const bool states_peak = work->counters->known & DETAIL_PEAK_GFLOPS && !peaks->gflops_given;
+        return states_peak ? (double)work->counters->peak_gflops : fp32;
+    }
+    switch (work->arithmetic) {
+    case ARITHMETIC_NONE:
+        return work->framework_op != NO_INDEX && !work->streams ? peaks->gflops_in[ARITHMETIC_NONE] : (double)NAN;
+    case ARITHMETIC_FP32:
+    case ARITHMETIC_TF32:
+        return !isnan(tf32) && (work->arithmetic == ARITHMETIC_TF32 || reached > fp32 * HIGHEST_CLOCK) ? tf32 : fp32;
+    default:
+        return peaks->gflops_in[work->arithmetic];
     }
 }
 
-struct device_peaks peaks_of_device(const struct trace *trace, uint32_t device, struct given_peaks given)
+/* An HLO op of no known arithmetic has FLOPs normalized to 16 bits, or else its model FLOPs stand in. */
+static double compute_share(const struct work_cost *work, const struct cost_rates *rates, double peak_gflops,
+                            const struct device_peaks *peaks)
 {
-    struct device_peaks peaks = {NAN, NAN, {NAN, NAN, NAN, NAN, NAN}};
-    if (device != NO_INDEX) {
-        const struct device_properties *stated = &trace->devices[device].properties;
-        const struct data_sheet *sheet = names_data_sheet(trace_text(trace, trace->devices[device].name));
-        peaks.bytes[LEVEL_CMEM_READ] = positive(stated->peak_cmem_read_bytes);
-        peaks.bytes[LEVEL_CMEM_WRITE] = positive(stated->peak_cmem_write_bytes);
-        peaks.bytes[LEVEL_VMEM_READ] = positive(stated->peak_vmem_read_bytes);
-        peaks.bytes[LEVEL_VMEM_WRITE] = positive(stated->peak_vmem_write_bytes);
-        peaks.states_gflops = stated->peak_gflops > 0;
-        offer(&peaks, "profile", stated->peak_gflops, stated->peak_hbm_bytes);
-        if (sheet) {
-            offer(&peaks, DATA_SHEET, sheet->tflops * 1e3, sheet->gigabytes_per_second * 1e9);
-            peaks.fp32_gflops = positive(sheet->fp32_tflops * 1e3);
-        }
+    if (work->streams) {
+        return 0;
     }
-    offer(&peaks, "option", given.gflops, given.gib_per_second * BYTES_PER_GIB);
-    return peaks;
+    if (work->counted || work->framework_op != NO_INDEX || work->arithmetic != ARITHMETIC_NONE) {
+        return rates->model_gflops / peak_gflops;
+    }
+    const double gflops = isnan(rates->gflops) ? rates->model_gflops : rates->gflops;
+    return gflops == 0 ? 0 : gflops / peaks->gflops;
 }
 
-const struct device_peaks *peaks_of_devices(struct arena *arena, const struct trace *trace, struct given_peaks given)
+/* All bytes stand in where those of HBM are unknown. The earlier resource wins a tie. */
+static struct roof_use use_by_rates(const struct work_cost *work, const struct cost_rates *rates, double peak_gflops,
+                                    const struct device_peaks *peaks)
 {
-    struct device_peaks *peaks = ARENA_ARRAY(arena, struct device_peaks, trace->device_count + 1);
-    for (uint32_t device = 0; device <= trace->device_count; device++) {
-        peaks[device] = peaks_of_device(trace, device < trace->device_count ? device : NO_INDEX, given);
-    }
-    return peaks;
-}
-
-static bool launched_tf32(const struct trace *trace, slice_id op)
-{
-    const struct slice_list kernels = slices_launched_by(trace, op, slice_subtree_end(trace, op));
-    for (size_t index = 0; index < min_size(kernels.count, MOST_KERNELS_OF_AN_OP); index++) {
-        const char *name = trace_demangled_name(trace, slice_name(trace, kernels.items[index]));
-        if (names_says_tf32(name)) {
-            return true;
-        }
-    }
-    return false;
-}
-
-struct device_peaks peaks_for_op(const struct trace *trace, slice_id op, struct device_peaks peaks, double reached)
-{
-    const int64_t element_bytes = op_estimate_of(trace, op).element_bytes;
-    /* A peak from the profile or the user stands for every precision. */
-    const bool from_table = peaks.origin && strstr(peaks.origin, DATA_SHEET);
-    if (element_bytes == 2 || (!from_table && isnan(peaks.fp32_gflops))) {
-        return peaks;
-    }
-    if (element_bytes == 4) {
-        peaks.gflops = reached > peaks.fp32_gflops || launched_tf32(trace, op) ? peaks.gflops / 2 : peaks.fp32_gflops;
-    } else {
-        peaks.gflops = element_bytes == 1 ? 2 * peaks.gflops : (double)NAN;
-    }
-    return peaks;
-}
-
-struct device_peaks peaks_for_counted(struct device_peaks peaks)
-{
-    peaks.gflops = peaks.states_gflops || isnan(peaks.fp32_gflops) ? peaks.gflops : peaks.fp32_gflops;
-    return peaks;
-}
-
-/* Model FLOPs and all bytes stand in where the exact figures are unknown. The earlier resource wins a tie. */
-struct roof_use roof_use_of(const struct cost_rates *rates, const struct device_peaks *peaks)
-{
-    static const char *const names[LEVEL_COUNT] = {"HBM", "CMEM Read", "CMEM Write", "VMEM Read", "VMEM Write"};
     const bool lacks_hbm = isnan(rates->level_gib_per_second[LEVEL_HBM]);
-    const double compute = (isnan(rates->gflops) ? rates->model_gflops : rates->gflops) / peaks->gflops;
-    double highest = compute;
-    bool judges_both = !isnan(compute);
-    const char *resource = "Compute";
+    const double compute = compute_share(work, rates, peak_gflops, peaks);
+    struct roof_use use = {RESOURCE_COMPUTE, 100 * compute, peak_gflops,
+                           rates->estimated || lacks_hbm || isnan(rates->gflops)};
+    bool judges_memory = true;
     for (enum memory_level level = 0; level < LEVEL_COUNT; level++) {
         const double rate =
             level == LEVEL_HBM && lacks_hbm ? rates->gib_per_second : rates->level_gib_per_second[level];
-        const double share = rate * BYTES_PER_GIB / peaks->bytes[level];
-        judges_both &= level != LEVEL_HBM || !isnan(share);
-        resource = share > highest ? names[level] : resource;
-        highest = fmax(highest, share);
+        const double percent = 100 * rate * BYTES_PER_GIB / peaks->bytes[level];
+        judges_memory &= level != LEVEL_HBM || !isnan(percent);
+        if (percent > use.percent) {
+            use.resource = (enum resource)level;
+            use.percent = percent;
+        }
     }
-    return (struct roof_use){judges_both && highest > 0 ? resource : NULL,
-                             highest <= MOST_OF_PEAK ? 100 * highest : (double)NAN,
-                             rates->estimated || lacks_hbm || isnan(rates->gflops)};
+    use.percent = judges_memory || use.percent > 0 ? use.percent : (double)NAN;
+    use.resource = judges_memory && use.percent > 0 ? use.resource : RESOURCE_UNKNOWN;
+    return use;
 }
 
-struct roof_use roof_use_measured(double compute_percent, double memory_percent)
+static struct roof_use use_by_counters(const struct detail *counters, double peak_gflops)
 {
-    const char *resource = compute_percent >= memory_percent ? "Compute" : "Memory";
-    return (struct roof_use){isnan(compute_percent + memory_percent) ? NULL : resource,
-                             fmax(compute_percent, memory_percent)};
+    const double compute = counters->known & DETAIL_COMPUTE_PERCENT ? (double)counters->compute_percent : (double)NAN;
+    const double memory = counters->known & DETAIL_MEMORY_PERCENT ? (double)counters->memory_percent : (double)NAN;
+    const enum resource resource = compute >= memory ? RESOURCE_COMPUTE : RESOURCE_MEMORY;
+    return (struct roof_use){isnan(compute + memory) ? RESOURCE_UNKNOWN : resource, fmax(compute, memory), peak_gflops};
 }
 
-struct roof_use roof_use_of_work(const struct trace *trace, slice_id work, const struct work_cost *cost,
-                                 int64_t nanoseconds, struct device_peaks peaks)
+struct roof_use roof_use_of(const struct work_cost *work, double nanoseconds, const struct device_peaks *peaks)
 {
-    const struct detail *detail = slice_detail(trace, work);
-    if (detail->known & (DETAIL_COMPUTE_PERCENT | DETAIL_MEMORY_PERCENT)) {
-        return roof_use_measured(detail->known & DETAIL_COMPUTE_PERCENT ? detail->compute_percent : NAN,
-                                 detail->known & DETAIL_MEMORY_PERCENT ? detail->memory_percent : NAN);
+    if (work->link != TRANSFER_NONE) {
+        const enum resource link = work->link == TRANSFER_HOST   ? RESOURCE_HOST_LINK
+                                   : work->link == TRANSFER_PEER ? RESOURCE_PEER_LINK
+                                                                 : RESOURCE_UNKNOWN;
+        return (struct roof_use){link, NAN, NAN};
     }
-    struct cost_rates rates = cost_rates_of(&cost->cost, (double)nanoseconds);
-    if (cost->framework_op != NO_INDEX) {
-        rates.gflops = rates.model_gflops; /* the peak follows the precision instead */
-        peaks = peaks_for_op(trace, cost->framework_op, peaks, rates.gflops);
-    } else if (cost->counted) {
-        peaks = peaks_for_counted(peaks);
+    const struct cost_rates rates = cost_rates_of(&work->cost, nanoseconds);
+    const double peak_gflops = own_peak(work, rates.model_gflops, peaks);
+    struct roof_use use = use_by_rates(work, &rates, peak_gflops, peaks);
+    const bool overridden = (peaks->gflops_given || peaks->bytes_given) && use.resource != RESOURCE_UNKNOWN;
+    if (work->counters && work->counters->known & (DETAIL_COMPUTE_PERCENT | DETAIL_MEMORY_PERCENT) && !overridden) {
+        use = use_by_counters(work->counters, peak_gflops);
     }
-    return roof_use_of(&rates, &peaks);
+    if (use.percent > 100 * HIGHEST_CLOCK) {
+        return (struct roof_use){RESOURCE_UNKNOWN, NAN, peak_gflops};
+    }
+    use.percent = use.percent > 100 ? 100 : use.percent;
+    return use;
+}
+
+void roof_sum_add(struct roof_sum *sum, const struct work_cost *work, double nanoseconds,
+                  const struct device_peaks *peaks)
+{
+    const struct roof_use use = roof_use_of(work, nanoseconds, peaks);
+    sum->resource_ns[use.resource] += nanoseconds;
+    if (!isnan(use.percent)) {
+        sum->percent_ns += use.percent * nanoseconds;
+        sum->rated_ns += nanoseconds;
+        sum->estimated |= use.estimated;
+    }
+    if (use.peak_gflops > 0 && work->cost.model_flops > 0) {
+        sum->lowest_peak = sum->flops > 0 ? fmin(sum->lowest_peak, use.peak_gflops) : use.peak_gflops;
+        sum->highest_peak = fmax(sum->highest_peak, use.peak_gflops);
+        sum->flops += work->cost.model_flops;
+        sum->ns_at_peak += work->cost.model_flops / use.peak_gflops;
+    }
+}
+
+struct roof_use roof_sum_use(const struct roof_sum *sum)
+{
+    enum resource resource = RESOURCE_UNKNOWN;
+    for (enum resource other = 0; other < RESOURCE_UNKNOWN; other++) {
+        resource = sum->resource_ns[other] > sum->resource_ns[resource] ? other : resource;
+    }
+    const bool on_link = resource == RESOURCE_HOST_LINK || resource == RESOURCE_PEER_LINK;
+    const double peak = sum->lowest_peak == sum->highest_peak ? sum->highest_peak : sum->flops / sum->ns_at_peak;
+    return (struct roof_use){resource, sum->rated_ns > 0 && !on_link ? sum->percent_ns / sum->rated_ns : (double)NAN,
+                             sum->flops > 0 ? peak : (double)NAN, sum->estimated && !on_link};
 }

@@ -1,51 +1,52 @@
-/* The most that a device can do, and how near some work comes to it. An unknown figure is NAN. */
+/* How near some work comes to its device's peaks. An unknown figure is NAN. */
 #ifndef KERNAV_MEASURE_ROOF_H
 #define KERNAV_MEASURE_ROOF_H
 
-#include "measure/costs.h"
+#include "measure/peaks.h"
 
-/* The user's peaks, for devices whose own neither the trace nor kernav knows; 0 where none is given. */
-struct given_peaks {
-    double gflops;
-    double gib_per_second;
+/* The memories come first, each at its enum memory_level. */
+enum resource {
+    RESOURCE_HBM = LEVEL_HBM,
+    RESOURCE_COMPUTE = LEVEL_COUNT,
+    RESOURCE_MEMORY, /* the busiest of a GPU's memories, as its counters measured it */
+    RESOURCE_HOST_LINK,
+    RESOURCE_PEER_LINK,
+    RESOURCE_UNKNOWN,
 };
 
-struct device_peaks {
-    double gflops; /* per second, in dense bf16 or fp16 */
-    double fp32_gflops;
-    double bytes[LEVEL_COUNT]; /* per second */
-    bool states_gflops;        /* the profile does, for the arithmetic that it counts */
-    const char *origin;        /* "profile", "data sheet", both, or "option"; NULL when there is no peak */
-};
+/* "Compute", "HBM", "VMEM Read", …; NULL for RESOURCE_UNKNOWN. */
+const char *resource_name(enum resource resource);
 
-/* `device` may be NO_INDEX. */
-struct device_peaks peaks_of_device(const struct trace *trace, uint32_t device, struct given_peaks given);
-
-/* The same for each device, and then for work on none: look a device up at min(device, device_count). */
-const struct device_peaks *peaks_of_devices(struct arena *arena, const struct trace *trace, struct given_peaks given);
-
-/* With `gflops` for a framework op's precision, given the GFLOP/s that it reached. */
-struct device_peaks peaks_for_op(const struct trace *trace, slice_id op, struct device_peaks peaks, double reached);
-
-/* With `gflops` for FLOPs that counters measured. They count the work of the ordinary cores, so a data sheet's tensor
- * core peak is no roof for them. */
-struct device_peaks peaks_for_counted(struct device_peaks peaks);
-
-/* The resource that work uses closest to its peak, and the percentage that it reaches. Where only compute or only
- * memory can be judged, `resource` is NULL and `percent` is that of the one. */
+/* The resource that work uses closest to its peak, and the percentage that it reaches, which is at most 100. Where
+ * only compute can be judged, the resource is unknown and the percentage is that of compute. A link has no
+ * percentage, and an estimate that lies well above a peak has neither. */
 struct roof_use {
-    const char *resource; /* "Compute", "HBM", "VMEM Read", …; by measured throughputs, "Compute" or "Memory" */
+    enum resource resource;
     double percent;
+    double peak_gflops; /* of the work's own arithmetic; NAN where that is not known */
     bool estimated;
 };
 
-struct roof_use roof_use_of(const struct cost_rates *rates, const struct device_peaks *peaks);
+/* Of a cost that took so long. Its counters' own percentages come first, unless the user gave a peak. */
+struct roof_use roof_use_of(const struct work_cost *work, double nanoseconds, const struct device_peaks *peaks);
 
-/* From the shares of peak throughput that a profiler measured, which know each kernel's precision. */
-struct roof_use roof_use_measured(double compute_percent, double memory_percent);
+/* The uses of several runs, each under its own roof. Start it zeroed. */
+struct roof_sum {
+    double resource_ns[RESOURCE_UNKNOWN + 1];
+    double percent_ns; /* each run's percentage times its time */
+    double rated_ns;   /* of the runs that have a percentage */
+    double flops;      /* of the runs that have a peak */
+    double ns_at_peak; /* how long those would take at their peaks */
+    double lowest_peak;
+    double highest_peak;
+    bool estimated;
+};
 
-/* Of one kernel or run of an op, with its device's peaks. Measured throughputs come first. */
-struct roof_use roof_use_of_work(const struct trace *trace, slice_id work, const struct work_cost *cost,
-                                 int64_t nanoseconds, struct device_peaks peaks);
+void roof_sum_add(struct roof_sum *sum, const struct work_cost *work, double nanoseconds,
+                  const struct device_peaks *peaks);
+
+/* The resource that bounds the most time, and the mean of the percentages, weighted by time. The peak of several
+ * precisions is the rate at which their mix would run. */
+struct roof_use roof_sum_use(const struct roof_sum *sum);
 
 #endif

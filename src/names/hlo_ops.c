@@ -33,6 +33,16 @@ bool names_hlo_is_outside_compilation(struct bytes framework_op, struct bytes te
            (bytes_find(text, "send-done") && bytes_find(text, "is_host_transfer=true"));
 }
 
+bool names_hlo_touches_host(struct bytes text)
+{
+    return bytes_holds_any(text, ANY_OF("S(5)", "is_host_transfer=true", " infeed(", " outfeed("));
+}
+
+bool names_hlo_holds_ops(const char *category)
+{
+    return bytes_is_any(bytes_of(category), ANY_OF("while", "conditional", "call"));
+}
+
 struct bytes names_hlo_replica_groups(struct bytes text)
 {
     const char *start = bytes_find(text, "replica_groups=");

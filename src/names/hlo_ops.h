@@ -19,6 +19,12 @@ bool names_hlo_waits_for_transfer(const char *name);
 /* Whether it exchanges data with code on the host. */
 bool names_hlo_is_outside_compilation(struct bytes framework_op, struct bytes text);
 
+/* Whether it reads or writes host memory. */
+bool names_hlo_touches_host(struct bytes text);
+
+/* Whether it only runs other ops, to which it hands its operands. */
+bool names_hlo_holds_ops(const char *category);
+
 /* The value of `replica_groups=`, in any of its forms; empty without one. */
 struct bytes names_hlo_replica_groups(struct bytes text);
 

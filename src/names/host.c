@@ -58,21 +58,6 @@ enum frame_worth names_frame_worth(struct bytes frame)
     return bytes_find(frame, "/lib/python") && !bytes_find(frame, "-packages/") ? FRAME_LIBRARY : FRAME_USER;
 }
 
-int64_t names_type_bytes(struct bytes type)
-{
-    static const struct {
-        const char *word;
-        int64_t bytes;
-    } types[] = {{"complex", 0}, {"Float4", 0}, {"Float8", 1}, {"BFloat16", 2}, {"Half", 2}, {"float", 4},
-                 {"double", 8},  {"char", 1},   {"bool", 1},   {"short", 2},    {"long", 8}, {"int", 4}};
-    for (size_t index = 0; index < COUNT_OF(types); index++) {
-        if (bytes_find(type, types[index].word)) {
-            return types[index].bytes;
-        }
-    }
-    return 0;
-}
-
 struct bytes names_plain_type(struct bytes type)
 {
     bytes_take_prefix(&type, "c10::");

@@ -26,9 +26,6 @@ const char *names_brief_call(const char *name);
 enum frame_worth { FRAME_NATIVE, FRAME_FRAMEWORK, FRAME_LIBRARY, FRAME_USER };
 enum frame_worth names_frame_worth(struct bytes frame);
 
-/* The size of an element of a recorded type such as "c10::BFloat16"; 0 when it is unknown. */
-int64_t names_type_bytes(struct bytes type);
-
 /* "BFloat16" of "c10::BFloat16". */
 struct bytes names_plain_type(struct bytes type);
 

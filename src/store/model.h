@@ -5,6 +5,7 @@
 #include "base/range.h"
 #include "base/strings.h"
 #include "base/units.h"
+#include "names/arithmetic.h"
 #include "store/warnings.h"
 
 typedef string_id listed_string;
@@ -70,6 +71,7 @@ enum detail_member {
     DETAIL_GROUP_SIZE = 1 << 14,
     DETAIL_PAGEABLE = 1 << 15,      /* a copy from or to pageable host memory; it has no member */
     DETAIL_CONTINUES_RUN = 1 << 16, /* a further kernel of one run of its HLO op; it has no member */
+    DETAIL_PEAK_GFLOPS = 1 << 17,
 };
 
 /* What one run of an op costs. NAN is unknown. */
@@ -93,7 +95,7 @@ struct device_properties {
     uint32_t core_count;
     uint32_t compute_major;
     uint32_t compute_minor;
-    double peak_gflops; /* per second, as are the bytes below */
+    double peak_gflops; /* per second, as are the bytes below; for a GPU, worked out from its cores and clock */
     double peak_hbm_bytes;
     double peak_cmem_read_bytes;
     double peak_cmem_write_bytes;
@@ -137,8 +139,9 @@ struct detail {
     float occupancy_percent;
     float compute_percent; /* measured share of peak */
     float memory_percent;
-    uint32_t known;   /* enum detail_member */
-    uint32_t grid[3]; /* in blocks */
+    float peak_gflops; /* of the arithmetic that its counters mostly counted */
+    uint32_t known;    /* enum detail_member */
+    uint32_t grid[3];  /* in blocks */
     uint32_t block[3];
     uint32_t registers;
     uint32_t hlo_op;
@@ -150,6 +153,7 @@ struct detail {
                    shapes,     /* of the inputs, without blanks: "[[8,128],[]]" */
                    types,      /* of the inputs, as recorded, with commas between: "float,Scalar" */
                    values,     /* concrete inputs, with semicolons between: ";;[2, 2];1" */
+                   strides,    /* of the inputs, like the shapes; kept only where one is 0 */
                    scope,      /* the framework op or scope of a kernel that has neither launching op nor HLO op */
                    source);    /* "file:line" */
 };
@@ -165,6 +169,7 @@ struct hlo_op {
                    name, module_name, category, text, framework_op, source, shape,
                    stated_bound); /* "bound by", from a file that states it */
     uint32_t module;              /* or NO_INDEX */
+    uint32_t arithmetic;          /* enum arithmetic, of its largest product, where its cost is estimated */
     struct op_cost cost;
 };
 

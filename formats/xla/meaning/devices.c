@@ -1,43 +1,8 @@
 /* A device's name and peaks, from the stats of its plane. */
+#include "names/devices.h"
 #include "formats/xla/meaning/state.h"
 
 #include <inttypes.h>
-
-/* Dense 16-bit FLOPs of one core in one cycle, by rising capability. */
-struct core_rate {
-    uint32_t major;
-    uint32_t minor;
-    double flops;
-};
-
-static const struct core_rate nvidia_rates[] = {
-    {6, 0, 256}, {7, 0, 1024}, {8, 0, 2048}, {8, 6, 1024}, {9, 0, 4096}, {10, 0, 8192},
-};
-
-static const struct core_rate amd_rates[] = {{9, 0, 1024}, {9, 4, 2048}, {9, 5, 4096}};
-
-/* An unlisted capability takes the next lower one. */
-static double nvidia_core_rate(const struct device_properties *device)
-{
-    double flops = 0;
-    for (size_t i = 0; i < COUNT_OF(nvidia_rates); i++) {
-        if (map_pair(nvidia_rates[i].major, nvidia_rates[i].minor) <=
-            map_pair(device->compute_major, device->compute_minor)) {
-            flops = nvidia_rates[i].flops;
-        }
-    }
-    return flops;
-}
-
-static double amd_core_rate(const struct device_properties *device)
-{
-    for (size_t i = 0; i < COUNT_OF(amd_rates); i++) {
-        if (amd_rates[i].major == device->compute_major && amd_rates[i].minor == device->compute_minor) {
-            return amd_rates[i].flops;
-        }
-    }
-    return 0;
-}
 
 static double scaled(const struct stats *stats, enum stat_key key, double factor)
 {
@@ -55,6 +20,16 @@ static bool is_amd(const struct stats *stats)
     return bytes_is(stats_text(stats, STAT_DEVICE_VENDOR), "AMD");
 }
 
+/* The ROCm collector records 2 × memory clock × bus width, but the HBM3 of gfx94x and gfx95x moves twice that. None of
+ * them has less than 5.3 TB/s, and half of the fastest is 4.1 TB/s, so a figure that is already right stands apart. */
+static double gpu_bandwidth(const struct stats *stats, const struct device_properties *device)
+{
+    const double most_when_halved = 4.5e12;
+    const double recorded = scaled(stats, STAT_MEMORY_BANDWIDTH, 1);
+    const bool has_hbm3 = is_amd(stats) && device->compute_major == 9 && device->compute_minor >= 4;
+    return has_hbm3 && recorded < most_when_halved ? 2 * recorded : recorded;
+}
+
 static struct device_properties read_properties(const struct stats *stats)
 {
     struct device_properties device = {
@@ -70,12 +45,7 @@ static struct device_properties read_properties(const struct stats *stats)
         .peak_vmem_write_bytes = scaled(stats, STAT_PEAK_VMEM_WRITE, 1e9),
     };
     if (device.peak_hbm_bytes == 0) {
-        device.peak_hbm_bytes = scaled(stats, STAT_MEMORY_BANDWIDTH, 1);
-    }
-    if (device.peak_gflops == 0) {
-        const double per_cycle = is_amd(stats) ? amd_core_rate(&device) : nvidia_core_rate(&device);
-        const double kilohertz = small_count(stats, STAT_CLOCK_RATE);
-        device.peak_gflops = device.core_count * per_cycle * kilohertz / 1e6;
+        device.peak_hbm_bytes = gpu_bandwidth(stats, &device);
     }
     return device;
 }
@@ -95,8 +65,14 @@ static struct bytes device_name(struct arena *arena, const struct stats *stats, 
 
 void xla_describe_device(struct xla_profile *profile, const struct stats *stats)
 {
-    const struct device_properties device = read_properties(stats);
+    struct device_properties device = read_properties(stats);
+    const string_id name = builder_string(profile->builder, device_name(profile->scratch, stats, &device));
+    if (device.peak_gflops == 0) {
+        const struct device_traits traits = {builder_text(profile->builder, name), device.compute_major,
+                                             device.compute_minor};
+        const double per_cycle = names_core_rates(is_amd(stats), &traits).matrix[ARITHMETIC_HALF];
+        device.peak_gflops = device.core_count * per_cycle * small_count(stats, STAT_CLOCK_RATE) / 1e6;
+    }
     *builder_device_properties(profile->builder, profile->plane.device) = device;
-    builder_name_device(profile->builder, profile->plane.device,
-                        builder_string(profile->builder, device_name(profile->scratch, stats, &device)));
+    builder_name_device(profile->builder, profile->plane.device, name);
 }

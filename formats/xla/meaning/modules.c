@@ -43,6 +43,7 @@ static void describe_op(const struct xla_profile *profile, const struct hlo_desc
     struct builder *builder = profile->builder;
     if (op->category == 0 && isnan(op->cost.model_flops) && isnan(op->cost.bytes)) {
         estimate_cost(profile, description, &op->cost);
+        op->arithmetic = description->arithmetic;
         /* The instruction's own is exact; a kernel's stat may be only the part that its fusion shares. */
         op->framework_op = description->framework_op[0] != '\0' ? 0 : op->framework_op;
     }

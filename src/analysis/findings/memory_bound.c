@@ -1,7 +1,7 @@
 /* Ops that memory limits, yet that use little of its bandwidth. */
 #include "analysis/findings/check_context.h"
 #include "base/job.h"
-#include "measure/costs.h"
+#include "measure/roof.h"
 
 enum {
     SHORTEST_NS = 20000, /* a shorter run has no time to reach full bandwidth */
@@ -9,36 +9,37 @@ enum {
     REACHABLE_PERCENT = 70,
 };
 
-static struct op_cost cost_of(const struct trace *trace, const struct workload *workload)
+/* Of one run. */
+static struct work_cost cost_of(const struct trace *trace, const struct workload *workload)
 {
+    const struct work_cost unknown = {.cost = {NAN, NAN, NAN, NAN}, .framework_op = NO_INDEX};
     if (workload->longest == NO_INDEX) {
-        return workload->hlo_op ? workload->hlo_op->cost : (struct op_cost){.flops = NAN, .bytes = NAN};
+        return cost_of_total(trace,
+                             &(struct total){.detail = (detail_id)(workload->detail - trace->details), .count = 1});
     }
     const struct work_cost work = cost_of_work(&(struct scope){.trace = trace, .range = RANGE_ALL}, workload->longest);
     /* A framework op's cost says nothing of the kernels that prepare or finish its work. */
     const bool borrowed = work.framework_op != NO_INDEX && work.framework_op != workload->longest;
-    return borrowed && workload->kernel_class != CLASS_GEMM ? (struct op_cost){.flops = NAN, .bytes = NAN} : work.cost;
+    return borrowed && workload->kernel_class != CLASS_GEMM && !work.streams ? unknown : work;
 }
 
 /* The share of peak bandwidth that it reaches; NAN unless it is known to be memory-bound. */
 static double bandwidth_percent(const struct check_context *check, const struct workload *workload)
 {
-    const struct detail *detail = workload->detail;
-    if ((detail->known & DETAIL_MEMORY_PERCENT) && (detail->known & DETAIL_COMPUTE_PERCENT)) {
-        return detail->memory_percent > detail->compute_percent ? (double)detail->memory_percent : (double)NAN;
+    const struct work_cost work = cost_of(check->trace, workload);
+    const struct device_peaks peaks = peaks_of_device(check->trace, workload->device, check->options->peaks);
+    const double ns = (double)workload->whole_runs_ns / (double)workload->count;
+    const struct roof_use use = roof_use_of(&work, ns, &peaks);
+    if (use.resource != RESOURCE_HBM) {
+        return use.resource == RESOURCE_MEMORY ? use.percent : (double)NAN;
     }
-    const struct op_cost cost = cost_of(check->trace, workload);
-    /* A custom kernel that states no FLOPs may well be compute-bound. */
+    /* A custom kernel that states no FLOPs may well be compute-bound. So may a fusion, which has no tensor cores. */
     const bool opaque = workload_is_matrix_product(workload) || workload->kernel_class == CLASS_ATTENTION ||
                         workload->kernel_class == CLASS_OTHER;
-    if (!(cost.bytes > 0) || isnan(cost.flops) || (cost.flops <= 0 && opaque)) {
-        return NAN;
-    }
-    const struct device_peaks peaks = peaks_of_device(check->trace, workload->device, check->options->peaks);
-    const double memory_seconds = cost.bytes / peaks.bytes[LEVEL_HBM];
-    const double slowest_gflops = isnan(peaks.fp32_gflops) ? peaks.gflops : peaks.fp32_gflops;
-    const double seconds = (double)workload->whole_runs_ns / (double)workload->count / 1e9;
-    return cost.flops / (slowest_gflops * 1e9) < memory_seconds ? 100 * memory_seconds / seconds : (double)NAN;
+    const double vector_percent = 100 * work.cost.flops / ns / peaks.gflops_in[ARITHMETIC_FP32];
+    const bool may_compute =
+        (work.cost.flops <= 0 && opaque) || (isnan(use.peak_gflops) && vector_percent > use.percent);
+    return may_compute && !work.streams ? (double)NAN : use.percent;
 }
 
 static bool is_candidate(const struct trace *trace, const struct workload *workload)

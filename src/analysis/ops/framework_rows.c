@@ -9,19 +9,21 @@ struct draft {
     string_id name;
     slice_id first; /* a call, or for an orphan's row the work */
     struct cost_sum costs;
+    struct roof_sum roofs;
+    int64_t redispatched; /* calls whose cost is that of a call inside them */
     bool wrapper;
 };
 
 struct row_builder {
     struct arena *scratch;
     const struct scope *scope;
-    struct given_peaks peaks;
+    const struct device_peaks *peaks;
     enum host_grouping grouping;
     bool has_work;
     struct map row_of_key;
-    struct map inputs;       /* numbers each pair of shapes and types */
-    struct map cost_of_call; /* by name and detail */
-    VECTOR(struct op_cost) costs;
+    struct map inputs;           /* numbers each pair of shapes and types */
+    struct map estimate_of_call; /* by name and detail */
+    VECTOR(struct op_estimate) estimates;
     VECTOR(struct draft) drafts;
 };
 
@@ -35,33 +37,41 @@ static uint32_t row_of_key(struct row_builder *row_builder, string_id name, uint
     return row;
 }
 
-static const struct op_cost *cost_of_call(struct row_builder *row_builder, slice_id call)
+static const struct op_estimate *estimate_of_call(struct row_builder *row_builder, slice_id call)
 {
     const struct trace *trace = row_builder->scope->trace;
     const uint64_t key = map_pair(slice_name(trace, call), slice_detail_id(trace, call));
-    const uint32_t index = map_get_or_put(&row_builder->cost_of_call, key, (uint32_t)row_builder->costs.count);
-    if (index == row_builder->costs.count) {
-        VECTOR_PUSH(row_builder->scratch, &row_builder->costs, cost_of_slice(trace, call));
+    const uint32_t index = map_get_or_put(&row_builder->estimate_of_call, key, (uint32_t)row_builder->estimates.count);
+    if (index == row_builder->estimates.count) {
+        VECTOR_PUSH(row_builder->scratch, &row_builder->estimates, op_estimate_of(trace, call));
     }
-    return &row_builder->costs.items[index];
+    return &row_builder->estimates.items[index];
 }
 
 static void add_cost(struct row_builder *row_builder, uint32_t row, const struct owned_call *call)
 {
     const struct scope *scope = row_builder->scope;
-    const struct op_cost *cost = cost_of_call(row_builder, call->slice);
-    if (isnan(cost->model_flops)) {
+    const struct trace *trace = scope->trace;
+    const struct op_estimate *estimate = estimate_of_call(row_builder, call->slice);
+    if (isnan(estimate->flops) && isnan(estimate->bytes) && !(slice_detail(trace, call->slice)->known & DETAIL_FLOPS)) {
         return;
     }
-    if (call->parent_row != NO_INDEX && call->parent_row != row) {
+    const struct work_cost work = cost_of_call(trace, call->slice, estimate);
+    if (!isnan(work.cost.model_flops) && call->parent_row != NO_INDEX && call->parent_row != row) {
         row_builder->drafts.items[call->parent_row].wrapper = true;
     }
-    const int64_t duration = slice_duration(scope->trace, call->slice);
+    const int64_t duration = slice_duration(trace, call->slice);
     const bool whole = row_builder->has_work
                            ? call->whole && call->launched_ns > 0
                            : scope_has_properties(scope, call->slice) && scope_duration(scope, call->slice) == duration;
-    if (whole) {
-        cost_sum_add(&row_builder->drafts.items[row].costs, cost, row_builder->has_work ? call->launched_ns : duration);
+    struct draft *draft = &row_builder->drafts.items[row];
+    if (whole && isnan(work.cost.model_flops) && isnan(work.cost.bytes)) {
+        draft->redispatched++;
+    } else if (whole) {
+        const int64_t ns = row_builder->has_work ? call->launched_ns : duration;
+        cost_sum_add(&draft->costs, &work.cost, ns);
+        roof_sum_add(&draft->roofs, &work, (double)ns,
+                     &row_builder->peaks[min_size(op_device(trace, call->slice), trace->device_count)]);
     }
 }
 
@@ -109,26 +119,6 @@ static uint32_t kinds_of(enum host_grouping grouping)
     }
 }
 
-/* The first work that a call launched tells its device. */
-static uint32_t device_of_call(const struct trace *trace, slice_id call)
-{
-    const struct slice_list launched = slices_launched_by(trace, call, slice_subtree_end(trace, call));
-    return launched.count > 0 ? slice_device(trace, launched.items[0]) : NO_INDEX;
-}
-
-static void add_rates(struct framework_row *row, const struct row_builder *row_builder, const struct cost_rates rates)
-{
-    const struct trace *trace = row_builder->scope->trace;
-    row->rates = rate_cells_of(rates);
-    if (isfinite(rates.gflops)) {
-        const struct device_peaks peaks =
-            peaks_for_op(trace, row->longest,
-                         peaks_of_device(trace, device_of_call(trace, row->longest), row_builder->peaks), rates.gflops);
-        row->peak_flop_rate = peaks.gflops;
-        row->bound = bound_cells_of(roof_use_of(&rates, &peaks));
-    }
-}
-
 static const char *orphanage_name(enum host_grouping grouping)
 {
     return groups_ops(grouping) ? "(no op)" : grouping == HOST_BY_ANNOTATION ? "(in no range)" : "(no launch)";
@@ -140,6 +130,7 @@ static struct framework_row finish_row(struct arena *arena, const struct row_bui
     const struct trace *trace = row_builder->scope->trace;
     const struct draft *draft = &row_builder->drafts.items[index];
     const struct cost_sum *costs = &draft->costs;
+    const struct roof_use use = roof_sum_use(&draft->roofs);
     const bool called = time->calls > 0;
     const bool is_op = slice_kind(trace, draft->first) == KIND_FRAMEWORK_OP;
     const bool is_orphanage = !called && draft->name == 0;
@@ -151,7 +142,9 @@ static struct framework_row finish_row(struct arena *arena, const struct row_bui
         .device_total_ns = row_builder->has_work ? time->device_total_ns : UNKNOWN,
         .device_self_ns = row_builder->has_work ? time->device_self_ns : UNKNOWN,
         .launches = row_builder->has_work ? time->launches : UNKNOWN,
-        .peak_flop_rate = NAN,
+        .rates = rate_cells_of(cost_sum_rates(costs)),
+        .bound = bound_cells_of(use),
+        .peak_flop_rate = use.peak_gflops,
         .wrapper = draft->wrapper,
         .owned_row = index,
         .is_orphanage = is_orphanage,
@@ -162,10 +155,10 @@ static struct framework_row finish_row(struct arena *arena, const struct row_bui
     row.category = row.has_class ? kernel_class_name(row.kernel_class)
                    : called      ? slice_kind_name(slice_kind(trace, draft->first))
                                  : NULL;
-    if (called && costs->runs_with_flops == time->calls) {
+    if (costs->runs_with_flops > 0 && costs->runs_with_flops + draft->redispatched == time->calls) {
         row.flops = cell_estimated(cell_real(costs->flops), costs->estimated);
     }
-    if (called && costs->runs_with_bytes == time->calls) {
+    if (costs->runs_with_bytes > 0 && costs->runs_with_bytes + draft->redispatched == time->calls) {
         row.bytes_accessed = cell_estimated(cell_real(costs->bytes), costs->estimated);
     }
     if (row_builder->grouping == HOST_BY_SHAPE && called) {
@@ -174,7 +167,6 @@ static struct framework_row finish_row(struct arena *arena, const struct row_bui
         row.shapes = shapes.size ? arena_copy(arena, buffer_bytes(&shapes)) : NULL;
         arena_release(row_builder->scratch, shapes.data);
     }
-    add_rates(&row, row_builder, cost_sum_rates(costs));
     return row;
 }
 
@@ -259,8 +251,9 @@ struct framework_rows *framework_rows_of_scope(struct arena *arena, const struct
 {
     const struct trace *trace = scope->trace;
     struct arena *scratch = arena_create(arena);
-    struct row_builder row_builder = {scratch,         scope,     options->peaks, grouping,
-                                      has_work(trace), {scratch}, {scratch},      {scratch}};
+    struct row_builder row_builder = {scratch,   scope,           peaks_of_devices(scratch, trace, options->peaks),
+                                      grouping,  has_work(trace), {scratch},
+                                      {scratch}, {scratch}};
     const struct ownership_rules rules = {kinds_of(grouping), row_of_call, row_of_orphan, &row_builder};
     const struct ownership *ownership = ownership_sum(arena, scope, &rules);
     const bool wants_device_time =

@@ -118,7 +118,7 @@ static const struct column framework_columns[] = {
      .unit = UNIT_GFLOPS_PER_SECOND,
      .flags = COLUMN_HIDDEN,
      ROW(peak_flop_rate),
-     .help = "The device's peak for the op's precision"},
+     .help = "The device's peak for the precision of its calls"},
     {.id = "flops",
      .title = "FLOPs",
      .unit = UNIT_FLOPS,
@@ -179,6 +179,9 @@ static void describe_op(const struct table *table, size_t row, struct buffer *li
     buffer_append_char(lines, '\n');
     reporting_describe_cell(lines, "bound by ", op->bound.resource, UNIT_TEXT, "");
     reporting_describe_cell(lines, "", op->bound.share, UNIT_PERCENT, " of peak");
+    if (op->rates.flop_rate.type == CELL_UNKNOWN) {
+        reporting_describe_cell(lines, "", op->rates.memory_bandwidth, UNIT_GIB_PER_SECOND, "");
+    }
     reporting_describe_cell(lines, "", op->rates.flop_rate, UNIT_GFLOPS_PER_SECOND, "");
     reporting_describe_cell(lines, "", cell_integer(op->host_total_ns), UNIT_NS, " on the host");
 }

@@ -13,6 +13,7 @@ struct op_sum {
     int64_t stall_ps;
     bool has_stall;
     struct op_cost cost;
+    struct work_cost longest_work; /* which tells the roof of all runs */
     slice_id longest;
     int64_t longest_ps;
     uint32_t device;
@@ -31,7 +32,9 @@ static void add_occurrence(struct op_sum *sum, const struct scope *scope, slice_
     const int64_t total_ps = scope_op_total_ps(scope, slice);
     const double part =
         scope_clips(scope, slice) ? (double)scope_duration(scope, slice) / (double)slice_duration(trace, slice) : 1;
+    const struct work_cost work = cost_of_work(scope, slice);
     if (sum->occurrences++ == 0 || total_ps > sum->longest_ps) {
+        sum->longest_work = work;
         sum->longest = slice;
         sum->longest_ps = total_ps;
         sum->device = slice_device(trace, slice);
@@ -42,7 +45,6 @@ static void add_occurrence(struct op_sum *sum, const struct scope *scope, slice_
         sum->stall_ps = saturating_add(sum->stall_ps, round_to_i64((double)detail->dma_stall_ps * part));
         sum->has_stall = true;
     }
-    const struct work_cost work = cost_of_work(scope, slice);
     op_cost_add(&sum->cost, &work.cost, 1);
 }
 
@@ -106,8 +108,8 @@ static void sum_totals(struct hlo_rows *rows, struct op_sum *sums)
             sum->occurrences = saturating_add(sum->occurrences, total->count);
             sum->total_ps = saturating_add(sum->total_ps, total->total_ps);
             sum->self_ps = saturating_add(sum->self_ps, own_ps);
-            const struct op_cost cost = cost_of_total(trace, total);
-            op_cost_add(&sum->cost, &cost, 1);
+            sum->longest_work = cost_of_total(trace, total);
+            op_cost_add(&sum->cost, &sum->longest_work.cost, 1);
             sum->has_stall |= (detail->known & DETAIL_DMA_STALL) != 0;
             sum->stall_ps = saturating_add(sum->stall_ps, detail->dma_stall_ps);
             sum->longest = NO_INDEX;
@@ -118,7 +120,7 @@ static void sum_totals(struct hlo_rows *rows, struct op_sum *sums)
 }
 
 /* Fills in what follows from a row's cost and time. */
-static void fill_rates(struct hlo_row *row, const struct device_peaks *peaks)
+static void fill_rates(struct hlo_row *row, struct work_cost work, const struct device_peaks *peaks)
 {
     const struct op_cost *cost = &row->cost;
     const struct cost_rates rates = cost_rates_of(cost, (double)row->total_ps / 1000);
@@ -130,7 +132,10 @@ static void fill_rates(struct hlo_row *row, const struct device_peaks *peaks)
     for (enum memory_level level = 0; level < LEVEL_COUNT; level++) {
         row->level_bandwidths[level] = cell_estimated(cell_real(rates.level_gib_per_second[level]), cost->estimated);
     }
-    row->bound = bound_cells_of(roof_use_of(&rates, peaks));
+    work.cost = *cost;
+    const struct roof_use use = roof_use_of(&work, (double)row->total_ps / 1000, peaks);
+    row->bound = bound_cells_of(use);
+    row->peak_flop_rate = use.peak_gflops;
 }
 
 static struct hlo_row row_of_op(const struct trace *trace, uint32_t index, const struct op_sum *sum,
@@ -169,8 +174,8 @@ static struct hlo_row row_of_op(const struct trace *trace, uint32_t index, const
     if (isnan(peaks->bytes[LEVEL_CMEM_WRITE]) && row.cost.cmem_write_bytes <= 0) {
         row.cost.cmem_write_bytes = NAN;
     }
-    fill_rates(&row, peaks);
-    if (op->stated_bound) {
+    fill_rates(&row, sum->longest_work, peaks);
+    if (op->stated_bound && sum->longest_work.link == TRANSFER_NONE) {
         row.bound.resource = cell_text(trace_text(trace, op->stated_bound));
     }
     return row;

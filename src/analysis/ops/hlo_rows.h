@@ -39,6 +39,7 @@ struct hlo_row {
     struct cell flop_rate; /* normalized */
     struct cell level_bandwidths[LEVEL_COUNT];
     struct bound_cells bound;
+    double peak_flop_rate; /* for its model FLOPs, where its arithmetic is known */
     struct cell rematerialization;
     struct cell outside_compilation;
     struct cell autotuned; /* no profile holds it */

@@ -87,9 +87,10 @@ static struct op_figures figures_of_hlo_op(const struct hlo_row *op)
         .self_ns = op->self_ns,
         .share = op->share,
         .rates = op->rates,
-        .roof_flop_rate = op->flop_rate.type == CELL_UNKNOWN ? op->rates.flop_rate : op->flop_rate,
+        .roof_flop_rate =
+            op->flop_rate.type == CELL_UNKNOWN || op->peak_flop_rate > 0 ? op->rates.flop_rate : op->flop_rate,
         .bound = op->bound,
-        .peak_flop_rate = NAN,
+        .peak_flop_rate = op->peak_flop_rate,
         .rematerialization = op->rematerialization,
         .outside_compilation = op->outside_compilation,
     };

@@ -2,6 +2,7 @@
 #include "analysis/kernels/kernel_table.h"
 #include "analysis/ops/op_tables.h"
 #include "analysis/reporting.h"
+#include "base/job.h"
 #include "query/rows.h"
 
 #define ROW(member) COLUMN_MEMBER(struct op_figures, member)
@@ -54,7 +55,7 @@ static const struct column roofline_columns[] = {
      .unit = UNIT_GFLOPS_PER_SECOND,
      .priority = 7,
      ROW(peak_flop_rate),
-     .help = "The device's peak for a framework op's precision"},
+     .help = "The device's peak for its arithmetic"},
 };
 
 static const struct column_set roofline_column_set = {"roofline", roofline_columns, COUNT_OF(roofline_columns)};
@@ -101,9 +102,26 @@ static struct op_list with_costs(struct op_list ops)
     return ops;
 }
 
-/* Measured throughputs decide the bound where there are some. */
-static struct op_list list_kernels(struct arena *arena, const struct scope *scope, const struct device_peaks *peaks)
+static struct roof_use use_of_kernel(const struct scope *scope, const struct kernel_group *kernel,
+                                     const struct device_peaks *peaks)
 {
+    const struct trace *trace = scope->trace;
+    struct roof_sum sum = {0};
+    for (size_t index = 0; index < kernel->calls.count && kernel->rates.intensity > 0; index++) {
+        job_check_every(index);
+        const slice_id call = kernel->calls.items[index];
+        const struct work_cost work = cost_of_work(scope, call);
+        if (work.counted) {
+            roof_sum_add(&sum, &work, (double)scope_duration(scope, call),
+                         &peaks[min_size(slice_device(trace, call), trace->device_count)]);
+        }
+    }
+    return roof_sum_use(&sum);
+}
+
+static struct op_list list_kernels(struct arena *arena, const struct scope *scope, struct given_peaks given)
+{
+    const struct device_peaks *peaks = peaks_of_devices(arena, scope->trace, given);
     struct kernel_groups *kernels = kernel_groups_of_scope(arena, scope, KERNELS_BY_NAME);
     struct table *table = ARENA_NEW(arena, struct table);
     *table = kernel_table_create(arena, kernels);
@@ -111,15 +129,15 @@ static struct op_list list_kernels(struct arena *arena, const struct scope *scop
     const struct op_list list = {table, ARENA_ARRAY(arena, struct op_figures, selected.count), selected.count};
     for (size_t index = 0; index < list.count; index++) {
         const struct kernel_group *kernel = &kernels->items[selected.rows[index]];
-        const struct roof_use measured = roof_use_measured(kernel->compute_throughput, kernel->memory_throughput);
+        const struct roof_use use = use_of_kernel(scope, kernel, peaks);
         list.items[index] = (struct op_figures){
             .name = kernel->short_name,
             .self_ns = kernel->total_ns,
             .share = kernel->share,
             .rates = rate_cells_of(kernel->rates),
             .roof_flop_rate = cell_real(kernel->rates.gflops),
-            .bound = bound_cells_of(measured.resource ? measured : roof_use_of(&kernel->rates, peaks)),
-            .peak_flop_rate = NAN,
+            .bound = bound_cells_of(use),
+            .peak_flop_rate = use.peak_gflops,
             .row = selected.rows[index],
         };
     }
@@ -190,11 +208,10 @@ static struct report *run_roofline(struct arena *arena, const struct scope *scop
 {
     const struct trace *trace = scope->trace;
     const bool by_shape = trace->hlo_op_count == 0 && trace->kind_counts[KIND_FRAMEWORK_OP] > 0;
-    struct device_peaks peaks = peaks_of_device(trace, first_device(scope), options->peaks);
+    const struct device_peaks peaks = peaks_of_device(trace, first_device(scope), options->peaks);
     struct op_list rows = with_costs(op_list_of_scope(arena, scope, options, by_shape));
     if (rows.count == 0 && trace->basis == BASIS_GPU_KERNELS) {
-        peaks = peaks_for_counted(peaks);
-        rows = with_costs(list_kernels(arena, scope, &peaks));
+        rows = with_costs(list_kernels(arena, scope, options->peaks));
     }
     const struct table table = {
         .id = "rows",

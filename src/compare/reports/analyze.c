@@ -105,16 +105,21 @@ static void add_costs(struct overview *overview, const struct comparison *compar
     }
 }
 
+static void add_summary(struct report *report, const char *id, const struct side *side, const struct side *other,
+                        struct analysis_options options)
+{
+    options.peaks = peaks_given_beside(side->trace, other->trace, options.peaks);
+    report_add_report(report, id, summary_analysis.run(report->arena, side->scope, &options))->audience = FOR_SCRIPTS;
+}
+
 static void add_overview(struct report *report, const struct comparison *comparison,
                          const struct compare_options *options, const struct headline *headline,
                          const struct rate_source *rates)
 {
     const struct side *a = &comparison->sides[SIDE_A];
     const struct side *b = &comparison->sides[SIDE_B];
-    report_add_report(report, "a", summary_analysis.run(report->arena, a->scope, &options->analysis))->audience =
-        FOR_SCRIPTS;
-    report_add_report(report, "b", summary_analysis.run(report->arena, b->scope, &options->analysis))->audience =
-        FOR_SCRIPTS;
+    add_summary(report, "a", a, b, options->analysis);
+    add_summary(report, "b", b, a, options->analysis);
     const struct tally *of_a = measure_tally(a->scope);
     const struct tally *of_b = measure_tally(b->scope);
     struct overview overview = {.report = report};

@@ -22,21 +22,14 @@ static struct run_cost cost_of_run(const struct side *side, const struct kernel_
                                    const struct device_peaks *peaks)
 {
     const struct trace *trace = side->trace;
-    if (!side->only_totals) {
-        const struct work_cost work = cost_of_work(side->scope, run->slice);
-        const struct roof_use use = roof_use_of_work(
-            trace, run->slice, &work, run->ns, peaks[min_size(slice_device(trace, run->slice), trace->device_count)]);
-        return (struct run_cost){work.cost.model_flops, work.cost.bytes, use.percent, work.cost.estimated,
-                                 use.estimated};
-    }
-    const struct total *total = &trace->totals[run->index];
-    if (total_own_ps(total) != total->total_ps) {
+    const struct total *total = side->only_totals ? &trace->totals[run->index] : NULL;
+    if (total && total_own_ps(total) != total->total_ps) {
         return (struct run_cost){NAN, NAN, NAN}; /* its cost includes that of the ops that it holds */
     }
-    const struct op_cost cost = cost_of_total(trace, total);
-    const struct cost_rates rates = cost_rates_of(&cost, (double)run->ns);
-    const struct roof_use use = roof_use_of(&rates, &peaks[min_size(total->device, trace->device_count)]);
-    return (struct run_cost){cost.model_flops, cost.bytes, use.percent, cost.estimated, use.estimated};
+    const struct work_cost work = total ? cost_of_total(trace, total) : cost_of_work(side->scope, run->slice);
+    const uint32_t device = total ? total->device : slice_device(trace, run->slice);
+    const struct roof_use use = roof_use_of(&work, (double)run->ns, &peaks[min_size(device, trace->device_count)]);
+    return (struct run_cost){work.cost.model_flops, work.cost.bytes, use.percent, work.cost.estimated, use.estimated};
 }
 
 /* `run` is an index into the side's runs. */
@@ -59,7 +52,9 @@ static void cost_side(struct arena *arena, struct rate_source *source, uint32_t 
 {
     const struct side *own = &source->comparison->sides[side];
     struct arena *scratch = arena_create(arena);
-    const struct device_peaks *peaks = peaks_of_devices(scratch, own->trace, options->peaks);
+    const struct trace *other = source->comparison->sides[!side].trace;
+    const struct device_peaks *peaks =
+        peaks_of_devices(scratch, own->trace, peaks_given_beside(own->trace, other, options->peaks));
     source->costs[side] = ARENA_ARRAY(arena, struct run_cost, own->run_count);
     for (uint32_t i = 0; i < own->run_count; i++) {
         job_check_every(i);

@@ -64,6 +64,26 @@ static void narrow_inputs_are_normalized(struct arena *arena)
     assert_near(describe(arena, SQUARE("21")).normalized_flops, 1024.0 / 4, 0);
 }
 
+static void a_product_has_the_arithmetic_of_its_own_operands(struct arena *arena)
+{
+    assert_int_equal(describe(arena, SQUARE("12")).arithmetic, ARITHMETIC_FP64);
+    assert_int_equal(describe(arena, SQUARE("11")).arithmetic, ARITHMETIC_FP32);
+    assert_int_equal(describe(arena, SQUARE("2")).arithmetic, ARITHMETIC_INT8);
+#define FUSED(type, precision)                                                                                      \
+    "3{1:'body' 5:1 6:53 " PARAMETER(                                                                               \
+        51, F32("3:8 3:8")) "2{1:'cast' 2:'convert' 35:52 36:51 3{2:" type " 3:8 3:8}}"                             \
+                            "2{1:'dot' 2:'dot' 35:53 36:52 36:52 30{1:1 2:0} " precision F32("3:8 3:8") "}}" ENTRY( \
+                                PARAMETER(1, F32("3:8 3:8")) OP("fusion", F32("3:8 3:8") "36:1 38:1"))
+    assert_int_equal(describe(arena, FUSED("16", "")).arithmetic, ARITHMETIC_HALF);
+    assert_int_equal(describe(arena, FUSED("11", "")).arithmetic, ARITHMETIC_TF32);
+    assert_int_equal(describe(arena, FUSED("11", "51{1:2 1:2}")).arithmetic, ARITHMETIC_FP32);
+    const struct hlo_description add =
+        describe(arena, ENTRY(PARAMETER(1, F32("3:4")) OP("add", F32("3:4") "36:1 36:1")));
+    assert_int_equal(add.arithmetic, ARITHMETIC_NONE);
+#define C64 "3{2:15 3:8 3:8}"
+    assert_near(describe(arena, ENTRY(PARAMETER(1, C64) OP("dot", C64 "36:1 36:1 30{1:1 2:0}"))).model_flops, 4096, 0);
+}
+
 static void a_convolution_leaves_out_padding(struct arena *arena)
 {
     /* A window of 3 over 4 padded inputs reads 2 + 3 + 3 + 2 of them, in each of two dimensions. */
@@ -256,6 +276,7 @@ int main(void)
         TEST(elementwise_ops_cost_one_flop_an_element),
         TEST(a_dot_costs_two_flops_a_product),
         TEST(narrow_inputs_are_normalized),
+        TEST(a_product_has_the_arithmetic_of_its_own_operands),
         TEST(a_convolution_leaves_out_padding),
         TEST(convolutions_agree_with_counting_every_product),
         TEST(reductions_apply_their_computation),

@@ -1,7 +1,8 @@
 #include "measure/costs.h"
-#include "measure/roof.h"
+#include "tests/support/chrome_text.h"
 #include "tests/support/comparing.h"
 #include "tests/support/harness.h"
+#include "tests/support/inspect.h"
 #include "tests/support/reports.h"
 #include "tests/support/sketch.h"
 
@@ -28,9 +29,7 @@ static void matrix_products(struct arena *arena)
     assert_near(cost_of(arena, "aten::bmm", "[[7,2,3],[7,3,5]]", BF16, "").model_flops, 420, 0);
     assert_near(cost_of(arena, "aten::linear", "[[7,2,3],[5,3],[5]]", BF16, "").model_flops, 420, 0);
     assert_near(cost_of(arena, "aten::matmul", "[[4,1,2,3],[7,3,5]]", BF16, "").model_flops, 1680, 0);
-    const struct op_cost fp8 = cost_of(arena, "aten::_scaled_mm", "[[2,3],[3,5]]", "c10::Float8_e4m3fn", "");
-    assert_near(fp8.model_flops, 60, 0);
-    assert_near(fp8.flops, 30, 0);
+    assert_near(cost_of(arena, "aten::_scaled_mm", "[[2,3],[3,5]]", "c10::Float8_e4m3fn", "").model_flops, 60, 0);
 }
 
 /* ResNet-50's first layer, which has 118,013,952 multiply-adds for an image. */
@@ -108,30 +107,97 @@ static void inputs_that_do_not_fit_give_no_cost(struct arena *arena)
     assert_true(isnan(cost_of(arena, "aten::mm", "[[2,3],[3,5]]", "", "").bytes));
 }
 
-static struct device_peaks peaks_of(struct arena *arena, const char *name, double stated_gflops)
+static void narrow_complex_and_grouped_products(struct arena *arena)
 {
-    struct sketch sketch = sketch_start(arena);
-    sketch_device(&sketch, KIND_KERNEL, "kernel", 0, 10);
-    const uint32_t device = builder_device(sketch.builder, DEVICE_GPU, 0);
-    builder_name_device(sketch.builder, device, sketch_string(&sketch, name));
-    builder_device_properties(sketch.builder, device)->peak_gflops = stated_gflops;
-    return peaks_of_device(sketch_finish(&sketch), 0, (struct given_peaks){.gflops = 7});
+    const char *fp4 = "c10::Float4_e2m1fn_x2,c10::Float4_e2m1fn_x2";
+    assert_near(cost_of(arena, "aten::_scaled_mm_v2", "[[2,3],[3,5]]", fp4, "").model_flops, 120, 0);
+    assert_near(cost_of(arena, "aten::_scaled_mm", "[[2,3],[3,5]]", fp4, "").bytes, 6 + 15 + 2 * 10, 0);
+    const struct op_cost of_complex =
+        cost_of(arena, "aten::mm", "[[2,3],[3,5]]", "c10::complex<double>,c10::complex<double>", "");
+    assert_near(of_complex.model_flops, 240, 0);
+    assert_near(of_complex.bytes, 31 * 16, 0);
+    static const struct {
+        const char *shapes;
+        double flops;
+        double elements;
+    } grouped[] = {
+        {"[[20,3],[4,3,5],[4]]", 600, 60 + 60 + 100}, {"[[2,3],[4,3,5],[4]]", 60, 6 + 30 + 10},
+        {"[[3,20],[20,5],[4]]", 600, 60 + 100 + 60},  {"[[4,2,3],[4,3,5],[]]", 240, 24 + 60 + 40},
+        {"[[4,2,3],[3,20],[4]]", 240, 24 + 60 + 40},
+    };
+    for (size_t index = 0; index < COUNT_OF(grouped); index++) {
+        const struct op_cost cost = cost_of(arena, "aten::_grouped_mm", grouped[index].shapes, BF16, "");
+        assert_near(cost.model_flops, grouped[index].flops, 0);
+        assert_near(cost.bytes, 2 * grouped[index].elements, 0);
+    }
 }
 
-static void peaks_come_from_the_profile_then_the_table_then_the_option(struct arena *arena)
+/* One head of width 1 over 8 positions costs 4 FLOPs for each pair. */
+static double window_pairs(struct arena *arena, const char *causal, const char *reach)
 {
-    assert_near(peaks_of(arena, "NVIDIA H100 80GB HBM3", 5).gflops, 5, 0);
-    assert_near(peaks_of(arena, "NVIDIA H100 80GB HBM3", 0).gflops, 989000, 0);
-    assert_near(peaks_of(arena, "NVIDIA H100 PCIe", 0).gflops, 756000, 0);
-    assert_near(peaks_of(arena, "NVIDIA A100-SXM4-40GB", 0).bytes[LEVEL_HBM], 1555e9, 0);
-    assert_near(peaks_of(arena, "NVIDIA H20", 0).gflops, 148000, 0);
-    assert_near(peaks_of(arena, "TPU v5 Lite", 0).gflops, 197000, 0);
-    const char *const unlisted[] = {"NVIDIA H800 PCIe", "NVIDIA RTX A1000", "NVIDIA A10G",
-                                    "NVIDIA A100-SXM4-40GB MIG 1g.5gb", ""};
-    for (size_t index = 0; index < COUNT_OF(unlisted); index++) {
-        assert_string_equal(peaks_of(arena, unlisted[index], 0).origin, "option");
-        assert_true(isnan(peaks_of(arena, unlisted[index], 0).bytes[LEVEL_HBM]));
+    const char *forward = arena_format(arena, ";;;;;8;8;0.;%s;False;;%s", causal, reach);
+    const char *backward = arena_format(arena, ";;;;;;;;8;8;0.;%s;;;;%s", causal, reach);
+    const char *shapes = "[[1,8,1,1],[1,8,1,1],[1,8,1,1],[1,8,1,1]]";
+    const double flops = cost_of(arena, "aten::_flash_attention_forward", shapes, BF16, forward).model_flops;
+    assert_near(cost_of(arena, "aten::_flash_attention_backward", shapes, BF16, backward).model_flops, 2.5 * flops, 0);
+    return flops / 4;
+}
+
+static void attention_with_a_window_or_a_bias(struct arena *arena)
+{
+    assert_near(window_pairs(arena, "True", "2;0"), 1 + 2 + 6 * 3, 0);
+    assert_near(window_pairs(arena, "True", "2;5"), 1 + 2 + 6 * 3, 0);
+    assert_near(window_pairs(arena, "False", "1;1"), 2 + 6 * 3 + 2, 0);
+    assert_near(window_pairs(arena, "False", "-1;0"), 36, 0);
+    assert_near(window_pairs(arena, "False", "100;"), 64, 0);
+    assert_near(window_pairs(arena, "True", "-1;-1"), 32, 0);
+    /* An older version has the kind of mask one input earlier, and then whether to keep the log-sum-exp. */
+    const struct op_cost biased =
+        cost_of(arena, "aten::_efficient_attention_forward", "[[1,8,1,1],[1,8,1,1],[1,8,1,1],[1,1,8,8]]", BF16 ",float",
+                ";;;;;;;0.;0;True");
+    assert_near(biased.model_flops, 4 * 64, 0);
+    assert_near(biased.bytes, 4 * 8 * 2 + 64 * 4, 0);
+}
+
+static void elementwise_ops_read_each_input_and_write_their_result(struct arena *arena)
+{
+    static const struct {
+        const char *op;
+        const char *shapes;
+        const char *types;
+        double bytes;
+    } cases[] = {
+        {"aten::silu", "[[4,5]]", "c10::Half", 40 + 40},
+        {"aten::add", "[[4,1],[5],[]]", "float,float,Scalar", 16 + 20 + 80},
+        {"aten::mul", "[[4,5],[5]]", "c10::BFloat16,float", 40 + 20 + 80},
+        {"aten::mul_", "[[4,5],[5]]", "c10::BFloat16,float", 40 + 20 + 40},
+        {"aten::mul", "[[4,5],[]]", "c10::BFloat16,double", 40 + 40},
+        {"aten::mul", "[[4,5],[]]", "long int,double", 160 + 80},
+        {"aten::mul", "[[4,5],[],[0]]", "c10::Half,double,float", 40 + 80},
+        {"aten::div", "[[20],[20]]", "long int,long int", 320 + 80},
+        {"aten::gt", "[[20],[]]", "double,Scalar", 160 + 20},
+        {"aten::where", "[[20],[20],[]]", "bool,c10::Half,float", 20 + 40 + 40},
+        {"aten::copy_", "[[4,5],[5],[]]", "float,c10::BFloat16,Scalar", 80 + 10},
+        {"aten::fill_", "[[4,5],[]]", "float,Scalar", 80},
+    };
+    for (size_t index = 0; index < COUNT_OF(cases); index++) {
+        const struct op_cost cost = cost_of(arena, cases[index].op, cases[index].shapes, cases[index].types, "");
+        assert_near(cost.bytes, cases[index].bytes, 0);
+        assert_true(isnan(cost.model_flops) && cost.estimated);
     }
+    assert_true(isnan(cost_of(arena, "aten::add", "[[4],[5],[]]", "float,float,Scalar", "").bytes));
+    assert_true(isnan(cost_of(arena, "aten::add", "[[4],[4],[]]", "", "").bytes));
+    assert_true(isnan(cost_of(arena, "aten::fill_", "[[1,1,1,1,1,1,1,1,3],[]]", "float,Scalar", "").bytes));
+    assert_true(isnan(cost_of(arena, "aten::ad", "[[4]]", "float", "").bytes));
+}
+
+static void a_dimension_of_stride_0_is_read_once(struct arena *arena)
+{
+    const struct trace *trace = inspect_bytes(
+        arena, chrome_text(arena, "{'schemaVersion':1,'traceEvents':[{'ph':'X','cat':'cpu_op','name':'aten::copy_',"
+                                  "'pid':1,'tid':1,'ts':0,'dur':1,'args':{'Input Dims':[[4, 5], [4, 5], []],"
+                                  "'Input type':['float','float','Scalar'],'Input Strides':[[5, 1], [1, 0], []]}}]}"));
+    assert_near(cost_of_slice(trace, 0).bytes, 80 + 16, 0);
 }
 
 /* An op of 6e6 FLOPs and 6,000 bytes, half of them in HBM, runs twice: once as one kernel, and once as two. */
@@ -178,18 +244,6 @@ static void ops_and_compare_agree_on_rates_and_roofs(struct arena *arena)
     assert_near(reports_scalar(compared, "a_efficiency"), 25, 1e-6);
 }
 
-static void a_bound_needs_both_peaks_and_a_share_that_can_be(struct arena *arena)
-{
-    const struct cost_rates rates = cost_rates_of(&(struct op_cost){500, 500, 0, 0}, 100);
-    struct device_peaks peaks = peaks_of(arena, "unlisted", 10);
-    assert_null(roof_use_of(&rates, &peaks).resource);
-    assert_near(roof_use_of(&rates, &peaks).percent, 50, 1e-9);
-    peaks.bytes[LEVEL_HBM] = 1e9;
-    assert_string_equal(roof_use_of(&rates, &peaks).resource, "Compute");
-    peaks.gflops = 2;
-    assert_true(isnan(roof_use_of(&rates, &peaks).percent));
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -198,10 +252,12 @@ int main(void)
         TEST(grouped_and_transposed_convolutions),
         TEST(attention),
         TEST(inputs_that_do_not_fit_give_no_cost),
-        TEST(peaks_come_from_the_profile_then_the_table_then_the_option),
+        TEST(narrow_complex_and_grouped_products),
+        TEST(attention_with_a_window_or_a_bias),
+        TEST(elementwise_ops_read_each_input_and_write_their_result),
+        TEST(a_dimension_of_stride_0_is_read_once),
         TEST(kernels_share_their_ops_cost_by_time),
         TEST(ops_and_compare_agree_on_rates_and_roofs),
-        TEST(a_bound_needs_both_peaks_and_a_share_that_can_be),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -233,7 +233,7 @@ static void copy_in_line(struct simulation *simulation, bool faulty)
 static void copies(struct arena *arena)
 {
     assert_int_equal(expect(arena, copy_pageable, "pageable_copies", "20.0 MiB"), MILLISECONDS(2));
-    assert_int_equal(expect(arena, copy_slowly, "slow_copies", "1.95 GiB/s"), MILLISECONDS(2));
+    assert_int_equal(expect(arena, copy_slowly, "slow_copies", "2.10 GB/s"), MILLISECONDS(2));
     assert_int_equal(expect(arena, copy_in_line, "exposed_copies", "40.0 MiB"), MILLISECONDS(2));
 }
 

@@ -227,9 +227,25 @@ static double peak_gflops(struct arena *arena, const char *facts)
 static void gpu_peaks_follow_from_the_capability(struct arena *arena)
 {
     assert_near(peak_gflops(arena, GPU_FACTS("Nvidia", 9, 0)), 150 * 4096, 1e-6);
-    assert_near(peak_gflops(arena, GPU_FACTS("Nvidia", 8, 7)), 150 * 1024, 1e-6);
+    assert_near(peak_gflops(arena, GPU_FACTS("Nvidia", 12, 0)), 0, 0);
     assert_near(peak_gflops(arena, GPU_FACTS("AMD", 9, 4)), 150 * 2048, 1e-6);
     assert_near(peak_gflops(arena, GPU_FACTS("AMD", 11, 0)), 0, 0);
+}
+
+static double peak_bytes(struct arena *arena, const char *facts, const char *recorded)
+{
+    const char *text =
+        arena_format(arena, PLANE("/device:GPU:0", ONE_KERNEL "%s" STAT_NAME(25, "memory_bandwidth") "6{1:25 4:%s}"),
+                     facts, recorded);
+    return open_text(arena, text)->devices[0].properties.peak_hbm_bytes;
+}
+
+static void only_a_halved_bandwidth_is_doubled(struct arena *arena)
+{
+    assert_near(peak_bytes(arena, GPU_FACTS("AMD", 9, 4), "2662000000000"), 5324e9, 0);
+    assert_near(peak_bytes(arena, GPU_FACTS("AMD", 9, 5), "4096000000000"), 8192e9, 0);
+    assert_near(peak_bytes(arena, GPU_FACTS("AMD", 9, 4), "5300000000000"), 5300e9, 0);
+    assert_near(peak_bytes(arena, GPU_FACTS("AMD", 9, 0), "1638000000000"), 1638e9, 0);
 }
 
 static void allocators_give_their_own_totals(struct arena *arena)
@@ -356,6 +372,7 @@ int main(void)
         TEST(work_belongs_to_the_step_that_handed_it_over),
         TEST(host_events_have_kinds_and_no_plumbing),
         TEST(gpu_peaks_follow_from_the_capability),
+        TEST(only_a_halved_bandwidth_is_doubled),
         TEST(allocators_give_their_own_totals),
         TEST(cpu_ops_that_finish_after_their_event_are_warned_of),
         TEST(cpu_runs_belong_to_the_step_that_queued_them),

@@ -1,0 +1,32 @@
+/* The most that a device can do. An unknown figure is NAN. */
+#ifndef KERNAV_MEASURE_PEAKS_H
+#define KERNAV_MEASURE_PEAKS_H
+
+#include "measure/costs.h"
+
+/* The user's peaks, which come before all others; 0 where none is given. */
+struct given_peaks {
+    double gflops; /* for every precision */
+    double gib_per_second;
+};
+
+struct device_peaks {
+    double gflops; /* per second, in dense bf16 or fp16 */
+    double gflops_in[ARITHMETIC_COUNT];
+    double bytes[LEVEL_COUNT]; /* per second */
+    bool gflops_given;
+    bool bytes_given;
+    const char *origin; /* "option", "profile", "data sheet", or two joined by "and"; NULL when there is no peak */
+};
+
+/* `device` may be NO_INDEX. */
+struct device_peaks peaks_of_device(const struct trace *trace, uint32_t device, struct given_peaks given);
+
+/* The same for each device, and then for work on none: look a device up at min(device, device_count). */
+const struct device_peaks *peaks_of_devices(struct arena *arena, const struct trace *trace, struct given_peaks given);
+
+/* What holds for `trace` when `other` is open beside it: where only one of the two has unknown peaks, the user's are
+ * for that one alone. */
+struct given_peaks peaks_given_beside(const struct trace *trace, const struct trace *other, struct given_peaks given);
+
+#endif
