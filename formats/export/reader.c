@@ -46,6 +46,7 @@ union record {
     struct memory_site site;
     struct export_memory memory;
     struct export_flow flow;
+    struct export_wait wait;
 };
 
 struct entry {
@@ -240,6 +241,15 @@ static uint32_t add_flow(struct export_reader *reader, struct entry *entry)
     return NO_INDEX;
 }
 
+static uint32_t add_wait(struct export_reader *reader, struct entry *entry)
+{
+    const struct export_wait *wait = &entry->record.wait;
+    builder_add_wait(reader->builder,
+                     &(struct wait_input){(uint64_t)wait->call, (uint64_t)wait->record, wait->record != UNKNOWN,
+                                          wait->stream, wait->awaited_stream});
+    return NO_INDEX;
+}
+
 static void remember(struct export_reader *reader, enum record_type type, int64_t id, uint32_t index)
 {
     if (id != UNKNOWN && index != NO_INDEX) {
@@ -255,7 +265,7 @@ static void read_records(struct export_reader *reader, enum record_type type, st
         [RECORD_MODULE] = add_module, [RECORD_OP] = add_op,           [RECORD_DETAIL] = add_detail,
         [RECORD_TOTAL] = add_total,   [RECORD_POOL] = add_pool,       [RECORD_SITE] = add_site,
         [RECORD_BLOCK] = add_block,   [RECORD_SEGMENT] = add_segment, [RECORD_MEMORY_EVENT] = add_memory_event,
-        [RECORD_FLOW] = add_flow,     [RECORD_RANK] = add_rank,
+        [RECORD_FLOW] = add_flow,     [RECORD_RANK] = add_rank,       [RECORD_WAIT] = add_wait,
     };
     for (size_t count = 0; json_next_item(json); count++) {
         job_check_every(count);

@@ -270,6 +270,14 @@ static const struct field flow_fields[] = {
     {0},
 };
 
+static const struct field wait_fields[] = {
+    {"call", FIELD_INTEGER, AT(export_wait, call)},
+    {"record", FIELD_INTEGER, AT(export_wait, record)},
+    {"stream", FIELD_INTEGER, AT(export_wait, stream)},
+    {"awaited_stream", FIELD_INTEGER, AT(export_wait, awaited_stream)},
+    {0},
+};
+
 const struct record_schema export_schemas[RECORD_TYPE_COUNT] = {
     [RECORD_FACTS] = {"kernavFacts", facts_fields},
     [RECORD_WARNING] = {"kernavWarnings", warning_fields},
@@ -290,5 +298,6 @@ const struct record_schema export_schemas[RECORD_TYPE_COUNT] = {
     [RECORD_SLICE] = {NULL, slice_fields},
     [RECORD_SAMPLE] = {NULL, sample_fields},
     [RECORD_FLOW] = {"kernavFlows", flow_fields},
+    [RECORD_WAIT] = {"kernavWaits", wait_fields},
 };
 /* clang-format on */

@@ -35,6 +35,7 @@ enum record_type {
     RECORD_SLICE,
     RECORD_SAMPLE,
     RECORD_FLOW,
+    RECORD_WAIT,
     RECORD_TYPE_COUNT,
 };
 
@@ -113,7 +114,7 @@ struct export_memory {
 };
 
 /* The name, times and arguments are the event's own, and its counters are under "metrics".
- * It has an id only when a slice or a flow refers to it. */
+ * It has an id only when a slice, a flow or a wait refers to it. */
 struct export_slice {
     struct slice_input input;
     int64_t launch; /* ids of slices */
@@ -129,6 +130,13 @@ struct export_sample {
 struct export_flow {
     slice_id from;
     slice_id to;
+};
+
+struct export_wait {
+    int64_t call; /* ids of slices */
+    int64_t record;
+    int64_t stream;
+    int64_t awaited_stream;
 };
 
 #endif

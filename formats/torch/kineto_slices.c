@@ -44,6 +44,9 @@ static const struct {
     {"Total Reserved", ARGUMENT_RESERVED},
     {"Device Type", ARGUMENT_POOL_TYPE},
     {"Device Id", ARGUMENT_POOL_DEVICE},
+    {"stream", ARGUMENT_STREAM},
+    {"wait_on_stream", ARGUMENT_AWAITED_STREAM},
+    {"wait_on_cuda_event_record_corr_id", ARGUMENT_AWAITED_RECORD},
 };
 
 void kineto_start(struct kineto *kineto, const struct reading *reading)
@@ -108,6 +111,25 @@ static void link_work(struct kineto *kineto, slice_id slice)
     }
 }
 
+/* A record of a wait has its call's correlation, and -1 for what the profiler does not know. */
+static void add_wait(struct kineto *kineto, const struct chrome_event *event)
+{
+    const int64_t call = kineto_integer(kineto, ARGUMENT_CORRELATION);
+    const int64_t stream = kineto_integer(kineto, ARGUMENT_STREAM);
+    const int64_t awaited = kineto_integer(kineto, ARGUMENT_AWAITED_STREAM);
+    const int64_t record = kineto_integer(kineto, ARGUMENT_AWAITED_RECORD);
+    const bool of_stream = bytes_is(event->name, "Stream Wait Event") && stream >= 0;
+    struct wait_input wait = {(uint64_t)call, .stream = UNKNOWN, .awaited_stream = UNKNOWN};
+    if ((of_stream || bytes_is(event->name, "Event Sync")) && awaited >= 0 && record > 0) {
+        wait = (struct wait_input){(uint64_t)call, (uint64_t)record, true, of_stream ? stream : UNKNOWN, awaited};
+    } else if (bytes_is(event->name, "Stream Sync") && stream >= 0) {
+        wait.awaited_stream = stream;
+    } else if (!bytes_is(event->name, "Context Sync")) {
+        return;
+    }
+    builder_add_wait(kineto->builder, &wait);
+}
+
 void kineto_link(struct kineto *kineto, const struct chrome_event *event, const struct slice_input *input,
                  slice_id slice)
 {
@@ -127,6 +149,9 @@ void kineto_link(struct kineto *kineto, const struct chrome_event *event, const 
         link_call(kineto, event, input->detail, slice);
     } else {
         link_work(kineto, slice);
+    }
+    if (input->kind == KIND_WAIT) {
+        add_wait(kineto, event);
     }
 }
 

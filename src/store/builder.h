@@ -117,6 +117,17 @@ enum link_kind {
 void builder_link_source(struct builder *builder, enum link_kind kind, uint64_t key, slice_id slice);
 void builder_link_target(struct builder *builder, enum link_kind kind, uint64_t key, slice_id slice);
 
+/* A struct recorded_wait whose calls go by their keys as sources of LINK_LAUNCH. It is dropped if one is missing. */
+struct wait_input {
+    uint64_t call;
+    uint64_t record;
+    bool has_record;
+    int64_t stream;
+    int64_t awaited_stream;
+};
+
+void builder_add_wait(struct builder *builder, const struct wait_input *wait);
+
 /* Any other arrow. An end is a slice; or, with NO_INDEX, the innermost slice of `track` around
  * `time`, or the first that starts from then on when `next` is set. */
 struct flow_end {

@@ -146,6 +146,12 @@ static void copy_link(const struct copy *copy, enum link_kind kind, slice_id sou
     }
 }
 
+static uint64_t key_of_call(const struct copy *copy, slice_id call)
+{
+    builder_link_source(copy->builder, LINK_LAUNCH, mapped(copy->slices, call), mapped(copy->slices, call));
+    return mapped(copy->slices, call);
+}
+
 static void copy_links(const struct copy *copy)
 {
     const struct trace *from = copy->from;
@@ -156,6 +162,12 @@ static void copy_links(const struct copy *copy)
     for (size_t i = 0; i < from->flow_count; i++) {
         builder_add_flow(copy->builder, (struct flow_end){copy->slices[from->flows[i].from], NO_INDEX},
                          (struct flow_end){copy->slices[from->flows[i].to], NO_INDEX});
+    }
+    for (size_t i = 0; i < from->wait_count; i++) {
+        const struct recorded_wait *wait = &from->waits[i];
+        builder_add_wait(copy->builder,
+                         &(struct wait_input){key_of_call(copy, wait->call), key_of_call(copy, wait->record),
+                                              wait->record != NO_INDEX, wait->stream, wait->awaited_stream});
     }
     for (size_t i = 0; i < from->metric_count; i++) {
         const struct metric *metric = &from->metrics[i];

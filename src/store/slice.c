@@ -121,6 +121,13 @@ slice_id slice_flow_partner(const struct trace *trace, slice_id slice)
     return next != NO_INDEX ? next : flow_from(trace->private_parts->reversed_flows, trace->flow_count, slice);
 }
 
+const struct recorded_wait *slice_recorded_wait(const struct trace *trace, slice_id call)
+{
+    size_t at = 0;
+    BISECT(at, trace->wait_count, trace->waits[middle].call < call);
+    return at < trace->wait_count && trace->waits[at].call == call ? &trace->waits[at] : NULL;
+}
+
 struct metric_list slice_metrics(const struct trace *trace, slice_id slice)
 {
     size_t first = 0;

@@ -124,6 +124,9 @@ uint32_t slice_step(const struct trace *trace, slice_id slice);
 /* The other end of a flow from it, else of one to it; or NO_INDEX. */
 slice_id slice_flow_partner(const struct trace *trace, slice_id slice);
 
+/* NULL unless the profiler says what this call waits for. */
+const struct recorded_wait *slice_recorded_wait(const struct trace *trace, slice_id call);
+
 struct metric_list {
     const struct metric *items;
     size_t count;

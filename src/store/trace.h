@@ -167,6 +167,15 @@ struct flow {
     slice_id to;
 };
 
+/* What a profiler says that a host call waits for, or makes a stream wait for. A stream goes by its number, which is
+ * its track's `order`; it need not have run anything. */
+struct recorded_wait {
+    slice_id call;
+    slice_id record;        /* the call that recorded the awaited event; NO_INDEX for all work so far */
+    int64_t stream;         /* that is to wait; UNKNOWN when the call itself does */
+    int64_t awaited_stream; /* UNKNOWN for all of them */
+};
+
 /* Private to the store: use store/slice.h. */
 struct slice_columns {
     int64_t *start;
@@ -229,6 +238,8 @@ struct trace {
     size_t metric_count;
     const struct flow *flows; /* by `from` */
     size_t flow_count;
+    const struct recorded_wait *waits; /* by call */
+    size_t wait_count;
     const struct warning *warnings;
     uint32_t warning_count;
     const struct detail *details;

@@ -377,7 +377,8 @@ void nsys_capture_add(struct nsys_capture *capture, enum nsys_record_type type, 
         nsys_places_name_thread(capture->places, record);
         break;
     case NSYS_SYNCHRONIZATION:
-        stream_waits_add_record(capture->waits, record,
+    case NSYS_EVENT_RECORD:
+        stream_waits_add_record(capture->waits, type, record,
                                 launch_key(capture, record->values[NSYS_PROCESS], record->values[NSYS_CORRELATION]));
         break;
     case NSYS_KERNEL:
@@ -410,6 +411,7 @@ void nsys_capture_note_unread_work(struct nsys_capture *capture)
 
 void nsys_capture_finish(struct nsys_capture *capture, bool is_whole)
 {
+    stream_waits_link(capture->waits);
     for (struct nsys_record wait; stream_waits_next(capture->waits, &wait);) {
         add_work(capture, NSYS_SYNCHRONIZATION, &wait);
     }

@@ -63,6 +63,12 @@ static column_names fill_columns = {DEVICE_COLUMNS, [NSYS_BYTES] = "bytes", [NSY
 static column_names graph_columns = {DEVICE_COLUMNS, [NSYS_GRAPH_ID] = "graphId"};
 
 static column_names synchronization_columns = {DEVICE_COLUMNS, [NSYS_EVENT] = "eventId"};
+static column_names event_record_columns = {
+    [NSYS_STREAM] = "streamId",
+    [NSYS_CORRELATION] = "correlationId",
+    [NSYS_PROCESS] = "globalPid",
+    [NSYS_EVENT] = "eventId",
+};
 
 static column_names runtime_columns = {
     TIME_COLUMNS,
@@ -112,6 +118,7 @@ static const struct table {
     {"CUPTI_ACTIVITY_KIND_MEMSET", fill_columns, NSYS_FILL},
     {"CUPTI_ACTIVITY_KIND_GRAPH_TRACE", graph_columns, NSYS_GRAPH},
     {"CUPTI_ACTIVITY_KIND_SYNCHRONIZATION", synchronization_columns, NSYS_SYNCHRONIZATION},
+    {"CUPTI_ACTIVITY_KIND_CUDA_EVENT", event_record_columns, NSYS_EVENT_RECORD},
     {"NVTX_EVENTS", nvtx_columns, NSYS_NVTX},
     {"MPI_P2P_EVENTS", mpi_columns, NSYS_NVTX, NSYS_NVTX_PUSHED_RANGE},
     {"MPI_COLLECTIVES_EVENTS", mpi_columns, NSYS_NVTX, NSYS_NVTX_PUSHED_RANGE},

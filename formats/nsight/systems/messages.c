@@ -5,7 +5,8 @@
 enum { LIST_ITEM = 1 };
 enum { TARGET_MACHINE = 1, TARGET_STREAM_NAME = 13, MACHINE_HARDWARE = 2, HARDWARE_GPU = 7, HARDWARE_ORDINAL = 9 };
 enum { EVENT_NVTX = 102, EVENT_DEVICE = 107, EVENT_CALL = 108, EVENT_MEMORY = 123, EVENT_TYPE = 1, TYPE_CALL = 48 };
-enum { DEVICE_KERNEL = 101, DEVICE_COPY = 102, DEVICE_FILL = 103, DEVICE_SYNCHRONIZATION = 105, DEVICE_GRAPH = 107 };
+enum { DEVICE_KERNEL = 101, DEVICE_COPY = 102, DEVICE_FILL = 103, DEVICE_GRAPH = 107 };
+enum { DEVICE_SYNCHRONIZATION = 105, DEVICE_EVENT_RECORD = 106 };
 enum { TYPE_OPENGL_WORK = 50, CLASS_COPY = 1, CLASS_KERNEL = 3, CLASS_LAST_KNOWN = 7, DEVICE_CLASS = 7 };
 enum { NUMBER_LIMIT = 43 };
 
@@ -172,6 +173,8 @@ static bool read_device_event(struct nsys_capture *capture, struct bytes message
         return complete_record(capture, detail.bytes, fill_layout, NSYS_FILL, &record);
     case DEVICE_SYNCHRONIZATION:
         return complete_record(capture, detail.bytes, synchronization_layout, NSYS_SYNCHRONIZATION, &record);
+    case DEVICE_EVENT_RECORD:
+        return complete_record(capture, detail.bytes, synchronization_layout, NSYS_EVENT_RECORD, &record);
     case DEVICE_GRAPH:
         return complete_record(capture, detail.bytes, graph_layout, NSYS_GRAPH, &record);
     default:

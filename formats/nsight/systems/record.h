@@ -13,6 +13,7 @@ enum nsys_record_type {
     NSYS_COPY,
     NSYS_FILL,
     NSYS_SYNCHRONIZATION,
+    NSYS_EVENT_RECORD,
     NSYS_GRAPH,
     NSYS_CALL,
     NSYS_NVTX,

@@ -1,4 +1,5 @@
-/* Tells which synchronization records are a stream waiting for an event. The others repeat the host's own waits.
+/* Tells the builder what each synchronization record waits for, and which of them are a stream waiting for an event.
+ * The others repeat the host's own waits.
  *
  * A record's type does not tell: the numbers change between versions, and one of them stands for two kinds. So a
  * record goes by the name of its call, which may come later in the file. Both have the same key. */
@@ -10,9 +11,15 @@
 
 struct stream_waits;
 
-struct stream_waits *stream_waits_create(const struct builder *builder, struct arena *scratch);
+struct stream_waits *stream_waits_create(struct builder *builder, struct arena *scratch);
 void stream_waits_add_call(struct stream_waits *waits, string_id name, uint64_t key);
-void stream_waits_add_record(struct stream_waits *waits, const struct nsys_record *record, uint64_t key);
+
+/* A synchronization, or the recording of an event. The key holds a process above a correlation id, as map_pair does. */
+void stream_waits_add_record(struct stream_waits *waits, enum nsys_record_type type, const struct nsys_record *record,
+                             uint64_t key);
+
+/* After the last call and record, adds the waits to the builder. */
+void stream_waits_link(struct stream_waits *waits);
 
 /* After the last call and record, gives the next stream wait. It is false when none is left. */
 bool stream_waits_next(struct stream_waits *waits, struct nsys_record *record);

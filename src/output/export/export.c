@@ -42,6 +42,10 @@ static size_t mark_kept(struct exporter *exporter, struct time_range *extent)
         mark_reference(exporter, trace->flows[flow].from);
         mark_reference(exporter, trace->flows[flow].to);
     }
+    for (size_t wait = 0; wait < trace->wait_count; wait++) {
+        mark_reference(exporter, trace->waits[wait].call);
+        mark_reference(exporter, trace->waits[wait].record);
+    }
     for (uint32_t total = 0; total < trace->total_count; total++) {
         if (scope_has_total(exporter->scope, &trace->totals[total])) {
             mark_detail(exporter, trace->totals[total].detail);
@@ -90,6 +94,21 @@ static void write_flows(struct exporter *exporter)
     exporter_close_array(exporter);
 }
 
+static void write_waits(struct exporter *exporter)
+{
+    const struct trace *trace = exporter->trace;
+    exporter_open_array(exporter, export_schemas[RECORD_WAIT].key);
+    for (const struct recorded_wait *wait = trace->waits; wait < trace->waits + trace->wait_count; wait++) {
+        if (exporter_keeps(exporter, wait->call) &&
+            (wait->record == NO_INDEX || exporter_keeps(exporter, wait->record))) {
+            exporter_add_record(exporter, RECORD_WAIT, NO_INDEX,
+                                &(struct export_wait){wait->call, wait->record == NO_INDEX ? UNKNOWN : wait->record,
+                                                      wait->stream, wait->awaited_stream});
+        }
+    }
+    exporter_close_array(exporter);
+}
+
 void output_trace(FILE *stream, struct arena *scratch, const struct scope *scope)
 {
     struct arena *arena = arena_create(scratch);
@@ -105,6 +124,7 @@ void output_trace(FILE *stream, struct arena *scratch, const struct scope *scope
     exporter_write_memory(&exporter);
     exporter_write_events(&exporter);
     write_flows(&exporter);
+    write_waits(&exporter);
     buffer_append_text(exporter.out, "\n}\n");
     sink_finish(&exporter.sink);
     arena_destroy(arena);

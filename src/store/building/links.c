@@ -179,6 +179,7 @@ void freeze_links(struct builder *builder)
     parts->owner = new_index_block(parts->bulk, parts->linked_count);
     link_launches(builder);
     link_owners(builder);
+    link_waits(builder);
     for (size_t kind = 0; kind < LINK_KIND_COUNT; kind++) {
         VECTOR_RELEASE(builder->scratch, &builder->sources[kind]);
         VECTOR_RELEASE(builder->scratch, &builder->targets[kind]);

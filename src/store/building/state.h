@@ -87,6 +87,7 @@ struct builder {
     link_vector targets[LINK_KIND_COUNT];
     VECTOR(struct pending_flow) flows;
     bool launches_by_flows;
+    VECTOR(struct wait_input) waits;
     VECTOR(struct metric) metrics;
 
     VECTOR(struct pending_counter) counters;
@@ -135,6 +136,9 @@ void freeze_links(struct builder *builder);
 void freeze_series(struct builder *builder);
 void freeze_work(struct builder *builder);
 void freeze_lanes(struct builder *builder);
+
+/* Part of freeze_links, once the sources of launches are sorted. */
+void link_waits(struct builder *builder);
 
 /* These lie side by side: none is another's parent. */
 static inline bool kind_is_flat(enum slice_kind kind)

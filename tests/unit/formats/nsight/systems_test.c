@@ -281,6 +281,40 @@ static void sync_records_go_by_their_call(struct arena *arena)
     }
 }
 
+/* Event 9 is recorded on stream 8 and then on stream 7. The wait between those two is for the first. */
+static void a_wait_is_for_the_latest_record_of_its_event(struct arena *arena)
+{
+    struct buffer events = {.arena = arena};
+    struct buffer statements = {.arena = arena};
+    buffer_format(&events, "%s", report_events);
+    buffer_format(
+        &statements,
+        "%s INSERT INTO StringIds VALUES (4, 'cudaStreamWaitEvent_v3020');"
+        "CREATE TABLE CUPTI_ACTIVITY_KIND_SYNCHRONIZATION (start, \"end\", streamId, correlationId, globalPid, "
+        "eventId);"
+        "CREATE TABLE CUPTI_ACTIVITY_KIND_CUDA_EVENT (timestamp, streamId, correlationId, globalPid, eventId);"
+        "INSERT INTO CUPTI_ACTIVITY_KIND_SYNCHRONIZATION VALUES (520, 521, 6, 2, " PROCESS ", 9);"
+        "INSERT INTO CUPTI_ACTIVITY_KIND_CUDA_EVENT VALUES (0, 7, 3, " PROCESS ", 9), (0, 8, 1, " PROCESS ", 9);",
+        export_statements);
+    buffer_format(&events, " 1{1:106 107{1:520 2:521 3:2 6:6 8:" PROCESS " 105{1:9}}} 1{1:127 107{3:3 6:7 8:" PROCESS
+                           " 106{1:9}}} 1{1:127 107{3:1 6:8 8:" PROCESS " 106{1:9}}}");
+    for (int id = 1; id <= 3; id++) {
+        buffer_format(&events, " 1{1:48 108{1:%d 2:%d 3:%d 7:4 13:" THREAD "}}", 500 + 10 * id, 500 + 11 * id, id);
+        buffer_format(&statements, "INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME VALUES (%d, %d, 0, " THREAD ", %d, 4);",
+                      500 + 10 * id, 500 + 11 * id, id);
+    }
+    const struct bytes forms[] = {report_of(arena, buffer_text(&events), "lz4", false),
+                                  inspect_database(arena, buffer_text(&statements))};
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        const struct trace *trace = inspect_bytes(arena, forms[i]);
+        assert_int_equal(trace->wait_count, 1);
+        assert_int_equal(slice_duration(trace, trace->waits[0].call), 2);
+        assert_int_equal(slice_duration(trace, trace->waits[0].record), 1);
+        assert_int_equal(trace->waits[0].stream, 6);
+        assert_int_equal(trace->waits[0].awaited_stream, 8);
+    }
+}
+
 #define STRINGS "CREATE TABLE StringIds (id, value);"
 #define RANGE \
     "CREATE TABLE NVTX_EVENTS (start, \"end\", eventType, text); INSERT INTO NVTX_EVENTS VALUES (1, 2, 59, 'step');"
@@ -328,6 +362,7 @@ int main(void)
         TEST(a_failed_export_is_not_taken_for_the_report),
         TEST(without_nsys_the_error_gives_the_command),
         TEST(sync_records_go_by_their_call),
+        TEST(a_wait_is_for_the_latest_record_of_its_event),
         TEST(work_that_is_not_understood_is_not_called_missing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

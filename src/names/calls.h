@@ -1,0 +1,32 @@
+/* The part that a host call plays in waiting for a device, as far as its name tells. */
+#ifndef KERNAV_NAMES_CALLS_H
+#define KERNAV_NAMES_CALLS_H
+
+#include <stdbool.h>
+
+enum call_role {
+    CALL_OTHER,
+    CALL_SYNCS_DEVICE,
+    CALL_SYNCS_STREAM,
+    CALL_SYNCS_EVENT,
+    CALL_AWAITS_RESULT, /* a framework's function that sleeps until an array is ready */
+    CALL_COPIES_AND_WAITS,
+    CALL_FREES, /* it may let the device finish first */
+    CALL_RECORDS_EVENT,
+    CALL_MAKES_STREAM_WAIT,
+    CALL_QUEUES_CALLBACK,
+};
+
+/* For a call of a device's runtime, such as "cudaStreamSynchronize". */
+enum call_role names_runtime_call_role(const char *name);
+
+/* For any other slice of a host thread: whether its role is CALL_AWAITS_RESULT. */
+bool names_awaits_result(const char *name);
+
+/* Whether waiting is all that such a call does. */
+static inline bool call_role_only_waits(enum call_role role)
+{
+    return role >= CALL_SYNCS_DEVICE && role <= CALL_AWAITS_RESULT;
+}
+
+#endif
