@@ -1,0 +1,180 @@
+/* The work, the host calls and the conditions between them. Private to measure/waits/ and measure/replay/. */
+#ifndef KERNAV_MEASURE_WAITS_MODEL_H
+#define KERNAV_MEASURE_WAITS_MODEL_H
+
+#include "base/map.h"
+#include "base/vector.h"
+#include "measure/collectives.h"
+#include "measure/waits.h"
+#include "names/calls.h"
+#include "store/slice.h"
+
+enum {
+    TURNAROUND_NS = 30000,      /* the most that a device takes to start work that is ready */
+    WAKING_NS = 1000000,        /* a thread goes on this soon after its work has ended, */
+    WAKING_PARTS = 20,          /* or within one such part of its wait */
+    SHORTEST_SLEEP_NS = 100000, /* a thread that shows nothing for less than this may simply be busy */
+    USUAL_CALL_NS = 5000,       /* for a call's cost or lag, where the trace has no example of it */
+    MOST_SAMPLES = 1023,        /* for the median that says what is usual */
+    MOST_CONDITIONS = 48,       /* of one waiter; those that were met earliest make room */
+};
+
+/* A kernel, copy, fill or leaf op, or a program whose ops are not recorded. */
+struct work {
+    slice_id slice;
+    uint32_t call;         /* that launched it; or NO_INDEX */
+    uint32_t next_of_call; /* or NO_INDEX */
+    uint32_t previous;     /* the earlier work of its stream that ends last; or NO_INDEX */
+    uint32_t collective;   /* its match; or NO_INDEX */
+    uint32_t first_need;   /* or NO_INDEX */
+    /* Where work overlaps on one stream the earlier has the time, so this may start after its slice does. */
+    struct time_range range;
+};
+
+/* A host call that launches, waits or orders streams, or a stretch in which a thread slept. */
+struct call {
+    slice_id slice;
+    uint32_t first_work; /* that it launched, in the order of their slices; or NO_INDEX */
+    uint32_t first_need; /* or NO_INDEX */
+    uint8_t role;        /* enum call_role */
+    bool may_block;      /* it has conditions, or does nothing but wait */
+    bool meets_full_queue;
+    bool sets_up; /* it comes before any launch, so its time is that of starting the runtime */
+    struct time_range range;
+};
+
+/* Work that a waiter needs, beside its launch and its stream's order. Those of one waiter form a list. */
+struct need {
+    uint32_t work;
+    uint32_t next;
+    enum wait_kind kind;
+    bool recorded;
+};
+
+/* One for each of trace->groups. Its calls are call_order[first_call] up to call_order[end_call]. */
+struct process {
+    uint32_t first_call;
+    uint32_t end_call;
+    uint32_t main_thread; /* the track of the program's own loop; or NO_INDEX */
+};
+
+/* The lags that a device has when nothing else is in the way. */
+struct device_lags {
+    int64_t queued_ns;       /* from the end of work to the start of what was queued behind it */
+    int64_t after_launch_ns; /* from the end of a launch call */
+    int64_t into_launch_ns;  /* from its start */
+};
+
+/* What calls of one name take when they do not wait, and how long after their work they return when they do. */
+struct call_lags {
+    int64_t own_ns;
+    int64_t return_ns;
+};
+
+struct waits {
+    const struct trace *trace;
+    struct arena *arena;
+    VECTOR(struct work) works; /* in the order of their slices, so stream after stream */
+    VECTOR(struct call) calls;
+    VECTOR(struct need) needs;
+    uint32_t *work_of_slice; /* up to the last slice that is work */
+    uint32_t work_slice_count;
+    struct map blocking_calls; /* from a slice to its call, for those that may block */
+    uint32_t *call_order;      /* by process, then by call_time */
+    struct process *processes;
+    bool *drives;            /* for each track: it launches work, marks steps or is a main thread */
+    uint32_t *works_by_end;  /* by rank, then by end */
+    uint32_t *first_of_rank; /* in works_by_end; one more than there are ranks */
+    struct collective_matches collectives;
+    uint32_t *last_arrivals; /* for each match, the work that started last */
+    struct device_lags *device_lags;
+    struct map call_lag_places; /* from a name to an index of call_lags */
+    VECTOR(struct call_lags) call_lags;
+};
+
+struct condition {
+    enum wait_kind kind;
+    uint32_t source; /* a call for WAIT_LAUNCH, else work */
+    bool recorded;
+    bool inside_call; /* work that starts before its launch returns hangs on the call's start */
+    int64_t met_ns;
+    int64_t lag_ns; /* as measured for the cause; for any other the usual lag, or the measured one if that is less */
+    int64_t unexplained_ns;
+};
+
+/* All that had to happen before work could start, or a call return. */
+struct conditions {
+    struct condition items[MOST_CONDITIONS];
+    uint32_t count;
+    bool has_cause;         /* then it is the first item. A call without one did not wait. */
+    int64_t own_ns;         /* what a call takes when it does not wait */
+    int64_t unexplained_ns; /* of a call that only waits, and took long though nothing that it covers was running */
+};
+
+void conditions_of_work(const struct waits *waits, uint32_t index, struct conditions *conditions);
+void conditions_of_call(const struct waits *waits, uint32_t index, struct conditions *conditions);
+
+/* NO_INDEX for a slice that is no work. */
+static inline uint32_t waits_work_of(const struct waits *waits, slice_id slice)
+{
+    return slice < waits->work_slice_count ? waits->work_of_slice[slice] : NO_INDEX;
+}
+
+static inline uint32_t process_of_slice(const struct trace *trace, slice_id slice)
+{
+    return trace->tracks[slice_track(trace, slice)].group;
+}
+
+/* When it takes its place among its process's calls. A sleep also covers what other threads launch meanwhile. */
+static inline int64_t call_time(const struct call *call)
+{
+    return call->role == CALL_AWAITS_RESULT ? call->range.end : call->range.start;
+}
+
+/* The first position in call_order of a process's calls from `time` on. */
+size_t waits_first_call_from(const struct waits *waits, uint32_t process, int64_t time);
+
+/* When its launch began; when it began itself, where no launch is recorded. */
+static inline int64_t work_launch_time(const struct waits *waits, const struct work *work)
+{
+    return work->call == NO_INDEX ? work->range.start : waits->calls.items[work->call].range.start;
+}
+
+/* The most that a thread takes to go on after waiting that long. A larger result takes longer to hand over. */
+static inline int64_t longest_waking(int64_t waited_ns)
+{
+    return max_i64(WAKING_NS, waited_ns / WAKING_PARTS);
+}
+
+/* Whether a thread that stood still during `range` went on soon enough after `time` to have been waiting for it. */
+static inline bool ends_promptly_after(struct time_range range, int64_t time)
+{
+    return time <= range.end && range.end - time <= min_i64(longest_waking(time - range.start), time - range.start);
+}
+
+/* The stretch around `time` in which no slice of a thread starts or ends. Past its last slice, it ends where it starts.
+ */
+struct time_range thread_still_range(const struct trace *trace, uint32_t thread, int64_t time);
+
+/* One past the last position in works_by_end of a rank's work that has ended by `time`. */
+size_t waits_ended_by(const struct waits *waits, uint32_t rank, int64_t time);
+
+/* Puts work on a waiter's list, as inferred. The result holds until the next call. */
+struct need *waits_add_need(struct waits *waits, uint32_t *first_need, uint32_t work, enum wait_kind kind);
+
+/* When the last work on a call's list ended; the call's start, if all had by then. */
+int64_t call_free_time(const struct waits *waits, const struct call *call);
+
+/* Of the work that a call launched, that which ends last. */
+uint32_t call_last_work(const struct waits *waits, const struct call *call);
+
+/* The stages of measure_waits, in order. */
+void waits_list_work(struct waits *waits, struct arena *scratch);
+void waits_list_calls(struct waits *waits, struct arena *scratch);
+void waits_find_sleeps(struct waits *waits, struct arena *scratch);
+void waits_order_calls(struct waits *waits, struct arena *scratch);
+void waits_find_full_queues(struct waits *waits, struct arena *scratch);
+void waits_follow_calls(struct waits *waits, struct arena *scratch);
+void waits_find_usual_lags(struct waits *waits, struct arena *scratch);
+
+#endif

@@ -1,0 +1,137 @@
+#include "measure/waits/model.h"
+
+#include "base/job.h"
+
+static const struct wait no_wait = {WAIT_NONE, NO_INDEX, false, UNKNOWN, 0};
+
+struct need *waits_add_need(struct waits *waits, uint32_t *first_need, uint32_t work, enum wait_kind kind)
+{
+    VECTOR_PUSH(waits->arena, &waits->needs, (struct need){work, *first_need, kind});
+    *first_need = (uint32_t)waits->needs.count - 1;
+    return &VECTOR_LAST(&waits->needs);
+}
+
+int64_t call_free_time(const struct waits *waits, const struct call *call)
+{
+    int64_t time = call->range.start;
+    for (uint32_t need = call->first_need; need != NO_INDEX; need = waits->needs.items[need].next) {
+        time = max_i64(time, waits->works.items[waits->needs.items[need].work].range.end);
+    }
+    return time;
+}
+
+uint32_t call_last_work(const struct waits *waits, const struct call *call)
+{
+    uint32_t last = call->first_work;
+    for (uint32_t work = last; work != NO_INDEX; work = waits->works.items[work].next_of_call) {
+        last = waits->works.items[work].range.end >= waits->works.items[last].range.end ? work : last;
+    }
+    return last;
+}
+
+static const void *compute_waits(struct arena *arena, const void *subject)
+{
+    static void (*const stages[])(struct waits *, struct arena *) = {
+        waits_list_work,        waits_list_calls,   waits_find_sleeps,     waits_order_calls,
+        waits_find_full_queues, waits_follow_calls, waits_find_usual_lags,
+    };
+    const struct trace *trace = subject;
+    struct waits *waits = ARENA_NEW(arena, struct waits);
+    waits->trace = trace;
+    waits->arena = waits->blocking_calls.arena = waits->call_lag_places.arena = arena;
+    waits->processes = ARENA_ARRAY(arena, struct process, trace->group_count);
+    waits->drives = ARENA_ARRAY(arena, bool, trace->track_count);
+    struct arena *scratch = arena_create(arena);
+    for (size_t stage = 0; trace->facts.timing == TIMING_RECORDED && stage < COUNT_OF(stages); stage++) {
+        stages[stage](waits, scratch);
+        arena_clear(scratch);
+    }
+    arena_destroy(scratch);
+    return waits;
+}
+
+const struct waits *measure_waits(const struct trace *trace)
+{
+    return memo_get(trace->measures, compute_waits);
+}
+
+static struct wait wait_of_cause(const struct waits *waits, const struct conditions *conditions)
+{
+    if (!conditions->has_cause) {
+        return no_wait;
+    }
+    const struct condition *cause = &conditions->items[0];
+    const slice_id slice =
+        cause->kind == WAIT_LAUNCH ? waits->calls.items[cause->source].slice : waits->works.items[cause->source].slice;
+    return (struct wait){cause->kind, slice, cause->recorded, cause->met_ns, cause->unexplained_ns};
+}
+
+struct wait waits_before_start(const struct waits *waits, slice_id work)
+{
+    const uint32_t index = waits_work_of(waits, work);
+    if (index == NO_INDEX) {
+        return no_wait;
+    }
+    struct conditions conditions;
+    conditions_of_work(waits, index, &conditions);
+    return wait_of_cause(waits, &conditions);
+}
+
+static struct wait wait_of_call(const struct waits *waits, uint32_t call)
+{
+    struct conditions conditions;
+    conditions_of_call(waits, call, &conditions);
+    return wait_of_cause(waits, &conditions);
+}
+
+struct wait waits_of(const struct waits *waits, slice_id slice)
+{
+    const struct trace *trace = waits->trace;
+    const uint32_t index = waits_work_of(waits, slice);
+    if (index == NO_INDEX && slice_kind(trace, slice) == KIND_PROGRAM) {
+        const struct slice_list ops = slices_launched_by(trace, slice, slice + 1);
+        size_t first = 0;
+        while (first < ops.count && waits_work_of(waits, ops.items[first]) == NO_INDEX) {
+            first++;
+        }
+        return first < ops.count ? waits_before_start(waits, ops.items[first]) : no_wait;
+    }
+    if (index == NO_INDEX) {
+        const uint32_t call = map_get(&waits->blocking_calls, slice);
+        return call == NO_INDEX ? no_wait : wait_of_call(waits, call);
+    }
+    const struct work *work = &waits->works.items[index];
+    if (work->collective != NO_INDEX) {
+        const struct work *last = &waits->works.items[waits->last_arrivals[work->collective]];
+        if (last->range.start - work->range.start > TURNAROUND_NS && last->range.start < work->range.end) {
+            return (struct wait){WAIT_COLLECTIVE, last->slice, false, last->range.start, 0};
+        }
+    }
+    return waits_before_start(waits, slice);
+}
+
+struct host_block waits_last_block(const struct waits *waits, slice_id host_slice, struct time_range range)
+{
+    const uint32_t process = process_of_slice(waits->trace, host_slice);
+    for (size_t position = waits_first_call_from(waits, process, range.end + 1);
+         position-- > waits->processes[process].first_call;) {
+        job_check_every(position);
+        const struct call *call = &waits->calls.items[waits->call_order[position]];
+        if (call->range.end < range.start) {
+            break;
+        }
+        if (call->may_block && call->range.end <= range.end && waits->drives[slice_track(waits->trace, call->slice)]) {
+            const struct wait wait = wait_of_call(waits, waits->call_order[position]);
+            if (wait.kind != WAIT_NONE) {
+                return (struct host_block){call->slice, call->range, wait};
+            }
+        }
+    }
+    return (struct host_block){.slice = NO_INDEX, .wait = no_wait};
+}
+
+const char *wait_kind_name(enum wait_kind kind)
+{
+    static const char *const names[] = {NULL, "launch", "stream", "event", "sync", "collective", "queue"};
+    return names[kind];
+}
