@@ -11,7 +11,7 @@ _kernav_options() {
         --filter-b=
         --range-a=
         --range-b=
-        --view=overview.summary,overview.steps,overview.gaps,overview.ranks,timeline,ops.table,ops.tree,ops.charts,ops.roofline,kernels.table,kernels.events,memory.live,memory.static,memory.pools,memory.segments,memory.both,compare.summary,compare.sequence,compare.differences,compare.fusions,compare.host,compare.timelines,
+        --view=overview.summary,overview.steps,overview.gaps,overview.ranks,overview.path,timeline,ops.table,ops.tree,ops.charts,ops.roofline,kernels.table,kernels.events,memory.live,memory.static,memory.pools,memory.segments,memory.both,compare.summary,compare.sequence,compare.differences,compare.fusions,compare.host,compare.timelines,
         --cursor=
         --keys=/
         --top=
@@ -109,6 +109,26 @@ _kernav_options() {
         --range=
         --view=ranks,
         --group-by=
+        --format=text,json,csv,html,
+        --output=/
+        --sort=
+        --columns=
+        --limit=
+        --table=
+        --width=
+        --ascii
+        --with=/
+        --step=
+        --ranks=
+        --load-range=
+        --threads=
+        --max-memory=
+        --help
+        --version' ;;
+    'path') options='
+        --filter=
+        --range=
+        --view=path,
         --format=text,json,csv,html,
         --output=/
         --sort=
@@ -307,6 +327,27 @@ _kernav_options() {
         --max-memory=
         --help
         --version' ;;
+    'what-if') options='
+        --filter=
+        --range=
+        --scale=
+        --no-wait=
+        --format=text,json,csv,html,
+        --output=/
+        --sort=
+        --columns=
+        --limit=
+        --table=
+        --width=
+        --ascii
+        --with=/
+        --step=
+        --ranks=
+        --load-range=
+        --threads=
+        --max-memory=
+        --help
+        --version' ;;
     'export') options='
         --filter=
         --range=
@@ -330,6 +371,7 @@ _kernav() {
         'steps'
         'gaps'
         'ranks'
+        'path'
         'ops'
         'kernels'
         'events'
@@ -337,6 +379,7 @@ _kernav() {
         'compare analyze'
         'compare align'
         'compare fusion'
+        'what-if'
         'export')
     # end generated
     local word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]}

@@ -50,6 +50,10 @@ const struct view_entry registry[] = {
      .command = {.name = "ranks", ONE_TRACE, .options = OPTIONS_TABLE,
                  .help = "The ranks of a job, and which one the others wait for",
                  .examples = {"job/", "job/ --ranks 0,4-7 --format json"}}},
+    {PANE_OVERVIEW, "overview.path", "path", &report_view, &path_analysis,
+     .command = {.name = "path", ONE_TRACE, .options = OPTIONS_REPORT | OPTIONS_VIEW,
+                 .help = "What limits a step: its critical path",
+                 .examples = {"trace.json.gz", "job/ --filter rank=3", "run.nsys-rep --range 1s..2s --limit 10"}}},
     {PANE_TIMELINE, "timeline", "timeline", &timeline_view},
     {PANE_OPS, "ops.table", "table", &report_view, &ops_analysis,
      .command = {.name = "ops", ONE_TRACE, .options = OPTIONS_TABLE | OPTIONS_OP_CHARTS | OPTIONS_PEAKS,
@@ -110,6 +114,13 @@ const struct command viewer_command = {
                OPTIONS_THRESHOLD | OPTIONS_PEAKS,
     .help = "Open the viewer; prints the summary when stdout is no terminal",
     .examples = {"trace.json.gz", "before.json.gz after.json.gz", "logs/profile --view ops.roofline"},
+};
+
+const struct command what_if_command = {
+    .name = "what-if", ONE_TRACE, .options = OPTIONS_REPORT | OPTIONS_CHANGES,
+    .help = "What a step would take after a change, by a replay",
+    .examples = {"trace.json.gz --scale 0.5:class=gemm", "trace.json.gz --scale 0:DataLoader --no-wait aten::item",
+                 "job/ --scale '0.8:kind=kernel rank=3'"},
 };
 
 const struct command export_command = {
@@ -184,7 +195,7 @@ const struct command *registry_command(size_t index)
             return &entry->command;
         }
     }
-    return index == 0 ? &export_command : NULL;
+    return index == 0 ? &what_if_command : index == 1 ? &export_command : NULL;
 }
 
 const struct command *registry_command_named(const char *name)

@@ -22,6 +22,7 @@ enum option_group {
     OPTIONS_GATE = 1 << 9,
     OPTIONS_THRESHOLD = 1 << 10,
     OPTIONS_PEAKS = 1 << 11,
+    OPTIONS_CHANGES = 1 << 12,
 };
 
 enum { MOST_VIEWS = 48, MOST_EXAMPLES = 4 };
@@ -71,8 +72,9 @@ bool entry_is_offered(const struct view_entry *entry, const struct trace *trace,
 /* The pane's first view that has something to show. */
 const struct view_entry *pane_first_entry(enum pane pane, const struct trace *trace);
 
-/* The two commands that print no view. */
+/* The commands that print no view. */
 extern const struct command viewer_command;
+extern const struct command what_if_command;
 extern const struct command export_command;
 
 /* The commands one by one, the viewer first; NULL after the last. */

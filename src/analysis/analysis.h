@@ -6,6 +6,7 @@
 #include "table/report.h"
 
 struct pool_memo;
+struct what_if_change;
 
 /* Zeroed options are the defaults. */
 struct analysis_options {
@@ -17,8 +18,10 @@ struct analysis_options {
     bool has_subject;
     uint32_t subject; /* an index into trace->pools, or into measure_memory_plans */
     bool has_moment;
-    int64_t moment;              /* a time, or a position in program order */
-    struct pool_memo *pool_memo; /* from a caller that asks about moment after moment; else NULL */
+    int64_t moment;                       /* a time, or a position in program order */
+    struct pool_memo *pool_memo;          /* from a caller that asks about moment after moment; else NULL */
+    const struct what_if_change *changes; /* for analysis/path/what_if.h */
+    size_t change_count;
 };
 
 /* A table's columns, for the filter language and the manual. */
@@ -42,6 +45,7 @@ extern const struct analysis summary_analysis;
 extern const struct analysis steps_analysis;
 extern const struct analysis gaps_analysis;
 extern const struct analysis ranks_analysis;
+extern const struct analysis path_analysis;
 
 extern const struct analysis kernels_analysis;
 extern const struct analysis events_analysis;

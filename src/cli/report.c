@@ -213,6 +213,7 @@ enum exit_status run_report(struct arena *arena, const struct settings *settings
     }
     warnings_add_ignored_terms(&inputs.warnings, settings->output.filter, filtered);
     if (report) {
+        warnings_add_report(&inputs.warnings, inputs.traces[0], report);
         warnings_attach(&inputs.warnings, report, settings->output_path || settings->output.format == OUTPUT_HTML);
     }
     delivery.report = report;

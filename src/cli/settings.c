@@ -1,5 +1,6 @@
 #include "cli/settings.h"
 
+#include "analysis/path/what_if.h"
 #include "base/job.h"
 #include "query/pattern.h"
 #include "ui/terminal.h"
@@ -165,6 +166,24 @@ static void read_analysis(struct arena *arena, const struct arguments *arguments
     }
 }
 
+static void read_changes(struct arena *arena, struct settings *settings)
+{
+    static const enum option_id sources[] = {[WHAT_IF_SCALE] = OPTION_SCALE, [WHAT_IF_NO_WAIT] = OPTION_NO_WAIT};
+    VECTOR(struct what_if_change) changes = {0};
+    for (enum what_if_kind kind = 0; kind < COUNT_OF(sources); kind++) {
+        for (size_t i = 0; i < settings->arguments.every_value[sources[kind]].count; i++) {
+            const char *text = settings->arguments.every_value[sources[kind]].items[i];
+            VECTOR_PUSH(arena, &changes, what_if_parse(arena, kind, text, registry_knows_column));
+        }
+    }
+    if (changes.count == 0) {
+        job_fail(ERROR_USAGE, "say what is to change, such as --scale 0.5:class=gemm or --no-wait aten::item");
+    }
+    settings->analysis = &what_if_analysis;
+    settings->compare.analysis.changes = changes.items;
+    settings->compare.analysis.change_count = changes.count;
+}
+
 static void read_comparison(struct arena *arena, struct settings *settings)
 {
     const struct arguments *arguments = &settings->arguments;
@@ -243,6 +262,9 @@ struct settings *settings_create(struct arena *arena, const struct arguments *ar
     read_selection(arena, settings);
     read_loading(arena, settings);
     read_analysis(arena, arguments, &settings->compare.analysis);
+    if (settings->command == &what_if_command) {
+        read_changes(arena, settings);
+    }
     read_comparison(arena, settings);
     read_output(arena, settings);
     return settings;

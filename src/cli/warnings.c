@@ -1,5 +1,6 @@
 #include "cli/warnings.h"
 
+#include "analysis/path/path_display.h"
 #include "cli/messages.h"
 #include "query/rows.h"
 
@@ -69,6 +70,14 @@ void warnings_add_ignored_terms(struct warning_list *warnings, const struct filt
         } else if (table && rows_ignore_term(table, filter, index)) {
             add_ignored_term(warnings, NULL, term, "it picks events; use dur, step, device, rank or a column");
         }
+    }
+}
+
+void warnings_add_report(struct warning_list *warnings, const struct trace *trace, const struct report *report)
+{
+    const char *message = path_unexplained_warning(warnings->arena, report);
+    if (message) {
+        add(warnings, (struct warning_row){trace->path, warning_types[WARNING_UNEXPLAINED_PATH].code, message, 1});
     }
 }
 

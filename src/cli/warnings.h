@@ -26,6 +26,9 @@ void warnings_add_scope(struct warning_list *warnings, const struct scope *scope
 /* Tells of each column term that `table`, which may be NULL, cannot apply. */
 void warnings_add_ignored_terms(struct warning_list *warnings, const struct filter *filter, const struct table *table);
 
+/* Tells where a finished report is itself in doubt. */
+void warnings_add_report(struct warning_list *warnings, const struct trace *trace, const struct report *report);
+
 /* Makes the list the report's "warnings" in place of any that it has.
  * `is_handed_on` is for a report whose reader will not have seen stderr. */
 void warnings_attach(const struct warning_list *warnings, struct report *report, bool is_handed_on);

@@ -61,6 +61,7 @@
     ROW(TRAILING_TEXT, "trailing_text", true, "Something follows the trace, such as a second trace", "Split the file") \
     ROW(UNENDED_SLICE, "unended_slice", false, "A slice begins but never ends. It is drawn to the end of the trace, and adds no time", NULL) \
     ROW(UNESCAPED_QUOTES, "unescaped_quotes", false, "A string holds unescaped quotes, so its end was guessed", NULL) \
+    ROW(UNEXPLAINED_PATH, "unexplained_path", false, "Much of the critical path is in delays that no wait explains, so a replay's estimates may be far off", "Record host calls and all devices, and have the GPU to yourself") \
     ROW(UNKNOWN_DEVICE, "unknown_device", true, "The file holds work of a device or a kind that kernav does not understand. It is not counted as device work", NULL) \
     ROW(UNKNOWN_PHASE, "unknown_phase", false, "An event has a \"ph\" that kernav does not know, and is left out", NULL) \
     ROW(UNKNOWN_VERSION, "unknown_version", false, "The file is of a version that kernav does not know, and is read as the nearest one", "Check its figures with the vendor's tool") \

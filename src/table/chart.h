@@ -14,7 +14,15 @@ enum chart_kind {
 };
 
 /* A part of the device's time keeps one colour and shade everywhere. */
-enum chart_paint { PAINT_AUTOMATIC, PAINT_CLASS, PAINT_COMPUTE, PAINT_COMMUNICATION, PAINT_COPY, PAINT_IDLE };
+enum chart_paint {
+    PAINT_AUTOMATIC,
+    PAINT_CLASS,
+    PAINT_COMPUTE,
+    PAINT_COMMUNICATION,
+    PAINT_COPY,
+    PAINT_IDLE,
+    PAINT_LAUNCH
+};
 
 struct chart_point {
     double x;

@@ -58,6 +58,9 @@ const char *glyph_of_curve(size_t series, double height, int32_t row, int32_t ro
 const char *glyph_shade(enum chart_paint paint, size_t index)
 {
     static const char *const shades[] = {"█", "▓", "▒", "░"};
+    if (paint == PAINT_LAUNCH) {
+        return "·";
+    }
     return shades[paint >= PAINT_COMPUTE ? (size_t)(paint - PAINT_COMPUTE) : index % COUNT_OF(shades)];
 }
 

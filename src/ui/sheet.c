@@ -145,7 +145,8 @@ static struct style style_of_span(const struct chart_span *span)
     static const enum ink painted[] = {[PAINT_COMPUTE] = INK_FIRST_CLASS + CLASS_GEMM,
                                        [PAINT_COMMUNICATION] = INK_FIRST_CLASS + CLASS_COLLECTIVE,
                                        [PAINT_COPY] = INK_FIRST_CLASS + CLASS_COPY,
-                                       [PAINT_IDLE] = INK_MUTED};
+                                       [PAINT_IDLE] = INK_MUTED,
+                                       [PAINT_LAUNCH] = INK_FIRST_CLASS + CLASS_OTHER};
     const struct chart_point *point = span->point;
     if (span->ink != INK_DATA) {
         return span->ink == INK_AXIS ? MUTED : PLAIN;

@@ -1,6 +1,7 @@
 /* Everything known about one slice. */
 #include "analysis/detail_cells.h"
 #include "analysis/events/slice_table.h"
+#include "analysis/events/wait_display.h"
 #include "analysis/reporting.h"
 #include "measure/costs.h"
 #include "measure/durations.h"
@@ -75,6 +76,15 @@ static void add_slice(struct facts *facts, const char *key, slice_id slice)
     }
 }
 
+static void add_wait(struct facts *facts, slice_id slice)
+{
+    const struct trace *trace = facts->scope->trace;
+    const struct wait wait = waits_of(measure_waits(trace), slice);
+    struct buffer text = {.arena = facts->arena};
+    wait_append_text(&text, trace, &wait);
+    add_link(facts, "waited for", buffer_text(&text), wait.slice);
+}
+
 static void add_origins(struct facts *facts, slice_id slice)
 {
     enum { MOST_LAUNCHED_LISTED = 8 };
@@ -92,6 +102,7 @@ static void add_origins(struct facts *facts, slice_id slice)
         add_text(facts, "HLO text", trace_text(trace, trace->hlo_ops[op].text));
     }
     add_slice(facts, launch != NO_INDEX && slice_kind(trace, launch) == KIND_PROGRAM ? "program" : "launch", launch);
+    add_wait(facts, slice);
     add_slice(facts, "inside", slice_parent(trace, slice));
     add_slice(facts, "flow", slice_flow_partner(trace, slice));
     const struct slice_list launched = slices_launched_by(trace, slice, slice_subtree_end(trace, slice));

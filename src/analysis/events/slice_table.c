@@ -5,6 +5,7 @@
 #include "base/job.h"
 #include "measure/durations.h"
 #include "measure/event_context.h"
+#include "measure/waits.h"
 
 enum { HISTOGRAM_BINS = 32, FEWEST_CALLS_TO_CHART = 4 };
 
@@ -25,6 +26,10 @@ enum slice_field {
     FIELD_GRID,
     FIELD_BLOCK,
     FIELD_BYTES,
+    FIELD_WAITED_FOR,
+    FIELD_WAITED_FOR_START,
+    FIELD_WAIT_KIND,
+    FIELD_WAIT_RECORDED,
 };
 
 bool slice_has_class(const struct trace *trace, slice_id slice)
@@ -38,6 +43,17 @@ static struct cell shapes_cell(const struct trace *trace, slice_id slice)
     const string_id own = slice_detail(trace, slice)->shapes;
     const slice_id owner = own ? NO_INDEX : slice_owner(trace, slice);
     return cell_text(trace_known_text(trace, owner == NO_INDEX ? own : slice_detail(trace, owner)->shapes));
+}
+
+/* The table's maker has asked for the waits, so this neither allocates nor fails. */
+static struct cell wait_cell(const struct trace *trace, slice_id slice, enum slice_field field)
+{
+    const struct wait wait = waits_of(measure_waits(trace), slice);
+    return wait.kind == WAIT_NONE            ? cell_unknown()
+           : field == FIELD_WAITED_FOR       ? cell_text(trace_text(trace, slice_name(trace, wait.slice)))
+           : field == FIELD_WAITED_FOR_START ? cell_integer(slice_start(trace, wait.slice))
+           : field == FIELD_WAIT_KIND        ? cell_text(wait_kind_name(wait.kind))
+                                             : cell_flag(wait.recorded);
 }
 
 static struct cell slice_value(const struct table *table, const struct column *column, size_t row)
@@ -87,6 +103,11 @@ static struct cell slice_value(const struct table *table, const struct column *c
         return detail_launch_cell(detail, DETAIL_BLOCK);
     case FIELD_BYTES:
         return cell_integer(detail->known & DETAIL_BYTES ? detail->bytes : UNKNOWN);
+    case FIELD_WAITED_FOR:
+    case FIELD_WAITED_FOR_START:
+    case FIELD_WAIT_KIND:
+    case FIELD_WAIT_RECORDED:
+        return wait_cell(trace, slice, (enum slice_field)column->argument);
     }
     return cell_unknown();
 }
@@ -153,6 +174,27 @@ static const struct column event_columns[] = {
      .priority = 5,
      FIELD(FIELD_BYTES),
      .help = "Bytes copied, filled, sent or accessed"},
+    {.id = "waited_for",
+     .title = "Waited for",
+     .flags = COLUMN_FLEXIBLE | COLUMN_HIDDEN,
+     FIELD(FIELD_WAITED_FOR),
+     .help = "The event that let this work start, or this blocked host call return"},
+    {.id = "waited_for_start",
+     .title = "Its start",
+     .unit = UNIT_TIME_NS,
+     .flags = COLUMN_HIDDEN,
+     FIELD(FIELD_WAITED_FOR_START),
+     .help = "When that event began"},
+    {.id = "wait_kind",
+     .title = "Wait",
+     .priority = 6,
+     FIELD(FIELD_WAIT_KIND),
+     .help = "launch, stream, event, sync, collective or queue"},
+    {.id = "wait_recorded",
+     .title = "Recorded",
+     .flags = COLUMN_HIDDEN,
+     FIELD(FIELD_WAIT_RECORDED),
+     .help = "Whether the file states that wait; else it is inferred"},
 };
 
 const struct column_set event_column_set = {"events", event_columns, COUNT_OF(event_columns)};
@@ -227,6 +269,7 @@ static uint32_t varying_fields(const struct trace *trace, struct slice_list slic
 struct table slice_table_create(struct arena *arena, const struct scope *scope, struct slice_list slices, bool brief)
 {
     struct column *columns = reporting_copy_columns(arena, &event_column_set, 0);
+    measure_waits(scope->trace);
     const uint32_t varying = brief ? varying_fields(scope->trace, slices) : UINT32_MAX;
     for (size_t index = 0; index < COUNT_OF(event_columns); index++) {
         columns[index].flags |= varying >> columns[index].argument & 1 ? 0 : COLUMN_HIDDEN;

@@ -50,7 +50,8 @@ static const char *colour_of(const struct figure *figure, const struct chart_poi
     static const char *const parts[] = {[PAINT_COMPUTE] = "compute",
                                         [PAINT_COMMUNICATION] = "communication",
                                         [PAINT_COPY] = "copy",
-                                        [PAINT_IDLE] = "idle"};
+                                        [PAINT_IDLE] = "idle",
+                                        [PAINT_LAUNCH] = "other"};
     if (!point || point->paint == PAINT_AUTOMATIC) {
         return arena_format(figure->arena, "s%zu", index % SERIES_COLOURS);
     }

@@ -61,8 +61,10 @@ static void every_command_has_help_and_every_format(struct arena *arena)
         assert_contains(RUN_PROGRAM(arena, "--help", first, second).output,
                         arena_format(arena, "Examples:\n  kernav %s ", name));
         for (size_t format = 0; format < COUNT_OF(formats); format++) {
-            const struct program_result result = RUN_PROGRAM(arena, "--format", formats[format], first,
-                                                             second ? second : trace, second ? trace : NULL, trace);
+            const char *change = registry_command(id) == &what_if_command ? "--scale=0.5:kind=kernel" : NULL;
+            const struct program_result result =
+                RUN_PROGRAM(arena, "--format", formats[format], first, second ? second : trace, second ? trace : change,
+                            second ? trace : NULL);
             assert_int_equal(result.status, 0);
             assert_true(*result.output);
             if (strcmp(formats[format], "json") == 0) {
