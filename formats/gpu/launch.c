@@ -118,6 +118,10 @@ void measurements_fill_detail(const struct measurements *measurements, struct de
         detail->flops = measurements->flops;
         detail->known |= DETAIL_FLOPS;
     }
+    if (is_plausible(measurements->peak_gflops) && measurements->peak_gflops > 0 && measurements->flops > 0) {
+        detail->peak_gflops = (float)measurements->peak_gflops;
+        detail->known |= DETAIL_PEAK_GFLOPS;
+    }
     if (is_plausible(measurements->bytes)) {
         detail->bytes = round_to_i64(measurements->bytes);
         detail->known |= DETAIL_BYTES;

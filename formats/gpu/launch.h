@@ -35,7 +35,8 @@ struct measurements {
     double compute_percent;
     double memory_percent;
     double flops;
-    double bytes; /* to and from device memory */
+    double bytes;       /* to and from device memory */
+    double peak_gflops; /* of the arithmetic that most of its FLOPs were in; may be 0 for unknown too */
 };
 
 void measurements_fill_detail(const struct measurements *measurements, struct detail *detail);

@@ -64,21 +64,48 @@ static double occupancy_percent(const struct sample *sample)
     return first_known(count(sample, "OccupancyPercent"), 100 * ratio(waves, (double)sample->gpu->waves_per_core));
 }
 
-static double flops(const struct sample *sample)
+struct counted_flops {
+    double all;
+    double most;        /* in one type on one kind of unit */
+    double peak_gflops; /* of that */
+};
+
+static void add_flops(struct counted_flops *counted, double flops, double peak_gflops)
 {
-    static const char *const types[] = {"F16", "F32", "F64"};
-    double vector = 0;
-    double matrix = count(sample, "SQ_INSTS_VALU_MFMA_MOPS_BF16");
-    for (size_t i = 0; i < COUNT_OF(types); i++) {
-        vector += count_of(sample, "SQ_INSTS_VALU_ADD_", types[i]) + count_of(sample, "SQ_INSTS_VALU_MUL_", types[i]) +
-                  count_of(sample, "SQ_INSTS_VALU_TRANS_", types[i]) +
-                  2 * count_of(sample, "SQ_INSTS_VALU_FMA_", types[i]);
-        matrix += count_of(sample, "SQ_INSTS_VALU_MFMA_MOPS_", types[i]);
+    counted->all += flops;
+    if (flops > counted->most) {
+        counted->most = flops;
+        counted->peak_gflops = peak_gflops;
     }
-    /* Only newer GPUs have the narrow types. */
-    matrix += first_known(count(sample, "SQ_INSTS_VALU_MFMA_MOPS_F8"), 0);
-    matrix += first_known(count(sample, "SQ_INSTS_VALU_MFMA_MOPS_F6F4"), 0);
-    return WAVE_THREADS * vector + FLOPS_PER_MATRIX_COUNT * matrix;
+}
+
+static double vector_instruction_flops(const struct sample *sample, const char *type)
+{
+    return count_of(sample, "SQ_INSTS_VALU_ADD_", type) + count_of(sample, "SQ_INSTS_VALU_MUL_", type) +
+           count_of(sample, "SQ_INSTS_VALU_TRANS_", type) + 2 * count_of(sample, "SQ_INSTS_VALU_FMA_", type);
+}
+
+static struct counted_flops count_flops(const struct sample *sample)
+{
+    static const struct {
+        const char *name;
+        enum arithmetic arithmetic;
+        bool on_vector_units;
+        bool only_on_newer_gpus;
+    } types[] = {{"F16", ARITHMETIC_HALF, true},      {"F32", ARITHMETIC_FP32, true},
+                 {"F64", ARITHMETIC_FP64, true},      {"BF16", ARITHMETIC_HALF},
+                 {"F8", ARITHMETIC_FP8, false, true}, {"F6F4", ARITHMETIC_FP4, false, true}};
+    struct counted_flops counted = {0};
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
+        const double matrix = count_of(sample, "SQ_INSTS_VALU_MFMA_MOPS_", types[i].name);
+        add_flops(&counted, FLOPS_PER_MATRIX_COUNT * (types[i].only_on_newer_gpus ? first_known(matrix, 0) : matrix),
+                  rocprof_gpu_peak_gflops(sample->gpu, types[i].arithmetic, true));
+        if (types[i].on_vector_units) {
+            add_flops(&counted, WAVE_THREADS * vector_instruction_flops(sample, types[i].name),
+                      rocprof_gpu_peak_gflops(sample->gpu, types[i].arithmetic, false));
+        }
+    }
+    return counted;
 }
 
 static double requests(const struct sample *sample, const char *suffix)
@@ -123,12 +150,14 @@ void rocprof_counters_fill_detail(const struct work_args *counters, const struct
 {
     const struct sample sample = {counters, gpu, duration};
     const double dram = dram_percent(&sample);
+    const struct counted_flops flops = count_flops(&sample);
     /* As in Nsight Compute, each is the share of the busiest unit of its kind. */
     const struct measurements measurements = {
         .occupancy_percent = occupancy_percent(&sample),
         .compute_percent = fmax(vector_percent(&sample), matrix_percent(&sample)),
         .memory_percent = isnan(dram) ? count(&sample, "MemUnitBusy") : fmax(dram, l1_percent(&sample)),
-        .flops = flops(&sample),
+        .flops = flops.all,
+        .peak_gflops = flops.peak_gflops,
         .bytes = read_bytes(&sample) + written_bytes(&sample),
     };
     measurements_fill_detail(&measurements, detail);

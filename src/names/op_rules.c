@@ -79,8 +79,9 @@ static const struct op_rule elementwise_rules[] = {
 
 static bool lists(const char *names, struct bytes op)
 {
-    for (struct bytes rest = bytes_of(names); rest.size > 0;) {
-        if (bytes_equal(bytes_take_until(&rest, ' '), op)) {
+    const char *end = names + strlen(names);
+    for (const char *at = names; op.size > 0 && (at = memmem(at, (size_t)(end - at), op.data, op.size)); at++) {
+        if ((at == names || at[-1] == ' ') && (at[op.size] == ' ' || at[op.size] == '\0')) {
             return true;
         }
     }

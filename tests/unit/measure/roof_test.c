@@ -221,6 +221,28 @@ static void a_bound_needs_both_peaks(struct arena *arena)
     assert_true(isnan(roof_use_of(&work, at_tflops(100), &of_memory).percent));
 }
 
+/* It runs at 2,000 GFLOP/s and 100 GB/s. */
+static void a_kernel_with_counters_has_its_own_peak_unless_the_user_gives_one(struct arena *arena)
+{
+    struct sketch sketch = sketch_start(arena);
+    sketch.detail = (struct detail){.known = DETAIL_FLOPS | DETAIL_BYTES | DETAIL_PEAK_GFLOPS | DETAIL_COMPUTE_PERCENT |
+                                             DETAIL_MEMORY_PERCENT,
+                                    .flops = 2e6,
+                                    .bytes = 100000,
+                                    .peak_gflops = 6600,
+                                    .compute_percent = 35,
+                                    .memory_percent = 20};
+    sketch_device(&sketch, KIND_KERNEL, "stencil", 0, 1000);
+    builder_name_device(sketch.builder, 0, sketch_string(&sketch, "Tesla V100-SXM2-32GB"));
+    const struct trace *trace = sketch_finish(&sketch);
+    const struct report *own = ASK(arena, roofline_analysis, trace, 0);
+    assert_near(reports_scalar(own, "peak_flop_rate"), 6600, 0);
+    assert_near(reports_number(report_main_table(own), "stencil", "roof_share"), 35, 1e-6);
+    const struct table *given = ASK_TABLE(arena, roofline_analysis, trace, .options.peaks.gflops = 4000);
+    assert_near(reports_number(given, "stencil", "peak_flop_rate"), 4000, 0);
+    assert_near(reports_number(given, "stencil", "roof_share"), 50, 1e-6);
+}
+
 /* 1,000 GB/s are 931 GiB/s. */
 static void bandwidth_is_shown_in_gigabytes_and_filtered_in_any_unit(struct arena *arena)
 {
@@ -250,6 +272,7 @@ int main(void)
         TEST(hlo_ops_follow_the_same_rules),
         TEST(the_users_peak_is_for_the_unknown_side_or_else_for_both),
         TEST(a_bound_needs_both_peaks),
+        TEST(a_kernel_with_counters_has_its_own_peak_unless_the_user_gives_one),
         TEST(bandwidth_is_shown_in_gigabytes_and_filtered_in_any_unit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

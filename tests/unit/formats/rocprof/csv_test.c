@@ -210,6 +210,29 @@ static void a_workload_gives_throughput_from_its_counters(struct arena *arena)
     assert_false(slice_detail(trace, trace->kernels.items[0])->known & DETAIL_BYTES);
 }
 
+#define OF_TYPE(type)                                                                                             \
+    ",SQ_INSTS_VALU_ADD_" type ",SQ_INSTS_VALU_MUL_" type ",SQ_INSTS_VALU_TRANS_" type ",SQ_INSTS_VALU_FMA_" type \
+    ",SQ_INSTS_VALU_MFMA_MOPS_" type
+
+/* A kernel with 640 FLOPs in FP64 on the vector units, and 512 in bf16 for each count of the matrix cores. */
+static double counted_peak(struct arena *arena, const char *matrix_count)
+{
+    const char *kernels = arena_format(
+        arena,
+        "Dispatch_ID,GPU_ID,Kernel_Name,Start_Timestamp,End_Timestamp,SQ_INSTS_VALU_MFMA_MOPS_BF16" OF_TYPE("F64")
+            OF_TYPE("F32") OF_TYPE("F16") "\n0,2,f,5000,6000,%s,10,0,0,0,0,1,0,0,0,0,0,0,0,0,0\n",
+        matrix_count);
+    const struct trace *trace = open_workload(arena, "gfx942", kernels);
+    return (double)slice_detail(trace, trace->kernels.items[0])->peak_gflops;
+}
+
+/* 10 cores at 1 GHz. */
+static void a_kernel_has_the_peak_of_what_it_mostly_counted(struct arena *arena)
+{
+    assert_near(counted_peak(arena, "1"), 10 * 128, 0);
+    assert_near(counted_peak(arena, "2"), 10 * 2048, 0);
+}
+
 static void the_long_layout_takes_the_lower_median_of_its_passes(struct arena *arena)
 {
     const struct trace *trace =
@@ -279,6 +302,7 @@ int main(void)
         TEST(passes_are_joined_and_not_added),
         TEST(rocprofv2_tells_operations_by_name),
         TEST(a_workload_gives_throughput_from_its_counters),
+        TEST(a_kernel_has_the_peak_of_what_it_mostly_counted),
         TEST(the_long_layout_takes_the_lower_median_of_its_passes),
         TEST(times_of_nothing_but_zeros_are_no_times),
         TEST(the_hosts_of_a_pass_are_no_other_runs),
