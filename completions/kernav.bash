@@ -11,7 +11,7 @@ _kernav_options() {
         --filter-b=
         --range-a=
         --range-b=
-        --view=overview.summary,overview.steps,overview.gaps,overview.ranks,overview.path,timeline,ops.table,ops.tree,ops.charts,ops.roofline,kernels.table,kernels.events,memory.live,memory.static,memory.pools,memory.segments,memory.both,compare.summary,compare.sequence,compare.differences,compare.fusions,compare.host,compare.timelines,
+        --view=overview.summary,overview.steps,overview.gaps,overview.ranks,overview.path,timeline,ops.table,ops.tree,ops.charts,ops.roofline,kernels.table,kernels.events,memory.live,memory.static,memory.pools,memory.segments,memory.both,compare.summary,compare.sequence,compare.differences,compare.fusions,compare.host,compare.timelines,compare.runs,
         --cursor=
         --keys=/
         --top=
@@ -254,6 +254,7 @@ _kernav_options() {
         --metric=time,throughput,efficiency,
         --cost=
         --fail-above=
+        --fail-above-memory=
         --peak-tflops=
         --peak-bandwidth=
         --format=text,json,csv,html,
@@ -327,6 +328,28 @@ _kernav_options() {
         --max-memory=
         --help
         --version' ;;
+    'compare runs') options='
+        --filter=
+        --range=
+        --method=hybrid,name,sequence,
+        --fail-above=
+        --fail-above-memory=
+        --format=text,json,csv,html,
+        --output=/
+        --sort=
+        --columns=
+        --limit=
+        --table=
+        --width=
+        --ascii
+        --with=/
+        --step=
+        --ranks=
+        --load-range=
+        --threads=
+        --max-memory=
+        --help
+        --version' ;;
     'what-if') options='
         --filter=
         --range=
@@ -379,6 +402,7 @@ _kernav() {
         'compare analyze'
         'compare align'
         'compare fusion'
+        'compare runs'
         'what-if'
         'export')
     # end generated

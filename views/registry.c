@@ -91,7 +91,9 @@ const struct view_entry registry[] = {
                  .options = OPTIONS_COMPARISON | OPTIONS_METRIC | OPTIONS_GATE | OPTIONS_PEAKS,
                  .help = "What got faster or slower from A to B, and why",
                  .compare = compare_analyze_report,
-                 .examples = {"before.json.gz after.json.gz --fail-above 5", "h100.json.gz mi300x.json.gz --cost 2.50,1.38",
+                 .examples = {"before.json.gz after.json.gz --fail-above 5",
+                              "a.json b.json --fail-above 20:class=attention --fail-above-memory 5",
+                              "h100.json.gz mi300x.json.gz --cost 2.50,1.38",
                               "trace.json.gz trace.json.gz --filter-a step=2 --filter-b step=3"}}},
     {PANE_COMPARE, "compare.sequence", "sequence", &compare_view, .compare = compare_sequence_report,
      .command = {.name = "compare align", TWO_TRACES, .options = OPTIONS_COMPARISON,
@@ -106,6 +108,12 @@ const struct view_entry registry[] = {
                  .examples = {"eager.json.gz compiled.json.gz", "eager.json.gz compiled.json.gz --threshold 50us"}}},
     {PANE_COMPARE, "compare.host", "host", &compare_view, .compare = compare_host_report},
     {PANE_COMPARE, "compare.timelines", "timelines", &compare_timelines_view},
+    {PANE_COMPARE, "compare.runs", "runs", &compare_view, .compare = compare_runs_report,
+     .command = {.name = "compare runs", .operands = "BASE RUN...", .fewest_traces = 2, .most_traces = SIZE_MAX,
+                 .options = OPTIONS_REPORT | OPTIONS_METHOD | OPTIONS_GATE,
+                 .help = "A sweep or a series of runs against one base, as one table",
+                 .examples = {"monday.json.gz tuesday.json.gz friday.json.gz",
+                              "base.json.gz new.json.gz --fail-above 5 -o runs.html"}}},
 };
 
 const struct command viewer_command = {

@@ -39,6 +39,12 @@ struct command {
     const char *examples[MOST_EXAMPLES + 1]; /* what follows the command's name; NULL ends them */
 };
 
+/* Such a command reads its traces one after another, and never holds all of them. */
+static inline bool command_takes_many_runs(const struct command *command)
+{
+    return command->most_traces == SIZE_MAX;
+}
+
 struct view_entry {
     enum pane pane;
     const char *id;    /* as --view takes it: "ops.roofline" */

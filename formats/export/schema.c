@@ -33,6 +33,7 @@ static const char *const units[] = {
 static const struct field facts_fields[] = {
     {"timing", FIELD_CHOICE, AT(trace_facts, timing), .choices = timings},
     {"no_timeline_reason", FIELD_TEXT, AT(trace_facts, no_timeline_reason)},
+    {"serialized", FIELD_FLAG, AT(trace_facts, serialized)},
     {"options_known", FIELD_FLAG, AT(trace_facts, options_known)},
     {"with_shapes", FIELD_BIT, AT(trace_facts, options), RECORDED_SHAPES},
     {"with_memory", FIELD_BIT, AT(trace_facts, options), RECORDED_MEMORY},

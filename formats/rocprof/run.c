@@ -357,6 +357,7 @@ void rocprof_run_finish(struct rocprof_run *run, const char *tracing_advice)
     }
     struct trace_facts *facts = builder_facts(builder);
     facts->timing = run->timing;
+    facts->serialized = run->state->has_counters;
     if (run->timing == TIMING_RECORDED) {
         facts->no_timeline_reason = NULL;
     }

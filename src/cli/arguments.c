@@ -100,7 +100,7 @@ static _Noreturn void fail_for_comparison(const char *word)
     if (suggestion.nearest) {
         job_fail(ERROR_USAGE, "no command 'compare %s'; did you mean 'compare %s'?", word, suggestion.nearest);
     }
-    job_fail(ERROR_USAGE, "say which comparison: kernav compare analyze|fusion|align A B");
+    job_fail(ERROR_USAGE, "say which comparison: kernav compare analyze|fusion|align|runs A B");
 }
 
 /* Returns how many of the operands name the command. */
@@ -175,6 +175,7 @@ struct arguments arguments_parse(struct arena *arena, const char *const *words, 
             VECTOR_PUSH(arena, &scanner.operands, word);
         }
     }
+    scanner.arguments.paths = ARENA_ARRAY(arena, const char *, count + 2);
     const size_t used = take_command(&scanner, scanner.operands.count);
     for (size_t index = scanner.next + 1; index < count; index++) {
         VECTOR_PUSH(arena, &scanner.operands, words[index]);

@@ -11,7 +11,12 @@ enum { HELP_WIDTH = 80, OPTION_INDENT = 26, COMMAND_INDENT = 19 };
 static void append_entry(struct buffer *help, const char *term, const char *meaning, int32_t term_width)
 {
     buffer_append_text(help, "  ");
-    layout_append_padded(help, bytes_of(term), term_width - 2, false);
+    if (text_width(bytes_of(term)) < term_width - 2) {
+        layout_append_padded(help, bytes_of(term), term_width - 2, false);
+    } else {
+        buffer_format(help, "%s\n", term);
+        layout_append_blanks(help, term_width);
+    }
     for (struct bytes rest = bytes_of(meaning); rest.size;) {
         buffer_append(help, wrap_take_line(&rest, HELP_WIDTH - term_width));
         buffer_append_char(help, '\n');

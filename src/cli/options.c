@@ -42,8 +42,11 @@ const struct option options[OPTION_COUNT] = {
         .help = "What to compare"},
     [OPTION_COST] = {.name = "cost", .value = "A,B", .group = OPTIONS_METRIC,
         .help = "Dollars an hour of each side, for the cost of a step"},
-    [OPTION_FAIL_ABOVE] = {.name = "fail-above", .value = "PERCENT", .group = OPTIONS_GATE,
-        .help = "Exit with 1 when B is slower than A by more than this"},
+    [OPTION_FAIL_ABOVE] = {.name = "fail-above", .value = "PERCENT[:FILTER]", .group = OPTIONS_GATE,
+        .help = "Exit with 1 when B, or what FILTER picks of it, is slower than A by more than this, "
+                "and with 2 when that cannot be judged; may be repeated"},
+    [OPTION_FAIL_ABOVE_MEMORY] = {.name = "fail-above-memory", .value = "PERCENT", .group = OPTIONS_GATE,
+        .help = "The same for the peak of memory"},
     [OPTION_THRESHOLD] = {.name = "threshold", .value = "DURATION", .group = OPTIONS_THRESHOLD, .reopens = true,
         .help = "Leave out fusions whose separate kernels total less"},
     [OPTION_PEAK_TFLOPS] = {.name = "peak-tflops", .value = "N", .group = OPTIONS_PEAKS, .reopens = true,

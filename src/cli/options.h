@@ -25,6 +25,7 @@ enum option_id {
     OPTION_METRIC,
     OPTION_COST,
     OPTION_FAIL_ABOVE,
+    OPTION_FAIL_ABOVE_MEMORY,
     OPTION_THRESHOLD,
     OPTION_PEAK_TFLOPS,
     OPTION_PEAK_BANDWIDTH,
@@ -76,7 +77,7 @@ const char *option_describe(struct arena *arena, enum option_id option, const st
 
 struct arguments {
     const struct command *command;
-    const char *paths[2];
+    const char **paths; /* the first two are there, or NULL */
     size_t path_count;
     const char *values[OPTION_COUNT];               /* NULL when not given, "" for a switch */
     VECTOR(const char *) every_value[OPTION_COUNT]; /* as typed, for an option that may be given several times */

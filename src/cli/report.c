@@ -1,9 +1,7 @@
 #include "base/job.h"
 #include "base/path.h"
 #include "cli/interrupt.h"
-#include "cli/messages.h"
-#include "cli/run.h"
-#include "cli/warnings.h"
+#include "cli/runs.h"
 #include "wire/inputs.h"
 #include "wire/source.h"
 
@@ -16,6 +14,7 @@ struct inputs {
     const struct trace *traces[2];
     const struct scope *scopes[2];
     struct warning_list warnings;
+    gate_list gates;
 };
 
 static bool is_same_path(const char *a, const char *b)
@@ -57,17 +56,27 @@ static void load_inputs(struct inputs *inputs)
     }
 }
 
-static struct report *make_report(const struct inputs *inputs)
+static struct report *make_report(struct inputs *inputs)
 {
     struct arena *arena = inputs->arena;
     const struct settings *settings = inputs->settings;
     const struct command *command = settings->command;
+    if (command_takes_many_runs(command)) {
+        return runs_report(arena, settings, &inputs->warnings, &inputs->gates);
+    }
     if (command->compare) {
         const enum output_format format = settings->output.format;
         const bool for_people = command->compare_for_people && (format == OUTPUT_TEXT || format == OUTPUT_HTML);
         const struct comparison *comparison =
             compare_scopes(arena, inputs->scopes[0], inputs->scopes[1], settings->method);
-        return (for_people ? command->compare_for_people : command->compare)(arena, comparison, &settings->compare);
+        for (size_t i = 0; i < settings->gate_rules.count; i++) {
+            const struct gate gate = gate_judge(arena, comparison, &settings->gate_rules.items[i]);
+            VECTOR_PUSH(arena, &inputs->gates, gate);
+        }
+        struct compare_options chosen = settings->compare;
+        chosen.gates = inputs->gates.items;
+        chosen.gate_count = inputs->gates.count;
+        return (for_people ? command->compare_for_people : command->compare)(arena, comparison, &chosen);
     }
     const struct analysis_options chosen = settings_for_trace(arena, settings, inputs->traces[0]);
     if (inputs->scopes[1]) {
@@ -86,7 +95,9 @@ static const char *file_name(const char *path)
 static const char *describe_subject(struct arena *arena, const struct arguments *arguments)
 {
     struct buffer subject = {.arena = arena};
-    if (arguments->path_count == 1 || strcmp(arguments->paths[0], arguments->paths[1]) == 0) {
+    if (command_takes_many_runs(arguments->command)) {
+        buffer_format(&subject, "%zu against %s", arguments->path_count - 1, file_name(arguments->paths[0]));
+    } else if (arguments->path_count == 1 || strcmp(arguments->paths[0], arguments->paths[1]) == 0) {
         buffer_append_text(&subject, file_name(arguments->paths[0]));
     } else {
         const bool alike = strcmp(file_name(arguments->paths[0]), file_name(arguments->paths[1])) == 0;
@@ -106,7 +117,7 @@ static struct output_file *open_output(struct arena *arena, const struct setting
     VECTOR(const char *) inputs = {0};
     for (size_t side = 0; side < settings->arguments.path_count; side++) {
         VECTOR_PUSH(arena, &inputs, settings->arguments.paths[side]);
-        for (size_t i = 0; i < settings->donors[side].count; i++) {
+        for (size_t i = 0; side < COUNT_OF(settings->donors) && i < settings->donors[side].count; i++) {
             VECTOR_PUSH(arena, &inputs, settings->donors[side].items[i]);
         }
     }
@@ -167,42 +178,13 @@ static void deliver(struct delivery *delivery)
     }
 }
 
-static enum exit_status judge(const struct inputs *inputs, const struct report *report, double fail_above_percent)
-{
-    for (size_t side = 0; side < COUNT_OF(inputs->traces); side++) {
-        const struct trace *trace = inputs->traces[side];
-        for (uint32_t i = 0; i < trace->warning_count; i++) {
-            if (warning_types[trace->warnings[i].kind].loses_data) {
-                job_fail(ERROR_INPUT, "--fail-above cannot judge, as %c (%s) was lost in part: %s", side ? 'B' : 'A',
-                         inputs->settings->arguments.paths[side], trace->warnings[i].message);
-            }
-        }
-    }
-    const double ratio = cell_number(report_find_scalar(report, "ratio"));
-    if (isnan(ratio)) {
-        job_fail(ERROR_INPUT, "--fail-above: these traces give no ratio to judge; check that both hold work");
-    }
-    const struct cell unrelated = report_find_scalar(report, "unrelated");
-    if (unrelated.type != CELL_UNKNOWN && unrelated.flag) {
-        message_print(
-            "warning: --fail-above judges two runs that seem unrelated; check that these are the right files");
-    }
-    /* In binary, 105 ÷ 100 is a little over 5%. */
-    const double slower_percent = round((ratio - 1) * 1e11) / 1e9;
-    if (slower_percent <= fail_above_percent) {
-        return STATUS_DONE;
-    }
-    const struct cell basis = report_find_scalar(report, "ratio_basis");
-    message_print("B takes %+.2f%% of time against A%s%s, which is past --fail-above %g", slower_percent,
-                  basis.type == CELL_TEXT ? " by " : "", basis.type == CELL_TEXT ? basis.text : "", fail_above_percent);
-    return STATUS_SLOWER;
-}
-
 enum exit_status run_report(struct arena *arena, const struct settings *settings)
 {
     try_output(arena, settings);
     struct inputs inputs = {.arena = arena, .settings = settings, .warnings.arena = arena};
-    load_inputs(&inputs);
+    if (!command_takes_many_runs(settings->command)) {
+        load_inputs(&inputs);
+    }
 
     struct delivery delivery = {.inputs = &inputs, .options = settings->output};
     delivery.options.subject = describe_subject(arena, &settings->arguments);
@@ -218,5 +200,5 @@ enum exit_status run_report(struct arena *arena, const struct settings *settings
     }
     delivery.report = report;
     deliver(&delivery);
-    return isnan(settings->fail_above_percent) ? STATUS_DONE : judge(&inputs, report, settings->fail_above_percent);
+    return gates_conclude(arena, inputs.gates);
 }

@@ -2,6 +2,7 @@
 
 #include "analysis/path/what_if.h"
 #include "base/job.h"
+#include "cli/gates.h"
 #include "query/pattern.h"
 #include "ui/terminal.h"
 
@@ -204,12 +205,7 @@ static void read_comparison(struct arena *arena, struct settings *settings)
         (!parse_duration(bytes_of(threshold), &compare->fusion_threshold_ns) || compare->fusion_threshold_ns < 0)) {
         settings_refuse(arguments, OPTION_THRESHOLD, "it takes a time in ns, us, ms or s, such as 50us");
     }
-    const char *percent = arguments->values[OPTION_FAIL_ABOVE];
-    settings->fail_above_percent = NAN;
-    if (percent && !(parse_quantity(bytes_of(percent), UNIT_PERCENT, &settings->fail_above_percent) &&
-                     isfinite(settings->fail_above_percent))) {
-        settings_refuse(arguments, OPTION_FAIL_ABOVE, "it takes a percentage, such as 5");
-    }
+    gates_read(arena, settings);
 }
 
 /* 0 when it is not known. */

@@ -3,6 +3,7 @@
 #define KERNAV_CLI_SETTINGS_H
 
 #include "cli/options.h"
+#include "compare/gate.h"
 #include "formats/open.h"
 #include "output/output.h"
 
@@ -19,8 +20,8 @@ struct settings {
     enum compare_method method;
     struct compare_options compare; /* holds the options of every analysis too */
     struct output_options output;
-    const char *output_path;   /* NULL for stdout */
-    double fail_above_percent; /* NAN when not set */
+    const char *output_path; /* NULL for stdout */
+    VECTOR(struct gate_rule) gate_rules;
     int64_t memory_limit_bytes;
 };
 

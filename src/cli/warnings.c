@@ -6,6 +6,9 @@
 
 static void add(struct warning_list *warnings, struct warning_row row)
 {
+    row.path = row.path ? arena_copy(warnings->arena, bytes_of(row.path)) : NULL;
+    row.code = arena_copy(warnings->arena, bytes_of(row.code));
+    row.message = arena_copy(warnings->arena, bytes_of(row.message));
     VECTOR_PUSH(warnings->arena, &warnings->rows, row);
     const char *times = row.count > 1 ? arena_format(warnings->arena, " (%s times)", format_count(row.count).text) : "";
     message_print("%s%swarning: %s%s", row.path ? row.path : "", row.path ? ": " : "", row.message, times);
@@ -17,6 +20,11 @@ void warnings_add_trace(struct warning_list *warnings, const struct trace *trace
         const struct warning *warning = &trace->warnings[index];
         add(warnings, (struct warning_row){trace->path, warning->code, warning->message, warning->count});
     }
+}
+
+void warnings_add_unreadable(struct warning_list *warnings, const char *cause)
+{
+    add(warnings, (struct warning_row){NULL, warning_types[WARNING_UNREADABLE_FILE].code, cause, 1});
 }
 
 static void add_if_none_left(struct warning_list *warnings, const struct trace *trace, const bool *flags, size_t count,

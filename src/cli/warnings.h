@@ -12,13 +12,16 @@ struct warning_row {
     int64_t count;
 };
 
-/* Set `arena` and leave the rest zeroed. Each warning is printed as it is added. */
+/* Set `arena` and leave the rest zeroed. Each warning is printed as it is added, and outlasts its trace. */
 struct warning_list {
     struct arena *arena;
     VECTOR(struct warning_row) rows;
 };
 
 void warnings_add_trace(struct warning_list *warnings, const struct trace *trace);
+
+/* Tells of one run among several that is left out. `cause` names it. */
+void warnings_add_unreadable(struct warning_list *warnings, const char *cause);
 
 /* Tells of a range or a term that selects nothing in the trace because it lacks the thing asked for. */
 void warnings_add_scope(struct warning_list *warnings, const struct scope *scope);

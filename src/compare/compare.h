@@ -11,12 +11,16 @@ enum compare_metric { METRIC_TIME, METRIC_THROUGHPUT, METRIC_EFFICIENCY, METRIC_
 extern const char *const compare_method_names[METHOD_COUNT + 1];
 extern const char *const compare_metric_names[METRIC_COUNT + 1];
 
+struct gate;
+
 /* Zeroed options are the defaults. */
 struct compare_options {
     enum compare_metric metric;
     double cost_per_hour[2];
     int64_t fusion_threshold_ns;
     struct analysis_options analysis;
+    const struct gate *gates; /* judged already, for `compare analyze` to show */
+    size_t gate_count;
 };
 
 /* The alignment, which is the slow part. It borrows the scopes, and is read-only once made. */
@@ -30,11 +34,12 @@ typedef struct report *compare_report(struct arena *arena, const struct comparis
 compare_report compare_align_report;       /* every row, unfolded */
 compare_report compare_sequence_report;    /* the same for people: repeats folded, the sides next to each other */
 compare_report compare_listing_report;     /* that, followed by the unpaired kernels of each side */
-compare_report compare_analyze_report;     /* has the scalars "ratio" and "ratio_basis" */
+compare_report compare_analyze_report;     /* who is faster, where and why */
 compare_report compare_summary_report;     /* the verdict, causes and parts of that, for a pane */
 compare_report compare_differences_report; /* the ranked differences of that, to fit a pane */
 compare_report compare_fusion_report;
 compare_report compare_host_report;
+compare_report compare_runs_report; /* the table of compare/run_table.h, for these two */
 
 /* A kernel of the other side in the same row, or NO_INDEX. `side` is that of `slice`: 0 for A. */
 slice_id compare_partner(const struct comparison *comparison, uint32_t side, slice_id slice);

@@ -204,6 +204,9 @@ static const void *compute_steps(struct arena *arena, const void *subject)
                        step[1].rank != step->rank,
         };
         add_shares(arena, steps, scope, &time, share_of);
+        if (time.share_count == 0 && step->work.count && scope->omits_host) {
+            continue; /* it ran on other devices than the chosen ones */
+        }
         split_time(steps, &time);
         VECTOR_PUSH(arena, &steps->list, time);
     }

@@ -37,7 +37,7 @@ static void append_cell(struct csv *csv, struct cell cell, enum unit unit)
 {
     if (cell.type == CELL_TEXT) {
         append_text(csv, bytes_of(cell.text));
-    } else if (cell.type == CELL_TEXTS || cell.type == CELL_INDEXES) {
+    } else if (cell.type == CELL_TEXTS || cell.type == CELL_INDEXES || cell.type == CELL_INTEGERS) {
         csv->joined.size = 0;
         value_append_json(&csv->joined, cell, unit);
         append_text(csv, buffer_bytes(&csv->joined));

@@ -92,6 +92,8 @@ static void append_json_list(struct buffer *buffer, struct cell cell)
         buffer_append_text(buffer, item ? ", " : "");
         if (cell.type == CELL_INDEXES) {
             value_append_integer(buffer, cell.indexes[item]);
+        } else if (cell.type == CELL_INTEGERS) {
+            value_append_json(buffer, cell_integer(cell.integers[item]), UNIT_ID);
         } else {
             value_append_json(buffer, cell_text(cell.texts[item]), UNIT_TEXT);
         }
@@ -119,6 +121,7 @@ void value_append_json(struct buffer *buffer, struct cell cell, enum unit unit)
         break;
     case CELL_INDEXES:
     case CELL_TEXTS:
+    case CELL_INTEGERS:
         append_json_list(buffer, cell);
         break;
     }

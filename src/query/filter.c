@@ -233,7 +233,12 @@ size_t filter_term_count(const struct filter *filter)
 
 struct filter_term_view filter_term(const struct filter *filter, size_t index)
 {
-    return filter->terms.items[index].view;
+    const struct term *term = &filter->terms.items[index];
+    struct filter_term_view view = term->view;
+    view.picks_events =
+        view.kind == TERM_NAME || (view.kind == TERM_PROPERTY && term->property != PROPERTY_STEP &&
+                                   term->property != PROPERTY_DEVICE && term->property != PROPERTY_RANK);
+    return view;
 }
 
 static bool parse_range_end(struct bytes text, int64_t *time)

@@ -19,6 +19,7 @@ struct filter_term_view {
     struct bytes text; /* as typed */
     struct bytes field;
     bool needs_events; /* a file of totals cannot answer it, and ignores it */
+    bool picks_events; /* by what they are, not by their step, device or rank */
 };
 
 size_t filter_term_count(const struct filter *filter);

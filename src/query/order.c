@@ -33,6 +33,8 @@ static struct cell sorted_value(struct cell cell)
         return cell_integer(cell.flag);
     case CELL_INDEXES:
         return cell.count ? cell_integer(cell.indexes[0]) : cell_unknown();
+    case CELL_INTEGERS:
+        return cell.count ? cell_integer(cell.integers[0]) : cell_unknown();
     case CELL_TEXTS:
         return cell.count ? cell_text(cell.texts[0]) : cell_unknown();
     default:

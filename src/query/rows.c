@@ -79,8 +79,12 @@ static bool cell_matches(const struct row_test *test, struct cell cell)
     }
     const bool compares_values = test->term->view.kind == TERM_COLUMN;
     for (uint32_t item = 0; item < cell.count; item++) {
-        if (cell.type == CELL_TEXTS ? text_matches(test, cell.texts[item])
-                                    : compares_values && number_matches(test, cell_integer(cell.indexes[item]))) {
+        const int64_t number = cell.type == CELL_INDEXES    ? cell.indexes[item]
+                               : cell.type == CELL_INTEGERS ? cell.integers[item]
+                                                            : UNKNOWN;
+        if (cell.type == CELL_TEXTS
+                ? text_matches(test, cell.texts[item])
+                : compares_values && number != UNKNOWN && number_matches(test, cell_integer(number))) {
             return true;
         }
     }
@@ -126,12 +130,8 @@ static bool tests_duration(const struct term *term)
 
 bool rows_ignore_term(const struct table *table, const struct filter *filter, size_t index)
 {
-    const struct term *term = &filter->terms.items[index];
-    if (!table->length_column || term->view.kind == TERM_COLUMN || tests_duration(term)) {
-        return false;
-    }
-    return term->view.kind == TERM_NAME ||
-           (term->property != PROPERTY_STEP && term->property != PROPERTY_DEVICE && term->property != PROPERTY_RANK);
+    return table->length_column && filter_term(filter, index).picks_events &&
+           !tests_duration(&filter->terms.items[index]);
 }
 
 /* A test without columns is one that the table does not answer. */

@@ -284,6 +284,7 @@ static struct trace_facts merged_facts(struct builder *builder, struct trace *co
         if (other->op_device_time_ps != UNKNOWN) {
             facts.op_device_time_ps = saturating_add(max_i64(facts.op_device_time_ps, 0), other->op_device_time_ps);
         }
+        facts.serialized = facts.serialized || other->serialized;
         if (other->timing > facts.timing) {
             facts.timing = other->timing;
             facts.no_timeline_reason = other->no_timeline_reason;

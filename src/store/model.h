@@ -217,6 +217,7 @@ struct trace_facts {
     const char *format; /* a literal: "kineto" */
     enum timing timing;
     const char *no_timeline_reason; /* why the timing is not TIMING_RECORDED, and how to record one */
+    bool serialized;                /* the profiler replayed kernels, or ran them one at a time */
     bool options_known;
     uint32_t options;          /* enum recording_option */
     int64_t clock_base_ns;     /* add it to the reader's times for nanoseconds since 1970; or UNKNOWN */

@@ -277,6 +277,13 @@ bool trace_total_is_kernel(const struct trace *trace, const struct total *total)
 enum kernel_class trace_total_class(const struct trace *trace, const struct total *total);
 enum kernel_class trace_hlo_op_class(const struct trace *trace, uint32_t hlo_op);
 
+/* Whether the program, its profiler or the user marked the steps. Others are a guess. */
+static inline bool trace_steps_are_marked(const struct trace *trace)
+{
+    return trace->step_source == STEPS_RECORDED || trace->step_source == STEPS_SERVING ||
+           trace->step_source == STEPS_CHOSEN;
+}
+
 /* The longer of its host and device range, and the stretch that holds both. Its time is in measure/steps.h. */
 int64_t step_extent(const struct step *step);
 struct time_range step_range(const struct step *step);

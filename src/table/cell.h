@@ -4,7 +4,7 @@
 
 #include "base/numbers.h"
 
-enum cell_type { CELL_UNKNOWN, CELL_INTEGER, CELL_REAL, CELL_TEXT, CELL_FLAG, CELL_INDEXES, CELL_TEXTS };
+enum cell_type { CELL_UNKNOWN, CELL_INTEGER, CELL_REAL, CELL_TEXT, CELL_FLAG, CELL_INDEXES, CELL_TEXTS, CELL_INTEGERS };
 
 struct cell {
     enum cell_type type;
@@ -17,6 +17,7 @@ struct cell {
         bool flag;
         const uint32_t *indexes;
         const char *const *texts;
+        const int64_t *integers; /* each may be UNKNOWN */
     };
 };
 
@@ -53,6 +54,11 @@ static inline struct cell cell_indexes(const uint32_t *indexes, uint32_t count)
 static inline struct cell cell_texts(const char *const *texts, uint32_t count)
 {
     return (struct cell){.type = CELL_TEXTS, .count = count, .texts = texts};
+}
+
+static inline struct cell cell_integers(const int64_t *integers, uint32_t count)
+{
+    return (struct cell){.type = CELL_INTEGERS, .count = count, .integers = integers};
 }
 
 static inline struct cell cell_estimated(struct cell cell, bool estimate)

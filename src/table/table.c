@@ -105,13 +105,15 @@ static void append_number(struct buffer *buffer, struct cell cell, enum unit uni
     buffer_append_text(buffer, quantity.text);
 }
 
-static void append_list(struct buffer *buffer, struct cell cell)
+static void append_list(struct buffer *buffer, struct cell cell, enum unit unit)
 {
     const size_t shown = min_size(cell.count, LIST_ITEMS_SHOWN);
     for (size_t item = 0; item < shown; item++) {
         buffer_append_text(buffer, item ? ", " : "");
         if (cell.type == CELL_INDEXES) {
             buffer_append_text(buffer, format_integer(cell.indexes[item], UNIT_ID).text);
+        } else if (cell.type == CELL_INTEGERS) {
+            buffer_append_text(buffer, format_integer(cell.integers[item], unit).text);
         } else {
             buffer_append_text(buffer, cell.texts[item] ? cell.texts[item] : "–");
         }
@@ -142,7 +144,8 @@ void cell_append_text(struct buffer *buffer, struct cell cell, enum unit unit, u
         break;
     case CELL_INDEXES:
     case CELL_TEXTS:
-        append_list(buffer, cell);
+    case CELL_INTEGERS:
+        append_list(buffer, cell, unit);
         break;
     }
 }

@@ -10,17 +10,25 @@
 enum { DEFAULT_NS = 100, OP_KERNELS = 8 };
 
 struct player {
+    struct arena *arena;
     struct sketch sketch;
     int64_t now;
     int64_t op_call; /* when the current op makes its next call */
     int64_t step_start;
     int64_t steps;
+    const char *step_kind; /* what follows the current step's "|" */
 };
 
 static void end_step(struct player *player)
 {
-    if (player->steps) {
-        sketch_step(&player->sketch, player->steps, player->step_start, player->now - player->step_start);
+    const int64_t ns = player->now - player->step_start;
+    if (player->steps && *player->step_kind) {
+        const char *name =
+            arena_format(player->arena, "step[%s%s]",
+                         *player->step_kind == 'P' ? "EXTEND bs=1 toks=" : "DECODE bs=", player->step_kind + 1);
+        sketch_host(&player->sketch, KIND_ANNOTATION, name, player->step_start, ns);
+    } else if (player->steps) {
+        sketch_step(&player->sketch, player->steps, player->step_start, ns);
     }
     player->step_start = player->now;
     player->steps++;
@@ -51,14 +59,15 @@ static void play_kernel(struct player *player, char *word)
     player->now += ns;
 }
 
-struct trace *comparing_trace(struct arena *arena, const char *script)
+struct sketch comparing_sketch(struct arena *arena, const char *script)
 {
-    struct player player = {.sketch = sketch_start(arena)};
+    struct player player = {arena, sketch_start(arena)};
     char *rest = NULL;
     for (char *word = strtok_r(arena_copy(arena, bytes_of(script)), " ", &rest); word;
          word = strtok_r(NULL, " ", &rest)) {
         if (word[0] == '|') {
             end_step(&player);
+            player.step_kind = word + 1;
         } else if (word[0] == '/') {
             player.sketch.stream = strtoull(word + 1, NULL, 10);
         } else if (word[0] == '#') {
@@ -70,7 +79,22 @@ struct trace *comparing_trace(struct arena *arena, const char *script)
         }
     }
     end_step(&player);
-    return sketch_finish(&player.sketch);
+    return player.sketch;
+}
+
+struct trace *comparing_trace(struct arena *arena, const char *script)
+{
+    struct sketch sketch = comparing_sketch(arena, script);
+    return sketch_finish(&sketch);
+}
+
+const char *comparing_repeat(struct arena *arena, const char *script, size_t count)
+{
+    struct buffer text = {.arena = arena};
+    for (size_t i = 0; i < count; i++) {
+        buffer_format(&text, "%s ", script);
+    }
+    return buffer_text(&text);
 }
 
 struct comparison *comparing_traces(struct arena *arena, const struct trace *a, const struct trace *b,
@@ -174,7 +198,10 @@ static void assert_sums(struct arena *arena, const struct comparison *comparison
     const struct report *report = COMPARE_REPORT(arena, compare_analyze_report, comparison, 0);
     const double delta = reports_scalar(report, "delta_kernel_time");
     assert_near(comparing_sum(aligned, "delta"), delta, 0);
-    assert_near(comparing_sum(report_main_table(report), "delta"), delta, 0);
+    const struct table *rows = report_main_table(report);
+    assert_near(comparing_sum(rows, "b_recorded") - comparing_sum(rows, "a_recorded"), delta, 0);
+    assert_near(comparing_sum(report_find_table(report, "parts"), "a"), reports_scalar(report, "a"), 0);
+    assert_near(comparing_sum(report_find_table(report, "parts"), "b"), reports_scalar(report, "b"), 0);
     assert_near(comparing_sum(report_find_table(report, "parts"), "delta"), reports_scalar(report, "parts_delta"), 0);
 
     const struct table *lines = COMPARE_TABLE(arena, compare_sequence_report, comparison, 0);

@@ -3,11 +3,18 @@
 #define KERNAV_TESTS_SUPPORT_COMPARING_H
 
 #include "compare/compare.h"
+#include "tests/support/sketch.h"
 
 /* Each word is a kernel, NAME[:NS][@OP[SHAPES]], and they run back to back; the default time is 100 ns.
  * A kernel that ends in "@" is launched by the op of the one before. "|" starts a step, "/N" goes to
- * stream N, "#N" to device N, and "~N" idles for N ns. */
+ * stream N, "#N" to device N, and "~N" idles for N ns. "|D8" starts a server's decode step of 8 requests, and
+ * "|P512" a prefill step of 512 tokens. */
 struct trace *comparing_trace(struct arena *arena, const char *script);
+
+/* The same, not yet finished. */
+struct sketch comparing_sketch(struct arena *arena, const char *script);
+
+const char *comparing_repeat(struct arena *arena, const char *script, size_t count);
 
 struct comparison *comparing_traces(struct arena *arena, const struct trace *a, const struct trace *b,
                                     enum compare_method method);

@@ -192,6 +192,7 @@ void ncu_profile_finish(struct ncu_profile *profile)
     }
     struct trace_facts *facts = builder_facts(profile->builder);
     facts->timing = profile->timed_count > 0 ? TIMING_DURATIONS : TIMING_NONE;
+    facts->serialized = true;
     facts->no_timeline_reason = "Nsight Compute replays each kernel alone and records no start times; for a timeline, "
                                 "record with: nsys profile PROGRAM";
     for (int64_t i = 0; i < profile->untimed_count; i++) {

@@ -133,6 +133,6 @@ struct report *compare_align_report(struct arena *arena, const struct comparison
                                  .empty_reason = heading_no_kernels,
                                  .names_filtered = true,
                              });
-    differences_add_unpaired(report, differences_find(arena, comparison, NULL));
+    differences_add_unpaired(report, differences_find(arena, comparison, NULL, NULL));
     return report;
 }

@@ -1,10 +1,14 @@
 /* `compare analyze`, and its summary and its ranked differences alone, for panes. */
 #include "analysis/reporting.h"
+#include "compare/gate.h"
 #include "compare/reports/causes.h"
 #include "compare/reports/heading.h"
 #include "compare/reports/host.h"
+#include "compare/reports/obstacles.h"
 #include "measure/memory_plans.h"
 #include "measure/tally.h"
+
+#include <ctype.h>
 
 #define NS_PER_HOUR 3.6e12
 
@@ -80,17 +84,18 @@ static void add_integers(struct overview *overview, const char *id, const char *
 static void add_costs(struct overview *overview, const struct comparison *comparison, const struct headline *headline,
                       const double price[SIDE_COUNT])
 {
+    const bool by_step = headline_is_per_step(headline);
     struct cell costs[SIDE_COUNT];
     struct cell yields[SIDE_COUNT];
     for (uint32_t side = 0; side < SIDE_COUNT; side++) {
-        const double devices = headline->basis == HEADLINE_STEP_TIME || headline->basis == HEADLINE_BUSIEST_DEVICE
+        const double devices = by_step || headline->basis == HEADLINE_BUSIEST_DEVICE
                                    ? fmax(1, heading_device_count(&comparison->sides[side]))
                                    : 1;
-        const double dollars = headline->ns[side] / NS_PER_HOUR * price[side] * devices;
+        const int64_t ns = by_step ? headline->sides[side].step_ns : headline->sides[side].ns;
+        const double dollars = (double)ns / NS_PER_HOUR * price[side] * devices;
         costs[side] = cell_real(dollars > 0 ? dollars : (double)NAN);
         yields[side] = cell_real(1 / cell_number(costs[side]));
     }
-    const bool by_step = headline->basis == HEADLINE_STEP_TIME;
     add_measure(overview, "cost", by_step ? "Cost of a step" : "Cost of the work", UNIT_DOLLARS, costs[SIDE_A],
                 costs[SIDE_B]);
     add_measure(overview, "per_dollar", by_step ? "Steps for a dollar" : "Runs for a dollar", UNIT_NUMBER,
@@ -123,10 +128,8 @@ static void add_overview(struct report *report, const struct comparison *compari
     const struct tally *of_a = measure_tally(a->scope);
     const struct tally *of_b = measure_tally(b->scope);
     struct overview overview = {.report = report};
-    const bool by_step = headline->basis == HEADLINE_STEP_TIME;
-    add_measure(&overview, "step_time", "Median step time", UNIT_NS,
-                cell_real(by_step ? headline->ns[SIDE_A] : (double)NAN),
-                cell_real(by_step ? headline->ns[SIDE_B] : (double)NAN));
+    add_integers(&overview, "step_time", "Step time", UNIT_NS, headline->sides[SIDE_A].step_ns,
+                 headline->sides[SIDE_B].step_ns);
     add_integers(&overview, "span", "Total time recorded", UNIT_NS, of_a->span_ns, of_b->span_ns);
     add_integers(&overview, "device_active", "Device active time", UNIT_NS, of_a->device_active_ns,
                  of_b->device_active_ns);
@@ -135,12 +138,9 @@ static void add_overview(struct report *report, const struct comparison *compari
     add_integers(&overview, "step_count", "Steps", UNIT_COUNT, a->step_count, b->step_count);
     add_integers(&overview, "rematerialization", "Rematerialization", UNIT_NS, split_rematerialization_ns(a),
                  split_rematerialization_ns(b));
-    if (of_a->device_peak_bytes != UNKNOWN || of_b->device_peak_bytes != UNKNOWN) {
-        add_integers(&overview, "peak", "Peak device memory", UNIT_BYTES, of_a->device_peak_bytes,
-                     of_b->device_peak_bytes);
-    } else {
-        add_integers(&overview, "peak", "Peak host memory", UNIT_BYTES, of_a->peak_bytes, of_b->peak_bytes);
-    }
+    const struct memory_peaks peaks = memory_peaks_of(comparison);
+    add_integers(&overview, "peak", peaks.on_device ? "Peak device memory" : "Peak host memory", UNIT_BYTES,
+                 peaks.bytes[SIDE_A], peaks.bytes[SIDE_B]);
     add_integers(&overview, "static_peak", "Planned peak memory", UNIT_BYTES, measure_static_peak_bytes(a->trace),
                  measure_static_peak_bytes(b->trace));
     const struct rates wholes[] = {rates_of_side(rates, SIDE_A), rates_of_side(rates, SIDE_B)};
@@ -166,16 +166,22 @@ static void add_verdict(struct report *report, const struct comparison *comparis
     struct arena *arena = report->arena;
     reporting_add(report, "a_device", "A", UNIT_TEXT, cell_text(heading_devices(arena, &comparison->sides[SIDE_A])));
     reporting_add(report, "b_device", "B", UNIT_TEXT, cell_text(heading_devices(arena, &comparison->sides[SIDE_B])));
-    const char *verdict =
-        comparison->unrelated ? "the runs are unrelated, so this says little" : headline_verdict(arena, headline);
-    report_add_scalar(report, &(struct scalar){.id = "ratio",
-                                               .unit = UNIT_RATIO,
-                                               .flags = COLUMN_BARE_KEY | COLUMN_DATA_ONLY,
-                                               .value = cell_real(headline->ratio)});
-    reporting_add_for_scripts(report, "ratio_basis", UNIT_TEXT, cell_text(headline_basis_name(headline->basis)));
+    const char *verdict = headline_verdict(arena, headline);
+    report_add_scalar(report,
+                      &(struct scalar){.id = "ratio",
+                                       .unit = UNIT_RATIO,
+                                       .flags = COLUMN_BARE_KEY | COLUMN_DATA_ONLY,
+                                       .value = cell_estimated(cell_real(headline->ratio), headline->mix.estimated)});
+    reporting_add_for_scripts(report, "ratio_basis", UNIT_TEXT, cell_text(headline_basis_name(headline)));
+    reporting_add_for_scripts(report, "a", UNIT_NS, cell_integer(headline->sides[SIDE_A].ns));
+    reporting_add_for_scripts(report, "b", UNIT_NS,
+                              cell_estimated(cell_integer(headline->sides[SIDE_B].ns), headline->mix.estimated));
+    reporting_add_for_scripts(report, "outcome", UNIT_TEXT, cell_text(outcome_name(headline->outcome)));
+    reporting_add_for_scripts(report, "noise", UNIT_PERCENT, cell_real(headline->noise_percent));
+    reporting_add_for_scripts(report, "obstacle", UNIT_TEXT, cell_text(headline->obstacle));
     reporting_add_for_scripts(report, "verdict", UNIT_TEXT, cell_text(verdict));
     report_add_note(report, "B ÷ A is %s by %s: %s.", format_quantity(headline->ratio, UNIT_RATIO).text,
-                    headline_basis_name(headline->basis), verdict)
+                    headline_basis_name(headline), verdict)
         ->audience = FOR_PEOPLE;
 }
 
@@ -195,15 +201,15 @@ static void add_clock_caution(struct report *report, const struct comparison *co
     }
 }
 
-static void add_split(struct report *report, const struct split *split)
+static void add_parts(struct report *report, const struct headline *headline, const struct split *split)
 {
-    const int64_t delta = saturating_subtract(split->whole_ns[SIDE_B], split->whole_ns[SIDE_A]);
+    const int64_t delta = saturating_subtract(headline->sides[SIDE_B].ns, headline->sides[SIDE_A].ns);
     struct table table = named_totals_table(&split->parts, "Part", UNIT_NS);
-    table.id = "parts";
-    table.title = arena_format(report->arena, "%s%s: %s in parts",
-                               split->of_device_time ? "Device time, first work to last" : "Kernel time",
-                               split->of_paired_steps ? " of the paired steps" : "",
+    char *title = arena_format(report->arena, "%s: %s in parts", headline_basis_name(headline),
                                in_words(report->arena, cell_integer(delta), UNIT_NS, COLUMN_SIGNED));
+    title[0] = (char)toupper((unsigned char)title[0]);
+    table.id = "parts";
+    table.title = title;
     table.brief_rows = table.row_count;
     table.names_filtered = true;
     reporting_add_for_scripts(report, "parts_basis", UNIT_TEXT,
@@ -212,20 +218,34 @@ static void add_split(struct report *report, const struct split *split)
     report_add_table(report, &table);
 }
 
+static void add_span_parts(struct report *report, const struct split *spans)
+{
+    struct table table = named_totals_table(&spans->parts, "Part", UNIT_NS);
+    table.id = "span_parts";
+    table.names_filtered = true;
+    int64_t delta = 0;
+    for (size_t i = 0; i < spans->parts.list.count; i++) {
+        delta = saturating_add(delta, named_total_delta(&spans->parts.list.items[i]));
+    }
+    reporting_add_for_scripts(report, "span_parts_delta", UNIT_NS, cell_integer(delta));
+    report_add_table(report, &table)->audience = FOR_SCRIPTS;
+}
+
 static struct report_part *add_categories(struct report *report, const struct comparison *comparison)
 {
     const struct named_totals categories = split_by_category(report->arena, comparison);
     struct table table = named_totals_table(&categories, "Category", UNIT_NS);
     table.id = "categories";
-    table.title = "By HLO category";
+    table.title =
+        comparison->sides[SIDE_A].step_count > 1 ? "By HLO category, over all paired steps" : "By HLO category";
     table.names_filtered = true;
     return report_add_table(report, &table);
 }
 
 static struct differences *explained_differences(struct arena *arena, const struct comparison *comparison,
-                                                 const struct rate_source *rates)
+                                                 const struct headline *headline, const struct rate_source *rates)
 {
-    struct differences *differences = differences_find(arena, comparison, rates);
+    struct differences *differences = differences_find(arena, comparison, headline, rates);
     differences_explain(arena, differences);
     return differences;
 }
@@ -236,10 +256,12 @@ struct report *compare_analyze_report(struct arena *arena, const struct comparis
     struct report *report = report_create(arena, "Comparison");
     const struct headline headline = headline_of(arena, comparison);
     const struct rate_source *rates = rate_source_create(arena, comparison, options);
-    const struct differences *differences = explained_differences(arena, comparison, rates);
-    const struct split split = split_find(arena, comparison);
+    const struct differences *differences = explained_differences(arena, comparison, &headline, rates);
+    const struct split split = split_of_headline(arena, &headline);
+    const struct split spans = split_of_spans(arena, comparison);
 
     add_verdict(report, comparison, &headline);
+    gates_add_table(report, options->gates, options->gate_count);
     reporting_add_for_scripts(report, "metric", UNIT_TEXT, cell_text(compare_metric_names[options->metric]));
     heading_add_pairing(report, comparison, NULL);
     heading_add_cautions(report, comparison, &headline);
@@ -250,9 +272,9 @@ struct report *compare_analyze_report(struct arena *arena, const struct comparis
     rates_add_notes(report, rates);
     add_overview(report, comparison, options, &headline, rates);
 
-    struct table table = causes_table(arena, differences, &split);
+    struct table table = causes_table(arena, differences, &headline, &split, &spans);
     report_add_table(report, &table);
-    add_split(report, &split);
+    add_parts(report, &headline, &split);
     add_categories(report, comparison);
 
     table = differences_table(arena, differences, options->metric);
@@ -265,6 +287,7 @@ struct report *compare_analyze_report(struct arena *arena, const struct comparis
     table.id = "host";
     table.brief_rows = 8;
     report_add_table(report, &table);
+    add_span_parts(report, &spans);
     return report;
 }
 
@@ -274,17 +297,18 @@ struct report *compare_summary_report(struct arena *arena, const struct comparis
     struct report *report = report_create(arena, "Comparison");
     const struct headline headline = headline_of(arena, comparison);
     const struct rate_source *rates = rate_source_create(arena, comparison, options);
-    const struct split split = split_find(arena, comparison);
+    const struct split split = split_of_headline(arena, &headline);
     heading_add_headline(report, comparison, &headline);
     heading_add_pairing(report, comparison, &headline);
     heading_add_cautions(report, comparison, &headline);
     heading_add_ratio_caution(report, comparison, &headline, &split);
 
-    struct table causes = causes_table(arena, explained_differences(arena, comparison, rates), &split);
+    struct table causes =
+        causes_table(arena, explained_differences(arena, comparison, &headline, rates), &headline, &split, NULL);
     causes.empty_reason = comparison->row_count ? "No difference is large enough to need one." : heading_no_kernels;
     report_add_table(report, &causes)->audience = comparison->unrelated ? FOR_SCRIPTS : FOR_ALL;
     if (comparison->row_count) {
-        add_split(report, &split);
+        add_parts(report, &headline, &split);
     }
     struct report_part *categories = add_categories(report, comparison);
     categories->audience = categories->table->row_count ? FOR_ALL : FOR_SCRIPTS;
@@ -307,7 +331,7 @@ struct report *compare_differences_report(struct arena *arena, const struct comp
     heading_add_cautions(report, comparison, &headline);
     rates_add_notes(report, rates);
     const struct table table =
-        differences_table(arena, explained_differences(arena, comparison, rates), options->metric);
+        differences_table(arena, explained_differences(arena, comparison, &headline, rates), options->metric);
     report_add_table(report, &table);
     return report;
 }

@@ -5,7 +5,9 @@
 #include "compare/reports/differences.h"
 #include "compare/reports/split.h"
 
-struct table causes_table(struct arena *arena, const struct differences *differences, const struct split *split);
+/* Each cause's difference is a part of the headline's. `spans` is split_of_spans, or NULL. */
+struct table causes_table(struct arena *arena, const struct differences *differences, const struct headline *headline,
+                          const struct split *split, const struct split *spans);
 
 extern const struct column_set cause_column_set;
 

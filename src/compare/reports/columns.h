@@ -7,5 +7,7 @@
 extern const struct column_set alignment_column_set;
 extern const struct column_set sequence_column_set;
 extern const struct column_set fusion_column_set;
+extern const struct column_set run_column_set;
+extern const struct column_set run_kernel_column_set;
 
 #endif

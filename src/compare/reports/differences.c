@@ -5,7 +5,10 @@
 #include "base/sort.h"
 #include "compare/reports/details.h"
 
-enum { MOST_LABELLED = 12 };
+enum {
+    MOST_LABELLED = 12,
+    FURTHER_CHANGE_PERCENT = 3, /* more than a kernel's mean moves from one stretch of a steady run to the next */
+};
 enum surplus { SURPLUS_NONE, SURPLUS_STEPS, SURPLUS_OUTSIDE_STEPS, SURPLUS_DEVICES };
 
 static enum surplus surplus_of(const struct comparison *comparison, const struct row *row)
@@ -129,25 +132,57 @@ static double paired_steps(const struct comparison *comparison)
     return alike && steps > 1 && !comparison->unrelated ? steps : (double)NAN;
 }
 
-static struct difference add_up(struct arena *scratch, const struct comparison *comparison,
-                                const struct rate_source *rates, const uint32_t *rows, size_t count,
-                                int64_t *const times[SIDE_COUNT])
+struct tallying {
+    struct arena *scratch;
+    const struct comparison *comparison;
+    const struct rate_source *rates;
+    const double *run_times[SIDE_COUNT]; /* in the headline; NULL without one */
+    int64_t *times[SIDE_COUNT];          /* room for those of one difference's rows */
+};
+
+/* Returns the row's time. */
+static int64_t add_runs(struct difference *difference, const struct tallying *tallying, const struct row *row,
+                        uint32_t side)
 {
+    const struct side *own = &tallying->comparison->sides[side];
+    const double *run_times = tallying->run_times[side];
+    int64_t ns = 0;
+    for (uint32_t member = 0; member < row->count[side]; member++) {
+        const struct kernel_run *run = row_run(tallying->comparison, row, side, member);
+        difference->calls[side] += run->calls;
+        difference->headline_ns[side] += run_times ? run_times[run - own->runs] : 0;
+        ns += run_times ? run_own_ns(own, run) : run->ns;
+    }
+    difference->ns[side] += ns;
+    difference->recorded_ns[side] += row->ns[side];
+    return ns;
+}
+
+/* The aligned calls may agree while those of further steps, which the headline counts, do not. */
+static bool further_steps_differ(const struct comparison *comparison, const struct difference *difference)
+{
+    const double ratio = difference->headline_ns[SIDE_B] / difference->headline_ns[SIDE_A];
+    const double aligned_ratio = (double)difference->ns[SIDE_B] / (double)difference->ns[SIDE_A];
+    return (comparison->sides[SIDE_A].surplus_step_count || comparison->sides[SIDE_B].surplus_step_count) &&
+           100 * (fabs(ratio - 1) - fabs(aligned_ratio - 1)) > FURTHER_CHANGE_PERCENT;
+}
+
+static struct difference add_up(const struct tallying *tallying, const uint32_t *rows, size_t count)
+{
+    const struct comparison *comparison = tallying->comparison;
     struct difference difference = {.repeats = (int64_t)count, .example = &comparison->rows[rows[0]]};
     struct rate_sum sums[SIDE_COUNT] = {0};
     for (size_t i = 0; i < count; i++) {
         const struct row *row = &comparison->rows[rows[i]];
         difference.example = distance(row->ns) > distance(difference.example->ns) ? row : difference.example;
         for (uint32_t side = 0; side < SIDE_COUNT; side++) {
-            difference.ns[side] += times[side][i] = row->ns[side];
-            rate_sum_add_row(&sums[side], rates, side, row);
-            for (uint32_t member = 0; member < row->count[side]; member++) {
-                difference.calls[side] += row_run(comparison, row, side, member)->calls;
-            }
+            tallying->times[side][i] = add_runs(&difference, tallying, row, side);
+            rate_sum_add_row(&sums[side], tallying->rates, side, row);
         }
     }
     const bool paired = row_is_paired(difference.example);
-    difference.spread = spread_of(scratch, times, count);
+    difference.spread = spread_of(tallying->scratch, tallying->times, count);
+    difference.spread.noise = difference.spread.noise && !further_steps_differ(comparison, &difference);
     difference.delta_ns = difference.ns[SIDE_B] - difference.ns[SIDE_A];
     difference.change_percent = paired ? percent_of(difference.delta_ns, difference.ns[SIDE_A]) : (double)NAN;
     if (paired) {
@@ -181,15 +216,36 @@ static void resolve_name_collisions(struct arena *arena, struct arena *scratch, 
     name_collisions_resolve(arena, names, differences->count);
 }
 
+static void set_step_times(struct difference *difference, const struct comparison *comparison,
+                           const struct headline *headline)
+{
+    const struct side *sides = comparison->sides;
+    const bool counts = difference->headline_ns[SIDE_A] > 0 || difference->headline_ns[SIDE_B] > 0;
+    const bool per_step = headline && headline_is_per_step(headline) && counts;
+    for (uint32_t side = 0; side < SIDE_COUNT; side++) {
+        difference->step_ns[side] = per_step ? difference->headline_ns[side] : (double)NAN;
+    }
+    difference->step_delta_ns = sides[SIDE_A].step_count > 1 || sides[SIDE_B].step_count > 1
+                                    ? difference->step_ns[SIDE_B] - difference->step_ns[SIDE_A]
+                                    : (double)NAN;
+    const int64_t recorded_delta_ns = difference->recorded_ns[SIDE_B] - difference->recorded_ns[SIDE_A];
+    difference->paired_step_delta_ns =
+        difference->cause == CAUSE_SURPLUS ? (double)NAN : (double)recorded_delta_ns / paired_steps(comparison);
+}
+
 struct differences *differences_find(struct arena *arena, const struct comparison *comparison,
-                                     const struct rate_source *rates)
+                                     const struct headline *headline, const struct rate_source *rates)
 {
     struct arena *scratch = arena_create(arena);
     const uint32_t row_count = comparison->row_count;
     struct map indexes = {.arena = scratch};
     uint32_t *rows = ARENA_ARRAY(scratch, uint32_t, row_count);
     int64_t *groups = ARENA_ARRAY(scratch, int64_t, row_count);
-    int64_t *const times[] = {ARENA_ARRAY(scratch, int64_t, row_count), ARENA_ARRAY(scratch, int64_t, row_count)};
+    struct tallying tallying = {scratch, comparison, rates};
+    for (uint32_t side = 0; side < SIDE_COUNT; side++) {
+        tallying.run_times[side] = headline ? headline_run_times(scratch, comparison, headline, side) : NULL;
+        tallying.times[side] = ARENA_ARRAY(scratch, int64_t, row_count);
+    }
     for (uint32_t i = 0; i < row_count; i++) {
         job_check_every(i);
         rows[i] = i;
@@ -205,11 +261,10 @@ struct differences *differences_find(struct arena *arena, const struct compariso
             end++;
         }
         struct difference *difference = &differences->items[differences->count++];
-        *difference = add_up(scratch, comparison, rates, rows + first, end - first, times);
+        *difference = add_up(&tallying, rows + first, end - first);
         name_difference(arena, comparison, difference);
         title_difference(arena, difference);
-        difference->step_delta_ns =
-            difference->cause == CAUSE_SURPLUS ? (double)NAN : (double)difference->delta_ns / paired_steps(comparison);
+        set_step_times(difference, comparison, headline);
     }
     sort_items(scratch, differences->items, differences->count, sizeof(struct difference), by_rank, NULL);
     resolve_name_collisions(arena, scratch, differences);

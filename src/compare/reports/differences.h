@@ -2,6 +2,7 @@
 #ifndef KERNAV_COMPARE_REPORTS_DIFFERENCES_H
 #define KERNAV_COMPARE_REPORTS_DIFFERENCES_H
 
+#include "compare/reports/headline.h"
 #include "compare/reports/rates.h"
 #include "compare/reports/spread.h"
 
@@ -33,8 +34,12 @@ struct difference {
     const char *labels[SIDE_COUNT]; /* the short names of all its kernels */
     int64_t calls[SIDE_COUNT];
     int64_t ns[SIDE_COUNT];
+    int64_t recorded_ns[SIDE_COUNT]; /* the sum of the durations, overlap and all */
     int64_t delta_ns;
-    double step_delta_ns; /* NAN unless several steps are paired */
+    double headline_ns[SIDE_COUNT]; /* what it adds to the headline's figures */
+    double step_ns[SIDE_COUNT];     /* the same where those are per step; else NAN */
+    double step_delta_ns;           /* NAN where it says no more than delta_ns */
+    double paired_step_delta_ns;    /* NAN unless several steps are paired */
     double change_percent;
     int64_t repeats;
     struct rates rates[SIDE_COUNT];
@@ -60,9 +65,9 @@ struct differences {
     size_t count;
 };
 
-/* `rates` may be NULL. */
+/* With a headline, time in which kernels overlap on one stream counts once. It and `rates` may be NULL. */
 struct differences *differences_find(struct arena *arena, const struct comparison *comparison,
-                                     const struct rate_source *rates);
+                                     const struct headline *headline, const struct rate_source *rates);
 
 /* Sets the cause and the evidence of each. */
 void differences_explain(struct arena *arena, struct differences *differences);

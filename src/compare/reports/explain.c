@@ -201,7 +201,7 @@ static struct explanation explain(const struct explainer *explainer, const struc
                    ? (struct explanation){cause, row->reason}
                    : contrast_calls(explainer, cause, difference->calls[SIDE_A], difference->calls[SIDE_B]);
     }
-    if (!difference->delta_ns) {
+    if (!difference->delta_ns && !(fabs(difference->step_delta_ns) >= 1)) {
         return (struct explanation){CAUSE_NONE, NULL};
     }
     if (difference->spread.noise) {

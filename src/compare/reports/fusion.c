@@ -221,7 +221,7 @@ static void add_totals(struct report *report, const struct comparison *compariso
 struct report *compare_fusion_report(struct arena *arena, const struct comparison *comparison,
                                      const struct compare_options *options)
 {
-    const struct differences *differences = differences_find(arena, comparison, NULL);
+    const struct differences *differences = differences_find(arena, comparison, NULL, NULL);
     VECTOR(struct fusion) fusions = {0};
     size_t left_out = 0;
     for (size_t i = 0; i < differences->count; i++) {

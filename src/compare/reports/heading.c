@@ -1,7 +1,10 @@
 #include "compare/reports/heading.h"
 
 #include "analysis/reporting.h"
+#include "compare/reports/obstacles.h"
 #include "names/devices.h"
+
+enum { TELLING_PERCENT = 10 }; /* a second figure is worth a note when it differs by more */
 
 const char heading_no_kernels[] = "Neither side has a kernel here. Clear the filter, or record device activity.";
 
@@ -46,7 +49,7 @@ static void append_side(struct buffer *line, const struct comparison *comparison
         buffer_append(line, own->scope->label ? bytes_of(own->scope->label) : names_device_model(devices));
         buffer_append_char(line, ' ');
     }
-    buffer_format(line, "%s    ", format_quantity(headline->ns[side], UNIT_NS).text);
+    buffer_format(line, "%s    ", format_duration(headline->sides[side].ns).text);
 }
 
 void heading_add_headline(struct report *report, const struct comparison *comparison, const struct headline *headline)
@@ -55,11 +58,12 @@ void heading_add_headline(struct report *report, const struct comparison *compar
     append_side(&line, comparison, headline, SIDE_A);
     append_side(&line, comparison, headline, SIDE_B);
     if (!isnan(headline->ratio) && !comparison->unrelated) {
-        const bool equal = headline->within_spread || fabs(headline->ratio - 1) < 0.005;
+        static const char *const outcomes[] = {[OUTCOME_SAME] = "about equal",
+                                               [OUTCOME_FASTER] = "B is faster",
+                                               [OUTCOME_SLOWER] = "A is faster",
+                                               [OUTCOME_UNCLEAR] = "unclear"};
         buffer_format(&line, "B ÷ A %s: %s", format_quantity(headline->ratio, UNIT_RATIO).text,
-                      equal                 ? "about equal"
-                      : headline->ratio < 1 ? "B is faster"
-                                            : "A is faster");
+                      outcomes[headline->outcome]);
     }
     report_add_note(report, "%s", buffer_text(&line))->audience = FOR_PEOPLE;
 }
@@ -101,9 +105,8 @@ void heading_add_pairing(struct report *report, const struct comparison *compari
                         a->paired_calls ? "kernels of one name need not do the same work."
                                         : "nothing is paired. The method 'name' pairs any names that they share.");
     } else if (comparison->row_count) {
-        report_add_note(report, "%s%s%s: %s of %s paired, %s by time",
-                        headline ? headline_basis_name(headline->basis) : "", headline ? " · " : "",
-                        compare_method_names[comparison->method], floored_percent(by_count).text,
+        report_add_note(report, "%s%s%s: %s of %s paired, %s by time", headline ? headline_basis_name(headline) : "",
+                        headline ? " · " : "", compare_method_names[comparison->method], floored_percent(by_count).text,
                         kernel_basis_name(a->trace->basis), floored_percent(by_time).text)
             ->audience = FOR_PEOPLE;
     }
@@ -119,9 +122,8 @@ static void add_side_cautions(struct report *report, const struct comparison *co
             comparison->rows[run->row].evidence == EVIDENCE_NO_STRETCH && !run_is_surplus(own, run) ? run->ns : 0;
     }
     if (own->surplus_step_count) {
-        report_add_note(report, "%s has %u steps; %u %s no counterpart, and the rest are compared step by step.",
-                        side_letter(side), own->step_count, own->surplus_step_count,
-                        own->surplus_step_count == 1 ? "has" : "have");
+        report_add_note(report, "%s has %u steps; %u %s no counterpart in the alignment.", side_letter(side),
+                        own->step_count, own->surplus_step_count, own->surplus_step_count == 1 ? "has" : "have");
     }
     if (percent_of(stray_ns, own->ns) >= 10) {
         report_add_note(report, "%s of %s's kernel time is in stretches that do not correspond to %s.",
@@ -132,25 +134,84 @@ static void add_side_cautions(struct report *report, const struct comparison *co
     }
 }
 
-/* What lies between the steps, such as data loading, is in no step's time. */
-static void add_headline_caution(struct report *report, const struct headline *headline)
+/* "decode (batch 8)" */
+static void append_kind(struct buffer *line, const struct step_kind *kind)
 {
-    const double ratio = headline->period_ns[SIDE_B] / headline->period_ns[SIDE_A];
-    if (headline->period_ns[SIDE_A] > 2 * headline->ns[SIDE_A] ||
-        headline->period_ns[SIDE_B] > 2 * headline->ns[SIDE_B]) {
-        report_add_note(report,
-                        "Most time passes between the steps. From one's start to the next takes on average %s in A and "
-                        "%s in B: %s.",
-                        format_quantity(headline->period_ns[SIDE_A], UNIT_NS).text,
-                        format_quantity(headline->period_ns[SIDE_B], UNIT_NS).text,
-                        format_quantity(ratio, UNIT_RATIO).text);
+    const char *phase = step_phase_name(kind->phase);
+    buffer_append_text(line, phase ? phase : "unnamed steps");
+    if (kind->token_count != UNKNOWN) {
+        buffer_format(line, " (%s tokens)", format_count(kind->token_count).text);
+    } else if (kind->batch_size != UNKNOWN) {
+        buffer_format(line, " (batch %s)", format_count(kind->batch_size).text);
+    }
+}
+
+/* The kinds that the mix uses or leaves out: the longest, and how many more. */
+static const char *kinds_in_words(struct arena *arena, const struct weighted_steps *mixed, bool used)
+{
+    const struct step_kind *longest = NULL;
+    int64_t count = 0;
+    for (size_t i = 0; i < mixed->steps->kinds.count; i++) {
+        const struct step_kind *kind = &mixed->steps->kinds.items[i];
+        if (kind->count && (mixed->repeats[i] > 0) == used) {
+            longest = !longest || kind->total_ns > longest->total_ns ? kind : longest;
+            count++;
+        }
+    }
+    if (!longest) {
+        return NULL;
+    }
+    struct buffer words = {.arena = arena};
+    append_kind(&words, longest);
+    if (count > 1) {
+        buffer_format(&words, " and %s", reporting_counted(arena, count - 1, "more kind"));
+    }
+    return buffer_text(&words);
+}
+
+static void add_mix_cautions(struct report *report, const struct headline *headline)
+{
+    const struct step_mix *mix = &headline->mix;
+    if (mix->match == MIX_UNLIKE) {
+        report_add_note(report, "The steps are of different kinds: %s in A, %s in B.",
+                        kinds_in_words(report->arena, &mix->sides[SIDE_A], true),
+                        kinds_in_words(report->arena, &mix->sides[SIDE_B], true));
+        return;
+    }
+    const int64_t own_pace_ns = mix->sides[SIDE_B].steps->pace_ns;
+    if (mix->estimated ||
+        strcmp(format_duration(own_pace_ns).text, format_duration(headline->sides[SIDE_B].step_ns).text) != 0) {
+        report_add_note(report, "Steps are compared kind by kind, in A's mix%s. In its own mix, B's step takes %s.",
+                        mix->estimated ? "; sizes that B lacks are estimated from its nearest" : "",
+                        format_duration(own_pace_ns).text);
+    }
+    for (uint32_t side = 0; side < SIDE_COUNT; side++) {
+        const char *kinds = kinds_in_words(report->arena, &mix->sides[side], false);
+        if (kinds) {
+            report_add_note(report, "Left out, as only %s has it: %s, %s of its time.", side_letter(side), kinds,
+                            format_percent(mix->sides[side].left_out_percent).text);
+        }
+    }
+}
+
+static void add_headline_cautions(struct report *report, const struct comparison *comparison,
+                                  const struct headline *headline)
+{
+    const struct doubt doubt = doubt_about(report->arena, comparison, headline);
+    if (headline->obstacle && comparison->row_count) {
+        report_add_note(report, "The runs cannot be judged, as %s.", headline->obstacle);
+    } else if (doubt.reason) {
+        report_add_note(report, "%s.", doubt.reason);
+    }
+    if (headline_is_per_step(headline)) {
+        add_mix_cautions(report, headline);
     }
 }
 
 void heading_add_cautions(struct report *report, const struct comparison *comparison, const struct headline *headline)
 {
     if (headline && !comparison->unrelated) {
-        add_headline_caution(report, headline);
+        add_headline_cautions(report, comparison, headline);
     }
     const struct side *a = &comparison->sides[SIDE_A];
     const struct side *b = &comparison->sides[SIDE_B];
@@ -167,8 +228,7 @@ void heading_add_cautions(struct report *report, const struct comparison *compar
     const uint32_t devices[] = {heading_device_count(a), heading_device_count(b)};
     if (!comparison->unrelated && devices[SIDE_A] && devices[SIDE_B] && devices[SIDE_A] != devices[SIDE_B]) {
         report_add_note(report,
-                        "Devices at work: %u in A, %u in B. They are paired in order; totals are over all, parts and "
-                        "causes over the pairs.",
+                        "Devices at work: %u in A, %u in B. They are paired in order; totals are over all of them.",
                         devices[SIDE_A], devices[SIDE_B]);
     }
     add_side_cautions(report, comparison, SIDE_A);
@@ -180,6 +240,26 @@ static double ratio_of(double a, double b)
     return a > 0 && b > 0 ? b / a : (double)NAN;
 }
 
+static double busy_time_of(const struct breakdown *times)
+{
+    return (double)(times->compute_ns + times->exposed_communication_ns + times->copy_ns);
+}
+
+/* Busy time hides a host that got slower. */
+static void add_idle_caution(struct report *report, const struct headline *headline)
+{
+    int64_t idle_ns[SIDE_COUNT];
+    for (uint32_t side = 0; side < SIDE_COUNT; side++) {
+        const struct device_times *devices = measure_device_times(headline->sides[side].scope);
+        const uint32_t busiest = headline->sides[side].device;
+        idle_ns[side] = busiest == NO_INDEX ? devices->sum.idle_ns : devices->items[busiest].parts.idle_ns;
+    }
+    if (fabs(percent_of(idle_ns[SIDE_B] - idle_ns[SIDE_A], headline->sides[SIDE_A].ns)) > TELLING_PERCENT) {
+        report_add_note(report, "Busy time leaves out the idle time between kernels: %s in A, %s in B.",
+                        format_duration(idle_ns[SIDE_A]).text, format_duration(idle_ns[SIDE_B]).text);
+    }
+}
+
 void heading_add_ratio_caution(struct report *report, const struct comparison *comparison,
                                const struct headline *headline, const struct split *split)
 {
@@ -189,21 +269,17 @@ void heading_add_ratio_caution(struct report *report, const struct comparison *c
     if (isnan(paired)) {
         return;
     }
-    double busy_ns[SIDE_COUNT];
-    for (uint32_t side = 0; side < SIDE_COUNT; side++) {
-        busy_ns[side] = (double)(split->whole_ns[side] - split->idle_ns[side] - split->compilation_ns[side]);
-    }
-    const double busy = ratio_of(busy_ns[SIDE_A], busy_ns[SIDE_B]);
+    const double busy = ratio_of(busy_time_of(&split->times[SIDE_A]), busy_time_of(&split->times[SIDE_B]));
     const bool partly_paired = fmin(percent_of(a->paired_ns, a->ns), percent_of(b->paired_ns, b->ns)) < 75;
-    if ((a->narrowed || b->narrowed) && headline->basis != HEADLINE_KERNEL_TIME) {
-        report_add_note(report, "The ratio is of all work. For the paired kernels that the filter leaves, it is %s.",
-                        format_quantity(paired, UNIT_RATIO).text);
-    } else if (headline->basis != HEADLINE_STEP_TIME && partly_paired) {
+    if (!headline_is_per_step(headline) && partly_paired) {
         report_add_note(report, "The two recordings hold different work. For the paired kernels alone, B ÷ A is %s.",
                         format_quantity(paired, UNIT_RATIO).text);
-    } else if (headline->basis == HEADLINE_STEP_TIME && split->of_device_time && fabs(log(busy)) > 0.1 &&
+    } else if (headline->basis == HEADLINE_STEP_TIME && 100 * fabs(log(busy)) > TELLING_PERCENT &&
                (busy > 1) != (headline->ratio > 1)) {
         report_add_note(report, "By device busy time B ÷ A is %s: %s's device is the faster, but idles more.",
                         format_quantity(busy, UNIT_RATIO).text, side_letter(busy < 1));
+    }
+    if (!headline_is_per_step(headline) && !headline_is_of_kernels(headline)) {
+        add_idle_caution(report, headline);
     }
 }

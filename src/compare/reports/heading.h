@@ -22,7 +22,7 @@ void heading_add_cautions(struct report *report, const struct comparison *compar
 /* Why a comparison has no rows at all. */
 extern const char heading_no_kernels[];
 
-/* A second ratio, where the first tells of the host alone, of more than the filter leaves, or of unlike work. */
+/* A second figure, where the first tells of the host alone, of the device alone, or of unlike work. */
 void heading_add_ratio_caution(struct report *report, const struct comparison *comparison,
                                const struct headline *headline, const struct split *split);
 

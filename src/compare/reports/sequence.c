@@ -323,6 +323,6 @@ struct report *compare_listing_report(struct arena *arena, const struct comparis
                                       const struct compare_options *options)
 {
     struct report *report = compare_sequence_report(arena, comparison, options);
-    differences_add_unpaired(report, differences_find(arena, comparison, NULL));
+    differences_add_unpaired(report, differences_find(arena, comparison, NULL, NULL));
     return report;
 }

@@ -1,20 +1,23 @@
-/* The whole difference in parts that add up to it. */
+/* The two figures of a comparison, each in parts that add up to it exactly. */
 #ifndef KERNAV_COMPARE_REPORTS_SPLIT_H
 #define KERNAV_COMPARE_REPORTS_SPLIT_H
 
+#include "compare/reports/headline.h"
 #include "compare/reports/named_totals.h"
 
 struct split {
-    struct named_totals parts; /* ranked */
-    bool of_device_time;       /* else, for want of a timeline, of kernel time */
-    bool of_paired_steps;      /* surplus steps are left out */
-    int64_t whole_ns[SIDE_COUNT];
-    int64_t idle_ns[SIDE_COUNT];
-    int64_t compilation_ns[SIDE_COUNT];
-    int64_t transfer_ns[SIDE_COUNT]; /* copies and fills that are no kernels */
+    struct named_totals parts;          /* ranked */
+    bool of_device_time;                /* else of kernel time, and the rest is 0 */
+    struct breakdown times[SIDE_COUNT]; /* its idle time leaves out compilation */
+    int64_t compilation_ns[SIDE_COUNT]; /* idle time in which the host compiled */
+    int64_t loading_ns[SIDE_COUNT];     /* the share of the idle time in which it loaded data */
 };
 
-struct split split_find(struct arena *arena, const struct comparison *comparison);
+struct split split_of_headline(struct arena *arena, const struct headline *headline);
+
+/* Each device's time from its first work to its last, summed, without the steps and devices that are in no pair.
+ * Without a timeline, it is kernel time. */
+struct split split_of_spans(struct arena *arena, const struct comparison *comparison);
 
 /* Kernel time by HLO category, ranked; empty unless both sides have HLO ops. Further steps and devices are left out. */
 struct named_totals split_by_category(struct arena *arena, const struct comparison *comparison);

@@ -56,7 +56,7 @@ static void every_command_has_help_and_every_format(struct arena *arena)
     assert_string_equal(RUN_PROGRAM(arena, "--version").output, "kernav 0.1.0\n");
     for (size_t id = 1; registry_command(id) != &export_command; id++) {
         const char *name = registry_command(id)->name;
-        const char *second = registry_command(id)->compare ? strchr(name, ' ') + 1 : NULL;
+        const char *second = strchr(name, ' ') ? strchr(name, ' ') + 1 : NULL;
         const char *first = second ? "compare" : name;
         assert_contains(RUN_PROGRAM(arena, "--help", first, second).output,
                         arena_format(arena, "Examples:\n  kernav %s ", name));
@@ -96,9 +96,11 @@ static void fail_above_sets_the_status_and_still_reports(struct arena *arena)
     assert_contains(slower.errors, "5.00%");
     assert_contains(slower.output, "gemm");
     assert_lacks(slower.errors, "unrelated");
-    assert_contains(
-        RUN_PROGRAM(arena, "compare", "analyze", "samples/xla/lstm-fused.xplane.pb", a, "--fail-above", "5").errors,
-        "seem unrelated");
+    const struct program_result unrelated =
+        RUN_PROGRAM(arena, "compare", "analyze", "samples/xla/lstm-fused.xplane.pb", a, "--fail-above", "5");
+    assert_int_equal(unrelated.status, 2);
+    assert_contains(unrelated.errors, "cannot judge, as the runs are unrelated");
+    assert_contains(unrelated.output, "CANNOT JUDGE");
 }
 
 static void each_side_has_its_own_range(struct arena *arena)

@@ -15,9 +15,9 @@ static const char *top_cause(struct arena *arena, const char *a, const char *b)
 
 static void the_ratio_goes_by_steps_else_by_busy_time(struct arena *arena)
 {
-    const struct report *stepped = analyze(arena, "| gemm:100 | gemm:200 | gemm:900", "| gemm:300 ~100");
+    const struct report *stepped = analyze(arena, "| gemm:900 | gemm:100 | gemm:300", "| gemm:300 ~100");
     assert_near(reports_scalar(stepped, "ratio"), 2, 0);
-    assert_string_equal(report_find_scalar(stepped, "ratio_basis").text, "median step time");
+    assert_string_equal(report_find_scalar(stepped, "ratio_basis").text, "step time");
     assert_string_equal(report_find_scalar(stepped, "verdict").text, "A is 2.00× as fast");
 
     const struct report *plain = analyze(arena, "gemm:400 ~9000 add", "gemm:150 add");
@@ -25,15 +25,17 @@ static void the_ratio_goes_by_steps_else_by_busy_time(struct arena *arena)
     assert_string_equal(report_find_scalar(plain, "ratio_basis").text, "device busy time");
 }
 
-static void the_parts_add_up_over_the_paired_steps(struct arena *arena)
+static void the_parts_are_those_of_a_step_that_sets_the_pace(struct arena *arena)
 {
     const struct report *report =
-        analyze(arena, "| gemm:500 nccl:200 add", "| gemm:300 ~400 nccl:250 add | gemm nccl add");
+        analyze(arena, "| gemm:500 nccl:200 add", "| gemm nccl add | gemm:300 ~400 nccl:250 add");
     const struct table *parts = report_find_table(report, "parts");
     assert_near(reports_number(parts, "gemm", "delta"), -200, 0);
     assert_near(reports_number(parts, "communication", "delta"), 50, 0);
     assert_near(reports_number(parts, "idle", "delta"), 400, 0);
     assert_near(reports_scalar(report, "parts_delta"), 250, 0);
+    assert_near(reports_number(report_find_table(report, "span_parts"), "gemm", "delta"), -400, 0);
+    assert_near(reports_scalar(report, "span_parts_delta"), -500, 0);
     assert_string_equal(comparing_cell(report_find_table(report, "causes"), 0, "cause").text, "host gaps");
     const struct table *rows = report_main_table(report);
     assert_string_equal(comparing_cell(rows, rows->row_count - 1, "name_b").text, "(further steps)");
@@ -81,12 +83,8 @@ static void a_ratio_that_could_mislead_has_a_note(struct arena *arena)
                     "By device busy time B ÷ A is 2.00×: A's device is the faster");
     assert_contains(reports_prose(arena, analyze(arena, "solve", "solve:200 solve:200 solve:200")),
                     "For the paired kernels alone, B ÷ A is 2.00×");
-    const struct question question = {.filter = "gemm"};
-    const struct comparison *comparison =
-        compare_scopes(arena, reports_scope(arena, comparing_trace(arena, "gemm add:900"), &question),
-                       reports_scope(arena, comparing_trace(arena, "gemm:300 add"), &question), METHOD_HYBRID);
-    assert_contains(reports_prose(arena, COMPARE_REPORT(arena, compare_analyze_report, comparison, 0)),
-                    "that the filter leaves, it is 3.00×");
+    assert_contains(reports_prose(arena, analyze(arena, "gemm add", "gemm ~900 add")),
+                    "Busy time leaves out the idle time between kernels: 0 ns in A, 900 ns in B");
 }
 
 static void noise_is_told_from_a_change(struct arena *arena)
@@ -151,23 +149,15 @@ static void fusions_are_summed_and_thresholded(struct arena *arena)
     assert_near(reports_scalar(report, "saved"), 200, 0);
 }
 
-static const char *repeated(struct arena *arena, const char *script, size_t count)
-{
-    struct buffer text = {.arena = arena};
-    for (size_t i = 0; i < count; i++) {
-        buffer_format(&text, "%s ", script);
-    }
-    return buffer_text(&text);
-}
-
 static void layers_fold_inside_steps(struct arena *arena)
 {
-    const char *a =
-        repeated(arena, arena_format(arena, "| embedding %s", repeated(arena, "gemm add mul flash_fwd", 24)), 3);
-    const char *b = repeated(
-        arena,
-        arena_format(arena, "| embedding %s", repeated(arena, "gemm:110 triton_poi_fused_add_mul_0:50 flash_fwd", 24)),
-        3);
+    const char *a = comparing_repeat(
+        arena, arena_format(arena, "| embedding %s", comparing_repeat(arena, "gemm add mul flash_fwd", 24)), 3);
+    const char *b =
+        comparing_repeat(arena,
+                         arena_format(arena, "| embedding %s",
+                                      comparing_repeat(arena, "gemm:110 triton_poi_fused_add_mul_0:50 flash_fwd", 24)),
+                         3);
     const struct table *table = COMPARE_TABLE(arena, compare_sequence_report, comparing_scripts(arena, a, b), 0);
     static const char *const lines[][3] = {{"step × 3", "", ""},           {"embedding", "=", "embedding"},
                                            {"layer × 24", "", ""},         {"gemm", "=", "gemm"},
@@ -234,7 +224,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(the_ratio_goes_by_steps_else_by_busy_time),
-        TEST(the_parts_add_up_over_the_paired_steps),
+        TEST(the_parts_are_those_of_a_step_that_sets_the_pace),
         TEST(each_difference_has_its_cause),
         TEST(evidence_points_the_way_of_its_cause),
         TEST(further_devices_are_no_slowdown),

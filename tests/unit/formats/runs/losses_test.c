@@ -232,8 +232,8 @@ static void a_gate_does_not_judge_what_was_lost_in_part(struct arena *arena)
         const struct program_result result = program_run(arena, &(struct program_setup){0}, arguments);
         assert_int_equal(result.status, pairs[i][2] ? 2 : 0);
         if (pairs[i][2]) {
-            assert_contains(result.errors,
-                            arena_format(arena, "%s%s) was lost in part: %s/rank1.json", pairs[i][2], part, part));
+            assert_contains(result.errors, arena_format(arena, "%s%s", pairs[i][2], part));
+            assert_contains(result.errors, arena_format(arena, "was lost in part: %s/rank1.json", part));
         }
     }
 }
