@@ -236,6 +236,7 @@ struct table path_table(struct arena *arena, const struct scope *scope, const st
         TABLE_OF(path_columns, rows, path->row_count),
         .context = scope,
         .sorted_by = "-on_path",
+        .length_column = "on_path",
         .empty_reason = path->step_ns == 0 ? "Nothing is left that takes time." : path_empty_reason(scope),
         .look = row_look,
         .place = row_place,
