@@ -22,7 +22,7 @@ struct gate {
     const char *basis;  /* "step time"; this and the rest are unknown when it could not judge */
     int64_t values[2];  /* nanoseconds or bytes */
     double change_percent;
-    double noise_percent; /* of the ratio; NAN where the steps do not show it */
+    double noise_percent; /* of the change; NAN where the steps do not show it */
 };
 
 /* The result borrows nothing from the comparison. */

@@ -211,9 +211,7 @@ void run_table_set(struct run_table *table, size_t run, const struct comparison 
     if (headline.outcome == OUTCOME_SLOWER || headline.outcome == OUTCOME_FASTER) {
         row->remark = largest_change(table->arena, scratch, &headline);
     } else if (headline.outcome == OUTCOME_UNCLEAR && !headline.obstacle) {
-        row->remark = isnan(headline.noise_percent)
-                          ? "too few steps"
-                          : arena_format(table->arena, "noise ±%s", format_percent(headline.noise_percent).text);
+        row->remark = headline_noise_in_words(table->arena, &headline);
     }
     if (!comparison->unrelated && headline_is_per_step(&headline) == table->per_step) {
         set_kernels(scratch, table, run, comparison, &headline);

@@ -64,6 +64,9 @@ void heading_add_headline(struct report *report, const struct comparison *compar
                                                [OUTCOME_UNCLEAR] = "unclear"};
         buffer_format(&line, "B ÷ A %s: %s", format_quantity(headline->ratio, UNIT_RATIO).text,
                       outcomes[headline->outcome]);
+        if (headline->outcome == OUTCOME_UNCLEAR && !headline->obstacle) {
+            buffer_format(&line, ", %s", headline_noise_in_words(report->arena, headline));
+        }
     }
     report_add_note(report, "%s", buffer_text(&line))->audience = FOR_PEOPLE;
 }
@@ -172,6 +175,12 @@ static const char *kinds_in_words(struct arena *arena, const struct weighted_ste
 static void add_mix_cautions(struct report *report, const struct headline *headline)
 {
     const struct step_mix *mix = &headline->mix;
+    const int64_t outliers[] = {mix->sides[SIDE_A].steps->outlier_count, mix->sides[SIDE_B].steps->outlier_count};
+    if (outliers[SIDE_A] != outliers[SIDE_B]) {
+        report_add_note(report, "Outliers are left out: %s in A, %s in B.",
+                        reporting_counted(report->arena, outliers[SIDE_A], "step"),
+                        format_count(outliers[SIDE_B]).text);
+    }
     if (mix->match == MIX_UNLIKE) {
         report_add_note(report, "The steps are of different kinds: %s in A, %s in B.",
                         kinds_in_words(report->arena, &mix->sides[SIDE_A], true),

@@ -19,13 +19,13 @@ const char *headline_basis_name(const struct headline *headline)
     case HEADLINE_STEP_TIME:
         return "step time";
     case HEADLINE_KERNELS_PER_STEP:
-        return headline->filtered ? "the filtered kernels' time per step" : "kernel time per step";
+        return headline->filtered ? "filtered kernel time per step" : "kernel time per step";
     case HEADLINE_BUSY_TIME:
         return "device busy time";
     case HEADLINE_BUSIEST_DEVICE:
         return "the busiest device's busy time";
     default:
-        return headline->filtered ? "the filtered kernels' time" : "kernel time";
+        return headline->filtered ? "filtered kernel time" : "kernel time";
     }
 }
 
@@ -134,9 +134,9 @@ static void measure_per_step(struct arena *arena, struct headline *headline, boo
         sides[side].step_ns = step_mix_mean(mixed, times);
         times = of_kernels ? kernel_times_of(scratch, &sides[side], steps) : times;
         sides[side].ns = step_mix_mean(mixed, times);
-        noise[side] = step_mix_noise_percent(scratch, mixed, times);
+        noise[side] = step_mix_noise_percent(scratch, mixed, times) * (double)sides[side].ns;
     }
-    headline->noise_percent = hypot(noise[SIDE_A], noise[SIDE_B]);
+    headline->noise_percent = hypot(noise[SIDE_A], noise[SIDE_B]) / (double)sides[SIDE_A].ns;
     arena_destroy(scratch);
 }
 
@@ -225,9 +225,10 @@ static struct headline measure(struct arena *arena, const struct side *const sid
 
 static enum outcome outcome_of(const struct headline *headline)
 {
-    /* By the larger over the smaller, so that swapping the sides mirrors the outcome. */
+    /* Both are shares of the smaller figure, so that swapping the sides mirrors the outcome. */
     const double change = 100 * (fmax(headline->ratio, 1 / headline->ratio) - 1);
-    const double noise = isnan(headline->noise_percent) ? ASSUMED_NOISE_PERCENT : headline->noise_percent;
+    const double noise =
+        isnan(headline->noise_percent) ? ASSUMED_NOISE_PERCENT : headline->noise_percent / fmin(1, headline->ratio);
     if (change > fmax(noise, LEAST_CHANGE_PERCENT)) {
         return headline->ratio > 1 ? OUTCOME_SLOWER : OUTCOME_FASTER;
     }
@@ -302,6 +303,13 @@ const double *headline_run_times(struct arena *arena, const struct comparison *c
     return times;
 }
 
+const char *headline_noise_in_words(struct arena *arena, const struct headline *headline)
+{
+    return isnan(headline->noise_percent)
+               ? "too few steps"
+               : arena_format(arena, "noise ±%s", format_percent(headline->noise_percent).text);
+}
+
 const char *headline_verdict(struct arena *arena, const struct headline *headline)
 {
     if (headline->outcome == OUTCOME_UNRELATED) {
@@ -317,8 +325,6 @@ const char *headline_verdict(struct arena *arena, const struct headline *headlin
         return arena_format(arena, "%s is %s as fast", side_letter(headline->ratio < 1),
                             format_quantity(fmax(headline->ratio, 1 / headline->ratio), UNIT_RATIO).text);
     }
-    return headline->obstacle               ? "unclear"
-           : isnan(headline->noise_percent) ? "unclear without more steps"
-                                            : arena_format(arena, "unclear, as the steps' noise is ±%s",
-                                                           format_percent(headline->noise_percent).text);
+    return headline->obstacle ? "unclear"
+                              : arena_format(arena, "unclear, %s", headline_noise_in_words(arena, headline));
 }

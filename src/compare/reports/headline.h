@@ -30,7 +30,7 @@ struct headline {
     struct headline_side sides[SIDE_COUNT];
     struct step_mix mix;  /* zeroed unless per step */
     double ratio;         /* B ÷ A; NAN when a side has no time */
-    double noise_percent; /* of the ratio; NAN when the steps are too few to tell */
+    double noise_percent; /* of the difference, as a share of A; NAN when the steps are too few to tell */
     enum outcome outcome;
     const char *obstacle; /* why the ratio cannot be judged; or NULL */
 };
@@ -70,6 +70,9 @@ const char *headline_basis_name(const struct headline *headline);
 
 /* "slower" */
 const char *outcome_name(enum outcome outcome);
+
+/* "noise ±9.10%", or "too few steps" */
+const char *headline_noise_in_words(struct arena *arena, const struct headline *headline);
 
 /* "A is 1.28× as fast" */
 const char *headline_verdict(struct arena *arena, const struct headline *headline);

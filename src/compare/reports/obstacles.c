@@ -9,6 +9,8 @@ enum {
     FEWEST_TELLING_OUTLIERS = 3,
     /* Two recordings of one program seldom start and stop at the same kernel. */
     LEAST_LACKING_PERCENT = 10,
+    /* A first step has no wait before it. Up to this share of a step, that stays within a usual limit. */
+    MOST_UNSEEN_PERCENT = 5,
 };
 
 /* The two sides, and the one that is being checked. */
@@ -181,16 +183,48 @@ static const char *no_figure(struct arena *arena, const struct headline *headlin
                         headline_is_per_step(headline) ? "'s steps" : "");
 }
 
-/* Whoever picks two steps of one trace means those, whatever their kinds. */
-static const char *unlike_steps(const struct headline *headline)
+/* The share of the step time in which the device waits between two steps. NAN when only first steps set the pace. */
+static double between_steps_percent(const struct weighted_steps *mixed, int64_t step_ns)
+{
+    double ns = NAN;
+    for (size_t i = 0; i < mixed->steps->list.count; i++) {
+        const struct step_time *time = &mixed->steps->list.items[i];
+        if (time->sets_pace && !time->window->first) {
+            const int64_t between_ns = time->window->between_ns;
+            ns = fmax(ns, 0) + step_weight(mixed, time) *
+                                   (double)(time->share_count ? min_i64(between_ns, time->parts.idle_ns) : between_ns);
+        }
+    }
+    return 100 * ns / (double)step_ns;
+}
+
+static const char *lone_step(struct arena *arena, const struct headline *headline)
+{
+    const double percents[] = {between_steps_percent(&headline->mix.sides[SIDE_A], headline->sides[SIDE_A].ns),
+                               between_steps_percent(&headline->mix.sides[SIDE_B], headline->sides[SIDE_B].ns)};
+    for (uint32_t side = 0; side < SIDE_COUNT; side++) {
+        if (isnan(percents[side]) && percents[!side] > MOST_UNSEEN_PERCENT) {
+            return arena_format(arena, "%s has only a first step, and %s of %s's step time passes between steps",
+                                side_letter(side), format_percent(percents[!side]).text, side_letter(!side));
+        }
+    }
+    return NULL;
+}
+
+/* Whoever picks two steps of one trace means those, however unlike they are. */
+static const char *unlike_steps(struct arena *arena, const struct headline *headline)
 {
     if (headline->mix.match == MIX_SCANT) {
         return "most of each run's time is in kinds of step that the other lacks";
     }
     const struct scope *a = headline->sides[SIDE_A].scope;
     const struct scope *b = headline->sides[SIDE_B].scope;
-    const bool picked = a->trace == b->trace && a->steps && b->steps;
-    return headline->mix.match == MIX_UNLIKE && !picked ? "the runs have no kind of step in common" : NULL;
+    if (a->trace == b->trace && a->steps && b->steps) {
+        return NULL;
+    }
+    return headline->mix.match == MIX_UNLIKE       ? "the runs have no kind of step in common"
+           : headline->basis == HEADLINE_STEP_TIME ? lone_step(arena, headline)
+                                                   : NULL;
 }
 
 const char *obstacle_to_time(struct arena *arena, const struct comparison *comparison, const struct headline *headline)
@@ -203,10 +237,10 @@ const char *obstacle_to_time(struct arena *arena, const struct comparison *compa
     const char *obstacle = first_obstacle(arena, scopes, of_files);
     obstacle = obstacle ? obstacle : unrelated_runs(arena, comparison);
     obstacle = obstacle ? obstacle : first_obstacle(arena, scopes, of_contents);
-    if (!obstacle && headline_is_of_kernels(headline)) {
+    if (!obstacle && headline->basis != HEADLINE_STEP_TIME) {
         obstacle = first_obstacle(arena, scopes, of_kernels);
     }
-    return obstacle ? obstacle : isnan(headline->ratio) ? no_figure(arena, headline) : unlike_steps(headline);
+    return obstacle ? obstacle : isnan(headline->ratio) ? no_figure(arena, headline) : unlike_steps(arena, headline);
 }
 
 struct memory_peaks memory_peaks_of(const struct comparison *comparison)

@@ -109,7 +109,7 @@ static void check_parts(const struct pair *pair)
         for (size_t row = 0; row < parts->row_count; row++) {
             assert_true(simulation_integer(parts, letters[side], row) >= 0);
         }
-        if (has_basis(pair->report, "kernels' time per step")) {
+        if (has_basis(pair->report, "kernel time per step")) {
             assert_near(sum_of(rows, side ? "b_step" : "a_step"), whole, 2);
         }
     }

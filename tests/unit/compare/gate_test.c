@@ -65,6 +65,25 @@ static void a_run_that_stopped_early_does_not_pass_for_a_faster_one(struct arena
     assert_unjudged(JUDGE("| gemm add | gemm add", "gemm add"), "A has steps and B has none");
 }
 
+static struct sketch loop_that_loads(struct arena *arena, int64_t step_count, int64_t loading_ns)
+{
+    struct sketch sketch = sketch_start(arena);
+    for (int64_t step = 0; step < step_count; step++) {
+        const int64_t start = step * (1000 + loading_ns);
+        sketch_step(&sketch, step, start, 1000);
+        sketch_launch(&sketch, "gemm", start, start, 1000);
+    }
+    return sketch;
+}
+
+static void a_lone_step_is_not_judged_against_a_loop_that_waits_between_steps(struct arena *arena)
+{
+    assert_unjudged(judge(arena, &on_time, loop_that_loads(arena, 5, 3000), loop_that_loads(arena, 1, 9000)),
+                    "B has only a first step, and 75.0% of A's step time passes between steps");
+    assert_int_equal(judge(arena, &on_time, loop_that_loads(arena, 5, 20), loop_that_loads(arena, 1, 20)).result,
+                     GATE_PASSED);
+}
+
 static void steps_that_stall_again_and_again_do_not_pass_as_outliers(struct arena *arena)
 {
     struct buffer once = {.arena = arena};
@@ -92,6 +111,7 @@ static void what_a_reader_missed_stops_the_gates_that_it_concerns(struct arena *
     assert_unjudged(judge(arena, &on_time, SKETCH(run), warned(SKETCH(run), WARNING_CUT_SHORT)), "lost in part");
     assert_unjudged(judge(arena, &on_time, SKETCH(run), warned(SKETCH(run), WARNING_STEP_NOT_FOUND)), "--step");
     assert_unjudged(judge(arena, &filtered, SKETCH(run), warned(SKETCH(run), WARNING_WHOLE_GRAPHS)), "lost in part");
+    assert_unjudged(judge(arena, &on_time, SKETCH("gemm"), warned(SKETCH("gemm"), WARNING_WHOLE_GRAPHS)), "lost");
     assert_int_equal(judge(arena, &on_time, SKETCH(run), warned(SKETCH(run), WARNING_WHOLE_GRAPHS)).result,
                      GATE_PASSED);
 }
@@ -137,6 +157,7 @@ int main(void)
         TEST(a_gate_with_a_filter_judges_those_kernels),
         TEST(serialized_kernels_are_judged_only_against_their_like_and_without_the_gaps),
         TEST(a_run_that_stopped_early_does_not_pass_for_a_faster_one),
+        TEST(a_lone_step_is_not_judged_against_a_loop_that_waits_between_steps),
         TEST(steps_that_stall_again_and_again_do_not_pass_as_outliers),
         TEST(what_a_reader_missed_stops_the_gates_that_it_concerns),
         TEST(the_memory_gate_judges_only_peaks_of_one_sort),

@@ -85,11 +85,15 @@ static void the_outcome_respects_the_noise(struct arena *arena)
     const char *noisy = "| gemm | gemm:975 | gemm:1125 | gemm:975 | gemm:1125";
     const struct report *report = ANALYZE(steady, noisy, 0);
     assert_figures(report, 1000, 1050, "unclear");
-    assert_near(reports_scalar(report, "noise"), 13.1, 0.2);
+    assert_near(reports_scalar(report, "noise"), 13.8, 0.2);
+    assert_text(ANALYZE(steady, "| gemm | gemm:1000 | gemm:10000", 0), "outcome", "unclear");
+    report = ANALYZE(steady, arena_format(arena, "%s | gemm:10000", steady), 0);
+    assert_figures(report, 1000, 1000, "same");
+    assert_contains(reports_prose(arena, report), "Outliers are left out: 0 steps in A, 1 in B");
     assert_text(ANALYZE(noisy, noisy, 0), "outcome", "same");
 
     assert_text(ANALYZE("| gemm:1000", "| gemm:1010", 0), "outcome", "same");
-    assert_text(ANALYZE("| gemm:1000", "| gemm:1025", 0), "verdict", "unclear without more steps");
+    assert_text(ANALYZE("| gemm:1000", "| gemm:1025", 0), "verdict", "unclear, too few steps");
     assert_text(ANALYZE("| gemm:1000", "| gemm:1040", 0), "outcome", "slower");
 }
 
@@ -106,14 +110,14 @@ static void a_filter_on_kernels_compares_their_time_per_step(struct arena *arena
     const char *b = REPEAT("| gemm:500 ~50 softmax:300", 7);
     const struct report *report = ANALYZE(a, b, .filter = "softmax");
     assert_figures(report, 100, 300, "slower");
-    assert_text(report, "ratio_basis", "the filtered kernels' time per step");
+    assert_text(report, "ratio_basis", "filtered kernel time per step");
     assert_near(reports_scalar(report, "b_step_time"), 850, 0);
     assert_figures(ANALYZE(a, b, .filter = "dur>0"), 1000, 800, "faster");
     assert_figures(ANALYZE(a, b, .filter = "step=2 device=0"), 1000, 850, "faster");
 
     report = ANALYZE("tune:50 | gemm | gemm", "tune:150 | gemm | gemm", .filter = "tune");
     assert_figures(report, 50, 150, "slower");
-    assert_text(report, "ratio_basis", "the filtered kernels' time");
+    assert_text(report, "ratio_basis", "filtered kernel time");
 }
 
 static void one_device_of_several_is_compared_by_its_kernels(struct arena *arena)
