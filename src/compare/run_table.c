@@ -1,4 +1,5 @@
 #include "base/job.h"
+#include "base/path.h"
 #include "compare/align/signatures.h"
 #include "compare/reports/obstacles.h"
 #include "compare/reports/runs.h"
@@ -19,17 +20,13 @@ static size_t shared_folders(const char *const *paths, size_t count)
     return shared;
 }
 
-static const char *file_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash && slash[1] ? slash + 1 : path;
-}
-
 static bool file_names_differ(struct arena *scratch, const char *const *paths, size_t count)
 {
     struct map seen = {.arena = scratch};
     for (size_t i = 0; i < count; i++) {
-        map_put(&seen, key_of(bytes_of(file_name(paths[i]))), 0);
+        if (*path_base_name(paths[i])) {
+            map_put(&seen, key_of(bytes_of(path_base_name(paths[i]))), 0);
+        }
     }
     return seen.count == count;
 }
@@ -100,7 +97,7 @@ struct run_table *run_table_create(struct arena *arena, const struct scope *base
     const size_t shared = shared_folders(paths, count);
     const bool by_file = file_names_differ(arena, paths, count);
     for (size_t i = 0; i < count; i++) {
-        table->runs[i] = blank_row(i, by_file ? file_name(paths[i] + shared) : paths[i] + shared, paths[i]);
+        table->runs[i] = blank_row(i, by_file ? path_base_name(paths[i]) : paths[i] + shared, paths[i]);
     }
     set_base(table, base);
     return table;

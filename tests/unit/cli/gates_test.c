@@ -72,6 +72,16 @@ static void a_job_that_lacks_ranks_is_judged_only_when_they_are_chosen(struct ar
     assert_int_equal(RUN_PROGRAM(arena, "compare", "analyze", whole, job_of(arena, 2, 2), "--fail-above=5").status, 0);
 }
 
+static void a_device_of_a_job_is_judged_by_the_steps_of_its_rank(struct arena *arena)
+{
+    const char *even = job_of(arena, 2, 2);
+    const char *uneven = job_of(arena, 1, 2);
+    run_files_write_rank(arena, uneven, "rank1.json",
+                         (struct synthetic_rank){1, 2, .extra_step_us = 5000, .device = 1});
+    assert_int_equal(RUN_PROGRAM(arena, "compare", "analyze", even, uneven, "--fail-above=5:device=0").status, 0);
+    assert_int_equal(RUN_PROGRAM(arena, "compare", "analyze", even, uneven, "--fail-above=5:device=1").status, 1);
+}
+
 static void a_run_that_is_unreadable_or_unrelated_does_not_stop_the_others(struct arena *arena)
 {
     const char *directory = harness_directory(arena);
@@ -118,6 +128,7 @@ int main(void)
         TEST(the_worst_gate_decides_and_the_report_is_still_written),
         TEST(a_gate_that_would_judge_something_else_is_refused),
         TEST(a_job_that_lacks_ranks_is_judged_only_when_they_are_chosen),
+        TEST(a_device_of_a_job_is_judged_by_the_steps_of_its_rank),
         TEST(a_run_that_is_unreadable_or_unrelated_does_not_stop_the_others),
         TEST(ten_runs_fit_80_columns_and_the_memory_of_two),
     };

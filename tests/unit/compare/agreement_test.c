@@ -1,4 +1,6 @@
 /* On random synthetic loops, servers and jobs, every pane that shows a figure shows the same one. */
+#include "base/map.h"
+#include "compare/keys.h"
 #include "tests/support/comparing.h"
 #include "tests/support/simulation.h"
 
@@ -70,6 +72,7 @@ struct pair {
 
 static void for_random_pairs(struct arena *parent, void (*check)(const struct pair *pair))
 {
+    struct map bases = {.arena = parent};
     for (uint64_t seed = 1; seed <= SEEDS; seed++) {
         uint64_t state = seed;
         struct pair pair = {arena_create(parent), (enum program)(seed % PROGRAM_COUNT), random_question(&state)};
@@ -81,8 +84,10 @@ static void for_random_pairs(struct arena *parent, void (*check)(const struct pa
         pair.comparison = compare_scopes(pair.arena, scopes[0], scopes[1], METHOD_HYBRID);
         pair.report = COMPARE_REPORT(pair.arena, compare_analyze_report, pair.comparison, 0);
         check(&pair);
+        map_put(&bases, key_of(bytes_of(report_find_scalar(pair.report, "ratio_basis").text)), 0);
         arena_destroy(pair.arena);
     }
+    assert_true(bases.count >= 4); /* per step or not, with a filter or without */
 }
 
 static const char *const letters[] = {"a", "b"};
