@@ -15,13 +15,14 @@ $(SUPPORT_LIBRARY): $(patsubst %.c,$(BUILD)/objects/%.o,$(wildcard tests/support
 # Each tests/shared/NAME_check.c is the same for real traces, which lie in ../shared and not in the project.
 CHECK_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/shared/*_check.c))
 
-CLAIMS := opening
+CLAIMS := opening steps
 
 .PHONY: check-shared
 check-shared: $(PROGRAM) $(CHECK_PROGRAMS)
 	../shared/tools/check-corpus $(PROGRAM)
 	../shared/tools/check-files $(PROGRAM)
 	../shared/tools/check-claims $(PROGRAM) $(CLAIMS)
+	for seed in 1 2 3; do ../shared/tools/check-what-if $(PROGRAM) --seed $$seed || exit 1; done
 	../shared/tools/check-alignment $(PROGRAM)
 	@KERNAV=$(PROGRAM) tests/run $(CHECK_PROGRAMS)
 
