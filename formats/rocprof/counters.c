@@ -1,5 +1,7 @@
 #include "formats/rocprof/counters.h"
 
+#include "formats/gpu/figures.h"
+
 #include <stdio.h>
 
 enum { WAVE_THREADS = 64, SIMDS_PER_CORE = 4, CYCLES_PER_COUNT = 4, FLOPS_PER_MATRIX_COUNT = 512, KIB = 1024 };
@@ -22,16 +24,6 @@ static double count_of(const struct sample *sample, const char *prefix, const ch
     return count(sample, name);
 }
 
-static double first_known(double preferred, double other)
-{
-    return isnan(preferred) ? other : preferred;
-}
-
-static double ratio(double part, double whole)
-{
-    return whole > 0 ? part / whole : (double)NAN;
-}
-
 /* The formulas for raw counters hold for the Instinct line; Radeon GPUs count differently. */
 static bool is_instinct(const struct sample *sample)
 {
@@ -48,20 +40,20 @@ static double core_cycles(const struct sample *sample)
 
 static double vector_percent(const struct sample *sample)
 {
-    return first_known(100 * ratio(count(sample, "SQ_ACTIVE_INST_VALU"), core_cycles(sample)),
+    return first_known(100 * known_ratio(count(sample, "SQ_ACTIVE_INST_VALU"), core_cycles(sample)),
                        count(sample, "VALUBusy"));
 }
 
 static double matrix_percent(const struct sample *sample)
 {
-    return first_known(100 * ratio(count(sample, "SQ_VALU_MFMA_BUSY_CYCLES"), SIMDS_PER_CORE * core_cycles(sample)),
+    return first_known(100 * known_ratio(count(sample, "SQ_VALU_MFMA_BUSY_CYCLES"), SIMDS_PER_CORE * core_cycles(sample)),
                        count(sample, "MfmaUtil"));
 }
 
 static double occupancy_percent(const struct sample *sample)
 {
-    const double waves = ratio(CYCLES_PER_COUNT * count(sample, "SQ_WAVE_CYCLES"), core_cycles(sample));
-    return first_known(count(sample, "OccupancyPercent"), 100 * ratio(waves, (double)sample->gpu->waves_per_core));
+    const double waves = known_ratio(CYCLES_PER_COUNT * count(sample, "SQ_WAVE_CYCLES"), core_cycles(sample));
+    return first_known(count(sample, "OccupancyPercent"), 100 * known_ratio(waves, (double)sample->gpu->waves_per_core));
 }
 
 struct counted_flops {
@@ -134,7 +126,7 @@ static double written_bytes(const struct sample *sample)
 
 static double dram_percent(const struct sample *sample)
 {
-    return 100 * ratio(read_bytes(sample) + written_bytes(sample),
+    return 100 * known_ratio(read_bytes(sample) + written_bytes(sample),
                        sample->duration * 1e-9 * sample->gpu->peak_bytes_per_second);
 }
 
@@ -142,7 +134,7 @@ static double dram_percent(const struct sample *sample)
 static double l1_percent(const struct sample *sample)
 {
     const double cycles = sample->duration * 1e-3 * sample->gpu->clock_mhz * (double)sample->gpu->cores;
-    return is_instinct(sample) ? 100 * ratio(count(sample, "TCP_TOTAL_CACHE_ACCESSES_sum"), cycles) : (double)NAN;
+    return is_instinct(sample) ? 100 * known_ratio(count(sample, "TCP_TOTAL_CACHE_ACCESSES_sum"), cycles) : (double)NAN;
 }
 
 void rocprof_counters_fill_detail(const struct work_args *counters, const struct rocprof_gpu *gpu, double duration,
@@ -163,25 +155,41 @@ void rocprof_counters_fill_detail(const struct work_args *counters, const struct
     measurements_fill_detail(&measurements, detail);
 }
 
+/* Every request that the L1 caches pass on to L2 is a miss. */
+static double l1_hit_percent(const struct sample *sample)
+{
+    static const char *const kinds[] = {"READ_REQ_sum", "WRITE_REQ_sum", "ATOMIC_WITH_RET_REQ_sum",
+                                           "ATOMIC_WITHOUT_RET_REQ_sum"};
+    double misses = 0;
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        misses += count_of(sample, "TCP_TCC_", kinds[i]);
+    }
+    return 100 - 100 * known_ratio(misses, count(sample, "TCP_TOTAL_CACHE_ACCESSES_sum"));
+}
+
 void rocprof_counters_add_metrics(const struct work_args *counters, const struct rocprof_gpu *gpu, double duration,
                                   struct builder *builder, slice_id slice)
 {
     const struct sample sample = {counters, gpu, duration};
     const double hits = count(&sample, "TCC_HIT_sum");
     const double vector_cycles = count(&sample, "SQ_ACTIVE_INST_VALU");
-    const struct {
-        const char *column;
-        double value;
-    } metrics[] = {
-        {"vector_percent", 100 * ratio(vector_cycles, core_cycles(&sample))},
-        {"tensor_percent", matrix_percent(&sample)},
-        {"scalar_percent", 100 * ratio(count(&sample, "SQ_ACTIVE_INST_SCA"), core_cycles(&sample))},
-        {"dram_percent", dram_percent(&sample)},
-        {"l1_percent", l1_percent(&sample)},
-        {"l2_hit_percent", 100 * ratio(hits, hits + count(&sample, "TCC_MISS_sum"))},
-        {"active_threads", ratio(count(&sample, "SQ_THREAD_CYCLES_VALU"), vector_cycles)},
-    };
-    for (size_t i = 0; i < COUNT_OF(metrics); i++) {
-        launch_add_known_metric(builder, slice, metrics[i].column, metrics[i].value);
-    }
+    struct figures figures = figures_unknown();
+    double *of = figures.of;
+    of[FIGURE_PROFILER] = PROFILER_ROCPROF;
+    of[FIGURE_VECTOR] = vector_percent(&sample);
+    of[FIGURE_TENSOR] = matrix_percent(&sample);
+    of[FIGURE_SCALAR] = first_known(100 * known_ratio(count(&sample, "SQ_ACTIVE_INST_SCA"), core_cycles(&sample)),
+                                    count(&sample, "SALUBusy"));
+    of[FIGURE_DRAM] = dram_percent(&sample);
+    of[FIGURE_L1] = l1_percent(&sample);
+    of[FIGURE_L1_HIT] = l1_hit_percent(&sample);
+    of[FIGURE_L2_HIT] =
+        first_known(100 * known_ratio(hits, hits + count(&sample, "TCC_MISS_sum")), count(&sample, "L2CacheHit"));
+    of[FIGURE_ACTIVE_THREADS] = known_ratio(count(&sample, "SQ_THREAD_CYCLES_VALU"), vector_cycles);
+    of[FIGURE_ACTIVE_LANES] = first_known(count(&sample, "VALUUtilization"),
+                                          is_instinct(&sample) ? 100 * of[FIGURE_ACTIVE_THREADS] / WAVE_THREADS : (double)NAN);
+    of[FIGURE_INSTRUCTIONS] = count(&sample, "SQ_INSTS");
+    of[FIGURE_BANK_CONFLICTS] = count(&sample, "SQ_LDS_BANK_CONFLICT");
+    of[FIGURE_CONFLICTED_PASSES] = 100 * known_ratio(of[FIGURE_BANK_CONFLICTS], count(&sample, "SQ_LDS_IDX_ACTIVE"));
+    figures_add(builder, slice, &figures);
 }

@@ -24,6 +24,7 @@
     ROW(DAMAGED_JSON, "damaged_json", true, "An event is not valid JSON. Reading goes on at the next one", "Copy or record it again") \
     ROW(DAMAGED_MODULE, "damaged_module", false, "An HLO module is damaged, so its ops are not described", "Dump or record it again") \
     ROW(DAMAGED_PACKET, "damaged_packet", true, "A Perfetto packet is damaged, and is left out", "Copy or record it again") \
+    ROW(DAMAGED_SECTION, "damaged_section", false, "A metric, a rule, some samples or the GPU code in a counter report is damaged. Only that part is left out", "Copy or record it again") \
     ROW(DESTROYED_TIMES, "destroyed_times", true, "A spreadsheet has rounded the timestamps so far that they say nothing", "Open the file as the profiler wrote it") \
     ROW(EARLIER_RUNS, "earlier_runs", false, "The directory holds earlier recordings too. The newest was opened", "Name an earlier one to open it") \
     ROW(EMPTY_SELECTION, "empty_selection", false, "The filter or the range selects no step, rank, device or time of the trace", "kernav steps and kernav ranks list the numbers") \

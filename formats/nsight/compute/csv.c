@@ -1,11 +1,13 @@
+#include "base/ascii.h"
 #include "base/job.h"
 #include "base/tokens.h"
 #include "base/vector.h"
 #include "formats/gpu/damage.h"
+#include "formats/nsight/compute/figures.h"
 #include "formats/nsight/compute/profile.h"
 #include "formats/nsight/compute/report.h"
 
-enum field { ID, KERNEL, STREAM, BLOCK, GRID, DEVICE, METRIC, METRIC_UNIT, METRIC_VALUE, UNUSED };
+enum field { ID, KERNEL, STREAM, BLOCK, GRID, DEVICE, METRIC, METRIC_UNIT, METRIC_VALUE, RULE, RULE_TYPE, RULE_MESSAGE, SPEEDUP_TYPE, SPEEDUP, INVOCATIONS, MINIMUM, MAXIMUM, PROCESS, UNUSED, };
 
 static const struct csv_name names[] = {
     {"ID", ID},
@@ -17,7 +19,17 @@ static const struct csv_name names[] = {
     {"Metric Name", METRIC},
     {"Metric Unit", METRIC_UNIT},
     {"Metric Value", METRIC_VALUE},
-    {"Process ID", UNUSED},
+    {"Average", METRIC_VALUE},
+    {"Device Id", DEVICE},
+    {"Rule Name", RULE},
+    {"Rule Type", RULE_TYPE},
+    {"Rule Description", RULE_MESSAGE},
+    {"Estimated Speedup Type", SPEEDUP_TYPE},
+    {"Estimated Speedup", SPEEDUP},
+    {"Invocations", INVOCATIONS},
+    {"Minimum", MINIMUM},
+    {"Maximum", MAXIMUM},
+    {"Process ID", PROCESS},
     {"Process Name", UNUSED},
     {"Host Name", UNUSED},
     {"Kernel Time", UNUSED},
@@ -31,14 +43,39 @@ static const struct {
     const char *metric;
 } labels[] = {
     {"Duration", false, "gpu__time_duration.sum"},
-    {"Compute (SM) Throughput", true, "sm__throughput.avg.pct_of_peak_sustained_elapsed"},
-    {"Compute (SM) [%]", true, "sm__throughput.avg.pct_of_peak_sustained_elapsed"},
-    {"SM [%]", true, "sm__throughput.avg.pct_of_peak_sustained_elapsed"},
-    {"Memory Throughput", true, "gpu__compute_memory_throughput.avg.pct_of_peak_sustained_elapsed"},
-    {"Memory [%]", true, "gpu__compute_memory_throughput.avg.pct_of_peak_sustained_elapsed"},
+    {"Compute (SM) Throughput", true, "sm__throughput" OF_ELAPSED},
+    {"Compute (SM) [%]", true, "sm__throughput" OF_ELAPSED},
+    {"SM [%]", true, "sm__throughput" OF_ELAPSED},
+    {"Memory Throughput", true, "gpu__compute_memory_throughput" OF_ELAPSED},
+    {"Memory [%]", true, "gpu__compute_memory_throughput" OF_ELAPSED},
     {"Memory Throughput", false, "dram__bytes.sum.per_second"},
-    {"DRAM Throughput", true, "gpu__dram_throughput.avg.pct_of_peak_sustained_elapsed"},
-    {"Achieved Occupancy", true, "sm__warps_active.avg.pct_of_peak_sustained_active"},
+    {"DRAM Throughput", true, "gpu__dram_throughput" OF_ELAPSED},
+    {"SOL SM", true, "sm__throughput" OF_ELAPSED},
+    {"SOL Memory", true, "gpu__compute_memory_throughput" OF_ELAPSED},
+    {"SOL DRAM", true, "gpu__dram_throughput" OF_ELAPSED},
+    {"SOL FB", true, "gpu__dram_throughput" OF_ELAPSED},
+    {"L1/TEX Cache Throughput", true, "l1tex__throughput" OF_ACTIVE},
+    {"SOL L1/TEX Cache", true, "l1tex__throughput" OF_ACTIVE},
+    {"SOL TEX", true, "l1tex__throughput" OF_ACTIVE},
+    {"L2 Cache Throughput", true, "lts__throughput" OF_ELAPSED},
+    {"SOL L2 Cache", true, "lts__throughput" OF_ELAPSED},
+    {"SOL L2", true, "lts__throughput" OF_ELAPSED},
+    {"Issue Slots Busy", true, "sm__inst_issued" OF_ACTIVE},
+    {"SM Frequency", false, "gpc__cycles_elapsed.avg.per_second"},
+    {"DRAM Frequency", false, "dram__cycles_elapsed.avg.per_second"},
+    {"Memory Frequency", false, "dram__cycles_elapsed.avg.per_second"},
+    {"Elapsed Cycles", false, "gpc__cycles_elapsed.max"},
+    {"SM Active Cycles", false, "sm__cycles_active.avg"},
+    {"Executed Instructions", false, "smsp__inst_executed.sum"},
+    {"Grid Size", false, "launch__grid_size"},
+    {"Block Size", false, "launch__block_size"},
+    {"Block Limit Registers", false, "launch__occupancy_limit_registers"},
+    {"Block Limit Shared Mem", false, "launch__occupancy_limit_shared_mem"},
+    {"Block Limit Warps", false, "launch__occupancy_limit_warps"},
+    {"Block Limit SM", false, "launch__occupancy_limit_blocks"},
+    {"Block Limit Barriers", false, "launch__occupancy_limit_barriers"},
+    {"L1 Hit Rate", true, "l1tex__t_sector_hit_rate.pct"},
+    {"Achieved Occupancy", true, "sm__warps_active" OF_ACTIVE},
     {"Theoretical Occupancy", true, "sm__maximum_warps_per_active_cycle_pct"},
     {"L1/TEX Hit Rate", true, "l1tex__t_sector_hit_rate.pct"},
     {"L2 Hit Rate", true, "lts__t_sector_hit_rate.pct"},
@@ -64,16 +101,27 @@ static const struct {
 struct page {
     struct csv *csv;
     struct ncu_profile *profile;
-    struct buffer id; /* these four are of the launch whose rows are being read */
+    struct buffer text;
+    struct buffer id; /* this and the rest are of the launch, or the summary, whose rows are being read */
     struct buffer name;
     int64_t stream;
     struct launch launch;
+    struct ncu_summary summary;
 };
 
 static bool is_header(uint64_t fields)
 {
-    const uint64_t needed = CSV_FIELD(ID) | CSV_FIELD(KERNEL) | CSV_FIELD(STREAM) | CSV_FIELD(UNUSED);
-    return (fields & needed) == needed;
+    const uint64_t of_launches = CSV_FIELD(ID) | CSV_FIELD(KERNEL) | CSV_FIELD(STREAM);
+    const uint64_t of_summaries =
+        CSV_FIELD(KERNEL) | CSV_FIELD(INVOCATIONS) | CSV_FIELD(METRIC) | CSV_FIELD(METRIC_VALUE);
+    return (fields & of_summaries) == of_summaries ||
+           ((fields & of_launches) == of_launches && fields & (CSV_FIELD(PROCESS) | CSV_FIELD(UNUSED)));
+}
+
+/* Whether it is of --print-summary. */
+static bool has_summaries(const struct page *page)
+{
+    return csv_fields(page->csv) & CSV_FIELD(INVOCATIONS);
 }
 
 static const struct csv_layout layout = {names, COUNT_OF(names), is_header};
@@ -107,16 +155,34 @@ static void set_metric(struct page *page, string_id metric, struct bytes cell, d
 
 static void end_launch(struct page *page)
 {
-    if (page->id.size > 0) {
+    if (page->id.size > 0 && has_summaries(page)) {
+        ncu_profile_add_summary(page->profile, buffer_bytes(&page->name), page->launch, page->summary);
+    } else if (page->id.size > 0) {
         ncu_profile_add_launch(page->profile, buffer_bytes(&page->name), page->stream, page->launch);
     }
     page->id.size = 0;
     page->name.size = 0;
 }
 
+/* What the rows of one launch or summary have in common. It holds until `text` is used again. */
+static struct bytes id_of_row(struct page *page)
+{
+    static const enum field of_a_summary[] = {PROCESS, KERNEL, BLOCK, GRID, DEVICE, INVOCATIONS};
+    if (!has_summaries(page)) {
+        return csv_field(page->csv, ID);
+    }
+    page->text.size = 0;
+    for (size_t i = 0; i < COUNT_OF(of_a_summary); i++) {
+        buffer_append(&page->text, csv_field(page->csv, of_a_summary[i]));
+        buffer_append_char(&page->text, '\n');
+    }
+    return buffer_bytes(&page->text);
+}
+
 static void start_launch(struct page *page)
 {
-    buffer_append(&page->id, csv_field(page->csv, ID));
+    buffer_append(&page->id, id_of_row(page));
+    page->summary = (struct ncu_summary){csv_integer(page->csv, csv_field(page->csv, INVOCATIONS)), UNKNOWN, UNKNOWN};
     buffer_append(&page->name, csv_field(page->csv, KERNEL));
     page->stream = csv_integer(page->csv, csv_field(page->csv, STREAM));
     launch_parse_sizes(csv_field(page->csv, GRID), page->launch.grid);
@@ -125,36 +191,70 @@ static void start_launch(struct page *page)
                csv_field(page->csv, DEVICE), 1);
 }
 
-static struct bytes metric_of_label(struct bytes label, struct bytes unit)
+static struct bytes metric_of_label(struct page *page, struct bytes label, struct bytes unit)
 {
     for (size_t i = 0; i < COUNT_OF(labels); i++) {
         if (bytes_is(label, labels[i].label) && labels[i].is_percent == bytes_is(unit, "%")) {
             return bytes_of(labels[i].metric);
         }
     }
-    return label;
+    if (!bytes_take_prefix(&label, "Stall ")) {
+        return label;
+    }
+    page->text.size = 0;
+    buffer_append_text(&page->text, STALL_METRIC_START);
+    for (size_t i = 0; i < label.size; i++) {
+        const char byte = label.data[i];
+        buffer_append_char(&page->text, (char)(byte == ' ' ? '_' : ascii_is_upper(byte) ? byte - 'A' + 'a' : byte));
+    }
+    buffer_append_text(&page->text, STALL_METRIC_END);
+    return buffer_bytes(&page->text);
 }
 
-/* A row for each launch and metric. Its rows may be shorter than the header. */
+static void read_metric_row(struct page *page)
+{
+    const struct csv *csv = page->csv;
+    const struct bytes unit = csv_field(csv, METRIC_UNIT);
+    const struct bytes metric = metric_of_label(page, csv_field(csv, METRIC), unit);
+    const double scale = unit_scale(unit);
+    set_metric(page, ncu_profile_metric(page->profile, metric), csv_field(csv, METRIC_VALUE), scale);
+    if (bytes_is(metric, "gpu__time_duration.sum")) {
+        page->summary.min_ns = round_to_i64(csv_real(csv, csv_field(csv, MINIMUM)) * scale);
+        page->summary.max_ns = round_to_i64(csv_real(csv, csv_field(csv, MAXIMUM)) * scale);
+    }
+}
+
+/* An error is the traceback of a rule that crashed. */
+static void read_rule_row(struct page *page)
+{
+    const struct csv *csv = page->csv;
+    if (!bytes_is(csv_field(csv, RULE_TYPE), "ERR")) {
+        ncu_profile_add_advice(page->profile, &(struct ncu_advice){csv_field(csv, RULE), csv_field(csv, RULE_MESSAGE),
+                                                                   csv_real(csv, csv_field(csv, SPEEDUP)),
+                                                                   bytes_is(csv_field(csv, SPEEDUP_TYPE), "local")});
+    }
+}
+
+/* A row for each launch, or summary, and each metric or message of a rule. Its rows may be shorter than the header. */
 static void read_details(struct page *page, struct builder *builder)
 {
     struct csv *csv = page->csv;
     while (csv_next(csv)) {
-        if (csv_integer(csv, csv_field(csv, ID)) == UNKNOWN) {
+        const int64_t number = csv_integer(csv, csv_field(csv, has_summaries(page) ? INVOCATIONS : ID));
+        if (number == UNKNOWN || (has_summaries(page) && number <= 0)) {
             continue;
         }
-        if (csv_row_is_unterminated(csv) && csv_field(csv, METRIC_VALUE).size == 0) {
+        if (csv_row_is_unterminated(csv) && csv_field(csv, METRIC_VALUE).size == 0 && (csv_field(csv, RULE_MESSAGE).size == 0 || !csv_row_is_whole(csv))) {
             builder_warn(builder, WARNING_CUT_SHORT, "the CSV file ends in the middle of a row, which was dropped");
             break;
         }
         damage_check_line_end(builder, csv);
-        if (!bytes_equal(csv_field(csv, ID), buffer_bytes(&page->id))) {
+        if (!bytes_equal(id_of_row(page), buffer_bytes(&page->id))) {
             end_launch(page);
             start_launch(page);
         }
-        const struct bytes unit = csv_field(csv, METRIC_UNIT);
-        set_metric(page, ncu_profile_metric(page->profile, metric_of_label(csv_field(csv, METRIC), unit)),
-                   csv_field(csv, METRIC_VALUE), unit_scale(unit));
+        read_metric_row(page);
+        read_rule_row(page);
     }
     end_launch(page);
 }
@@ -196,6 +296,7 @@ static void read_csv(const struct reading *reading)
     struct page page = {
         .csv = csv_open(reading->scratch, reading->source, &layout),
         .profile = ncu_profile_create(reading->builder, reading->scratch),
+        .text = {.arena = reading->scratch},
         .id = {.arena = reading->scratch},
         .name = {.arena = reading->scratch},
     };

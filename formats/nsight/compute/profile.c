@@ -1,48 +1,67 @@
 #include "formats/nsight/compute/profile.h"
 
 #include "base/job.h"
+#include "base/map.h"
 #include "base/tokens.h"
 #include "base/vector.h"
-#include "formats/gpu/work_args.h"
+#include "formats/nsight/compute/figures.h"
+#include "store/counter_args.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
-#define OF_ELAPSED ".avg.pct_of_peak_sustained_elapsed"
-#define OF_ACTIVE ".avg.pct_of_peak_sustained_active"
+/* The profiler knows about twenty reasons. Each is looked up for every launch, so a damaged file may not name more. */
+enum { MOST_STALL_REASONS = 64 };
 
-static const struct {
-    const char *column;
+struct stall_metric {
     const char *metric;
-} columns[] = {
-    {"theoretical_occupancy_percent", "sm__maximum_warps_per_active_cycle_pct"},
-    {"tensor_percent", "sm__pipe_tensor_cycles_active" OF_ELAPSED},
-    {"dram_percent", "gpu__dram_throughput" OF_ELAPSED},
-    {"l1_hit_percent", "l1tex__t_sector_hit_rate.pct"},
-    {"l2_hit_percent", "lts__t_sector_hit_rate.pct"},
-    {"active_threads", "smsp__thread_inst_executed_per_inst_executed.ratio"},
-    {"waves_per_core", "launch__waves_per_multiprocessor"},
+    string_id key;
 };
 
 struct ncu_profile {
     struct builder *builder;
+    struct arena *scratch;
     struct work_args *metrics;
+    string_id newest_metric;
+    VECTOR(struct stall_metric) stalls;
+    struct map messages; /* how many the launch has of each rule, by the key of its first */
+    struct buffer key;
+    struct buffer text;
     int64_t time; /* launches are laid end to end */
     int64_t timed_count;
     int64_t untimed_count;
+    int64_t summary_count;
 };
 
 struct ncu_profile *ncu_profile_create(struct builder *builder, struct arena *scratch)
 {
     struct ncu_profile *profile = ARENA_NEW(scratch, struct ncu_profile);
-    *profile = (struct ncu_profile){.builder = builder, .metrics = work_args_create(builder, scratch)};
+    *profile = (struct ncu_profile){.builder = builder,
+                                    .scratch = scratch,
+                                    .metrics = work_args_create(builder, scratch),
+                                    .messages.arena = scratch,
+                                    .key.arena = scratch,
+                                    .text.arena = scratch};
     return profile;
 }
 
 string_id ncu_profile_metric(struct ncu_profile *profile, struct bytes name)
 {
-    const bool is_list = bytes_starts_with_any(name, ANY_OF("breakdown:", "group:", "regex:", "pmsampling:"));
-    return is_list ? 0 : work_args_name(profile->metrics, name);
+    if (bytes_starts_with_any(name, ANY_OF("breakdown:", "group:", "regex:", "pmsampling:"))) {
+        return 0;
+    }
+    const string_id metric = work_args_name(profile->metrics, name);
+    struct bytes reason = name;
+    /* A selected warp is running, and no stall. */
+    if (metric > profile->newest_metric && profile->stalls.count < MOST_STALL_REASONS &&
+        bytes_take_prefix(&reason, STALL_METRIC_START) && bytes_take_suffix(&reason, STALL_METRIC_END) &&
+        !bytes_is(reason, "selected")) {
+        const char *key = arena_format(profile->scratch, FIGURE_STALL_PREFIX "%.*s", (int)reason.size, reason.data);
+        const struct stall_metric stall = {arena_copy(profile->scratch, name),
+                                           builder_string(profile->builder, bytes_of(key))};
+        VECTOR_PUSH(profile->scratch, &profile->stalls, stall);
+    }
+    profile->newest_metric = (string_id)max_size(profile->newest_metric, metric);
+    return metric;
 }
 
 void ncu_profile_set_number(struct ncu_profile *profile, string_id metric, double value)
@@ -55,6 +74,52 @@ void ncu_profile_set_text(struct ncu_profile *profile, string_id metric, struct 
     work_args_put_text(profile->metrics, metric, text);
 }
 
+static string_id rule_key(struct ncu_profile *profile, const char *start, struct bytes rule, uint32_t number)
+{
+    profile->key.size = 0;
+    buffer_append_text(&profile->key, start);
+    buffer_append(&profile->key, rule);
+    if (number > 1) {
+        buffer_format(&profile->key, ARG_RULE_NUMBER "%" PRIu32, number);
+    }
+    return work_args_name(profile->metrics, buffer_bytes(&profile->key));
+}
+
+/* Of the links "@section:ID:text@", "@source:ID:text@" and "@url:text:address@", only the text is kept. */
+static void append_without_links(struct buffer *text, struct bytes message)
+{
+    while (message.size > 0) {
+        const char *mark = memchr(message.data, '@', message.size);
+        const size_t plain = mark ? (size_t)(mark - message.data) : message.size;
+        buffer_append(text, (struct bytes){message.data, plain});
+        message = bytes_after(message, plain + 1);
+        if (bytes_starts_with_any(message, ANY_OF("section:", "source:", "url:", "metric:"))) {
+            struct bytes link = bytes_take_until(&message, '@');
+            const bool is_url = bytes_is(bytes_take_until(&link, ':'), "url");
+            const struct bytes first = bytes_take_until(&link, ':');
+            buffer_append(text, is_url || link.size == 0 ? first : link);
+        } else if (mark) {
+            buffer_append_char(text, '@');
+        }
+    }
+}
+
+void ncu_profile_add_advice(struct ncu_profile *profile, const struct ncu_advice *advice)
+{
+    profile->text.size = 0;
+    append_without_links(&profile->text, advice->message);
+    const struct bytes message = bytes_trim(buffer_bytes(&profile->text));
+    if (message.size == 0) {
+        return;
+    }
+    const string_id first = rule_key(profile, ARG_RULE, advice->rule, 1);
+    const uint32_t number = map_get_or_put(&profile->messages, first, 0) + 1;
+    map_put(&profile->messages, first, number);
+    work_args_put_text(profile->metrics, rule_key(profile, ARG_RULE, advice->rule, number), message);
+    const char *kind = advice->is_of_one_unit ? ARG_UNIT_SPEEDUP : ARG_KERNEL_SPEEDUP;
+    work_args_put(profile->metrics, rule_key(profile, kind, advice->rule, number), advice->speedup_percent);
+}
+
 static double value(const struct ncu_profile *profile, const char *metric)
 {
     return work_args_get(profile->metrics, metric);
@@ -63,57 +128,6 @@ static double value(const struct ncu_profile *profile, const char *metric)
 static uint32_t small_count(const struct ncu_profile *profile, const char *metric)
 {
     return u32_or_zero(round_to_i64(value(profile, metric)));
-}
-
-/* `precision` is 'f' or 'd'. */
-static double flops_per_cycle(const struct ncu_profile *profile, char precision)
-{
-    static const struct {
-        const char *name;
-        double flops;
-    } instructions[] = {{"add", 1}, {"mul", 1}, {"fma", 2}};
-    double sum = 0;
-    for (size_t i = 0; i < COUNT_OF(instructions); i++) {
-        char metric[96];
-        snprintf(metric, sizeof(metric), "smsp__sass_thread_inst_executed_op_%c%s_pred_on.sum.per_cycle_elapsed",
-                 precision, instructions[i].name);
-        sum += instructions[i].flops * value(profile, metric);
-    }
-    return sum;
-}
-
-/* The counts leave out tensor cores and mostly half precision, so a kernel that uses those has no figure. */
-static double flops_per_second(const struct ncu_profile *profile)
-{
-    if (value(profile, "sm__pipe_tensor_cycles_active" OF_ELAPSED) > 0 ||
-        value(profile, "sm__pipe_tensor_cycles_active" OF_ACTIVE) > 0 ||
-        value(profile, "sm__inst_executed_pipe_fp16" OF_ACTIVE) > 1) {
-        return NAN;
-    }
-    return (flops_per_cycle(profile, 'f') + flops_per_cycle(profile, 'd')) *
-           value(profile, "smsp__cycles_elapsed.avg.per_second");
-}
-
-/* Of the peak at the clock rate of this launch. */
-static double percent_of_peak(const struct ncu_profile *profile, char precision)
-{
-    char metric[96];
-    snprintf(metric, sizeof(metric), "sm__sass_thread_inst_executed_op_%cfma_pred_on.sum.peak_sustained", precision);
-    const double peak = 2 * value(profile, metric) * value(profile, "sm__cycles_elapsed.avg.per_second");
-    const double reached = flops_per_cycle(profile, precision) * value(profile, "smsp__cycles_elapsed.avg.per_second");
-    return peak > 0 ? 100 * reached / peak : (double)NAN;
-}
-
-static struct measurements measure(const struct ncu_profile *profile, double seconds)
-{
-    const double bytes = value(profile, "dram__bytes_read.sum") + value(profile, "dram__bytes_write.sum");
-    return (struct measurements){
-        .occupancy_percent = value(profile, "sm__warps_active" OF_ACTIVE),
-        .compute_percent = value(profile, "sm__throughput" OF_ELAPSED),
-        .memory_percent = value(profile, "gpu__compute_memory_throughput" OF_ELAPSED),
-        .flops = flops_per_second(profile) * seconds,
-        .bytes = isnan(bytes) ? value(profile, "dram__bytes.sum.per_second") * seconds : bytes,
-    };
 }
 
 static uint32_t describe_device(const struct ncu_profile *profile)
@@ -148,45 +162,106 @@ static uint32_t stream_track(const struct ncu_profile *profile, int64_t stream)
     return track;
 }
 
-void ncu_profile_add_launch(struct ncu_profile *profile, struct bytes name, int64_t stream, struct launch launch)
+/* Version 2020.2 gives the grid in threads, except in its launch statistics. */
+static void complete_launch(const struct ncu_profile *profile, struct launch *launch)
+{
+    double threads = 1;
+    double block_threads = 1;
+    for (size_t axis = 0; axis < 3; axis++) {
+        threads *= (double)max_i64(launch->grid[axis], 1);
+        block_threads *= (double)max_i64(launch->block[axis], 1);
+    }
+    if (threads == value(profile, "launch__grid_size") * block_threads) {
+        launch_count_blocks(launch);
+    }
+    launch->registers = round_to_i64(value(profile, "launch__registers_per_thread"));
+    launch->shared_bytes = round_to_i64(value(profile, "launch__shared_mem_per_block_static") +
+                                        value(profile, "launch__shared_mem_per_block_dynamic"));
+}
+
+/* UNKNOWN when it was not timed. */
+static int64_t duration_of(const struct ncu_profile *profile)
+{
+    const int64_t duration = round_to_i64(value(profile, "gpu__time_duration.sum"));
+    return duration >= 0 ? duration : UNKNOWN;
+}
+
+/* Adds `slice` with the metrics that were set, and forgets those. */
+static void add_slice(struct ncu_profile *profile, struct slice_input *slice, struct launch launch,
+                      const struct figures *figures)
 {
     struct builder *builder = profile->builder;
     job_check();
-    const int64_t duration = round_to_i64(value(profile, "gpu__time_duration.sum"));
-    const bool timed = duration >= 0;
-    launch.registers = round_to_i64(value(profile, "launch__registers_per_thread"));
-    launch.shared_bytes = round_to_i64(value(profile, "launch__shared_mem_per_block_static") +
-                                       value(profile, "launch__shared_mem_per_block_dynamic"));
-    const struct measurements measurements = measure(profile, timed ? (double)duration * 1e-9 : (double)NAN);
+    complete_launch(profile, &launch);
+    const int64_t duration = duration_of(profile);
+    const struct measurements measurements =
+        ncu_measurements(profile->metrics, duration == UNKNOWN ? (double)NAN : (double)duration * 1e-9);
     struct detail detail = {0};
     launch_fill_detail(&launch, &detail);
     measurements_fill_detail(&measurements, &detail);
-    const struct slice_input slice = {
-        .track = stream_track(profile, max_i64(stream, 0)),
-        .name = builder_string(builder, name),
-        .start = profile->time,
-        .duration = timed ? duration : 0,
-        .kind = KIND_KERNEL,
-        .flags = timed ? 0 : SLICE_NO_DURATION,
-        .detail = builder_detail(builder, &detail),
-        .args = work_args_store(profile->metrics, &launch),
-    };
-    const slice_id added = builder_add_slice(builder, &slice);
-    for (size_t i = 0; i < COUNT_OF(columns); i++) {
-        launch_add_known_metric(builder, added, columns[i].column, value(profile, columns[i].metric));
+    slice->start = profile->time;
+    slice->detail = builder_detail(builder, &detail);
+    slice->args = work_args_store(profile->metrics, &launch);
+    const slice_id added = builder_add_slice(builder, slice);
+    figures_add(builder, added, figures);
+    for (size_t i = 0; i < profile->stalls.count; i++) {
+        builder_add_metric(builder, added, profile->stalls.items[i].key, value(profile, profile->stalls.items[i].metric));
     }
-    launch_add_known_metric(builder, added, "fp32_percent", percent_of_peak(profile, 'f'));
-    launch_add_known_metric(builder, added, "fp64_percent", percent_of_peak(profile, 'd'));
     /* A launch without a duration still takes a place, so that the order of the file is kept. */
-    profile->time = saturating_add(profile->time, max_i64(slice.duration, 1));
-    profile->timed_count += timed;
-    profile->untimed_count += !timed;
+    profile->time = saturating_add(profile->time, max_i64(slice->duration, 1));
+    profile->untimed_count += duration == UNKNOWN;
     work_args_clear(profile->metrics);
+    map_release(&profile->messages);
+}
+
+void ncu_profile_add_launch(struct ncu_profile *profile, struct bytes name, int64_t stream, struct launch launch)
+{
+    const int64_t duration = duration_of(profile);
+    const struct figures figures = ncu_figures(profile->metrics);
+    struct slice_input slice = {
+        .track = stream_track(profile, max_i64(stream, 0)),
+        .name = builder_string(profile->builder, name),
+        .duration = max_i64(duration, 0),
+        .kind = KIND_KERNEL,
+        .flags = duration == UNKNOWN ? SLICE_NO_DURATION : 0,
+    };
+    profile->timed_count += duration != UNKNOWN;
+    add_slice(profile, &slice, launch, &figures);
+}
+
+/* The times are a total, so that no launch is made up. An instant holds the metrics. */
+void ncu_profile_add_summary(struct ncu_profile *profile, struct bytes name, struct launch launch,
+                             struct ncu_summary summary)
+{
+    const double mean_ns = duration_of(profile) == UNKNOWN ? (double)NAN : value(profile, "gpu__time_duration.sum");
+    struct figures figures = ncu_figures(profile->metrics);
+    figures.of[FIGURE_LAUNCHES] = (double)summary.count;
+    figures.of[FIGURE_DURATION] = mean_ns;
+    const uint32_t device = describe_device(profile);
+    struct slice_input slice = {
+        .track = builder_track(profile->builder, builder_device_group(profile->builder, device), 0),
+        .name = builder_string(profile->builder, name),
+        .kind = KIND_INSTANT,
+    };
+    builder_name_track(profile->builder, slice.track, builder_string(profile->builder, BYTES("summaries")));
+    add_slice(profile, &slice, launch, &figures);
+    builder_add_total(profile->builder, &(struct total){
+                                            .name = slice.name,
+                                            .kind = KIND_KERNEL,
+                                            .device = device,
+                                            .detail = slice.detail,
+                                            .count = summary.count,
+                                            .total_ps = round_to_i64(1e3 * mean_ns * (double)summary.count),
+                                            .self_ps = UNKNOWN,
+                                            .min_ns = summary.min_ns >= 0 ? summary.min_ns : UNKNOWN,
+                                            .max_ns = summary.max_ns >= 0 ? summary.max_ns : UNKNOWN,
+                                        });
+    profile->summary_count++;
 }
 
 void ncu_profile_finish(struct ncu_profile *profile)
 {
-    if (profile->timed_count + profile->untimed_count == 0) {
+    if (profile->timed_count + profile->untimed_count + profile->summary_count == 0) {
         job_fail(ERROR_INPUT, "Nsight Compute profiled no whole kernel launch here; record with: ncu --set full "
                               "--target-processes all -o REPORT PROGRAM");
     }

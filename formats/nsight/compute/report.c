@@ -1,8 +1,11 @@
 #include "formats/nsight/compute/report.h"
 
 #include "base/job.h"
+#include "base/tokens.h"
 #include "base/vector.h"
 #include "formats/nsight/compute/profile.h"
+#include "formats/nsight/compute/samples.h"
+#include "store/counter_args.h"
 #include "wire/protobuf.h"
 
 #include <inttypes.h>
@@ -24,12 +27,23 @@ enum {
     RESULT_GRID = 10,
     RESULT_BLOCK = 11,
     RESULT_METRIC = 13,
+    RESULT_SOURCE = 15,
     RESULT_RULE = 19,
     RESULT_STREAM = 23,
 };
 
-enum { NAMES_ITEM = 1, METRIC_NAME = 1, METRIC_VALUE = 2, VALUE_TEXT = 1 };
-enum { RULE_TITLE = 2, RULE_BODY = 3, BODY_ITEM = 1, ITEM_MESSAGE = 1, MESSAGE_TEXT = 1 };
+enum { NAMES_ITEM = 1, METRIC_NAME = 1, METRIC_VALUE = 2, METRIC_INSTANCE = 3, VALUE_TEXT = 1 };
+enum { INSTANCE_ADDRESS = 1, INSTANCE_VALUE = 2, SOURCE_REFERENCE = 1 };
+enum { RULE_TITLE = 2, RULE_BODY = 3, BODY_ITEM = 1, ITEM_MESSAGE = 1, ITEM_SPEEDUP = 10 };
+enum { MESSAGE_TEXT = 1, MESSAGE_KIND = 2, KIND_CRASHED = 3, SPEEDUP_KIND = 1, SPEEDUP_PERCENT = 2, SPEEDUP_OF_UNIT = 1 };
+
+/* Reports of 2020 lack the count of all samples, and have only those of each stall reason. */
+enum sampling { NOT_SAMPLED, SAMPLES_OF_ALL, SAMPLES_OF_A_STALL };
+
+struct metric_name {
+    string_id id;
+    enum sampling sampling;
+};
 
 struct block {
     int64_t payload;
@@ -44,8 +58,9 @@ struct report {
     int64_t size;
     VECTOR(char) message;
     VECTOR(struct block) blocks;
-    VECTOR(string_id) metrics; /* by the file's name id */
-    struct buffer key;
+    VECTOR(struct metric_name) metrics; /* by the file's name id */
+    struct ncu_sources *sources;
+    ncu_samples samples[SAMPLES_OF_A_STALL + 1]; /* of the result that is being read */
     struct buffer text;
     bool cut;
 };
@@ -79,12 +94,27 @@ static void warn_of_damage(const struct report *report)
     builder_warn(report->reading->builder, WARNING_DAMAGED, "parts of the report do not decode and are left out");
 }
 
+static void warn_of_section(const struct report *report, const char *section)
+{
+    builder_warn(report->reading->builder, WARNING_DAMAGED_SECTION, "%s of a launch do not decode and are left out",
+                 section);
+}
+
+static enum sampling sampling_of(struct bytes name)
+{
+    if (bytes_starts_with(name, "smsp__pcsamp_warps_issue_stalled_") && !bytes_ends_with(name, "_not_issued")) {
+        return SAMPLES_OF_A_STALL;
+    }
+    return bytes_is(name, "smsp__pcsamp_sample_count") ? SAMPLES_OF_ALL : NOT_SAMPLED;
+}
+
 static void add_names(struct report *report, struct bytes names)
 {
     struct protobuf_field name;
     for (struct protobuf cursor = protobuf_open(names); protobuf_next(&cursor, &name);) {
         if (name.number == NAMES_ITEM) {
-            VECTOR_PUSH(report->reading->scratch, &report->metrics, ncu_profile_metric(report->profile, name.bytes));
+            const struct metric_name metric = {ncu_profile_metric(report->profile, name.bytes), sampling_of(name.bytes)};
+            VECTOR_PUSH(report->reading->scratch, &report->metrics, metric);
         }
     }
 }
@@ -119,10 +149,52 @@ static void read_block_headers(struct report *report, int64_t offset)
         if (cursor.damaged) {
             warn_of_damage(report);
         }
-        if (block.result_count > 0) {
+        if (block.result_count > 0 || block.source_count > 0) {
             VECTOR_PUSH(report->reading->scratch, &report->blocks, block);
         }
         offset = block.end;
+    }
+}
+
+/* Its `number` is 0 when the value is absent. */
+static struct protobuf_field value_of(struct bytes message, bool *damaged)
+{
+    struct protobuf_field value;
+    struct protobuf cursor = protobuf_open(message);
+    const bool found = protobuf_next(&cursor, &value);
+    *damaged |= cursor.damaged;
+    return found ? value : (struct protobuf_field){.bytes = BYTES("")};
+}
+
+static double number_of(const struct protobuf_field *value)
+{
+    return value->type == PROTOBUF_VARINT ? (double)value->value : protobuf_real(value);
+}
+
+static bool is_whole(struct bytes message)
+{
+    struct protobuf cursor = protobuf_open(message);
+    for (struct protobuf_field field; protobuf_next(&cursor, &field);) {
+    }
+    return !cursor.damaged;
+}
+
+static void read_samples(struct report *report, struct bytes metric, ncu_samples *samples)
+{
+    struct protobuf_field field;
+    for (struct protobuf cursor = protobuf_open(metric); protobuf_next(&cursor, &field);) {
+        if (field.number != METRIC_INSTANCE) {
+            continue;
+        }
+        bool damaged = !is_whole(field.bytes);
+        const struct protobuf_field address = value_of(protobuf_find(field.bytes, INSTANCE_ADDRESS).bytes, &damaged);
+        const struct protobuf_field value = value_of(protobuf_find(field.bytes, INSTANCE_VALUE).bytes, &damaged);
+        const int64_t count = round_to_i64(number_of(&value));
+        if (damaged) {
+            warn_of_section(report, "some samples");
+        } else if (count > 0 && address.number != 0) {
+            VECTOR_PUSH(report->reading->scratch, samples, (struct ncu_sample){address.value, count});
+        }
     }
 }
 
@@ -130,45 +202,99 @@ static void read_metric(struct report *report, struct bytes metric)
 {
     uint64_t name = 0;
     struct protobuf_field value = {0};
-    struct protobuf_field field;
-    for (struct protobuf cursor = protobuf_open(metric); protobuf_next(&cursor, &field);) {
+    bool damaged = false;
+    struct protobuf cursor = protobuf_open(metric);
+    for (struct protobuf_field field; protobuf_next(&cursor, &field);) {
         if (field.number == METRIC_NAME) {
             name = field.value;
         } else if (field.number == METRIC_VALUE) {
-            struct protobuf inner = protobuf_open(field.bytes);
-            value.number = protobuf_next(&inner, &value) ? value.number : 0;
+            value = value_of(field.bytes, &damaged);
         }
+    }
+    if (damaged || cursor.damaged) {
+        warn_of_section(report, "some metrics");
+        return;
     }
     if (name >= report->metrics.count) {
         builder_warn(report->reading->builder, WARNING_MISSING_NAME,
                      "metrics whose name is not in the file are left out");
-    } else if (value.number == VALUE_TEXT) {
-        ncu_profile_set_text(report->profile, report->metrics.items[name], value.bytes);
+        return;
+    }
+    const struct metric_name *known = &report->metrics.items[name];
+    if (value.number == VALUE_TEXT) {
+        ncu_profile_set_text(report->profile, known->id, value.bytes);
     } else if (value.number != 0) {
-        ncu_profile_set_number(report->profile, report->metrics.items[name],
-                               value.type == PROTOBUF_VARINT ? (double)value.value : protobuf_real(&value));
+        ncu_profile_set_number(report->profile, known->id, number_of(&value));
+    }
+    if (known->sampling == SAMPLES_OF_ALL) {
+        report->samples[SAMPLES_OF_ALL].count = 0; /* of a metric that is listed twice, the last counts */
+    }
+    if (known->sampling != NOT_SAMPLED) {
+        read_samples(report, metric, &report->samples[known->sampling]);
     }
 }
 
-/* NVIDIA's advice on the launch becomes an argument, "rule: TITLE". */
 static void read_rule(struct report *report, struct bytes rule)
 {
-    report->text.size = 0;
-    struct protobuf_field item;
-    for (struct protobuf cursor = protobuf_open(protobuf_find(rule, RULE_BODY).bytes); protobuf_next(&cursor, &item);) {
-        const struct bytes text = protobuf_find(protobuf_find(item.bytes, ITEM_MESSAGE).bytes, MESSAGE_TEXT).bytes;
-        if (item.number == BODY_ITEM && text.size > 0) {
-            buffer_append_text(&report->text, report->text.size > 0 ? " " : "");
-            buffer_append(&report->text, text);
+    const struct bytes title = protobuf_find(rule, RULE_TITLE).bytes;
+    bool damaged = !is_whole(rule);
+    struct protobuf cursor = protobuf_open(protobuf_find(rule, RULE_BODY).bytes);
+    for (struct protobuf_field item; protobuf_next(&cursor, &item);) {
+        if (item.number != BODY_ITEM) {
+            continue;
+        }
+        const struct bytes message = protobuf_find(item.bytes, ITEM_MESSAGE).bytes;
+        const struct bytes speedup = protobuf_find(item.bytes, ITEM_SPEEDUP).bytes;
+        const struct protobuf_field percent = protobuf_find(speedup, SPEEDUP_PERCENT);
+        if (!is_whole(item.bytes) || !is_whole(message) || !is_whole(speedup)) {
+            damaged = true;
+        } else if (protobuf_find(message, MESSAGE_KIND).value != KIND_CRASHED) {
+            ncu_profile_add_advice(report->profile,
+                                   &(struct ncu_advice){title, protobuf_find(message, MESSAGE_TEXT).bytes,
+                                                        percent.number ? protobuf_real(&percent) : (double)NAN,
+                                                        protobuf_find(speedup, SPEEDUP_KIND).value == SPEEDUP_OF_UNIT});
         }
     }
-    if (report->text.size > 0) {
-        report->key.size = 0;
-        buffer_append_text(&report->key, "rule: ");
-        buffer_append(&report->key, protobuf_find(rule, RULE_TITLE).bytes);
-        ncu_profile_set_text(report->profile, ncu_profile_metric(report->profile, buffer_bytes(&report->key)),
-                             buffer_bytes(&report->text));
+    if (damaged || cursor.damaged) {
+        warn_of_section(report, "some rules");
     }
+}
+
+static void set_text(struct report *report, struct bytes key, struct bytes text)
+{
+    ncu_profile_set_text(report->profile, ncu_profile_metric(report->profile, key), text);
+}
+
+/* The sources are most of a file, so they are first looked at when a launch has samples. */
+static struct ncu_sources *sources_of(struct report *report)
+{
+    if (report->sources) {
+        return report->sources;
+    }
+    report->sources = ncu_sources_create(report->reading);
+    for (size_t index = 0; index < report->blocks.count; index++) {
+        const struct block *block = &report->blocks.items[index];
+        int64_t offset = block->payload;
+        int64_t start = offset;
+        for (uint64_t i = 0; i < block->source_count && take_frame(report, &offset, block->end, NULL); i++) {
+            start += (int64_t)sizeof(uint32_t);
+            ncu_sources_add(report->sources, start, (size_t)(offset - start));
+            start = offset;
+        }
+    }
+    return report->sources;
+}
+
+static void set_samples(struct report *report, uint64_t reference)
+{
+    ncu_samples *all = &report->samples[SAMPLES_OF_ALL];
+    ncu_samples *samples = all->count > 0 ? all : &report->samples[SAMPLES_OF_A_STALL];
+    if (samples->count > 0) {
+        report->text.size = 0;
+        ncu_samples_write(sources_of(report), reference, samples, &report->text);
+        set_text(report, BYTES(ARG_SAMPLES), buffer_bytes(&report->text));
+    }
+    all->count = report->samples[SAMPLES_OF_A_STALL].count = 0;
 }
 
 static void read_sizes(struct bytes message, int64_t sizes[3])
@@ -183,7 +309,9 @@ static void read_result(struct report *report, struct bytes result)
 {
     struct launch launch = LAUNCH_UNKNOWN;
     struct protobuf_field name = {.bytes = BYTES("(unknown)")};
+    struct bytes mangled = BYTES("");
     int64_t stream = 0;
+    uint64_t reference = 0;
     struct protobuf cursor = protobuf_open(result);
     for (struct protobuf_field field; protobuf_next(&cursor, &field);) {
         if (field.number == RESULT_METRIC) {
@@ -191,8 +319,11 @@ static void read_result(struct report *report, struct bytes result)
         } else if (field.number >= RESULT_MANGLED_NAME && field.number <= RESULT_DEMANGLED_NAME) {
             /* The demangled name is empty for a kernel that is not C++. */
             name = field.bytes.size > 0 && field.number > name.number ? field : name;
+            mangled = field.number == RESULT_MANGLED_NAME ? field.bytes : mangled;
         } else if (field.number == RESULT_GRID || field.number == RESULT_BLOCK) {
             read_sizes(field.bytes, field.number == RESULT_GRID ? launch.grid : launch.block);
+        } else if (field.number == RESULT_SOURCE) {
+            reference = protobuf_find(field.bytes, SOURCE_REFERENCE).value;
         } else if (field.number == RESULT_RULE) {
             read_rule(report, field.bytes);
         } else if (field.number == RESULT_STREAM) {
@@ -202,6 +333,10 @@ static void read_result(struct report *report, struct bytes result)
     if (cursor.damaged) {
         warn_of_damage(report);
     }
+    if (!bytes_equal(mangled, name.bytes)) {
+        set_text(report, BYTES(ARG_MANGLED_NAME), mangled);
+    }
+    set_samples(report, reference);
     ncu_profile_add_launch(report->profile, name.bytes, stream, launch);
 }
 
@@ -230,7 +365,6 @@ static void read_report(const struct reading *reading)
         .reading = reading,
         .profile = ncu_profile_create(reading->builder, reading->scratch),
         .size = source_size(reading->source),
-        .key = {.arena = reading->scratch},
         .text = {.arena = reading->scratch},
     };
     int64_t offset = MAGIC_BYTES;
