@@ -2,6 +2,7 @@
 
 #include "base/job.h"
 #include "base/suggestion.h"
+#include "measure/counters/launches.h"
 #include "views/choice_view.h"
 #include "views/memory_view.h"
 #include "views/report_view.h"
@@ -28,6 +29,7 @@ static bool has_segments(const struct trace *trace)
 }
 
 #define ONE_TRACE .operands = "TRACE", .fewest_traces = 1, .most_traces = 1
+#define OF_COUNTERS .has_content = trace_has_counters, .optional = true
 #define TWO_TRACES .operands = "A B", .fewest_traces = 2, .most_traces = 2
 #define OPTIONS_TABLE (OPTIONS_REPORT | OPTIONS_VIEW | OPTIONS_GROUPING)
 #define OPTIONS_COMPARISON (OPTIONS_REPORT | OPTIONS_PAIR | OPTIONS_METHOD)
@@ -72,6 +74,19 @@ const struct view_entry registry[] = {
      .command = {.name = "events", ONE_TRACE, .options = OPTIONS_TABLE,
                  .help = "Every event, one to a row",
                  .examples = {"trace.json.gz --filter 'dur>1ms'", "trace.json.gz --filter 'arg.bytes>1e6' -o copies.csv"}}},
+    {PANE_KERNELS, "counters.table", "counters", &report_view, &counters_analysis, OF_COUNTERS,
+     .command = {.name = "counters", ONE_TRACE, .options = OPTIONS_TABLE,
+                 .help = "Why each kernel is slow, by its hardware counters",
+                 .examples = {"run.ncu-rep", "run.ncu-rep --filter gemm", "run.ncu-rep --view metrics --filter dram",
+                              "run.nsys-rep --with run.ncu-rep"}}},
+    {PANE_KERNELS, "counters.versions", "versions", &report_view, &counter_versions_analysis, OF_COUNTERS,
+     .view_of = "counters"},
+    {PANE_KERNELS, "counters.metrics", "metrics", &report_view, &counter_metrics_analysis, OF_COUNTERS,
+     .view_of = "counters"},
+    {PANE_KERNELS, "counters.advice", "advice", &report_view, &counter_advice_analysis, OF_COUNTERS,
+     .view_of = "counters"},
+    {PANE_KERNELS, "counters.source", "source", &report_view, &counter_source_analysis, OF_COUNTERS,
+     .view_of = "counters"},
     {PANE_MEMORY, "memory.live", "over time", &memory_view, &live_memory_analysis, .has_content = has_pools,
      .view_of = "memory"},
     {PANE_MEMORY, "memory.static", "static", &memory_view, &static_memory_analysis, .has_content = has_modules,
@@ -107,6 +122,12 @@ const struct view_entry registry[] = {
                  .compare = compare_fusion_report,
                  .examples = {"eager.json.gz compiled.json.gz", "eager.json.gz compiled.json.gz --threshold 50us"}}},
     {PANE_COMPARE, "compare.host", "host", &compare_view, .compare = compare_host_report},
+    {PANE_COMPARE, "compare.counters", "counters", &compare_view, .compare = compare_counters_report,
+     .column_sets = compare_counters_column_sets, OF_COUNTERS,
+     .command = {.name = "compare counters", TWO_TRACES, .options = OPTIONS_REPORT | OPTIONS_PAIR,
+                 .help = "Which counters of each kernel moved, and which explain its time",
+                 .compare = compare_counters_report,
+                 .examples = {"before.ncu-rep after.ncu-rep", "run.ncu-rep run.ncu-rep --filter-a naive --filter-b tiled"}}},
     {PANE_COMPARE, "compare.timelines", "timelines", &compare_timelines_view},
     {PANE_COMPARE, "compare.runs", "runs", &compare_view, .compare = compare_runs_report,
      .command = {.name = "compare runs", .operands = "BASE RUN...", .fewest_traces = 2, .most_traces = SIZE_MAX,

@@ -67,13 +67,17 @@ static void decode(const void *names, struct bytes raw, struct arena *scratch, c
         struct entry entry;
         memcpy(&entry, raw.data, sizeof(entry));
         struct bytes value = {raw.data + sizeof(entry), entry.text_size};
+        const struct bytes key = strings_bytes(names, entry.name);
+        raw = bytes_after(raw, sizeof(entry) + entry.text_size);
+        if (visitor->only_key_size && key.size != visitor->only_key_size) {
+            continue;
+        }
         if (entry.text_size == 0) {
             number.size = 0;
             write_number(&number, entry.value);
             value = buffer_bytes(&number);
         }
-        visitor->visit(visitor->context, strings_bytes(names, entry.name), value);
-        raw = bytes_after(raw, sizeof(entry) + entry.text_size);
+        visitor->visit(visitor->context, key, value);
     }
 }
 

@@ -46,14 +46,16 @@ static double vector_percent(const struct sample *sample)
 
 static double matrix_percent(const struct sample *sample)
 {
-    return first_known(100 * known_ratio(count(sample, "SQ_VALU_MFMA_BUSY_CYCLES"), SIMDS_PER_CORE * core_cycles(sample)),
+    return first_known(100 *
+                           known_ratio(count(sample, "SQ_VALU_MFMA_BUSY_CYCLES"), SIMDS_PER_CORE * core_cycles(sample)),
                        count(sample, "MfmaUtil"));
 }
 
 static double occupancy_percent(const struct sample *sample)
 {
     const double waves = known_ratio(CYCLES_PER_COUNT * count(sample, "SQ_WAVE_CYCLES"), core_cycles(sample));
-    return first_known(count(sample, "OccupancyPercent"), 100 * known_ratio(waves, (double)sample->gpu->waves_per_core));
+    return first_known(count(sample, "OccupancyPercent"),
+                       100 * known_ratio(waves, (double)sample->gpu->waves_per_core));
 }
 
 struct counted_flops {
@@ -127,7 +129,7 @@ static double written_bytes(const struct sample *sample)
 static double dram_percent(const struct sample *sample)
 {
     return 100 * known_ratio(read_bytes(sample) + written_bytes(sample),
-                       sample->duration * 1e-9 * sample->gpu->peak_bytes_per_second);
+                             sample->duration * 1e-9 * sample->gpu->peak_bytes_per_second);
 }
 
 /* Each compute unit's cache serves one access in a cycle. */
@@ -159,7 +161,7 @@ void rocprof_counters_fill_detail(const struct work_args *counters, const struct
 static double l1_hit_percent(const struct sample *sample)
 {
     static const char *const kinds[] = {"READ_REQ_sum", "WRITE_REQ_sum", "ATOMIC_WITH_RET_REQ_sum",
-                                           "ATOMIC_WITHOUT_RET_REQ_sum"};
+                                        "ATOMIC_WITHOUT_RET_REQ_sum"};
     double misses = 0;
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         misses += count_of(sample, "TCP_TCC_", kinds[i]);
@@ -186,8 +188,9 @@ void rocprof_counters_add_metrics(const struct work_args *counters, const struct
     of[FIGURE_L2_HIT] =
         first_known(100 * known_ratio(hits, hits + count(&sample, "TCC_MISS_sum")), count(&sample, "L2CacheHit"));
     of[FIGURE_ACTIVE_THREADS] = known_ratio(count(&sample, "SQ_THREAD_CYCLES_VALU"), vector_cycles);
-    of[FIGURE_ACTIVE_LANES] = first_known(count(&sample, "VALUUtilization"),
-                                          is_instinct(&sample) ? 100 * of[FIGURE_ACTIVE_THREADS] / WAVE_THREADS : (double)NAN);
+    of[FIGURE_ACTIVE_LANES] =
+        first_known(count(&sample, "VALUUtilization"),
+                    is_instinct(&sample) ? 100 * of[FIGURE_ACTIVE_THREADS] / WAVE_THREADS : (double)NAN);
     of[FIGURE_INSTRUCTIONS] = count(&sample, "SQ_INSTS");
     of[FIGURE_BANK_CONFLICTS] = count(&sample, "SQ_LDS_BANK_CONFLICT");
     of[FIGURE_CONFLICTED_PASSES] = 100 * known_ratio(of[FIGURE_BANK_CONFLICTS], count(&sample, "SQ_LDS_IDX_ACTIVE"));

@@ -54,6 +54,12 @@ extern const struct analysis op_charts_analysis;
 extern const struct analysis roofline_analysis;
 extern const struct analysis call_tree_analysis;
 
+extern const struct analysis counters_analysis;
+extern const struct analysis counter_metrics_analysis;
+extern const struct analysis counter_advice_analysis;
+extern const struct analysis counter_source_analysis;
+extern const struct analysis counter_versions_analysis;
+
 extern const struct analysis memory_analysis;        /* every pool and plan, with its peak */
 extern const struct analysis live_memory_analysis;   /* one pool: its curve, and what is live at a moment */
 extern const struct analysis static_memory_analysis; /* the same for one plan */

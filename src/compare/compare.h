@@ -40,6 +40,7 @@ compare_report compare_differences_report; /* the ranked differences of that, to
 compare_report compare_fusion_report;
 compare_report compare_host_report;
 compare_report compare_runs_report; /* the table of compare/run_table.h, for these two */
+compare_report compare_counters_report; /* pairs kernels by their names, whatever the alignment says */
 
 /* A kernel of the other side in the same row, or NO_INDEX. `side` is that of `slice`: 0 for A. */
 slice_id compare_partner(const struct comparison *comparison, uint32_t side, slice_id slice);
@@ -48,7 +49,8 @@ slice_id compare_partner(const struct comparison *comparison, uint32_t side, sli
 struct report *compare_memory_report(struct arena *arena, const struct scope *a, const struct scope *b,
                                      const struct analysis_options *options);
 
-/* Ends in NULL. */
+/* Each ends in NULL. */
 extern const struct column_set *const compare_column_sets[];
+extern const struct column_set *const compare_counters_column_sets[];
 
 #endif

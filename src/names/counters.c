@@ -97,7 +97,8 @@ static bool take_cast(struct bytes *text)
         end++;
     }
     const struct bytes rest = bytes_after(*text, end + 1);
-    const bool is_cast = rest.size > 0 && text->data[end] == ')' && (ascii_is_digit(rest.data[0]) || rest.data[0] == '-');
+    const bool is_cast =
+        rest.size > 0 && text->data[end] == ')' && (ascii_is_digit(rest.data[0]) || rest.data[0] == '-');
     *text = is_cast ? rest : *text;
     return is_cast;
 }

@@ -51,7 +51,8 @@ struct chart_scale chart_scale_of(const struct chart *chart)
             }
         }
     }
-    scale.shows_ceiling = chart->ceiling > 0 && (logarithmic || chart->ceiling <= farthest_ceiling * scale.y.high);
+    scale.shows_ceiling = chart->ceiling > 0 && (logarithmic || chart->kind == CHART_BARS ||
+                                                 chart->ceiling <= farthest_ceiling * scale.y.high);
     if (scale.shows_ceiling) {
         widen(&scale.y, chart->ceiling);
     }

@@ -293,8 +293,8 @@ static int compare_rows(const void *first, const void *second, const void *conte
 bool line_table_read(struct arena *arena, struct strings *names, struct bytes elf, struct line_table *table)
 {
     struct arena *scratch = arena_create(arena);
-    struct reader reader = {arena, scratch, names, elf, .programs = BYTES(""), .relocation_at.arena = scratch,
-                            .path.arena = scratch};
+    struct reader reader = {
+        arena, scratch, names, elf, .programs = BYTES(""), .relocation_at.arena = scratch, .path.arena = scratch};
     find_sections(&reader);
     for (struct cursor programs = {reader.programs}; programs.rest.size > 0;) {
         struct cursor program = {take_bytes(&programs, take_fixed(&programs, sizeof(uint32_t)))};

@@ -7,7 +7,27 @@
 #include "formats/nsight/compute/profile.h"
 #include "formats/nsight/compute/report.h"
 
-enum field { ID, KERNEL, STREAM, BLOCK, GRID, DEVICE, METRIC, METRIC_UNIT, METRIC_VALUE, RULE, RULE_TYPE, RULE_MESSAGE, SPEEDUP_TYPE, SPEEDUP, INVOCATIONS, MINIMUM, MAXIMUM, PROCESS, UNUSED, };
+enum field {
+    ID,
+    KERNEL,
+    STREAM,
+    BLOCK,
+    GRID,
+    DEVICE,
+    METRIC,
+    METRIC_UNIT,
+    METRIC_VALUE,
+    RULE,
+    RULE_TYPE,
+    RULE_MESSAGE,
+    SPEEDUP_TYPE,
+    SPEEDUP,
+    INVOCATIONS,
+    MINIMUM,
+    MAXIMUM,
+    PROCESS,
+    UNUSED,
+};
 
 static const struct csv_name names[] = {
     {"ID", ID},
@@ -244,7 +264,8 @@ static void read_details(struct page *page, struct builder *builder)
         if (number == UNKNOWN || (has_summaries(page) && number <= 0)) {
             continue;
         }
-        if (csv_row_is_unterminated(csv) && csv_field(csv, METRIC_VALUE).size == 0 && (csv_field(csv, RULE_MESSAGE).size == 0 || !csv_row_is_whole(csv))) {
+        if (csv_row_is_unterminated(csv) && csv_field(csv, METRIC_VALUE).size == 0 &&
+            (csv_field(csv, RULE_MESSAGE).size == 0 || !csv_row_is_whole(csv))) {
             builder_warn(builder, WARNING_CUT_SHORT, "the CSV file ends in the middle of a row, which was dropped");
             break;
         }

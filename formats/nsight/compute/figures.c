@@ -74,20 +74,24 @@ static double percent_of_peak(const struct work_args *metrics, char precision)
 {
     char metric[96];
     snprintf(metric, sizeof(metric), "sm__sass_thread_inst_executed_op_%cfma_pred_on.sum.peak_sustained", precision);
-    const double peak = 2 * work_args_get(metrics, metric) * work_args_get(metrics, "sm__cycles_elapsed.avg.per_second");
-    const double reached = flops_per_cycle(metrics, precision) * work_args_get(metrics, "smsp__cycles_elapsed.avg.per_second");
+    const double peak =
+        2 * work_args_get(metrics, metric) * work_args_get(metrics, "sm__cycles_elapsed.avg.per_second");
+    const double reached =
+        flops_per_cycle(metrics, precision) * work_args_get(metrics, "smsp__cycles_elapsed.avg.per_second");
     return peak > 0 ? 100 * reached / peak : (double)NAN;
 }
 
 struct measurements ncu_measurements(const struct work_args *metrics, double seconds)
 {
-    const double bytes = work_args_get(metrics, "dram__bytes_read.sum") + work_args_get(metrics, "dram__bytes_write.sum");
+    const double bytes =
+        work_args_get(metrics, "dram__bytes_read.sum") + work_args_get(metrics, "dram__bytes_write.sum");
     return (struct measurements){
         .occupancy_percent = work_args_get(metrics, "sm__warps_active" OF_ACTIVE),
         .compute_percent = work_args_get(metrics, "sm__throughput" OF_ELAPSED),
         .memory_percent = work_args_get(metrics, "gpu__compute_memory_throughput" OF_ELAPSED),
         .flops = flops_per_second(metrics) * seconds,
-        .bytes = first_known(first_known(bytes, work_args_get(metrics, "dram__bytes.sum")), work_args_get(metrics, "dram__bytes.sum.per_second") * seconds),
+        .bytes = first_known(first_known(bytes, work_args_get(metrics, "dram__bytes.sum")),
+                             work_args_get(metrics, "dram__bytes.sum.per_second") * seconds),
     };
 }
 

@@ -205,7 +205,8 @@ static void add_slice(struct ncu_profile *profile, struct slice_input *slice, st
     const slice_id added = builder_add_slice(builder, slice);
     figures_add(builder, added, figures);
     for (size_t i = 0; i < profile->stalls.count; i++) {
-        builder_add_metric(builder, added, profile->stalls.items[i].key, value(profile, profile->stalls.items[i].metric));
+        builder_add_metric(builder, added, profile->stalls.items[i].key,
+                           value(profile, profile->stalls.items[i].metric));
     }
     /* A launch without a duration still takes a place, so that the order of the file is kept. */
     profile->time = saturating_add(profile->time, max_i64(slice->duration, 1));

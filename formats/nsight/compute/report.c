@@ -35,7 +35,14 @@ enum {
 enum { NAMES_ITEM = 1, METRIC_NAME = 1, METRIC_VALUE = 2, METRIC_INSTANCE = 3, VALUE_TEXT = 1 };
 enum { INSTANCE_ADDRESS = 1, INSTANCE_VALUE = 2, SOURCE_REFERENCE = 1 };
 enum { RULE_TITLE = 2, RULE_BODY = 3, BODY_ITEM = 1, ITEM_MESSAGE = 1, ITEM_SPEEDUP = 10 };
-enum { MESSAGE_TEXT = 1, MESSAGE_KIND = 2, KIND_CRASHED = 3, SPEEDUP_KIND = 1, SPEEDUP_PERCENT = 2, SPEEDUP_OF_UNIT = 1 };
+enum {
+    MESSAGE_TEXT = 1,
+    MESSAGE_KIND = 2,
+    KIND_CRASHED = 3,
+    SPEEDUP_KIND = 1,
+    SPEEDUP_PERCENT = 2,
+    SPEEDUP_OF_UNIT = 1
+};
 
 /* Reports of 2020 lack the count of all samples, and have only those of each stall reason. */
 enum sampling { NOT_SAMPLED, SAMPLES_OF_ALL, SAMPLES_OF_A_STALL };
@@ -113,7 +120,8 @@ static void add_names(struct report *report, struct bytes names)
     struct protobuf_field name;
     for (struct protobuf cursor = protobuf_open(names); protobuf_next(&cursor, &name);) {
         if (name.number == NAMES_ITEM) {
-            const struct metric_name metric = {ncu_profile_metric(report->profile, name.bytes), sampling_of(name.bytes)};
+            const struct metric_name metric = {ncu_profile_metric(report->profile, name.bytes),
+                                               sampling_of(name.bytes)};
             VECTOR_PUSH(report->reading->scratch, &report->metrics, metric);
         }
     }

@@ -14,6 +14,7 @@ static finding_check *const checks[] = {
     check_copies,          check_memory_bound,       check_precision,
     check_padding,         check_elementwise_chains, check_rematerialization,
     check_memory_capacity, check_memory_growth,      check_outlier_steps,
+    check_counters,
 };
 
 static struct cell severity_cell(const struct table *table, const struct column *column, size_t row)

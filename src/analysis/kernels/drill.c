@@ -1,5 +1,6 @@
 #include "analysis/kernels/drill.h"
 
+#include "analysis/counters/kernel_page.h"
 #include "analysis/events/slice_table.h"
 #include "analysis/kernels/kernel_table.h"
 #include "analysis/reporting.h"
@@ -44,11 +45,34 @@ static void add_whole_name(struct report *report, const struct kernel_group *ker
     }
 }
 
+static void add_origin(struct report *report, const struct kernel_groups *rows, const struct kernel_group *kernel)
+{
+    struct arena *arena = report->arena;
+    if (kernel->op && kernel->calls.count > 0) {
+        struct table ops =
+            kernel_table_create(arena, kernel_groups_of_slices(arena, rows->scope, kernel->calls, KERNELS_BY_OP));
+        ops.id = "ops";
+        ops.title = "Ops, with their shares of this kernel";
+        ops.brief_rows = BRIEF_OP_ROWS;
+        report_add_table(report, &ops);
+    }
+    reporting_add_text(report, "source", "Its main op's longest call was made at",
+                       source_of(rows->scope->trace, kernel));
+}
+
 struct report *kernel_row_open(const struct table *table, size_t row, struct arena *arena)
 {
     const struct kernel_groups *rows = table->context;
     const struct kernel_group *kernel = &rows->items[row];
     const bool one_kernel = kernel_grouping_is_by_kernel(rows->grouping);
+    const struct kernel_counters *counters = one_kernel ? kernel_counters_of(arena, rows, kernel) : NULL;
+    if (counters) {
+        struct counter_row *counted = ARENA_NEW(arena, struct counter_row);
+        *counted = (struct counter_row){counters, kernel->short_name, rows->scope};
+        struct report *page = kernel_page(arena, counted);
+        add_origin(page, rows, kernel);
+        return page;
+    }
     struct report *report = report_create(arena, kernel->short_name);
     static const char *const of_any_row[] = {"count", "total", "share", NULL};
     static const char *const of_a_kernel[] = {"class",
@@ -77,16 +101,7 @@ struct report *kernel_row_open(const struct table *table, size_t row, struct are
         add_whole_name(report, kernel);
     }
     slice_table_add_calls(report, rows->scope, kernel->calls);
-    if (kernel->op && kernel->calls.count > 0) {
-        struct table ops =
-            kernel_table_create(arena, kernel_groups_of_slices(arena, rows->scope, kernel->calls, KERNELS_BY_OP));
-        ops.id = "ops";
-        ops.title = "Ops, with their shares of this kernel";
-        ops.brief_rows = BRIEF_OP_ROWS;
-        report_add_table(report, &ops);
-    }
-    reporting_add_text(report, "source", "Its main op's longest call was made at",
-                       source_of(rows->scope->trace, kernel));
+    add_origin(report, rows, kernel);
     if (!name_leads) {
         add_whole_name(report, kernel);
     }

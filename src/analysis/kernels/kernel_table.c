@@ -4,7 +4,9 @@
 #include "analysis/kernels/drill.h"
 #include "analysis/kernels/name_collisions.h"
 #include "analysis/reporting.h"
+#include "base/job.h"
 #include "base/sort.h"
+#include "measure/counters/counters.h"
 
 /* With more metrics than this, they would bury the other columns. */
 enum { MOST_METRICS_SHOWN = 12, METRIC_PRIORITY = 9 };
@@ -183,7 +185,7 @@ static const char *name_title(const struct kernel_groups *rows)
     return basis == BASIS_GPU_KERNELS ? "Kernel" : basis == BASIS_HLO_OPS ? "HLO op" : "Name";
 }
 
-static const struct column *columns_of(struct arena *arena, const struct kernel_groups *rows)
+static const struct column *columns_of(struct arena *arena, const struct kernel_groups *rows, size_t *count)
 {
     const size_t fixed = COUNT_OF(kernel_columns);
     struct column *columns = reporting_copy_columns(arena, &kernel_column_set, rows->metric_names.count);
@@ -194,18 +196,24 @@ static const struct column *columns_of(struct arena *arena, const struct kernel_
         reporting_column(columns, fixed, "grid")->priority = 1;
         reporting_column(columns, fixed, "block")->priority = 1;
     }
+    *count = fixed;
     for (size_t index = 0; index < rows->metric_names.count; index++) {
         const char *name = trace_text(rows->scope->trace, rows->metric_names.items[index]);
-        columns[fixed + index] = (struct column){
+        if (figure_key_is_unlisted(name)) {
+            continue;
+        }
+        columns[(*count)++] = (struct column){
             .id = arena_format(arena, "metric.%s", name),
             .title = name,
             .help = "A hardware counter: its mean over the calls",
             .value = metric_value,
             .argument = index,
             .unit = UNIT_NUMBER,
-            .flags = rows->metric_names.count > MOST_METRICS_SHOWN ? COLUMN_HIDDEN : 0,
             .priority = METRIC_PRIORITY,
         };
+    }
+    for (size_t index = fixed; index<*count && * count - fixed> MOST_METRICS_SHOWN; index++) {
+        columns[index].flags = COLUMN_HIDDEN;
     }
     return columns;
 }
@@ -238,15 +246,45 @@ static void resolve_name_collisions(struct arena *arena, struct kernel_groups *r
     arena_destroy(scratch);
 }
 
+static void prefer_measured(double *shown, double measured)
+{
+    *shown = isnan(measured) ? *shown : measured;
+}
+
+/* For kernels whose calls have no counters themselves: those of a file of summaries, and those that a donor knows. */
+static void take_counters(struct arena *arena, struct kernel_groups *rows)
+{
+    const struct trace *trace = rows->scope->trace;
+    if (!trace_has_counters(trace) || (trace->donor_count == 0 && trace->kernels.count > 0)) {
+        return;
+    }
+    struct arena *scratch = arena_create(arena);
+    for (size_t index = 0; index < rows->count; index++) {
+        job_check_every(index);
+        struct kernel_group *kernel = &rows->items[index];
+        const struct kernel_counters *counters = kernel_counters_of(scratch, rows, kernel);
+        if (counters) {
+            prefer_measured(&kernel->occupancy, counters->figures.of[FIGURE_OCCUPANCY]);
+            prefer_measured(&kernel->compute_throughput, counters->figures.of[FIGURE_COMPUTE]);
+            prefer_measured(&kernel->memory_throughput, counters->figures.of[FIGURE_MEMORY]);
+        }
+        arena_clear(scratch);
+    }
+    arena_destroy(scratch);
+}
+
 struct table kernel_table_create(struct arena *arena, struct kernel_groups *rows)
 {
     if (kernel_grouping_is_by_kernel(rows->grouping)) {
         resolve_name_collisions(arena, rows);
+        take_counters(arena, rows);
     }
+    size_t column_count;
+    const struct column *columns = columns_of(arena, rows, &column_count);
     return (struct table){
         .id = "rows",
-        .columns = columns_of(arena, rows),
-        .column_count = COUNT_OF(kernel_columns) + rows->metric_names.count,
+        .columns = columns,
+        .column_count = column_count,
         .rows = rows->items,
         .row_size = sizeof(*rows->items),
         .row_count = rows->count,
