@@ -11,7 +11,7 @@ _kernav_options() {
         --filter-b=
         --range-a=
         --range-b=
-        --view=overview.summary,overview.steps,overview.gaps,overview.ranks,overview.path,timeline,ops.table,ops.tree,ops.charts,ops.roofline,kernels.table,kernels.events,memory.live,memory.static,memory.pools,memory.segments,memory.both,compare.summary,compare.sequence,compare.differences,compare.fusions,compare.host,compare.timelines,compare.runs,
+        --view=overview.summary,overview.steps,overview.gaps,overview.ranks,overview.path,timeline,ops.table,ops.tree,ops.charts,ops.roofline,kernels.table,kernels.events,counters.table,counters.versions,counters.metrics,counters.advice,counters.source,memory.live,memory.static,memory.pools,memory.segments,memory.both,compare.summary,compare.sequence,compare.differences,compare.fusions,compare.host,compare.counters,compare.timelines,compare.runs,
         --cursor=
         --keys=/
         --top=
@@ -214,6 +214,27 @@ _kernav_options() {
         --max-memory=
         --help
         --version' ;;
+    'counters') options='
+        --filter=
+        --range=
+        --view=table,versions,metrics,advice,source,
+        --group-by=
+        --format=text,json,csv,html,
+        --output=/
+        --sort=
+        --columns=
+        --limit=
+        --table=
+        --width=
+        --ascii
+        --with=/
+        --step=
+        --ranks=
+        --load-range=
+        --threads=
+        --max-memory=
+        --help
+        --version' ;;
     'memory') options='
         --filter=
         --range=
@@ -328,6 +349,31 @@ _kernav_options() {
         --max-memory=
         --help
         --version' ;;
+    'compare counters') options='
+        --filter=
+        --range=
+        --filter-a=
+        --filter-b=
+        --range-a=
+        --range-b=
+        --format=text,json,csv,html,
+        --output=/
+        --sort=
+        --columns=
+        --limit=
+        --table=
+        --width=
+        --ascii
+        --with=/
+        --with-a=/
+        --with-b=/
+        --step=
+        --ranks=
+        --load-range=
+        --threads=
+        --max-memory=
+        --help
+        --version' ;;
     'compare runs') options='
         --filter=
         --range=
@@ -398,10 +444,12 @@ _kernav() {
         'ops'
         'kernels'
         'events'
+        'counters'
         'memory'
         'compare analyze'
         'compare align'
         'compare fusion'
+        'compare counters'
         'compare runs'
         'what-if'
         'export')

@@ -1,6 +1,6 @@
 # make demo           opens the synthetic GPU pair
-# make samples        writes that pair and the synthetic job again
-# make check-samples  checks the generator's types, and that it writes what is committed; it needs mypy
+# make samples        writes that pair, the synthetic job and the synthetic counter report again
+# make check-samples  checks the generators' types, and that they write what is committed; it needs mypy
 GENERATE_SAMPLES := python3 -B samples/gpu/generator/generate.py
 
 .PHONY: demo samples check-samples
@@ -9,9 +9,13 @@ demo: $(PROGRAM)
 
 samples:
 	$(GENERATE_SAMPLES) samples/gpu
+	python3 -B samples/counters/generate.py samples/counters
 
 # The text is compared, since gzip's bytes depend on the version of zlib.
 check-samples:
 	mypy --strict --cache-dir build/mypy samples/gpu/generator
 	$(GENERATE_SAMPLES) build/samples
 	cd build/samples && for file in $$(find . -name '*.gz'); do zcmp $$file $(CURDIR)/samples/gpu/$$file || exit 1; done
+	mypy --strict --cache-dir build/mypy samples/counters/generate.py
+	python3 -B samples/counters/generate.py build/samples
+	cmp build/samples/synthetic-gemm.ncu-rep samples/counters/synthetic-gemm.ncu-rep

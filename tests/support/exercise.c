@@ -13,7 +13,7 @@ enum { ROWS_WRITTEN = 12, DEEPEST_DRILL = 2, OUTPUT_FORMATS = OUTPUT_HTML + 1 };
 
 static compare_report *const comparison_reports[] = {
     compare_align_report,       compare_sequence_report, compare_listing_report, compare_analyze_report,
-    compare_differences_report, compare_fusion_report,   compare_host_report,
+    compare_differences_report, compare_fusion_report,   compare_host_report,    compare_counters_report,
 };
 
 enum { TASK_MEMORY_COMPARISON, TASK_SLICE, TASK_EXPORT, SINGLE_TASKS };

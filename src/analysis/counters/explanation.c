@@ -239,13 +239,16 @@ static void write_factors(struct writer *writer)
 static void write_without_throughput(struct writer *writer)
 {
     const bool slower = writer->change->time_ratio > 1;
-    buffer_append_text(&writer->text, " No throughput was collected on both sides");
+    buffer_append_text(&writer->text, " What bounds it was not measured on both sides");
+    const size_t size = writer->text.size;
+    buffer_append_text(&writer->text, ". These moved with the time");
     cite_waste(writer, FIGURE_CONFLICTED_PASSES, "conflicted passes", slower);
     cite_waste(writer, FIGURE_EXCESS_SECTORS, "excess sectors", slower);
     cite_waste(writer, FIGURE_LOCAL_SECTORS, "local memory", slower);
     cite(writer, FIGURE_DRAM_BYTES, "DRAM traffic", slower);
     cite(writer, FIGURE_INSTRUCTIONS, "instructions", slower);
-    buffer_append_text(&writer->text, writer->cause_count ? " moved with the time." : ", so the cause is unknown.");
+    writer->text.size = writer->cause_count ? writer->text.size : size;
+    buffer_append_text(&writer->text, writer->cause_count ? "." : ", so the cause is unknown.");
     writer->explanation.brief = writer->brief_cause ? writer->brief_cause : "unknown";
 }
 

@@ -109,7 +109,7 @@ static void add_throughput(const struct page *page)
         }
         const size_t first = count;
         for (const enum figure *unit = figure_units; *unit != FIGURE_COUNT; unit++) {
-            const bool of_memory = *unit == FIGURE_L1 || *unit == FIGURE_L2 || *unit == FIGURE_DRAM;
+            const bool of_memory = unit_is_of_memory(*unit);
             if (of_memory == (side == FIGURE_MEMORY) &&
                 page->figures->of[*unit] >= (of_memory ? 0 : LEAST_SHOWN_PERCENT)) {
                 points[count++] =

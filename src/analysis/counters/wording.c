@@ -48,13 +48,14 @@ void append_verdict(struct buffer *text, const struct figures *figures)
 {
     const enum kernel_bound bound = figures_bound(figures);
     const enum figure unit = figures_busiest_unit(figures);
+    const enum figure side = bound == KERNEL_BOUND_MEMORY ? FIGURE_MEMORY : FIGURE_COMPUTE;
     if (bound == KERNEL_BOUND_UNKNOWN) {
         buffer_append_text(text, "What bounds it is unknown without both compute and memory throughput.");
     } else if (bound == KERNEL_BOUND_LATENCY) {
         buffer_format(text, "Bound by latency: compute reaches only %s of peak, and memory %s.",
                       format_figure(figures, FIGURE_COMPUTE).text, format_figure(figures, FIGURE_MEMORY).text);
-    } else if (unit == FIGURE_COMPUTE || unit == FIGURE_MEMORY) {
-        buffer_format(text, "Bound by %s, at %s of peak.", bound_name(bound), format_figure(figures, unit).text);
+    } else if (unit == side || unit_is_of_memory(unit) != unit_is_of_memory(side)) {
+        buffer_format(text, "Bound by %s, at %s of peak.", bound_name(bound), format_figure(figures, side).text);
     } else if (unit == FIGURE_LOAD_STORE) {
         buffer_format(text, "Bound by %s, at %s of peak, which counts as %s.", unit_phrase(unit),
                       format_figure(figures, unit).text, bound_name(bound));

@@ -6,6 +6,15 @@ static double ratio_of(const struct kernel_change *change, enum figure figure)
     return a > 0 ? change->sides[1]->figures.of[figure] / a : (double)NAN;
 }
 
+/* A unit that one version does not use at all counts as nearly idle, so that the factors stay finite. */
+static double share_ratio(const struct kernel_change *change, enum figure unit)
+{
+    const double nearly_idle = 0.01;
+    const double a = change->sides[0]->figures.of[unit];
+    const double b = change->sides[1]->figures.of[unit];
+    return isnan(a + b) ? (double)NAN : fmax(b, nearly_idle) / fmax(a, nearly_idle);
+}
+
 static const char *device_name(const struct kernel_counters *kernel)
 {
     const uint32_t device = slice_device(kernel->trace, kernel->longest);
@@ -32,7 +41,7 @@ static double clock_ratio(const struct kernel_change *change, enum figure unit)
 
 double change_work_ratio(const struct kernel_change *change, enum figure unit)
 {
-    return ratio_of(change, unit) * change->time_ratio * clock_ratio(change, unit);
+    return share_ratio(change, unit) * change->time_ratio * clock_ratio(change, unit);
 }
 
 struct kernel_change kernel_change_of(const struct kernel_counters *a, const struct kernel_counters *b)
@@ -43,14 +52,16 @@ struct kernel_change kernel_change_of(const struct kernel_counters *a, const str
     if (!(change.time_ratio > 0)) {
         return change;
     }
-    struct figures slower = change.sides[change.time_ratio > 1]->figures;
-    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
-        slower.of[figure] = ratio_of(&change, figure) > 0 ? slower.of[figure] : (double)NAN;
+    const struct figures *slower = &change.sides[change.time_ratio > 1]->figures;
+    change.unit = figures_busiest_unit(slower);
+    if (change.unit != FIGURE_COUNT && isnan(share_ratio(&change, change.unit))) {
+        const enum figure side =
+            slower->of[FIGURE_MEMORY] > slower->of[FIGURE_COMPUTE] ? FIGURE_MEMORY : FIGURE_COMPUTE;
+        change.unit = isnan(share_ratio(&change, side)) ? FIGURE_COUNT : side;
     }
-    change.unit = figures_busiest_unit(&slower);
     if (change.unit != FIGURE_COUNT) {
         change.factors[FACTOR_WORK] = change_work_ratio(&change, change.unit);
-        change.factors[FACTOR_USE] = 1 / ratio_of(&change, change.unit);
+        change.factors[FACTOR_USE] = 1 / share_ratio(&change, change.unit);
         change.factors[FACTOR_CLOCK] = 1 / clock_ratio(&change, change.unit);
     }
     return change;

@@ -16,7 +16,7 @@ enum change_factor { FACTOR_WORK, FACTOR_USE, FACTOR_CLOCK, FACTOR_COUNT };
 struct kernel_change {
     const struct kernel_counters *sides[2];
     double time_ratio; /* B ÷ A, of the launches that were counted; or NAN */
-    enum figure unit;  /* FIGURE_COUNT when the sides have no share of a unit in common, or no times */
+    enum figure unit;  /* FIGURE_COUNT when it was not measured on both sides, or a side has no time */
     bool same_device;  /* of one model, so that a unit's busy time measures its work */
     /* What each does to the time. Their product is `time_ratio`. */
     double factors[FACTOR_COUNT];

@@ -245,6 +245,9 @@ enum figure figures_busiest_unit(const struct figures *figures)
         highest_unit = fmax(highest_unit, of[*unit]);
     }
     highest = fmax(highest, highest_unit);
+    if (figures_bound(figures) == KERNEL_BOUND_UNKNOWN && !(highest >= BUSY_PERCENT)) {
+        return FIGURE_COUNT;
+    }
     if (highest_unit >= highest * (1 - REPLAY_NOISE)) {
         const enum figure *unit = figure_units;
         while (!(of[*unit] >= highest_unit - fabs(highest_unit) * SAME_SHARE) && unit[1] != FIGURE_COUNT) {
@@ -252,7 +255,7 @@ enum figure figures_busiest_unit(const struct figures *figures)
         }
         return *unit;
     }
-    return isnan(highest) ? FIGURE_COUNT : of[FIGURE_COMPUTE] == highest ? FIGURE_COMPUTE : FIGURE_MEMORY;
+    return of[FIGURE_COMPUTE] == highest ? FIGURE_COMPUTE : FIGURE_MEMORY;
 }
 
 enum figure figures_occupancy_limit(const struct figures *figures)

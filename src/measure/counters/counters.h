@@ -51,8 +51,13 @@ enum kernel_bound { KERNEL_BOUND_UNKNOWN, KERNEL_BOUND_COMPUTE, KERNEL_BOUND_MEM
 enum kernel_bound figures_bound(const struct figures *figures);
 
 /* The unit that is nearest to its peak. It is FIGURE_COMPUTE or FIGURE_MEMORY where no single unit that was measured
- * accounts for the higher of those, and FIGURE_COUNT where nothing was measured. */
+ * accounts for the higher of those, and FIGURE_COUNT where a unit that was not measured may well be busier. */
 enum figure figures_busiest_unit(const struct figures *figures);
+
+static inline bool unit_is_of_memory(enum figure unit)
+{
+    return unit == FIGURE_MEMORY || unit == FIGURE_L1 || unit == FIGURE_L2 || unit == FIGURE_DRAM;
+}
 
 /* The single units, ending in FIGURE_COUNT. */
 extern const enum figure figure_units[];

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from . import nsight, rocprof
+from . import counters, nsight, rocprof
 from .launches import Launches
 from .torch_trace import TorchTrace, is_device_work
 from .xplane import Profile
@@ -20,6 +20,7 @@ Note = dict[str, int]
 
 LOADED_EVENTS = 2_905_000
 ALIGNED_KERNELS = 234_400
+COUNTED_LAUNCHES = 10_000
 DROPPED_SHARE = 0.01
 VIEWED_EVENTS = {"large": 10_000_000, "small": 100_000}
 XPLANE_TOTALS = ("slice_count", "kernel_count", "hlo_occurrences")
@@ -100,6 +101,15 @@ class Maker:
         for name, write in LAUNCH_WRITERS.items():
             self.make(f"{size}-{name}", partial(write, launches=launches), lambda _: note)
 
+    def make_counters(self, size: str, launches: int) -> None:
+        """A metric's value is a record of the file, and so counts as an event."""
+        note = {
+            "events": launches * counters.METRICS,
+            "kernel_count": launches,
+            "kernel_time_ns": launches * counters.LAUNCH_NS,
+        }
+        self.make(f"{size}-counters.ncu-rep", partial(counters.write_report, launches=launches), lambda _: note)
+
     def make_size(self, size: str, share: float) -> None:
         scale = self.options.scale
         event_count = round(LOADED_EVENTS * share * scale)
@@ -108,6 +118,7 @@ class Maker:
         self.make_pairs(size, round(ALIGNED_KERNELS * share * scale))
         self.make_xplane(size, event_count)
         self.make_launches(size, event_count)
+        self.make_counters(size, max(round(COUNTED_LAUNCHES * share * scale), 1))
         self.make_json(f"{size}-viewed.json", round(VIEWED_EVENTS[size] * scale))
 
 

@@ -14,6 +14,7 @@ FORMATS = {
     "Perfetto": "perfetto.pftrace",
     "Nsight report": "nsight.nsys-rep",
     "Nsight SQLite": "nsight.sqlite",
+    "Nsight Compute": "counters.ncu-rep",
     "rocprof CSV": "rocprof-csv",
     "rocprof SQLite": "rocprof.db",
 }

@@ -15,7 +15,9 @@ static const char metric_names[] =
     " 1:'smsp__sass_thread_inst_executed_op_ffma_pred_on.sum.per_cycle_elapsed'"
     " 1:'smsp__sass_thread_inst_executed_op_dadd_pred_on.sum.per_cycle_elapsed'"
     " 1:'smsp__sass_thread_inst_executed_op_dmul_pred_on.sum.per_cycle_elapsed'"
-    " 1:'smsp__sass_thread_inst_executed_op_dfma_pred_on.sum.per_cycle_elapsed'}";
+    " 1:'smsp__sass_thread_inst_executed_op_dfma_pred_on.sum.per_cycle_elapsed'"
+    " 1:'launch__grid_size' 1:'smsp__pcsamp_warps_issue_stalled_wait'"
+    " 1:'smsp__pcsamp_warps_issue_stalled_wait_not_issued' 1:'smsp__pcsamp_warps_issue_stalled_barrier'}";
 
 /* 2 µs at 1 GHz with 1 + 2 + 2 × 3 + 2 × 5 = 19 operations in a cycle. */
 #define RESULT                                                                                                   \
@@ -130,6 +132,66 @@ static void both_csv_pages_give_the_same_in_base_units(struct arena *arena)
                          "0.002,40,60,3,50,32,12.5\n")));
 }
 
+static const char *args_of_first(struct arena *arena, const char *result)
+{
+    const struct trace *trace = inspect_bytes(arena, make_report(arena, result, RESULT));
+    return inspect_args(arena, trace, trace->kernels.items[0]);
+}
+
+static void a_grid_in_threads_is_counted_in_blocks(struct arena *arena)
+{
+    assert_contains(args_of_first(arena, "6:'a' 10{1:640 2:4 3:1} 11{1:64 2:2 3:1} 13{1:17 2{5:20}}"),
+                    "grid=[10, 2, 1];");
+    assert_contains(args_of_first(arena, "6:'a' 10{1:640 2:4 3:1} 11{1:64 2:2 3:1} 13{1:17 2{5:2560}}"),
+                    "grid=[640, 4, 1];");
+}
+
+static void samples_of_2020_are_the_sum_of_their_stalls(struct arena *arena)
+{
+    assert_contains(args_of_first(arena, "6:'a' 13{1:18 3{1{5:32} 2{5:3}} 3{1{5:16} 2{5:1}}} 13{1:19 3{1{5:32} 2{5:2}}}"
+                                         " 13{1:20 3{1{5:32} 2{5:4}}}"),
+                    "samples=0x10 1\n0x20 7\n;");
+}
+
+static void advice_keeps_its_text_and_speedup_and_no_traceback(struct arena *arena)
+{
+    const char *args =
+        args_of_first(arena, "6:'a' 19{2:'R' 3{1{1{1:'See @section:X:Here@ or @url:a guide:https://x.example@, a@b.'}"
+                             " 10{1:1 2:12.5}} 1{1{1:'Traceback' 2:3}} 1{1{1:'More.'}}}}");
+    assert_contains(args, "rule: R=See Here or a guide, a@b.;unit speedup: R=12.5;rule: R #2=More.;");
+    assert_lacks(args, "Traceback");
+}
+
+/* A string in place of a message: "zx" starts a field whose 120 bytes are not there. */
+static void a_damaged_section_costs_only_itself(struct arena *arena)
+{
+    static const char *const sections[] = {"13:'zx'", "13{1:7 2:'zx'}", "19:'zx'", "19{2:'R' 3{1{1:'zx'}}}",
+                                           "13{1:18 3:'zx'}"};
+    for (size_t i = 0; i < COUNT_OF(sections); i++) {
+        const struct trace *trace =
+            inspect_bytes(arena, make_report(arena, arena_format(arena, "%s " RESULT, sections[i]), RESULT));
+        assert_int_equal(trace->warning_count, 1);
+        assert_contains(inspect_warning(trace, "damaged_section"), "left out");
+        assert_contains(inspect_kernels(arena, trace), "scale(float *) 0+2000;");
+        assert_contains(inspect_args(arena, trace, trace->kernels.items[0]), "rule: Bottleneck=Memory.;");
+    }
+}
+
+static void a_summary_gives_totals_and_makes_up_no_launch(struct arena *arena)
+{
+    const struct trace *trace =
+        inspect_bytes(arena, BYTES("Process ID,Kernel Name,Block Size,Grid Size,Device,Invocations,Metric Name,Metric "
+                                   "Unit,Minimum,Maximum,Average\n"
+                                   "5,scale,\"(64, 1, 1)\",\"(8, 1, 1)\",0,3,Duration,us,1.5,6.0,3.0\n"
+                                   "5,scale,\"(64, 1, 1)\",\"(8, 1, 1)\",0,3,SOL SM,%,30.0,50.0,40.0\n"
+                                   "5,scale,\"(64, 1, 1)\",\"(9, 1, 1)\",0,1,Duration,ms,1.0,1.0,1.0\n"));
+    assert_int_equal(trace->kernels.count, 0);
+    assert_int_equal(trace->total_count, 2);
+    const struct total *total = &trace->totals[0];
+    assert_true(total->count == 3 && total->total_ps == 9000000 && total->min_ns == 1500 && total->max_ns == 6000);
+    assert_true(trace->details[total->detail].compute_percent == 40);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -138,6 +200,11 @@ int main(void)
         TEST(a_missing_duration_is_unknown),
         TEST(a_cut_report_keeps_its_whole_launches),
         TEST(both_csv_pages_give_the_same_in_base_units),
+        TEST(a_grid_in_threads_is_counted_in_blocks),
+        TEST(samples_of_2020_are_the_sum_of_their_stalls),
+        TEST(advice_keeps_its_text_and_speedup_and_no_traceback),
+        TEST(a_damaged_section_costs_only_itself),
+        TEST(a_summary_gives_totals_and_makes_up_no_launch),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
