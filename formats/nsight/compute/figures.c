@@ -69,16 +69,19 @@ static double flops_per_second(const struct work_args *metrics)
            work_args_get(metrics, "smsp__cycles_elapsed.avg.per_second");
 }
 
-/* Of the peak at the clock rate of this launch. */
-static double percent_of_peak(const struct work_args *metrics, char precision)
+/* In FLOP/s, at the clock rate of this launch. */
+static double peak_rate(const struct work_args *metrics, char precision)
 {
     char metric[96];
     snprintf(metric, sizeof(metric), "sm__sass_thread_inst_executed_op_%cfma_pred_on.sum.peak_sustained", precision);
-    const double peak =
-        2 * work_args_get(metrics, metric) * work_args_get(metrics, "sm__cycles_elapsed.avg.per_second");
+    return 2 * work_args_get(metrics, metric) * work_args_get(metrics, "sm__cycles_elapsed.avg.per_second");
+}
+
+static double percent_of_peak(const struct work_args *metrics, char precision)
+{
     const double reached =
         flops_per_cycle(metrics, precision) * work_args_get(metrics, "smsp__cycles_elapsed.avg.per_second");
-    return peak > 0 ? 100 * reached / peak : (double)NAN;
+    return 100 * known_ratio(reached, peak_rate(metrics, precision));
 }
 
 struct measurements ncu_measurements(const struct work_args *metrics, double seconds)
@@ -90,6 +93,8 @@ struct measurements ncu_measurements(const struct work_args *metrics, double sec
         .compute_percent = work_args_get(metrics, "sm__throughput" OF_ELAPSED),
         .memory_percent = work_args_get(metrics, "gpu__compute_memory_throughput" OF_ELAPSED),
         .flops = flops_per_second(metrics) * seconds,
+        .peak_gflops =
+            peak_rate(metrics, flops_per_cycle(metrics, 'd') > flops_per_cycle(metrics, 'f') ? 'd' : 'f') / 1e9,
         .bytes = first_known(first_known(bytes, work_args_get(metrics, "dram__bytes.sum")),
                              work_args_get(metrics, "dram__bytes.sum.per_second") * seconds),
     };

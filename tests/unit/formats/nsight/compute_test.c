@@ -17,7 +17,9 @@ static const char metric_names[] =
     " 1:'smsp__sass_thread_inst_executed_op_dmul_pred_on.sum.per_cycle_elapsed'"
     " 1:'smsp__sass_thread_inst_executed_op_dfma_pred_on.sum.per_cycle_elapsed'"
     " 1:'launch__grid_size' 1:'smsp__pcsamp_warps_issue_stalled_wait'"
-    " 1:'smsp__pcsamp_warps_issue_stalled_wait_not_issued' 1:'smsp__pcsamp_warps_issue_stalled_barrier'}";
+    " 1:'smsp__pcsamp_warps_issue_stalled_wait_not_issued' 1:'smsp__pcsamp_warps_issue_stalled_barrier'"
+    " 1:'sm__sass_thread_inst_executed_op_ffma_pred_on.sum.peak_sustained'"
+    " 1:'sm__sass_thread_inst_executed_op_dfma_pred_on.sum.peak_sustained' 1:'sm__cycles_elapsed.avg.per_second'}";
 
 /* 2 µs at 1 GHz with 1 + 2 + 2 × 3 + 2 × 5 = 19 operations in a cycle. */
 #define RESULT                                                                                                   \
@@ -75,6 +77,17 @@ static void a_report_gives_launches_with_their_metrics(struct arena *arena)
     assert_lacks(inspect_args(arena, trace, trace->kernels.items[0]), "breakdown");
     /* The instruction counts miss what tensor cores did. */
     assert_false(slice_detail(trace, trace->kernels.items[1])->known & DETAIL_FLOPS);
+}
+
+#define PEAKS " 13{1:21 2{3:64.0}} 13{1:22 2{3:32.0}} 13{1:23 2{3:1000000000.0}}"
+
+/* Of its 19 operations in a cycle, 10 are FP64. The second launch has two more in FP32. */
+static void a_launch_has_the_peak_of_what_it_mostly_counted(struct arena *arena)
+{
+    const struct trace *trace =
+        inspect_bytes(arena, make_report(arena, RESULT PEAKS, RESULT PEAKS " 13{1:11 2{3:3.0}}"));
+    assert_near(slice_detail(trace, trace->kernels.items[0])->peak_gflops, 2 * 32, 0);
+    assert_near(slice_detail(trace, trace->kernels.items[1])->peak_gflops, 2 * 64, 0);
 }
 
 static void names_may_come_late_and_values_twice(struct arena *arena)
@@ -196,6 +209,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(a_report_gives_launches_with_their_metrics),
+        TEST(a_launch_has_the_peak_of_what_it_mostly_counted),
         TEST(names_may_come_late_and_values_twice),
         TEST(a_missing_duration_is_unknown),
         TEST(a_cut_report_keeps_its_whole_launches),
