@@ -2,8 +2,6 @@
 
 #include "names/devices.h"
 
-enum peak_source { FROM_NOWHERE, FROM_OPTION, FROM_PROFILE, FROM_DATA_SHEET, SOURCE_COUNT };
-
 /* A bandwidth that ROCm's tools work out from clocks lies within a few percent of the data sheet's. */
 #define AMD_BANDWIDTH_TOLERANCE 1.05
 
@@ -33,7 +31,7 @@ static enum peak_source find_gflops(struct device_peaks *peaks, const struct dev
     const double stated = device->properties.peak_gflops;
     if (sheet->tflops[ARITHMETIC_HALF] > 0 && (device->kind == DEVICE_GPU || !(stated > 0))) {
         set_precisions(peaks, sheet->tflops, 1e3);
-        return FROM_DATA_SHEET;
+        return PEAK_FROM_DATA_SHEET;
     }
     if (device->kind == DEVICE_GPU && traits->major > 0) {
         const struct core_rates rates = names_core_rates(names_device_is_amd(traits->name), traits);
@@ -41,7 +39,7 @@ static enum peak_source find_gflops(struct device_peaks *peaks, const struct dev
     } else {
         set_every_precision(peaks, stated);
     }
-    return isnan(peaks->gflops_in[ARITHMETIC_HALF]) ? FROM_NOWHERE : FROM_PROFILE;
+    return isnan(peaks->gflops_in[ARITHMETIC_HALF]) ? PEAK_UNKNOWN : PEAK_FROM_PROFILE;
 }
 
 /* A lower figure from ROCm's tools is a benchmark's result or half of the truth, and no bound. */
@@ -53,18 +51,18 @@ static enum peak_source find_bandwidth(struct device_peaks *peaks, const struct 
     const bool takes_listed =
         isnan(stated) || (names_device_is_amd(traits->name) && stated < listed * AMD_BANDWIDTH_TOLERANCE);
     peaks->bytes[LEVEL_HBM] = takes_listed ? listed : stated;
-    return isnan(peaks->bytes[LEVEL_HBM]) ? FROM_NOWHERE : takes_listed ? FROM_DATA_SHEET : FROM_PROFILE;
+    return isnan(peaks->bytes[LEVEL_HBM]) ? PEAK_UNKNOWN : takes_listed ? PEAK_FROM_DATA_SHEET : PEAK_FROM_PROFILE;
 }
 
-static const char *origin_of(enum peak_source first, enum peak_source second)
+const char *peaks_origin(const struct device_peaks *peaks)
 {
-    static const char *const origins[SOURCE_COUNT][SOURCE_COUNT] = {
-        [FROM_NOWHERE] = {NULL, "option", "profile", "data sheet"},
-        [FROM_OPTION] = {"option", "option", "option and profile", "option and data sheet"},
-        [FROM_PROFILE] = {"profile", "option and profile", "profile", "profile and data sheet"},
-        [FROM_DATA_SHEET] = {"data sheet", "option and data sheet", "profile and data sheet", "data sheet"},
+    static const char *const origins[PEAK_SOURCE_COUNT][PEAK_SOURCE_COUNT] = {
+        [PEAK_UNKNOWN] = {NULL, "option", "profile", "data sheet"},
+        [PEAK_FROM_OPTION] = {"option", "option", "option and profile", "option and data sheet"},
+        [PEAK_FROM_PROFILE] = {"profile", "option and profile", "profile", "profile and data sheet"},
+        [PEAK_FROM_DATA_SHEET] = {"data sheet", "option and data sheet", "profile and data sheet", "data sheet"},
     };
-    return origins[first][second];
+    return origins[peaks->gflops_source][peaks->bytes_source];
 }
 
 struct device_peaks peaks_of_device(const struct trace *trace, uint32_t device, struct given_peaks given)
@@ -84,17 +82,13 @@ struct device_peaks peaks_of_device(const struct trace *trace, uint32_t device, 
                   [LEVEL_CMEM_WRITE] = positive(stated->peak_cmem_write_bytes),
                   [LEVEL_VMEM_READ] = positive(stated->peak_vmem_read_bytes),
                   [LEVEL_VMEM_WRITE] = positive(stated->peak_vmem_write_bytes)},
-        .gflops_given = given.gflops > 0,
-        .bytes_given = given.gib_per_second > 0,
     };
     set_every_precision(&peaks, given.gflops);
     peaks.bytes[LEVEL_HBM] = positive(given.gib_per_second * BYTES_PER_GIB);
-    const enum peak_source of_gflops =
-        peaks.gflops_given ? FROM_OPTION : find_gflops(&peaks, described, &traits, &sheet);
-    const enum peak_source of_bytes =
-        peaks.bytes_given ? FROM_OPTION : find_bandwidth(&peaks, described, &traits, &sheet);
+    peaks.gflops_source = given.gflops > 0 ? PEAK_FROM_OPTION : find_gflops(&peaks, described, &traits, &sheet);
+    peaks.bytes_source =
+        given.gib_per_second > 0 ? PEAK_FROM_OPTION : find_bandwidth(&peaks, described, &traits, &sheet);
     peaks.gflops = peaks.gflops_in[ARITHMETIC_HALF];
-    peaks.origin = origin_of(of_gflops, of_bytes);
     return peaks;
 }
 

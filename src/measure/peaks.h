@@ -10,14 +10,18 @@ struct given_peaks {
     double gib_per_second;
 };
 
+enum peak_source { PEAK_UNKNOWN, PEAK_FROM_OPTION, PEAK_FROM_PROFILE, PEAK_FROM_DATA_SHEET, PEAK_SOURCE_COUNT };
+
 struct device_peaks {
     double gflops; /* per second, in dense bf16 or fp16 */
     double gflops_in[ARITHMETIC_COUNT];
     double bytes[LEVEL_COUNT]; /* per second */
-    bool gflops_given;
-    bool bytes_given;
-    const char *origin; /* "option", "profile", "data sheet", or two joined by "and"; NULL when there is no peak */
+    enum peak_source gflops_source;
+    enum peak_source bytes_source; /* of those of HBM */
 };
+
+/* "option", "profile", "data sheet", or two of them joined by "and"; NULL when there is no peak. */
+const char *peaks_origin(const struct device_peaks *peaks);
 
 /* `device` may be NO_INDEX. */
 struct device_peaks peaks_of_device(const struct trace *trace, uint32_t device, struct given_peaks given);

@@ -28,7 +28,7 @@ static double own_peak(const struct work_cost *work, double reached, const struc
     const double fp32 = peaks->gflops_in[ARITHMETIC_FP32];
     const double tf32 = peaks->gflops_in[ARITHMETIC_TF32];
     if (work->counted) {
-        const bool states_peak = work->counters->known & DETAIL_PEAK_GFLOPS && !peaks->gflops_given;
+        const bool states_peak = work->counters->known & DETAIL_PEAK_GFLOPS && peaks->gflops_source != PEAK_FROM_OPTION;
         return states_peak ? (double)work->counters->peak_gflops : fp32;
     }
     switch (work->arithmetic) {
@@ -99,7 +99,8 @@ struct roof_use roof_use_of(const struct work_cost *work, double nanoseconds, co
     const struct cost_rates rates = cost_rates_of(&work->cost, nanoseconds);
     const double peak_gflops = own_peak(work, rates.model_gflops, peaks);
     struct roof_use use = use_by_rates(work, &rates, peak_gflops, peaks);
-    const bool overridden = (peaks->gflops_given || peaks->bytes_given) && use.resource != RESOURCE_UNKNOWN;
+    const bool overridden = (peaks->gflops_source == PEAK_FROM_OPTION || peaks->bytes_source == PEAK_FROM_OPTION) &&
+                            use.resource != RESOURCE_UNKNOWN;
     if (work->counters && work->counters->known & (DETAIL_COMPUTE_PERCENT | DETAIL_MEMORY_PERCENT) && !overridden) {
         use = use_by_counters(work->counters, peak_gflops);
     }

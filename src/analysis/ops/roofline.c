@@ -144,6 +144,16 @@ static struct op_list list_kernels(struct arena *arena, const struct scope *scop
     return list;
 }
 
+static bool counters_state_peaks(const struct trace *trace)
+{
+    for (uint32_t index = 0; index < trace->detail_count; index++) {
+        if (trace->details[index].known & DETAIL_PEAK_GFLOPS) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static uint32_t first_device(const struct scope *scope)
 {
     for (uint32_t device = 0; device < scope->trace->device_count; device++) {
@@ -156,13 +166,13 @@ static uint32_t first_device(const struct scope *scope)
 
 static const char *caption_of(struct arena *arena, const struct device_peaks *peaks, bool estimated)
 {
-    if (!peaks->origin) {
+    if (!peaks_origin(peaks)) {
         return "no peaks are known for this device: give --peak-tflops and --peak-bandwidth";
     }
     return arena_format(arena, "peaks %s and %s, from the %s%s",
                         format_quantity(peaks->gflops, UNIT_GFLOPS_PER_SECOND).text,
                         format_quantity(peaks->bytes[LEVEL_HBM] / BYTES_PER_GIB, UNIT_GIB_PER_SECOND).text,
-                        peaks->origin, estimated ? "; costs are estimates" : "");
+                        peaks_origin(peaks), estimated ? "; costs are estimates" : "");
 }
 
 static void add_chart(struct report *report, const struct table *table, struct device_peaks peaks)
@@ -200,7 +210,7 @@ static void add_chart(struct report *report, const struct table *table, struct d
     reporting_add_for_scripts(report, "peak_flop_rate", UNIT_GFLOPS_PER_SECOND, cell_real(peaks.gflops));
     reporting_add_for_scripts(report, "peak_bandwidth", UNIT_GIB_PER_SECOND,
                               cell_real(peaks.bytes[LEVEL_HBM] / BYTES_PER_GIB));
-    reporting_add_for_scripts(report, "peak_origin", UNIT_TEXT, cell_text(peaks.origin));
+    reporting_add_for_scripts(report, "peak_origin", UNIT_TEXT, cell_text(peaks_origin(&peaks)));
 }
 
 static struct report *run_roofline(struct arena *arena, const struct scope *scope,
@@ -208,10 +218,13 @@ static struct report *run_roofline(struct arena *arena, const struct scope *scop
 {
     const struct trace *trace = scope->trace;
     const bool by_shape = trace->hlo_op_count == 0 && trace->kind_counts[KIND_FRAMEWORK_OP] > 0;
-    const struct device_peaks peaks = peaks_of_device(trace, first_device(scope), options->peaks);
+    struct device_peaks peaks = peaks_of_device(trace, first_device(scope), options->peaks);
     struct op_list rows = with_costs(op_list_of_scope(arena, scope, options, by_shape));
     if (rows.count == 0 && trace->basis == BASIS_GPU_KERNELS) {
         rows = with_costs(list_kernels(arena, scope, options->peaks));
+        if (peaks.gflops_source != PEAK_FROM_OPTION && counters_state_peaks(trace)) {
+            peaks.gflops_source = PEAK_FROM_PROFILE;
+        }
     }
     const struct table table = {
         .id = "rows",

@@ -45,7 +45,7 @@ static void models_are_known_by_name(struct arena *arena)
     expect(trace_on(arena, DEVICE_TPU, "TPU v5 Lite", (struct device_properties){0}), 197, 819);
     const char *const unlisted[] = {"NVIDIA RTX A1000", "NVIDIA A10G", "NVIDIA GeForce RTX 3090 Ti", ""};
     for (size_t index = 0; index < COUNT_OF(unlisted); index++) {
-        assert_null(own_peaks(GPU(unlisted[index], 0)).origin);
+        expect(GPU(unlisted[index], 0), 0, 0);
     }
 }
 
@@ -91,10 +91,10 @@ static void the_users_peaks_come_first(struct arena *arena)
     const struct device_peaks both = peaks_of_device(h100, 0, (struct given_peaks){7, 2});
     assert_near(both.gflops_in[ARITHMETIC_FP32], 7, 0);
     assert_near(both.bytes[LEVEL_HBM], 2 * BYTES_PER_GIB, 0);
-    assert_string_equal(both.origin, "option");
+    assert_string_equal(peaks_origin(&both), "option");
     const struct device_peaks one = peaks_of_device(h100, 0, (struct given_peaks){.gib_per_second = 2});
     assert_near(one.gflops, 989000, 0);
-    assert_string_equal(one.origin, "option and data sheet");
+    assert_string_equal(peaks_origin(&one), "option and data sheet");
 }
 
 static void beside_an_unknown_device_a_known_one_keeps_its_peaks(struct arena *arena)
