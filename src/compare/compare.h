@@ -39,7 +39,7 @@ compare_report compare_summary_report;     /* the verdict, causes and parts of t
 compare_report compare_differences_report; /* the ranked differences of that, to fit a pane */
 compare_report compare_fusion_report;
 compare_report compare_host_report;
-compare_report compare_runs_report; /* the table of compare/run_table.h, for these two */
+compare_report compare_runs_report;     /* the table of compare/run_table.h, for these two */
 compare_report compare_counters_report; /* pairs kernels by their names, whatever the alignment says */
 
 /* A kernel of the other side in the same row, or NO_INDEX. `side` is that of `slice`: 0 for A. */

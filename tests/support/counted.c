@@ -46,7 +46,7 @@ static const char *metric_of(struct bytes key)
     return metrics[index][1];
 }
 
-struct trace *counted_trace(struct arena *arena, const char *const *launches)
+const struct trace *counted_trace(struct arena *arena, const char *const *launches)
 {
     struct buffer csv = {.arena = arena};
     buffer_append_text(&csv,
@@ -63,5 +63,5 @@ struct trace *counted_trace(struct arena *arena, const char *const *launches)
                           metric, arena_copy(arena, value));
         }
     }
-    return (struct trace *)(uintptr_t)inspect_bytes(arena, buffer_bytes(&csv));
+    return inspect_bytes(arena, buffer_bytes(&csv));
 }

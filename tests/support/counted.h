@@ -8,7 +8,7 @@
 
 /* Each launch is "NAME|key=value key=value", and the list ends in NULL. counted.c lists the keys, which are short for
  * metrics. `blocks` and `threads` also give the grid and the block. */
-struct trace *counted_trace(struct arena *arena, const char *const *launches);
+const struct trace *counted_trace(struct arena *arena, const char *const *launches);
 #define COUNTED(arena, ...) counted_trace(arena, (const char *const[]){__VA_ARGS__, NULL})
 
 #endif

@@ -133,7 +133,7 @@ static bool is_header(uint64_t fields)
 {
     const uint64_t of_launches = CSV_FIELD(ID) | CSV_FIELD(KERNEL) | CSV_FIELD(STREAM);
     const uint64_t of_summaries =
-        CSV_FIELD(KERNEL) | CSV_FIELD(INVOCATIONS) | CSV_FIELD(METRIC) | CSV_FIELD(METRIC_VALUE);
+        CSV_FIELD(PROCESS) | CSV_FIELD(KERNEL) | CSV_FIELD(INVOCATIONS) | CSV_FIELD(METRIC) | CSV_FIELD(METRIC_VALUE);
     return (fields & of_summaries) == of_summaries ||
            ((fields & of_launches) == of_launches && fields & (CSV_FIELD(PROCESS) | CSV_FIELD(UNUSED)));
 }
@@ -260,14 +260,18 @@ static void read_details(struct page *page, struct builder *builder)
 {
     struct csv *csv = page->csv;
     while (csv_next(csv)) {
-        const int64_t number = csv_integer(csv, csv_field(csv, has_summaries(page) ? INVOCATIONS : ID));
-        if (number == UNKNOWN || (has_summaries(page) && number <= 0)) {
+        /* The program's own output may lie between the rows, and a spreadsheet's total under them. */
+        if (csv_integer(csv, csv_field(csv, has_summaries(page) ? PROCESS : ID)) == UNKNOWN) {
             continue;
         }
         if (csv_row_is_unterminated(csv) && csv_field(csv, METRIC_VALUE).size == 0 &&
             (csv_field(csv, RULE_MESSAGE).size == 0 || !csv_row_is_whole(csv))) {
             builder_warn(builder, WARNING_CUT_SHORT, "the CSV file ends in the middle of a row, which was dropped");
             break;
+        }
+        if (has_summaries(page) && csv_integer(csv, csv_field(csv, INVOCATIONS)) <= 0) {
+            builder_warn(builder, WARNING_BAD_ROW, "rows without a number of invocations are left out");
+            continue;
         }
         damage_check_line_end(builder, csv);
         if (!bytes_equal(id_of_row(page), buffer_bytes(&page->id))) {

@@ -249,7 +249,9 @@ static void write_without_throughput(struct writer *writer)
     cite(writer, FIGURE_INSTRUCTIONS, "instructions", slower);
     writer->text.size = writer->cause_count ? writer->text.size : size;
     buffer_append_text(&writer->text, writer->cause_count ? "." : ", so the cause is unknown.");
-    writer->explanation.brief = writer->brief_cause ? writer->brief_cause : "unknown";
+    const char *hint =
+        writer->brief_cause ? arena_format(writer->text.arena, "perhaps %s", writer->brief_cause) : "unknown";
+    writer->explanation.brief = writer->change->same_device ? hint : "another GPU";
 }
 
 struct explanation explanation_of(struct arena *arena, const struct kernel_change *change)

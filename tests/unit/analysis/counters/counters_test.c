@@ -109,7 +109,8 @@ static void damaged_gpu_code_costs_only_the_lines(struct arena *arena)
 static const struct trace *with_donor(struct arena *arena, const char *kernels, const struct trace *donor)
 {
     const char *json = arena_format(arena, "{\"schemaVersion\":1,\"traceEvents\":[%s]}", kernels);
-    struct trace *trace = (struct trace *)(uintptr_t)inspect_bytes(arena, bytes_of(json));
+    struct trace *trace = ARENA_NEW(arena, struct trace);
+    *trace = *inspect_bytes(arena, bytes_of(json));
     const struct trace **donors = ARENA_NEW(arena, const struct trace *);
     *donors = donor;
     trace->donors = donors;

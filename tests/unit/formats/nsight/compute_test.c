@@ -197,12 +197,18 @@ static void a_summary_gives_totals_and_makes_up_no_launch(struct arena *arena)
                                    "Unit,Minimum,Maximum,Average\n"
                                    "5,scale,\"(64, 1, 1)\",\"(8, 1, 1)\",0,3,Duration,us,1.5,6.0,3.0\n"
                                    "5,scale,\"(64, 1, 1)\",\"(8, 1, 1)\",0,3,SOL SM,%,30.0,50.0,40.0\n"
-                                   "5,scale,\"(64, 1, 1)\",\"(9, 1, 1)\",0,1,Duration,ms,1.0,1.0,1.0\n"));
+                                   "5,scale,\"(64, 1, 1)\",\"(9, 1, 1)\",0,1,Duration,ms,1.0,1.0,1.0\n"
+                                   "Total,,,,,7,,,,,\n"));
     assert_int_equal(trace->kernels.count, 0);
     assert_int_equal(trace->total_count, 2);
     const struct total *total = &trace->totals[0];
     assert_true(total->count == 3 && total->total_ps == 9000000 && total->min_ns == 1500 && total->max_ns == 6000);
     assert_true(trace->details[total->detail].compute_percent == 40);
+    const struct trace *cut = inspect_bytes(
+        arena,
+        BYTES("Process ID,Kernel Name,Invocations,Metric Name,Metric Unit,Average\n5,a,2,Duration,us,3\n5,scal"));
+    assert_int_equal(cut->total_count, 1);
+    assert_contains(inspect_warning(cut, "cut_short"), "middle of a row");
 }
 
 int main(void)
