@@ -61,7 +61,7 @@ static void all_to_all_is_named_as_the_cause(struct arena *arena)
     const struct table *causes =
         report_find_table(COMPARE_REPORT(arena, compare_analyze_report, comparison, 0), "causes");
     assert_string_equal(comparing_cell(causes, 0, "cause").text, "communication");
-    assert_contains(comparing_cell(causes, 0, "evidence").text, "all-to-all: 256 calls");
+    assert_contains(comparing_cell(causes, 0, "evidence").text, "all-to-all: 1.34 ms in A; none in B");
 }
 
 static const char *owner_shapes(const struct trace *trace, uint32_t index)
