@@ -33,6 +33,9 @@ enum kineto_argument {
     ARGUMENT_ELEMENT_TYPE,
     ARGUMENT_GROUP,
     ARGUMENT_GROUP_SIZE,
+    ARGUMENT_GROUP_RANKS,
+    ARGUMENT_SEQUENCE,
+    ARGUMENT_PEER,
     ARGUMENT_BLOCK_BYTES,
     ARGUMENT_ADDRESS,
     ARGUMENT_ALLOCATED,
@@ -90,6 +93,8 @@ struct kineto {
     struct map pool_numbers;
     VECTOR(struct kineto_device) devices;
     struct map device_numbers;
+    index_vector collectives; /* the slices that have the arguments of one */
+    struct map group_members; /* from the name of a process group to its members, as the file lists them */
 };
 
 /* kineto_slices.c */
@@ -98,6 +103,11 @@ void kineto_start(struct kineto *kineto, const struct reading *reading);
 
 /* Finds the event's arguments, for the calls below. */
 void kineto_take_arguments(struct kineto *kineto, const struct chrome_event *event);
+
+static inline struct json_value kineto_value(const struct kineto *kineto, enum kineto_argument argument)
+{
+    return kineto->arguments[argument] ? *kineto->arguments[argument] : (struct json_value){0};
+}
 
 static inline int64_t kineto_integer(const struct kineto *kineto, enum kineto_argument argument)
 {
@@ -118,6 +128,16 @@ bool kineto_counts_work_items(struct bytes call);
 void kineto_count_workgroups(struct detail *detail);
 
 detail_id kineto_detail(struct kineto *kineto, const struct chrome_event *event, enum slice_kind kind);
+
+/* kineto_collectives.c */
+
+void kineto_take_collective(struct kineto *kineto, struct detail *detail);
+
+/* Notes the groups that "distributedInfo" lists. */
+void kineto_take_groups(struct kineto *kineto, struct json_value distributed_info);
+
+/* Gives the collectives that only name their group the members that the file lists for it. */
+void kineto_finish_groups(struct kineto *kineto);
 
 /* kineto_memory.c */
 

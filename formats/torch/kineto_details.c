@@ -5,11 +5,6 @@
 
 enum { DEFAULT_SHARED_BYTES = 48 * 1024 };
 
-static struct json_value argument(const struct kineto *kineto, enum kineto_argument which)
-{
-    return kineto->arguments[which] ? *kineto->arguments[which] : (struct json_value){0};
-}
-
 static void append_without_blanks(struct buffer *text, struct bytes raw)
 {
     for (size_t i = 0; i < raw.size; i++) {
@@ -47,7 +42,7 @@ static void append_source(struct buffer *text, struct bytes stack)
 
 static string_id convert(struct kineto *kineto, enum kineto_argument which)
 {
-    const struct json_value value = argument(kineto, which);
+    const struct json_value value = kineto_value(kineto, which);
     kineto->text.size = 0;
     if (which == ARGUMENT_CALL_STACK) {
         append_source(&kineto->text, json_text(value, &kineto->item_text));
@@ -100,8 +95,8 @@ static bool take_extent(struct json_value list, uint32_t extent[3])
 
 static void take_launch(const struct kineto *kineto, struct detail *detail)
 {
-    detail->known |= take_extent(argument(kineto, ARGUMENT_GRID), detail->grid) ? DETAIL_GRID : 0;
-    detail->known |= take_extent(argument(kineto, ARGUMENT_BLOCK), detail->block) ? DETAIL_BLOCK : 0;
+    detail->known |= take_extent(kineto_value(kineto, ARGUMENT_GRID), detail->grid) ? DETAIL_GRID : 0;
+    detail->known |= take_extent(kineto_value(kineto, ARGUMENT_BLOCK), detail->block) ? DETAIL_BLOCK : 0;
     const int64_t registers = kineto_integer(kineto, ARGUMENT_REGISTERS);
     if (fits_u32(registers)) {
         detail->registers = (uint32_t)registers;
@@ -113,7 +108,7 @@ static void take_launch(const struct kineto *kineto, struct detail *detail)
         detail->known |= DETAIL_SHARED_BYTES;
     }
     /* For a kernel that asks for more shared memory than the default, the profiler's estimate fails and reads 0. */
-    const int64_t hundredths = json_scaled(argument(kineto, ARGUMENT_OCCUPANCY), 2);
+    const int64_t hundredths = json_scaled(kineto_value(kineto, ARGUMENT_OCCUPANCY), 2);
     if (hundredths >= (shared_bytes > DEFAULT_SHARED_BYTES ? 1 : 0) && hundredths <= 10000) {
         detail->occupancy_percent = (float)hundredths / 100;
         detail->known |= DETAIL_OCCUPANCY;
@@ -143,48 +138,6 @@ static void take_bytes(struct detail *detail, int64_t bytes)
     }
 }
 
-/* 0 for a type that is not known. */
-static int64_t element_bytes(struct bytes type)
-{
-    static const struct {
-        const char *type;
-        int64_t bytes;
-    } sizes[] = {
-        {"Byte", 1}, {"Char", 1},     {"Bool", 1},   {"Short", 2},        {"UInt16", 2},
-        {"Half", 2}, {"BFloat16", 2}, {"Int", 4},    {"UInt32", 4},       {"Float", 4},
-        {"Long", 8}, {"UInt64", 8},   {"Double", 8}, {"ComplexFloat", 8}, {"ComplexDouble", 16},
-    };
-    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
-        if (bytes_is(type, sizes[i].type)) {
-            return sizes[i].bytes;
-        }
-    }
-    return bytes_starts_with(type, "Float8_");
-}
-
-static string_id stored_text(struct kineto *kineto, enum kineto_argument which)
-{
-    return builder_string(kineto->builder, json_text(argument(kineto, which), &kineto->text));
-}
-
-static void take_collective(struct kineto *kineto, struct detail *detail)
-{
-    if (!kineto->arguments[ARGUMENT_COLLECTIVE]) {
-        return;
-    }
-    detail->collective = stored_text(kineto, ARGUMENT_COLLECTIVE);
-    detail->group = stored_text(kineto, ARGUMENT_GROUP);
-    const int64_t group_size = kineto_integer(kineto, ARGUMENT_GROUP_SIZE);
-    if (group_size > 0 && fits_u32(group_size)) {
-        detail->group_size = (uint32_t)group_size;
-        detail->known |= DETAIL_GROUP_SIZE;
-    }
-    const int64_t elements =
-        max_i64(kineto_integer(kineto, ARGUMENT_ELEMENTS_IN), kineto_integer(kineto, ARGUMENT_ELEMENTS_OUT));
-    const int64_t size = element_bytes(argument(kineto, ARGUMENT_ELEMENT_TYPE).text);
-    take_bytes(detail, elements >= 0 && size > 0 ? saturating_multiply(elements, size) : UNKNOWN);
-}
-
 static void take_op(struct kineto *kineto, struct detail *detail)
 {
     detail->shapes = converted(kineto, ARGUMENT_SHAPES);
@@ -192,23 +145,23 @@ static void take_op(struct kineto *kineto, struct detail *detail)
     detail->values = converted(kineto, ARGUMENT_VALUES);
     detail->strides = converted(kineto, ARGUMENT_STRIDES);
     detail->source = converted(kineto, ARGUMENT_CALL_STACK);
-    const double flops = json_real(argument(kineto, ARGUMENT_FLOPS));
+    const double flops = json_real(kineto_value(kineto, ARGUMENT_FLOPS));
     if (flops > 0) {
         detail->flops = flops;
         detail->known |= DETAIL_FLOPS;
     }
-    take_collective(kineto, detail);
+    kineto_take_collective(kineto, detail);
 }
 
 static void take_copy(const struct kineto *kineto, struct bytes name, struct detail *detail)
 {
     detail->direction = operations_copy_direction(name);
     if (detail->direction == COPY_UNKNOWN) {
-        detail->direction = operations_copy_direction(argument(kineto, ARGUMENT_DIRECTION).text);
+        detail->direction = operations_copy_direction(kineto_value(kineto, ARGUMENT_DIRECTION).text);
     }
     const char *const *pageable = ANY_OF("Pageable", "pageable");
-    if (bytes_holds_any(name, pageable) || bytes_is_any(argument(kineto, ARGUMENT_SOURCE_MEMORY).text, pageable) ||
-        bytes_is_any(argument(kineto, ARGUMENT_TARGET_MEMORY).text, pageable)) {
+    if (bytes_holds_any(name, pageable) || bytes_is_any(kineto_value(kineto, ARGUMENT_SOURCE_MEMORY).text, pageable) ||
+        bytes_is_any(kineto_value(kineto, ARGUMENT_TARGET_MEMORY).text, pageable)) {
         detail->known |= DETAIL_PAGEABLE;
     }
 }
@@ -220,7 +173,7 @@ detail_id kineto_detail(struct kineto *kineto, const struct chrome_event *event,
         take_op(kineto, &detail);
     } else if (kind == KIND_KERNEL) {
         take_launch(kineto, &detail);
-        take_collective(kineto, &detail);
+        kineto_take_collective(kineto, &detail);
     } else {
         take_bytes(&detail, kineto_integer(kineto, ARGUMENT_BYTES));
         if (kind == KIND_COPY) {

@@ -89,7 +89,9 @@ void kineto_take_key(struct kineto *kineto, struct bytes key, struct json *json)
     } else if (bytes_is(key, "deviceProperties")) {
         take_devices(kineto, json_take(json));
     } else if (bytes_is(key, "distributedInfo")) {
-        const struct job_place place = place_in(json_take(json));
+        const struct json_value info = json_take(json);
+        const struct job_place place = place_in(info);
+        kineto_take_groups(kineto, info);
         facts->rank = place.rank;
         facts->world_size = place.world_size;
     } else if (bytes_is(key, "baseTimeNanoseconds")) {

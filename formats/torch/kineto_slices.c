@@ -38,6 +38,10 @@ static const struct {
     {"dtype", ARGUMENT_ELEMENT_TYPE},
     {"Process Group Name", ARGUMENT_GROUP},
     {"Group size", ARGUMENT_GROUP_SIZE},
+    {"Process Group Ranks", ARGUMENT_GROUP_RANKS},
+    {"Seq", ARGUMENT_SEQUENCE},
+    {"Src Rank", ARGUMENT_PEER},
+    {"Dst Rank", ARGUMENT_PEER},
     {"Bytes", ARGUMENT_BLOCK_BYTES},
     {"Addr", ARGUMENT_ADDRESS},
     {"Total Allocated", ARGUMENT_ALLOCATED},
@@ -54,7 +58,7 @@ void kineto_start(struct kineto *kineto, const struct reading *reading)
     struct arena *arena = reading->scratch;
     kineto->arena = kineto->text.arena = kineto->item_text.arena = arena;
     kineto->call_details.arena = kineto->graph_launches.arena = kineto->item_launches.arena = arena;
-    kineto->pool_numbers.arena = kineto->device_numbers.arena = arena;
+    kineto->pool_numbers.arena = kineto->device_numbers.arena = kineto->group_members.arena = arena;
     kineto->builder = reading->builder;
     for (size_t i = 0; i < COUNT_OF(argument_keys); i++) {
         keywords_add(&kineto->argument_names, argument_keys[i].key, argument_keys[i].argument);
@@ -140,6 +144,9 @@ void kineto_link(struct kineto *kineto, const struct chrome_event *event, const 
     if (slice == NO_INDEX) {
         return;
     }
+    if (kineto->arguments[ARGUMENT_COLLECTIVE]) {
+        VECTOR_PUSH(kineto->arena, &kineto->collectives, slice);
+    }
     if (input->kind == KIND_FRAMEWORK_OP) {
         const int64_t op = kineto_integer(kineto, ARGUMENT_EXTERNAL_ID);
         if (is_id(op)) {
@@ -185,6 +192,7 @@ static void count_workgroups(struct builder *builder, slice_id slice)
 
 void kineto_finish_work(struct kineto *kineto)
 {
+    kineto_finish_groups(kineto);
     for (size_t i = 0; i < kineto->work.count; i++) {
         job_check_every(i);
         const struct kineto_work work = kineto->work.items[i];

@@ -35,10 +35,6 @@ struct hlo_description {
 struct hlo_description hlo_describe(struct arena *arena, const struct hlo_module *module,
                                     const struct hlo_instruction *instruction);
 
-/* Whether, by an op's text, its devices communicate in several separate groups or pairs. Which device is
- * in which is not recorded, so its runs on different devices cannot be taken for one collective. */
-bool hlo_text_splits_devices(const char *text);
-
 /* The real ops inside a fusion, nested fusions opened, in stored order; none for anything else. */
 struct hlo_members {
     const struct hlo_instruction **items;

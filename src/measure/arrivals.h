@@ -1,29 +1,46 @@
-/* Who waited for whom at the collectives that devices share.
- *
- * A collective ends everywhere at once, so the device that arrives last has the shortest one. That
- * shortest time is the transfer, and the rest of another device's time is waiting. No clock is compared. */
+/* Who waited for whom at the collectives of a scope, and what that cost. It sums up measure/collective_waits.h. */
 #ifndef KERNAV_MEASURE_ARRIVALS_H
 #define KERNAV_MEASURE_ARRIVALS_H
 
-#include "base/map.h"
-#include "query/scope.h"
+#include "measure/device_time.h"
+
+/* What exposed communication is spent on. The parts add up to it. Where collectives overlap, the earlier part has the
+ * time. */
+struct exposure {
+    int64_t startup_ns;   /* waiting for a rank that began to record later */
+    int64_t straggler_ns; /* waiting for the straggler, and transfers that only it keeps compute from hiding */
+    int64_t bubble_ns;    /* waiting that a pipeline's schedule causes */
+    int64_t waiting_ns;   /* any other waiting */
+    int64_t transfer_ns;
+    int64_t unmatched_ns; /* waiting and transfer that cannot be told apart */
+};
 
 struct device_arrivals {
     int64_t matched_count;
     int64_t last_count;
-    int64_t waiting_ns;
+    int64_t waiting_ns; /* in its matched collectives, hidden or not */
+    int64_t startup_ns; /* a part of that */
     int64_t transfer_ns;
-    int64_t delay_ns; /* how long the median other device waited, over the collectives at which this one was last */
+    /* How long the median other device waited, over the collectives at which this one was last. Start-up and bubbles do
+     * not count, and collectives that wait at the same time count once. */
+    int64_t delay_ns;
     int64_t worst_delay_ns;
-    slice_id worst; /* its part of the collective with that delay, or NO_INDEX */
+    slice_id worst;         /* its part of the collective with that delay, or NO_INDEX */
+    struct breakdown parts; /* of its time, also where the scope leaves the device out */
+    struct exposure exposure;
 };
 
 struct arrivals {
     const struct device_arrivals *devices; /* one for each device of the trace */
     int64_t matched_count;
     uint32_t most_often_last; /* a device, or NO_INDEX */
-    uint32_t straggler;       /* the device that delays the others too regularly for chance, or NO_INDEX */
-    struct map quickest;      /* from each matched slice to the shortest of its match */
+    /* The device that delays the others too regularly for chance, or the stage of a pipeline that computes much longer
+     * than the others; or NO_INDEX. */
+    uint32_t straggler;
+    bool is_slow_stage;
+    struct breakdown usual;   /* with a straggler, the median of each part over the other devices */
+    struct exposure exposure; /* summed over the scope's devices */
+    int64_t exposed_ns;       /* the sum of its parts */
 };
 
 /* Follows the scope's range and steps. Its device= and rank= terms hide nobody, as all take part. */

@@ -4,7 +4,7 @@
 
 #include "store/merge.h"
 
-/* Aligns them on the ends of matching collectives, where they have any. */
+/* Aligns them on the ends of matching collectives. A trace keeps its recorded clock unless those show it to be off. */
 struct clock_fits clocks_fit(struct arena *arena, const struct trace *const *traces, size_t count);
 
 #endif

@@ -1,144 +1,65 @@
 #include "measure/collectives.h"
 
-#include "base/job.h"
 #include "base/sort.h"
-#include "base/vector.h"
-#include "hlo/hlo.h"
+#include "measure/matching/matcher.h"
 #include "store/slice.h"
 
-#include <inttypes.h>
-
-enum { LARGEST_OFFSET = 64, FEWEST_TO_SHIFT = 3 };
-
-/* One device's part in a collective. Calls with one key are the same sequence on every device. */
-struct call {
-    string_id key;
-    uint32_t trace;
-    uint32_t device;
-    slice_id slice;
-    int64_t end;
-};
-
-struct run {
-    const struct call *calls;
-    size_t count;
-};
-
-typedef VECTOR(struct call) call_vector;
 typedef VECTOR(struct collective_member) member_vector;
 
-/* Sends and receives pair two ranks, and not in the same order on each. */
-static bool is_point_to_point(const char *operation)
+/* Call ids rise with trace and device, and the sort keeps that order within a match. */
+static member_vector list_members(struct arena *arena, const struct matching *matching)
 {
-    return strcasestr(operation, "send") || strcasestr(operation, "recv");
+    const uint32_t count = (uint32_t)matching->job.calls.count;
+    uint32_t *ids = ARENA_ARRAY(arena, uint32_t, count);
+    int64_t *keys = ARENA_ARRAY(arena, int64_t, count);
+    for (uint32_t id = 0; id < count; id++) {
+        ids[id] = id;
+        keys[id] = matching->collective_of[id];
+    }
+    sort_indexes(arena, ids, count, keys);
+    member_vector members = {0};
+    uint32_t match = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const bool follows = i > 0 && keys[ids[i - 1]] == keys[ids[i]];
+        const bool goes_on = i + 1 < count && keys[ids[i + 1]] == keys[ids[i]];
+        if (follows || goes_on) {
+            const struct call_origin *call = &matching->job.calls.items[ids[i]];
+            VECTOR_PUSH(arena, &members, (struct collective_member){match, call->trace, call->slice});
+            match += !goes_on;
+        }
+    }
+    return members;
 }
 
-static void list_calls(struct arena *arena, const struct trace *trace, uint32_t index, struct strings *keys,
-                       call_vector *calls)
+static member_vector pair_in_order(struct arena *arena, const struct job_calls *job)
 {
-    /* Nothing tells which devices form each group of an op that has several. */
-    bool *has_unknown_groups = ARENA_ARRAY(arena, bool, trace->hlo_op_count);
-    for (uint32_t op = 0; op < trace->hlo_op_count; op++) {
-        has_unknown_groups[op] = trace_hlo_op_class(trace, op) == CLASS_COLLECTIVE &&
-                                 hlo_text_splits_devices(trace_text(trace, trace->hlo_ops[op].text));
-    }
-    struct buffer key = {.arena = arena};
-    for (uint32_t device = 0; device < trace->device_count; device++) {
-        const struct slice_list work = trace->devices[device].work;
-        for (size_t i = 0; i < work.count; i++) {
-            job_check_every(i);
-            const slice_id slice = work.items[i];
-            const uint32_t op = slice_hlo_op(trace, slice);
-            if (slice_class(trace, slice) != CLASS_COLLECTIVE || (op != NO_INDEX && has_unknown_groups[op])) {
-                continue;
+    member_vector members = {0};
+    for (size_t i = 1; i < job->series.count; i++) {
+        const struct series *pair = &job->series.items[i - 1];
+        const bool are_alike = pair[0].family == pair[1].family && pair[0].clock != pair[1].clock;
+        for (size_t at = 0; are_alike && at < min_size(pair[0].calls.count, pair[1].calls.count); at++) {
+            for (const struct series *series = pair; series < pair + 2; series++) {
+                const struct call_origin *call = &job->calls.items[series->calls.items[at].id];
+                const struct collective_member member = {(uint32_t)members.count / 2, call->trace, call->slice};
+                VECTOR_PUSH(arena, &members, member);
             }
-            const struct detail *detail = slice_detail(trace, slice);
-            const char *operation =
-                trace_text(trace, detail->collective ? detail->collective : slice_name(trace, slice));
-            const uint32_t step = trace->step_source == STEPS_RECORDED ? slice_step(trace, slice) : NO_INDEX;
-            if (!is_point_to_point(operation)) {
-                key.size = 0;
-                buffer_format(&key, "%" PRId64 "\n%s\n%s", step == NO_INDEX ? UNKNOWN : trace->steps[step].number,
-                              trace_text(trace, detail->group), operation);
-                VECTOR_PUSH(arena, calls,
-                            (struct call){strings_intern(keys, buffer_bytes(&key)), index, device, slice,
-                                          slice_end(trace, slice)});
-            }
         }
     }
-}
-
-static int compare_calls(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    return COMPARE_VALUES(((const struct call *)a)->key, ((const struct call *)b)->key);
-}
-
-/* Recordings start at different calls. A collective ends at once on all its devices, so the right
- * offset is the one at which the ends keep the steadiest distance. */
-static size_t best_offset(struct run shortest, struct run other)
-{
-    size_t best = 0;
-    double least = INFINITY;
-    for (size_t offset = 0; offset <= min_size(other.count - shortest.count, LARGEST_OFFSET); offset++) {
-        double unsteadiness = 0;
-        for (size_t i = 1; i < shortest.count; i++) {
-            unsteadiness += fabs((double)(other.calls[offset + i].end - other.calls[offset + i - 1].end) -
-                                 (double)(shortest.calls[i].end - shortest.calls[i - 1].end));
-        }
-        best = unsteadiness < least ? offset : best;
-        least = fmin(least, unsteadiness);
-    }
-    return best;
-}
-
-static void match_runs(struct arena *arena, struct run *runs, size_t count, member_vector *members)
-{
-    struct run shortest = runs[0];
-    bool equal = true;
-    for (size_t i = 1; i < count; i++) {
-        equal = equal && runs[i].count == runs[0].count;
-        shortest = runs[i].count < shortest.count ? runs[i] : shortest;
-    }
-    if (count < 2 || (!equal && shortest.count < FEWEST_TO_SHIFT)) {
-        return;
-    }
-    for (size_t i = 0; !equal && i < count; i++) {
-        runs[i].calls += best_offset(shortest, runs[i]);
-    }
-    for (size_t at = 0; at < shortest.count; at++) {
-        const uint32_t match = members->count ? VECTOR_LAST(members).match + 1 : 0;
-        for (size_t i = 0; i < count; i++) {
-            VECTOR_PUSH(arena, members,
-                        (struct collective_member){match, runs[i].calls[at].trace, runs[i].calls[at].slice});
-        }
-    }
+    return members;
 }
 
 struct collective_members collectives_match_across(struct arena *arena, const struct trace *const *traces, size_t count)
 {
-    struct arena *scratch = arena_create(arena);
-    struct strings *keys = strings_create(scratch);
-    call_vector calls = {0};
-    for (uint32_t i = 0; i < count; i++) {
-        list_calls(scratch, traces[i], i, keys, &calls);
-    }
-    sort_items(scratch, calls.items, calls.count, sizeof(struct call), compare_calls, NULL);
-
-    member_vector members = {0};
-    VECTOR(struct run) runs = {0};
-    for (size_t i = 0; i < calls.count; i++) {
-        const struct call *call = &calls.items[i];
-        if (runs.count == 0 || call->trace != call[-1].trace || call->device != call[-1].device) {
-            VECTOR_PUSH(scratch, &runs, (struct run){call, 0});
-        }
-        VECTOR_LAST(&runs).count++;
-        if (i + 1 == calls.count || call[1].key != call->key) {
-            match_runs(arena, runs.items, runs.count, &members);
-            runs.count = 0;
+    const struct matching matching = matcher_run(arena, traces, count);
+    member_vector members = list_members(arena, &matching);
+    for (size_t i = 1; i < members.count; i++) {
+        const struct collective_member *pair = &members.items[i - 1];
+        if (pair[0].match == pair[1].match && pair[0].trace != pair[1].trace) {
+            return (struct collective_members){members.items, members.count};
         }
     }
-    arena_destroy(scratch);
+    const struct job_calls job = calls_list(arena, traces, count);
+    members = pair_in_order(arena, &job);
     return (struct collective_members){members.items, members.count};
 }
 
@@ -148,13 +69,17 @@ static int compare_matches(const void *a, const void *b, const void *context)
                           slice_start(context, ((const struct slice_list *)b)->items[0]));
 }
 
-struct collective_matches collectives_match(struct arena *arena, const struct trace *trace)
+static const void *compute_collectives(struct arena *arena, const void *subject)
 {
-    if (trace->device_count < 2) {
-        return (struct collective_matches){0};
+    const struct trace *trace = subject;
+    struct collective_matches *result = ARENA_NEW(arena, struct collective_matches);
+    if (trace->device_count < 2 || trace->facts.timing != TIMING_RECORDED) {
+        return result;
     }
-    const struct collective_members members = collectives_match_across(arena, &trace, 1);
-    const size_t count = members.count ? members.items[members.count - 1].match + 1 : 0;
+    struct arena *scratch = arena_create(arena);
+    const struct matching matching = matcher_run(scratch, &trace, 1);
+    const member_vector members = list_members(scratch, &matching);
+    const size_t count = members.count ? VECTOR_LAST(&members).match + 1 : 0;
     slice_id *slices = ARENA_ARRAY(arena, slice_id, members.count);
     struct slice_list *matches = ARENA_ARRAY(arena, struct slice_list, count);
     for (size_t i = 0; i < members.count; i++) {
@@ -162,6 +87,13 @@ struct collective_matches collectives_match(struct arena *arena, const struct tr
         slices[i] = members.items[i].slice;
         match->items = match->count++ ? match->items : &slices[i];
     }
-    sort_items(arena, matches, count, sizeof(*matches), compare_matches, trace);
-    return (struct collective_matches){matches, count};
+    sort_items(scratch, matches, count, sizeof(*matches), compare_matches, trace);
+    arena_destroy(scratch);
+    *result = (struct collective_matches){matches, count};
+    return result;
+}
+
+const struct collective_matches *measure_collectives(const struct trace *trace)
+{
+    return memo_get(trace->measures, compute_collectives);
 }

@@ -1,4 +1,7 @@
-/* Matches the collectives of a job's ranks by process group and order. */
+/* Which calls on which devices are one collective. A send and its receive count as one.
+ *
+ * Calls are matched by their group's members and recorded number. Where those are not recorded, they are matched only
+ * if their ends keep together. "Ranks" in docs/definitions.md has the rules. */
 #ifndef KERNAV_MEASURE_COLLECTIVES_H
 #define KERNAV_MEASURE_COLLECTIVES_H
 
@@ -10,10 +13,10 @@ struct collective_matches {
     size_t count;
 };
 
-/* Ordered by the start of their first slice. */
-struct collective_matches collectives_match(struct arena *arena, const struct trace *trace);
+/* Ordered by the start of their first slice. There are none without a timeline. */
+const struct collective_matches *measure_collectives(const struct trace *trace);
 
-/* The same across traces that are not yet merged. The members of one match are consecutive. */
+/* The members of one match are consecutive, by trace. */
 struct collective_member {
     uint32_t match;
     uint32_t trace;
@@ -25,6 +28,8 @@ struct collective_members {
     size_t count;
 };
 
+/* For traces that may not be of one run. Where they share no match, calls that look alike are paired in their order,
+ * which shows how differently they ran. */
 struct collective_members collectives_match_across(struct arena *arena, const struct trace *const *traces,
                                                    size_t count);
 

@@ -1,7 +1,9 @@
 /* What the name of a collective operation means. */
-#include "names/names.h"
+#include "names/collectives.h"
 
-#include "base/numbers.h"
+#include "base/tokens.h"
+#include "names/names.h"
+#include "names/words.h"
 
 #include <ctype.h>
 
@@ -25,4 +27,32 @@ double names_collective_bus_factor(const char *operation, int64_t ranks)
     const bool direct =
         strstr(letters, "broadcast") || strstr(letters, "reduce") || strstr(letters, "send") || strstr(letters, "recv");
     return direct ? 1 : (double)NAN;
+}
+
+enum collective_pattern names_collective_pattern(const char *operation)
+{
+    const struct word_rule rules[] = {
+        {PATTERN_EXCHANGE, PATTERNS("sendrecv")},
+        {PATTERN_SEND, PATTERNS("send$", "isend$")},
+        {PATTERN_RECEIVE, PATTERNS("recv$", "irecv$")},
+        {PATTERN_ALL, PATTERNS("allreduce", "allgather", "reducescatter", "alltoall", "barrier", "devicereduce")},
+        {PATTERN_ROOTED, PATTERNS("broadcast", "bcast", "reduce$", "gather$", "scatter$", "permute")},
+    };
+    struct words words;
+    words_read(&words, bytes_of(operation));
+    return (enum collective_pattern)words_classify(&words, rules, COUNT_OF(rules), PATTERN_UNKNOWN);
+}
+
+const char *names_collective_of_range(const char *name)
+{
+    struct bytes rest = bytes_of(name);
+    if (!bytes_take_prefix(&rest, "nccl:") && !bytes_take_prefix(&rest, "nccl")) {
+        return NULL;
+    }
+    /* PyTorch's range of a send has its ranks after the name, which is no part of the operation. */
+    const enum collective_pattern pattern = names_collective_pattern(rest.data);
+    return pattern == PATTERN_UNKNOWN   ? NULL
+           : pattern == PATTERN_SEND    ? "send"
+           : pattern == PATTERN_RECEIVE ? "recv"
+                                        : rest.data;
 }

@@ -72,6 +72,9 @@ enum detail_member {
     DETAIL_PAGEABLE = 1 << 15,      /* a copy from or to pageable host memory; it has no member */
     DETAIL_CONTINUES_RUN = 1 << 16, /* a further kernel of one run of its HLO op; it has no member */
     DETAIL_PEAK_GFLOPS = 1 << 17,
+    DETAIL_SEQUENCE = 1 << 18,
+    DETAIL_PEER = 1 << 19,
+    DETAIL_UNIQUE_GROUP = 1 << 20, /* no other group of the job has the name `group`; it has no member */
 };
 
 /* What one run of an op costs. NAN is unknown. */
@@ -133,8 +136,9 @@ struct detail {
     int64_t bytes; /* copied, filled, sent by a collective (the larger buffer), or accessed by this run */
     int64_t shared_bytes;
     int64_t dma_stall_ps;
-    int64_t step; /* the recorded number of a step, or of the step that the profiler puts this slice in */
-    double flops; /* of this run, recorded or measured */
+    int64_t step;     /* the recorded number of a step, or of the step that the profiler puts this slice in */
+    int64_t sequence; /* a collective's number in its group, which is the same on all members */
+    double flops;     /* of this run, recorded or measured */
     double model_flops;
     float occupancy_percent;
     float compute_percent; /* measured share of peak */
@@ -148,8 +152,10 @@ struct detail {
     uint32_t device;    /* for work on a host thread; else the track tells */
     uint32_t direction; /* enum copy_direction */
     uint32_t group_size;
+    uint32_t peer; /* of a send or receive: a rank of the job where `members` is known, else a place in the group */
     STRING_MEMBERS(collective, /* "allreduce" */
                    group,      /* the collective's process group */
+                   members,    /* the ranks in that group, in its order: "0-3,8-11". A long list may have "..." in it */
                    shapes,     /* of the inputs, without blanks: "[[8,128],[]]" */
                    types,      /* of the inputs, as recorded, with commas between: "float,Scalar" */
                    values,     /* concrete inputs, with semicolons between: ";;[2, 2];1" */

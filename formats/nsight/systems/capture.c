@@ -8,6 +8,7 @@
 #include "formats/gpu/markers.h"
 #include "formats/gpu/work_args.h"
 #include "formats/nsight/systems/kinds.h"
+#include "formats/nsight/systems/nccl.h"
 #include "formats/nsight/systems/places.h"
 #include "formats/nsight/systems/stream_waits.h"
 #include "formats/nsight/systems/thunks.h"
@@ -20,6 +21,7 @@ struct nsys_capture {
     struct nsys_strings strings;
     struct nsys_places *places;
     struct thunks *thunks;
+    struct nccl_calls nccl;
     struct stream_waits *waits;
     struct work_args *args;
     struct map kernel_names; /* these three hold the names made so far */
@@ -42,6 +44,7 @@ struct nsys_capture *nsys_capture_create(struct builder *builder, struct arena *
         .strings = strings,
         .places = nsys_places_create(builder, scratch, strings),
         .thunks = thunks_create(builder, scratch),
+        .nccl = {.builder = builder, .arena = scratch},
         .waits = stream_waits_create(builder, scratch),
         .args = work_args_create(builder, scratch),
         .kernel_names = {.arena = scratch},
@@ -315,6 +318,7 @@ static void add_range(struct nsys_capture *capture, const struct nsys_record *re
     const slice_id added = builder_add_slice(builder, &slice);
     if (!unended) {
         thunks_add_range(capture->thunks, added, text);
+        nccl_calls_add(&capture->nccl, added, text, record->payload);
     }
 }
 
@@ -416,6 +420,7 @@ void nsys_capture_finish(struct nsys_capture *capture, bool is_whole)
         add_work(capture, NSYS_SYNCHRONIZATION, &wait);
     }
     thunks_finish(capture->thunks);
+    nccl_calls_finish(&capture->nccl);
     allocations_replay(capture->builder, capture->arena, &capture->allocations);
     nsys_places_finish(capture->places);
     if (!is_whole || nsys_capture_has_kernels(capture)) {

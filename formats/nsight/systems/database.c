@@ -90,6 +90,7 @@ static column_names nvtx_columns = {
     [NSYS_THREAD] = "globalTid",
     [NSYS_END_THREAD] = "endGlobalTid",
     [NSYS_DOMAIN] = "domainId",
+    [NSYS_PAYLOAD] = "jsonText",
 };
 
 static column_names memory_columns = {
@@ -169,6 +170,8 @@ static bool read_table(struct nsys_capture *capture, struct database *database, 
         for (size_t column = 0; column < count; column++) {
             if (fields[column] == NSYS_TEXT) {
                 record.text = database_text(rows, column);
+            } else if (fields[column] == NSYS_PAYLOAD) {
+                record.payload = database_text(rows, column);
             } else {
                 record.values[fields[column]] = database_integer(rows, column);
             }

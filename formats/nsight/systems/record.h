@@ -61,7 +61,8 @@ enum nsys_field {
     NSYS_CORES,
     NSYS_COMPUTE_MAJOR,
     NSYS_COMPUTE_MINOR,
-    NSYS_TEXT, /* stands for the member `text` */
+    NSYS_TEXT,    /* stands for the member `text` */
+    NSYS_PAYLOAD, /* stands for the member `payload` */
     NSYS_FIELD_COUNT,
 };
 
@@ -89,6 +90,7 @@ enum nsys_nvtx_type {
 struct nsys_record {
     int64_t values[NSYS_FIELD_COUNT]; /* UNKNOWN where absent */
     struct bytes text;
+    struct bytes payload; /* of an NVTX event, as a JSON object */
 };
 
 static inline void nsys_record_clear(struct nsys_record *record)
@@ -96,7 +98,7 @@ static inline void nsys_record_clear(struct nsys_record *record)
     for (size_t field = 0; field < NSYS_FIELD_COUNT; field++) {
         record->values[field] = UNKNOWN;
     }
-    record->text = BYTES("");
+    record->text = record->payload = BYTES("");
 }
 
 static inline int64_t nsys_value_or_zero(const struct nsys_record *record, enum nsys_field field)

@@ -1,30 +1,45 @@
-/* Collectives that compute does not hide, and the rank that they wait for. */
+/* The transfers of collectives that compute does not hide. Waiting in them is the matter of rank_waits.c. */
 #include "analysis/findings/check_context.h"
-#include "analysis/overview/arrival_display.h"
 #include "base/job.h"
+#include "measure/arrivals.h"
+#include "measure/collective_label.h"
+#include "measure/collective_waits.h"
 #include "store/index.h"
 
-/* The collective with the most time that no compute hides; NO_INDEX when the filter leaves none. */
-static slice_id most_exposed(const struct check_context *check, int64_t *most_ns)
+/* A collective that is over so soon, or sends so little, costs its latency whatever its size. */
+enum { LATENCY_BOUND_NS = 10000, LATENCY_BOUND_BYTES = 128 << 10 };
+
+struct transfers {
+    slice_id longest; /* the one with the most exposed time; NO_INDEX when the filter leaves none */
+    int64_t longest_ns;
+    int64_t short_ns; /* the exposed time of those that are bound by latency */
+    int64_t exposed_ns;
+};
+
+static struct transfers find_transfers(const struct check_context *check)
 {
     const struct trace *trace = check->trace;
-    slice_id most = NO_INDEX;
-    for (size_t index = 0; index < trace->kernels.count; index++) {
+    const struct collective_waits *waits = measure_collective_waits(trace);
+    struct transfers transfers = {.longest = NO_INDEX};
+    for (size_t index = 0; index < waits->count; index++) {
         job_check_every(index);
-        const slice_id slice = trace->kernels.items[index];
-        if (slice_class(trace, slice) != CLASS_COLLECTIVE || slice_device(trace, slice) == NO_INDEX ||
-            !scope_has(check->scope, slice)) {
+        const struct collective_wait *wait = &waits->items[index];
+        if (!scope_has(check->scope, wait->slice)) {
             continue;
         }
-        const struct device_load *load = &measure_device_loads(trace)[slice_device(trace, slice)];
+        struct time_range transfer = slice_range(trace, wait->slice);
+        transfer.start += wait->match != NO_INDEX || wait->is_bubble ? wait->waiting_ns : 0;
+        const struct device_load *load = &measure_device_loads(trace)[slice_device(trace, wait->slice)];
         const int64_t exposed =
-            coverage_in(&load->exposed_communication, range_intersect(slice_range(trace, slice), check->scope->range));
-        if (exposed > *most_ns) {
-            *most_ns = exposed;
-            most = slice;
-        }
+            coverage_in(&load->exposed_communication, range_intersect(transfer, check->scope->range));
+        transfers.longest = exposed > transfers.longest_ns ? wait->slice : transfers.longest;
+        transfers.longest_ns = max_i64(transfers.longest_ns, exposed);
+        const int64_t bytes = wait->match == NO_INDEX ? UNKNOWN : collective_label_of(trace, wait->slice).bytes;
+        const bool is_small = range_length(transfer) < LATENCY_BOUND_NS || (bytes >= 0 && bytes < LATENCY_BOUND_BYTES);
+        transfers.short_ns += is_small ? exposed : 0;
+        transfers.exposed_ns += exposed;
     }
-    return most;
+    return transfers;
 }
 
 static void check_share_of_totals(struct check_context *check)
@@ -51,14 +66,16 @@ static void check_share_of_totals(struct check_context *check)
     }
 }
 
-static int64_t blamed_on_straggler(const struct check_context *check)
+static const char *advice_for(const struct transfers *transfers, bool lacks_ranks)
 {
-    for (size_t index = 0; index < check->findings.count; index++) {
-        if (strcmp(check->findings.items[index].code, "straggler") == 0) {
-            return check->findings.items[index].impact_ns;
-        }
+    if (transfers->short_ns > transfers->exposed_ns / 2) {
+        return "Most are too small for their size to matter: use fewer and larger collectives, or shard less.";
     }
-    return 0;
+    if (lacks_ranks) {
+        return "Open the directory of all ranks' traces to split off waiting; overlap the rest with compute, or send "
+               "less.";
+    }
+    return "Overlap it with compute by starting collectives earlier, or send less: a smaller type, or other sharding.";
 }
 
 void check_exposed_communication(struct check_context *check)
@@ -68,59 +85,33 @@ void check_exposed_communication(struct check_context *check)
         check_share_of_totals(check);
         return;
     }
-    const struct breakdown *sum = &check->devices.sum;
-    int64_t worst_ns = 0;
-    const int64_t waiting_ns = blamed_on_straggler(check);
-    const int64_t impact_ns = sum->exposed_communication_ns - waiting_ns;
-    const slice_id worst = finding_matters(check, impact_ns) ? most_exposed(check, &worst_ns) : NO_INDEX;
-    if (worst == NO_INDEX) {
+    const struct exposure *exposure = &measure_arrivals(check->scope)->exposure;
+    const int64_t impact_ns = exposure->transfer_ns + exposure->unmatched_ns;
+    const struct transfers transfers =
+        finding_matters(check, impact_ns) ? find_transfers(check) : (struct transfers){.longest = NO_INDEX};
+    if (transfers.longest == NO_INDEX) {
         return;
     }
-    const bool overlaps = breakdown_overlap_percent(sum) > 0;
-    finding_report(check, &(struct finding){
-                              .code = "exposed_communication",
-                              .title = overlaps ? arena_format(check->arena, "Compute hides only %s of communication",
-                                                               format_percent(breakdown_overlap_percent(sum)).text)
-                                                : "Compute waits for collectives",
-                              .evidence = arena_format(
-                                  check->arena, "%s %s; the most at once is %s, in %s.",
-                                  format_duration(impact_ns).text, waiting_ns ? "more is exposed" : "is exposed",
-                                  format_duration(worst_ns).text, finding_slice_name(check, worst)),
-                              .advice = "Overlap it with compute or send less; the ranks view splits off waiting.",
-                              .impact_ns = impact_ns,
-                              .place = place_of_slice(check->trace, worst),
-                          });
-}
-
-void check_straggler(struct check_context *check)
-{
-    const struct arrivals arrivals = *measure_arrivals(check->scope);
-    if (arrivals.straggler == NO_INDEX) {
-        return;
-    }
-    const struct device_arrivals *own = &arrivals.devices[arrivals.straggler];
-    int64_t waiting_ns = 0;
-    for (uint32_t device = 0; device < check->trace->device_count; device++) {
-        if (device != arrivals.straggler && scope_has_device(check->scope, device)) {
-            waiting_ns += min_i64(own->delay_ns, arrivals.devices[device].waiting_ns);
-        }
-    }
-    /* Waiting that compute hides costs nothing. */
-    waiting_ns = min_i64(waiting_ns, check->devices.sum.exposed_communication_ns);
-    if (!finding_matters(check, waiting_ns)) {
-        return;
-    }
+    const bool may_be_waiting = exposure->unmatched_ns > exposure->transfer_ns;
+    const bool lacks_ranks = check->trace->rank_count < check->trace->facts.world_size;
+    const double overlap_percent = breakdown_overlap_percent(&check->devices.sum);
     finding_report(
         check,
         &(struct finding){
-            .code = "straggler",
-            .title = arena_format(check->arena, "Straggler: the others wait for %s",
-                                  arrivals_name(check->arena, check->trace, arrivals.straggler)),
-            .evidence = arena_format(check->arena, "It is last at %s of %s collectives, by %s in all and %s at most.",
-                                     format_count(own->last_count).text, format_count(own->matched_count).text,
-                                     format_duration(own->delay_ns).text, format_duration(own->worst_delay_ns).text),
-            .advice = "Compare it with another rank: look for more work, a slower device or a slow host.",
-            .impact_ns = waiting_ns,
-            .place = arrivals_place(check->trace, own),
+            .code = "exposed_communication",
+            .title = !may_be_waiting && !lacks_ranks ? "Compute waits for the transfers of collectives"
+                     : overlap_percent > 0 ? arena_format(check->arena, "Compute hides only %s of communication",
+                                                          format_percent(overlap_percent).text)
+                                           : "Compute waits for collectives",
+            .evidence = arena_format(
+                check->arena, "%s is exposed, %s; the most at once is %s, in %s.", format_duration(impact_ns).text,
+                may_be_waiting ? "with any waiting for other ranks"
+                : lacks_ranks  ? "with any waiting for ranks that are not open"
+                               : "apart from waiting",
+                format_duration(transfers.longest_ns).text,
+                finding_name(check, collective_label_of(check->trace, transfers.longest).operation)),
+            .advice = advice_for(&transfers, lacks_ranks || (may_be_waiting && check->trace->device_count == 1)),
+            .impact_ns = impact_ns,
+            .place = place_of_slice(check->trace, transfers.longest),
         });
 }

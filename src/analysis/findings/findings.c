@@ -10,7 +10,8 @@ enum { NEARLY_ALL_PERCENT = 90 };
 
 static finding_check *const checks[] = {
     check_stalls,          check_host_input,         check_compilation,
-    check_tiny_kernels,    check_straggler,          check_exposed_communication, /* what the straggler leaves */
+    check_tiny_kernels,    check_straggler,          check_exposed_communication,
+    check_rank_waiting,    check_pipeline_bubbles,   check_uneven_start,
     check_copies,          check_memory_bound,       check_precision,
     check_padding,         check_elementwise_chains, check_rematerialization,
     check_memory_capacity, check_memory_growth,      check_outlier_steps,

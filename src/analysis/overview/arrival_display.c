@@ -1,11 +1,15 @@
 #include "analysis/overview/arrival_display.h"
 
-struct place arrivals_place(const struct trace *trace, const struct device_arrivals *arrivals)
+struct place arrivals_place(const struct trace *trace, const struct arrivals *arrivals, uint32_t device)
 {
-    struct place place = place_of_slice(trace, arrivals->worst);
-    place.range.start = max_i64(place.range.start - arrivals->worst_delay_ns, trace->span.start);
-    place.device = slice_device(trace, arrivals->worst);
-    place.rank = slice_rank(trace, arrivals->worst);
+    const struct device_arrivals *own = &arrivals->devices[device];
+    struct place place = place_of_range(trace, trace->devices[device].span);
+    if (own->worst != NO_INDEX) {
+        place = place_of_slice(trace, own->worst);
+        place.range.start = max_i64(place.range.start - own->worst_delay_ns, trace->span.start);
+    }
+    place.device = device;
+    place.rank = trace->devices[device].rank;
     return place;
 }
 

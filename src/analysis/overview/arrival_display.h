@@ -5,8 +5,8 @@
 #include "measure/arrivals.h"
 #include "table/table.h"
 
-/* From when the first other device arrived until the end of the collective at which a device was latest. */
-struct place arrivals_place(const struct trace *trace, const struct device_arrivals *arrivals);
+/* The collective at which a device was latest, with the time in which the others waited; else all of its work. */
+struct place arrivals_place(const struct trace *trace, const struct arrivals *arrivals, uint32_t device);
 
 /* "rank 3", or "GPU 2" where the rank alone does not tell. */
 const char *arrivals_name(struct arena *arena, const struct trace *trace, uint32_t device);

@@ -3,6 +3,8 @@
 #include "analysis/reporting.h"
 #include "base/job.h"
 #include "base/sort.h"
+#include "measure/collective_label.h"
+#include "measure/collective_waits.h"
 #include "measure/costs.h"
 
 struct collective_row {
@@ -10,6 +12,7 @@ struct collective_row {
     const char *name;
     const char *shape;
     const char *group;
+    const char *members;
     int64_t group_size;
     int64_t bytes;
     int64_t count;
@@ -72,17 +75,15 @@ static const struct column columns[] = {
      .priority = 1,
      COLUMN_MEMBER(struct collective_row, bandwidth),
      .help = "Bytes over each link per second of transfer; an estimate where waiting is unknown"},
+    {.id = "members",
+     .title = "Members",
+     .flags = COLUMN_FLEXIBLE,
+     .priority = 4,
+     COLUMN_MEMBER(struct collective_row, members),
+     .help = "The ranks in its group"},
 };
 
 const struct column_set collective_table_columns = {"collectives", columns, COUNT_OF(columns)};
-
-/* XLA names every op differently, so its collectives go by what they do. */
-static string_id operation_of(const struct trace *trace, slice_id slice)
-{
-    const uint32_t op = slice_hlo_op(trace, slice);
-    const string_id recorded = slice_detail(trace, slice)->collective;
-    return recorded || op == NO_INDEX ? recorded : trace->hlo_ops[op].category;
-}
 
 static string_id shape_of(const struct trace *trace, slice_id slice)
 {
@@ -90,27 +91,25 @@ static string_id shape_of(const struct trace *trace, slice_id slice)
     return op == NO_INDEX ? 0 : trace->hlo_ops[op].shape;
 }
 
-static struct collective_row new_row(const struct trace *trace, slice_id slice)
+static struct collective_row new_row(const struct trace *trace, slice_id slice, const struct collective_label *label)
 {
-    const struct detail *detail = slice_detail(trace, slice);
-    const string_id operation = operation_of(trace, slice);
     return (struct collective_row){
         .longest = slice,
         .shape = trace_known_text(trace, shape_of(trace, slice)),
-        .name = operation ? trace_text(trace, operation) : trace_short_name(trace, slice_name(trace, slice)),
-        .group = trace_known_text(trace, detail->group),
-        .group_size = detail->known & DETAIL_GROUP_SIZE ? detail->group_size : UNKNOWN,
-        /* An HLO op's bytes are those that it accessed, not those that it sent. */
-        .bytes = (detail->known & DETAIL_BYTES) && slice_kind(trace, slice) == KIND_KERNEL ? detail->bytes : UNKNOWN,
+        .name = label->operation,
+        .group = trace_known_text(trace, label->group),
+        .members = trace_known_text(trace, label->members),
+        .group_size = label->group_size,
+        .bytes = label->bytes,
         .waiting_ns = UNKNOWN,
     };
 }
 
-static void add_run(struct collective_row *row, const struct scope *scope, const struct arrivals *arrivals,
-                    slice_id slice)
+static void add_run(struct collective_row *row, const struct scope *scope, slice_id slice)
 {
     const struct trace *trace = scope->trace;
-    const slice_id quickest = map_get(&arrivals->quickest, slice);
+    const struct collective_wait *wait = collective_wait_of(measure_collective_waits(trace), slice);
+    const slice_id quickest = wait ? wait->last : NO_INDEX;
     const int64_t transfer = slice_duration(trace, quickest == NO_INDEX ? slice : quickest);
     row->count++;
     row->total_ns += scope_duration(scope, slice);
@@ -147,10 +146,11 @@ static struct place row_place(const struct table *table, size_t row, uint32_t si
     return place_of_slice(table->context, TABLE_ROW(table, struct collective_row, row)->longest);
 }
 
-struct table collective_table(struct arena *arena, const struct scope *scope, const struct arrivals *arrivals)
+struct table collective_table(struct arena *arena, const struct scope *scope)
 {
     const struct trace *trace = scope->trace;
     struct strings *keys = strings_create(arena);
+    struct buffer key = {.arena = arena};
     VECTOR(struct collective_row) rows = {0};
     for (size_t index = 0; index < trace->kernels.count; index++) {
         job_check_every(index);
@@ -158,22 +158,24 @@ struct table collective_table(struct arena *arena, const struct scope *scope, co
         if (slice_class(trace, slice) != CLASS_COLLECTIVE || !scope_has(scope, slice)) {
             continue;
         }
-        const struct detail *detail = slice_detail(trace, slice);
-        const struct collective_row fresh = new_row(trace, slice);
-        const string_id operation = operation_of(trace, slice);
-        const int64_t key[] = {operation ? operation : slice_name(trace, slice), shape_of(trace, slice), detail->group,
-                               fresh.group_size, fresh.bytes};
-        const size_t row = strings_intern(keys, (struct bytes){(const char *)key, sizeof(key)}) - 1;
+        const struct collective_label label = collective_label_of(trace, slice);
+        const int64_t numbers[] = {shape_of(trace, slice), label.group, label.members, label.group_size, label.bytes};
+        key.size = 0;
+        buffer_append(&key, (struct bytes){(const char *)numbers, sizeof(numbers)});
+        buffer_append_text(&key, label.operation);
+        const size_t row = strings_intern(keys, buffer_bytes(&key)) - 1;
         if (row == rows.count) {
-            VECTOR_PUSH(arena, &rows, fresh);
+            VECTOR_PUSH(arena, &rows, new_row(trace, slice, &label));
         }
-        add_run(&rows.items[row], scope, arrivals, slice);
+        add_run(&rows.items[row], scope, slice);
     }
+    bool all_take_part = true;
     for (size_t row = 0; row < rows.count; row++) {
+        all_take_part &= !rows.items[row].members || rows.items[row].group_size == trace->facts.world_size;
         rows.items[row].bandwidth = bus_bandwidth(&rows.items[row]);
     }
     sort_items(arena, rows.items, rows.count, sizeof(*rows.items), compare_totals, NULL);
-    return (struct table){
+    struct table table = {
         .id = "collectives",
         .title = "Collectives",
         TABLE_OF(columns, rows.items, rows.count),
@@ -183,4 +185,6 @@ struct table collective_table(struct arena *arena, const struct scope *scope, co
         .empty_reason = "No collective ran here.",
         .place = row_place,
     };
+    reporting_hide_column_if(arena, &table, "members", all_take_part);
+    return table;
 }

@@ -3,9 +3,8 @@
 #define KERNAV_ANALYSIS_OVERVIEW_COLLECTIVE_TABLE_H
 
 #include "analysis/analysis.h"
-#include "analysis/overview/arrival_display.h"
 
-struct table collective_table(struct arena *arena, const struct scope *scope, const struct arrivals *arrivals);
+struct table collective_table(struct arena *arena, const struct scope *scope);
 
 extern const struct column_set collective_table_columns;
 

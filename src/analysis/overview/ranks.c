@@ -1,7 +1,11 @@
 /* The ranks of a job, or the devices of one file, side by side. */
+#include "analysis/overview/arrival_display.h"
 #include "analysis/overview/collective_table.h"
 #include "analysis/overview/step_display.h"
 #include "analysis/reporting.h"
+#include "measure/collective_waits.h"
+
+enum { LEAST_SHOWN_PERCENT = 1 };
 
 struct rank_row {
     struct place place;
@@ -11,6 +15,8 @@ struct rank_row {
     int64_t step_ns;
     struct breakdown parts;
     int64_t waiting_ns;
+    int64_t startup_ns;
+    int64_t bubble_ns;
     int64_t transfer_ns;
     int64_t matched_count;
     int64_t last_count;
@@ -93,7 +99,19 @@ static const struct column columns[] = {
      .title = "Straggler",
      .flags = COLUMN_HIDDEN,
      COLUMN_MEMBER(struct rank_row, straggler),
-     .help = "Whether it delays the others too regularly for chance"},
+     .help = "Whether it delays the others too regularly for chance, or is a pipeline's slow stage"},
+    {.id = "startup_waiting",
+     .title = "At start",
+     .unit = UNIT_NS,
+     .priority = 4,
+     COLUMN_MEMBER(struct rank_row, startup_ns),
+     .help = "The part of its waiting by which another rank began to record later"},
+    {.id = "bubble",
+     .title = "Bubbles",
+     .unit = UNIT_NS,
+     .priority = 3,
+     COLUMN_MEMBER(struct rank_row, bubble_ns),
+     .help = "In a pipeline, the exposed waiting that its schedule causes"},
 };
 
 static const struct column_set ranks_columns = {"ranks", columns, COUNT_OF(columns)};
@@ -110,6 +128,8 @@ static struct rank_row row_of_rank(struct arena *arena, const struct step_times 
         .step_ns = step_times_rank_median(arena, steps, index),
         .parts = BREAKDOWN_UNKNOWN,
         .waiting_ns = UNKNOWN,
+        .startup_ns = UNKNOWN,
+        .bubble_ns = UNKNOWN,
         .transfer_ns = UNKNOWN,
         .matched_count = UNKNOWN,
         .last_count = UNKNOWN,
@@ -127,18 +147,16 @@ static void fill_device(struct rank_row *row, const struct trace *trace, uint32_
     const struct device_arrivals *own = &arrivals->devices[device];
     row->device = trace->devices[device].label;
     row->parts = devices->items[device].parts;
-    row->place.device = device;
-    row->place.range = trace->devices[device].span;
+    row->place = arrivals_place(trace, arrivals, device);
     row->straggler = device == arrivals->straggler;
+    row->bubble_ns = measure_collective_waits(trace)->stage_count > 0 ? own->exposure.bubble_ns : UNKNOWN;
     if (own->matched_count > 0) {
         row->waiting_ns = own->waiting_ns;
+        row->startup_ns = own->startup_ns;
         row->transfer_ns = own->transfer_ns;
         row->matched_count = own->matched_count;
         row->last_count = own->last_count;
         row->delay_ns = own->delay_ns;
-    }
-    if (own->worst != NO_INDEX) {
-        row->place = arrivals_place(trace, own);
     }
 }
 
@@ -187,9 +205,15 @@ static void describe_row(const struct table *table, size_t row, struct buffer *l
     }
     breakdown_append_shares(lines, &rank->parts);
     if (rank->last_count > 0) {
-        buffer_format(lines, "\nLast at %s of %s collectives, which kept the others waiting for %s",
-                      format_count(rank->last_count).text, format_count(rank->matched_count).text,
-                      format_duration(rank->delay_ns).text);
+        buffer_format(lines, "\nLast at %s of %s collectives", format_count(rank->last_count).text,
+                      format_count(rank->matched_count).text);
+    }
+    if (rank->delay_ns > 0) {
+        buffer_format(lines, ", which kept the others waiting for %s", format_duration(rank->delay_ns).text);
+    }
+    if (rank->last_count == 0 && percent_of(rank->startup_ns, rank->waiting_ns) >= LEAST_SHOWN_PERCENT) {
+        buffer_format(lines, "\nNever last; %s of its waiting is for a rank that began to record later",
+                      format_duration(rank->startup_ns).text);
     }
 }
 
@@ -224,25 +248,65 @@ static void add_job_line(struct report *report, const struct trace *trace)
     report_add_note(report, "%s", buffer_text(&line))->audience = FOR_PEOPLE;
 }
 
-static void add_verdict(struct report *report, const struct trace *trace, const struct arrivals *arrivals)
+static const char *verdict(struct arena *arena, const struct trace *trace, const struct arrivals *arrivals)
 {
     const bool named = arrivals->straggler != NO_INDEX;
     const uint32_t device = named ? arrivals->straggler : arrivals->most_often_last;
+    if (arrivals->is_slow_stage) {
+        return arena_format(arena, "Straggler: %s, a stage of a pipeline, computes for %s and the others for %s",
+                            arrivals_name(arena, trace, device),
+                            format_duration(arrivals->devices[device].parts.compute_ns).text,
+                            format_duration(arrivals->usual.compute_ns).text);
+    }
+    if (!named && measure_collective_waits(trace)->stage_count > 1) {
+        return "No straggler: in this pipeline, the schedule decides who is last";
+    }
     if (device == NO_INDEX) {
-        if (arrivals->matched_count > 0) {
-            report_add_note(report, "No straggler: no device arrives after the others")->audience = FOR_PEOPLE;
-        } else if (trace->device_count > 1) {
-            report_add_note(report, "No collective is matched across devices, so waiting is unknown")->audience =
-                FOR_PEOPLE;
-        }
-        return;
+        return arrivals->matched_count > 0 ? "No straggler: no device arrives after the others"
+               : trace->device_count > 1   ? "No collective is matched across devices, so waiting is unknown"
+                                           : NULL;
     }
     const struct device_arrivals *own = &arrivals->devices[device];
-    struct report_part *note = report_add_note(
-        report, "%s: %s is %slast (%s of %s times), by %s in all", named ? "Straggler" : "No straggler",
-        arrivals_name(report->arena, trace, device), named ? "" : "most often ", format_count(own->last_count).text,
-        format_count(own->matched_count).text, format_duration(own->delay_ns).text);
-    note->audience = FOR_PEOPLE;
+    return arena_format(arena, "%s: %s is %slast (%s of %s times), by %s in all", named ? "Straggler" : "No straggler",
+                        arrivals_name(arena, trace, device), named ? "" : "most often ",
+                        format_count(own->last_count).text, format_count(own->matched_count).text,
+                        format_duration(own->delay_ns).text);
+}
+
+static bool is_worth_a_word(const struct arrivals *arrivals, int64_t part_ns)
+{
+    return percent_of(part_ns, arrivals->exposed_ns) >= LEAST_SHOWN_PERCENT;
+}
+
+/* Scripts get each part, and people those that are worth a word. */
+static void add_exposure(struct report *report, const struct arrivals *arrivals)
+{
+    const struct exposure *exposure = &arrivals->exposure;
+    const bool is_split = exposure->unmatched_ns < arrivals->exposed_ns;
+    const struct {
+        const char *id;
+        const char *words;
+        int64_t ns;
+    } parts[] = {
+        {"exposed_straggler", "straggler", exposure->straggler_ns},
+        {"exposed_bubble", "bubbles", exposure->bubble_ns},
+        {"exposed_waiting", "waiting", exposure->waiting_ns},
+        {"exposed_transfer", "transfer", exposure->transfer_ns},
+        {"exposed_startup", "uneven start", exposure->startup_ns},
+        {"exposed_unmatched", "unmatched", exposure->unmatched_ns},
+    };
+    struct buffer line = {.arena = report->arena};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        reporting_add_for_scripts(report, parts[i].id, UNIT_NS, cell_integer(is_split ? parts[i].ns : UNKNOWN));
+        if (is_worth_a_word(arrivals, parts[i].ns)) {
+            reporting_separate(&line);
+            buffer_format(&line, "%s %s", parts[i].words, format_duration(parts[i].ns).text);
+        }
+    }
+    if (is_split) {
+        report_add_note(report, "Exposed %s: %s", format_duration(arrivals->exposed_ns).text, buffer_text(&line))
+            ->audience = FOR_PEOPLE;
+    }
 }
 
 static void add_device_figures(struct report *report, const struct trace *trace, const char *id, uint32_t device)
@@ -280,9 +344,13 @@ static struct report *run_ranks(struct arena *arena, const struct scope *scope, 
     add_device_figures(report, trace, "straggler", arrivals.straggler);
     if (rows.count > 0) {
         add_job_line(report, trace);
-        add_verdict(report, trace, &arrivals);
     }
-    const struct table table = {
+    const char *said = rows.count > 0 ? verdict(arena, trace, &arrivals) : NULL;
+    if (said) {
+        report_add_note(report, "%s", said)->audience = FOR_PEOPLE;
+    }
+    add_exposure(report, &arrivals);
+    struct table table = {
         .id = "rows",
         TABLE_OF(columns, rows.items, rows.count),
         .names_filtered = true,
@@ -291,8 +359,10 @@ static struct report *run_ranks(struct arena *arena, const struct scope *scope, 
         .place = row_place,
         .describe = describe_row,
     };
+    reporting_hide_column_if(arena, &table, "startup_waiting",
+                             !is_worth_a_word(&arrivals, arrivals.exposure.startup_ns));
     report_add_table(report, &table)->leading_row = straggler_row(rows);
-    const struct table collectives = collective_table(arena, scope, &arrivals);
+    const struct table collectives = collective_table(arena, scope);
     report_add_table(report, &collectives)->audience =
         rows.count > 0 || collectives.row_count > 0 ? FOR_ALL : FOR_SCRIPTS;
     return report;

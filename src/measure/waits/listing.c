@@ -56,7 +56,7 @@ static void order_by_end(struct waits *waits, struct arena *scratch)
 
 static void find_last_arrivals(struct waits *waits)
 {
-    waits->collectives = collectives_match(waits->arena, waits->trace);
+    waits->collectives = *measure_collectives(waits->trace);
     waits->last_arrivals = ARENA_ARRAY(waits->arena, uint32_t, waits->collectives.count);
     for (uint32_t match = 0; match < waits->collectives.count; match++) {
         const struct slice_list members = waits->collectives.items[match];

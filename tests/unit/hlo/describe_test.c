@@ -222,21 +222,6 @@ static void replica_groups_keep_their_form(struct arena *arena)
                     "source_target_pairs={{0,1},{1,0}}");
 }
 
-static void texts_tell_whether_devices_are_split(struct arena *arena)
-{
-    static const char *const whole[] = {"{}, a={1},b", "{{0,1,2,3}}, a={1},b", "[1,4]<=[4]",
-                                        "mesh['a'=1,'ab'=4] {'ab'}"};
-    static const char *const split[] = {"{{0,2},{1,3}}", "[2,2]<=[4]", "mesh['a'=2,'ab'=4] {'ab'}"};
-    for (size_t i = 0; i < COUNT_OF(whole); i++) {
-        assert_false(hlo_text_splits_devices(arena_format(arena, "all-reduce(), replica_groups=%s", whole[i])));
-    }
-    for (size_t i = 0; i < COUNT_OF(split); i++) {
-        assert_true(hlo_text_splits_devices(arena_format(arena, "all-reduce(), replica_groups=%s", split[i])));
-    }
-    assert_true(hlo_text_splits_devices("collective-permute(), source_target_pairs={{0,1},{1,0}}"));
-    assert_false(hlo_text_splits_devices(""));
-}
-
 static void layouts_and_sources_are_written(struct arena *arena)
 {
     const struct hlo_description old = describe(
@@ -285,7 +270,6 @@ int main(void)
         TEST(scatters_pads_and_transfers_have_costs),
         TEST(what_has_no_rule_is_unknown),
         TEST(replica_groups_keep_their_form),
-        TEST(texts_tell_whether_devices_are_split),
         TEST(layouts_and_sources_are_written),
         TEST(nested_fusions_open_and_cycles_end),
     };

@@ -166,6 +166,20 @@ static void a_job_reopens_with_its_ranks(struct arena *arena)
     }
 }
 
+static void a_collective_reopens_with_its_members_number_and_peer(struct arena *arena)
+{
+    const char *path = harness_write_file(
+        arena, harness_directory(arena), "send.json",
+        chrome_text(arena,
+                    "{'traceEvents':[{'ph':'X','cat':'kernel','name':'nccl','pid':0,'tid':7,'ts':1,'dur':2,'args':"
+                    "{'Collective name':'send','Process Group Ranks':'[4, 5]','Seq':0,'Dst Rank':5}}]}"));
+    const struct trace *again = open_trace(arena, exported(arena, path, NULL, NULL), NULL);
+    const struct detail *detail = slice_detail(again, again->kernels.items[0]);
+    assert_string_equal(trace_text(again, detail->members), "4-5");
+    assert_int_equal(detail->known, DETAIL_SEQUENCE | DETAIL_PEER);
+    assert_int_equal(detail->peer, 5);
+}
+
 /* Ranks that all use device 0, with the same pid, on the hosts "node0" and so on. */
 static const char *job_of_like_ranks(struct arena *arena, int32_t first, int32_t second)
 {
@@ -302,6 +316,7 @@ int main(void)
         TEST(a_part_knows_where_it_was_cut),
         TEST(each_rank_of_a_job_is_cut_on_its_own_clock),
         TEST(a_job_reopens_with_its_ranks),
+        TEST(a_collective_reopens_with_its_members_number_and_peer),
         TEST(ranks_keep_their_numbers_hosts_devices_and_pools),
         TEST(exports_of_some_ranks_join_as_one_job),
         TEST(a_counter_starts_at_the_value_in_force),

@@ -173,7 +173,7 @@ static void a_kept_range_leaves_time_zero_where_it_was(struct arena *arena)
 
 static struct trace *rank_with_collectives(struct arena *arena, int64_t rank, int64_t clock, size_t first)
 {
-    static const int64_t ends[] = {1000, 1700, 3900, 4300, 7000, 7900};
+    static const int64_t ends[] = {100000, 170000, 390000, 430000, 700000, 790000};
     struct sketch sketch = sketch_start(arena);
     builder_facts(sketch.builder)->rank = rank;
     for (size_t i = first; i < COUNT_OF(ends); i++) {

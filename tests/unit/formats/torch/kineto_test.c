@@ -2,6 +2,7 @@
 
 #include "base/vector.h"
 #include "formats/open.h"
+#include "measure/collective_label.h"
 #include "tests/support/chrome_text.h"
 #include "tests/support/inspect.h"
 #include "tests/support/listing.h"
@@ -316,9 +317,38 @@ static void a_failed_request_changes_no_level(struct arena *arena)
     assert_int_equal(trace->pools[0].peak_bytes, 110);
 }
 
+#define COLLECTIVE(name, ts, args) WORK("kernel", name, ts, "'correlation':" #ts ",'Collective name':" args)
+
+static void a_collective_knows_its_members_its_number_and_its_peer(struct arena *arena)
+{
+    const struct trace *trace = open_events(
+        arena,
+        EVENTS(COLLECTIVE("listed", 1, "'send','Process Group Ranks':'[0, 1, 2, 5, 8, 9]','Seq':7,'Dst Rank':5"),
+               COLLECTIVE("abbreviated", 4, "'allreduce','Process Group Ranks':'[64, 65, 66, ..., 127]'"),
+               COLLECTIVE("named", 7, "'allreduce','Process Group Name':'3','Process Group Ranks':'[]'"),
+               COLLECTIVE("unlisted", 10, "'allreduce','Process Group Name':'4'"),
+               OP("record_param_comms", 20, "'Collective name':'broadcast','Process Group Name':'3','Seq':8"),
+               CALL("cudaLaunchKernel", 21, "'correlation':30"), WORK("kernel", "nccl_by_op", 30, "'correlation':30"),
+               OP("nccl:all_to_all", 40, ""), CALL("cudaLaunchKernel", 41, "'correlation':50"),
+               WORK("kernel", "ncclKernel_SendRecv", 50, "'correlation':50")),
+        "'distributedInfo':{'rank':2,'pg_config':[{'pg_name':'3','ranks':[2,6]}]}");
+    const struct collective_label listed = collective_label_of(trace, sketch_find(trace, "listed"));
+    assert_string_equal(trace_text(trace, listed.members), "0-2,5,8-9");
+    assert_int_equal(listed.sequence, 7);
+    assert_int_equal(listed.peer, 5);
+    assert_string_equal(trace_text(trace, detail_of(trace, "abbreviated")->members), "64-66,...,127");
+    assert_string_equal(trace_text(trace, detail_of(trace, "named")->members), "2,6");
+    assert_int_equal(detail_of(trace, "unlisted")->members, 0);
+    const struct collective_label by_op = collective_label_of(trace, sketch_find(trace, "nccl_by_op"));
+    assert_string_equal(trace_text(trace, by_op.members), "2,6");
+    assert_int_equal(by_op.sequence, 8);
+    assert_string_equal(collective_label_of(trace, sketch_find(trace, "ncclKernel_SendRecv")).operation, "all_to_all");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        TEST(a_collective_knows_its_members_its_number_and_its_peer),
         TEST(links_kernels_to_launches_and_ops),
         TEST(lifts_the_arguments_that_analyses_need),
         TEST(takes_from_the_call_what_rocm_leaves_off_the_work),
