@@ -63,6 +63,15 @@ static void add_filter_language(struct report *report)
     report_add_text(report, PAGE_GLOSSARY, "The filter: terms that must all hold", buffer_text(&text));
 }
 
+static void add_what_if_language(struct report *report)
+{
+    struct buffer text = {.arena = report->arena};
+    add_entry(&text, "0.5:class=gemm", "Multiply the time of the events that pass a filter", "");
+    add_entry(&text, "no-wait item", "Let the host calls that pass a filter return at once", "");
+    add_entry(&text, "row=\"…\"", "The row under the cursor, as the prompt fills it in", "");
+    report_add_text(report, PAGE_GLOSSARY, "What if: changes with ; between", buffer_text(&text));
+}
+
 static void add_prompt_keys(struct report *report)
 {
     struct buffer text = {.arena = report->arena};
@@ -90,6 +99,7 @@ static struct report *make_help(struct arena *arena, const void *context)
         add_columns(report, request->table);
     }
     add_filter_language(report);
+    add_what_if_language(report);
     add_prompt_keys(report);
     return report;
 }

@@ -52,7 +52,7 @@ const struct view_entry registry[] = {
      .command = {.name = "ranks", ONE_TRACE, .options = OPTIONS_TABLE,
                  .help = "The ranks of a job, and which one the others wait for",
                  .examples = {"job/", "job/ --ranks 0,4-7 --format json"}}},
-    {PANE_OVERVIEW, "overview.path", "path", &report_view, &path_analysis,
+    {PANE_OVERVIEW, "overview.path", "path", &path_view, &path_analysis,
      .command = {.name = "path", ONE_TRACE, .options = OPTIONS_REPORT | OPTIONS_VIEW,
                  .help = "What limits a step: its critical path",
                  .examples = {"trace.json.gz", "job/ --filter rank=3", "run.nsys-rep --range 1s..2s --limit 10"}}},

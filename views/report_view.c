@@ -1,5 +1,6 @@
 #include "views/report_view.h"
 
+#include "analysis/path/what_if_row.h"
 #include "views/shell/services.h"
 
 enum { LARGEST_REQUEST = 512 };
@@ -170,6 +171,15 @@ struct place report_view_place(struct view *view)
     return place.trace || !two_sided ? place : widget->table->place(widget->table, row, !side);
 }
 
+bool report_view_cursor_row(struct view *view, struct cursor_row *row)
+{
+    const struct table_widget *widget = page_table(report_state_of(view)->page);
+    if (widget) {
+        *row = (struct cursor_row){widget->table, table_widget_row(widget, widget->cursor), NO_INDEX};
+    }
+    return widget != NULL;
+}
+
 struct row_request {
     const struct table *table;
     size_t row;
@@ -291,6 +301,11 @@ bool report_view_offers(struct view *view, const struct hint *hint)
     if (bytes_is(actions, "show-in-timeline")) {
         return widget && widget->table->place;
     }
+    if (bytes_is(actions, "what-if")) {
+        return widget && view_scope(view)->trace->facts.timing == TIMING_RECORDED &&
+               view_entry(view)->pane != PANE_COMPARE &&
+               what_if_takes_row(widget->table, table_widget_row(widget, widget->cursor));
+    }
     if (bytes_is(actions, "open")) {
         return widget && (widget->table->open || widget->table->place);
     }
@@ -325,6 +340,7 @@ static const struct hint table_hints[] = {
     {"sort-previous sort-next", "sort"},
     {"search", "search"},
     {"filter", "filter"},
+    {"what-if", "what if"},
     {"columns", "columns"},
     {"copy", "copy"},
     {"export", "export"},
@@ -332,8 +348,17 @@ static const struct hint table_hints[] = {
 };
 
 static const struct hint summary_hints[] = {
-    {"down up", "move"},  {"open", "open"},  {"next-view", "view"}, {"next-pane", "pane"}, {"next-table", "next table"},
-    {"filter", "filter"}, {"close", "quit"}, {"search", "search"},  {"export", "export"},  {0},
+    {"down up", "move"},
+    {"open", "open"},
+    {"next-view", "view"},
+    {"next-pane", "pane"},
+    {"next-table", "next table"},
+    {"filter", "filter"},
+    {"close", "quit"},
+    {"search", "search"},
+    {"export", "export"},
+    {"what-if", "what if"},
+    {0},
 };
 
 static const struct hint picking_hints[] = {
@@ -345,6 +370,18 @@ static const struct hint picking_hints[] = {
     {"sort-previous sort-next", "sort"},
     {"next-table", "next table"},
     {"filter", "filter"},
+    {0},
+};
+
+static const struct hint path_hints[] = {
+    {"open", "show on the path"},
+    {"what-if", "what if"},
+    {"next-view", "view"},
+    {"sort-previous sort-next", "sort"},
+    {"search", "search"},
+    {"filter", "filter"},
+    {"columns", "columns"},
+    {"export", "export"},
     {0},
 };
 
@@ -372,5 +409,6 @@ static const struct hint compare_hints[] = {
 const struct view_type report_view = TABLE_VIEW(table_sets, table_hints, report_view_write_status);
 const struct view_type summary_view = TABLE_VIEW(table_sets, summary_hints, report_view_write_status);
 const struct view_type picking_view = TABLE_VIEW(table_sets, picking_hints, report_view_write_status);
+const struct view_type path_view = TABLE_VIEW(table_sets, path_hints, report_view_write_status);
 const struct view_type compare_view = TABLE_VIEW(compare_sets, compare_hints, write_compare_status);
 static const struct view_type drill_down_view = TABLE_VIEW(table_sets, table_hints, NULL);

@@ -25,6 +25,7 @@ static inline struct report_state *report_state_of(const struct view *view)
 extern const struct view_type report_view;
 extern const struct view_type summary_view;
 extern const struct view_type picking_view; /* of steps or ranks, which can be compared */
+extern const struct view_type path_view;
 extern const struct view_type compare_view;
 extern const struct action_set table_actions;
 
@@ -42,6 +43,7 @@ void report_view_refresh(struct view *view);
 void report_view_forget(struct view *view);
 void report_view_draw(struct view *view, struct canvas canvas, struct arena *scratch);
 struct place report_view_place(struct view *view);
+bool report_view_cursor_row(struct view *view, struct cursor_row *row);
 void report_view_open_row(struct view *view);
 void report_view_copy(struct view *view, struct buffer *text);
 void report_view_export(struct view *view, const char *path);
@@ -76,6 +78,6 @@ const char *table_sort_text(struct arena *arena, const struct table_widget *widg
     .read_cursor = report_view_read_cursor, .copy = report_view_copy
 #define REPORT_VIEW_FUNCTIONS                                                                                      \
     PAGE_VIEW_FUNCTIONS, .forget = report_view_forget, .open = report_view_open_row, .export = report_view_export, \
-                         .has_column = report_view_has_column
+                         .has_column = report_view_has_column, .cursor_row = report_view_cursor_row
 
 #endif

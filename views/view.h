@@ -21,6 +21,13 @@ struct view {
 
 enum direction { BACKWARD = -1, HERE = 0, FORWARD = 1 };
 
+/* A row of a table; without a table, a slice. */
+struct cursor_row {
+    const struct table *table;
+    size_t row;
+    slice_id slice;
+};
+
 /* Only `refresh` and `draw` are needed. */
 struct view_type {
     size_t state_size;
@@ -37,6 +44,8 @@ struct view_type {
 
     /* Where the cursor is, for `t`, narrowing to a step, `A` and `B`. */
     struct place (*place)(struct view *view);
+    /* What a what-if starts from. False when the cursor is on nothing. */
+    bool (*cursor_row)(struct view *view, struct cursor_row *row);
     /* For `t`, `:goto` (an empty range) and `[` `]` (with `step` set). */
     void (*go_to)(struct view *view, struct place place);
     /* To the next or previous match, wrapping round; while the user types, to the first at or after the cursor. */

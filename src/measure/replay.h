@@ -87,6 +87,9 @@ struct scaled_slices {
 
 struct scaled_slices replay_slices_to_scale(struct arena *arena, const struct scope *matches);
 
+/* Whether a slice is among those that the above can give. */
+bool replay_can_scale(const struct trace *trace, slice_id slice);
+
 /* The host's slices among those that pass a filter. */
 struct slice_list replay_host_slices(struct arena *arena, const struct scope *matches);
 

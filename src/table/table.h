@@ -9,6 +9,7 @@
 
 struct column;
 struct report;
+struct scope;
 struct table;
 
 enum column_flag {
@@ -71,6 +72,15 @@ struct row_look {
     double interest; /* above 0 for a row that "next point of interest" visits, the highest first */
 };
 
+/* The events that a row sums or shows. */
+struct row_events {
+    const struct scope *scope;
+    const char *title;
+    struct slice_list slices; /* in any order */
+    const char *field;        /* with `value`, a filter's term that may select them where names do not; or NULL */
+    const char *value;
+};
+
 struct table {
     const char *id;    /* its JSON key; "rows" for a report's main table */
     const char *title; /* may be NULL */
@@ -88,7 +98,7 @@ struct table {
     bool names_filtered;      /* the scope has applied the name terms already */
     bool described;           /* text and HTML write each row's description under it */
 
-    /* The rest may be NULL. Only `describe` and `open` may allocate or fail. */
+    /* The rest may be NULL. Only `describe`, `open` and `events` may allocate or fail. */
 
     /* An earlier row, or NO_INDEX. */
     uint32_t (*parent)(const struct table *table, size_t row);
@@ -100,6 +110,8 @@ struct table {
     /* What Enter opens. Without it, or when it gives NULL, Enter goes to the row's place.
      * The result may borrow from this table. */
     struct report *(*open)(const struct table *table, size_t row, struct arena *arena);
+    /* What a what-if on this row changes. It may take a pass over the trace. */
+    struct row_events (*events)(const struct table *table, size_t row, struct arena *arena);
 };
 
 #define TABLE_ROW(table, type, row) (&((const type *)(table)->rows)[row])

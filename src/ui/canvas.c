@@ -52,7 +52,7 @@ struct canvas canvas_take_bottom(struct canvas *canvas, int32_t height)
 }
 
 /* NULL outside the canvas. */
-static struct grid_cell *cell_at(struct canvas canvas, int32_t x, int32_t y)
+struct grid_cell *canvas_cell(struct canvas canvas, int32_t x, int32_t y)
 {
     if (x < 0 || y < 0 || x >= canvas.width || y >= canvas.height) {
         return NULL;
@@ -62,7 +62,7 @@ static struct grid_cell *cell_at(struct canvas canvas, int32_t x, int32_t y)
 
 void canvas_glyph(struct canvas canvas, int32_t x, int32_t y, struct style style, uint32_t glyph)
 {
-    struct grid_cell *cell = cell_at(canvas, x, y);
+    struct grid_cell *cell = canvas_cell(canvas, x, y);
     if (!cell) {
         return;
     }
@@ -88,14 +88,14 @@ void canvas_emphasize(struct canvas canvas, int32_t x, int32_t y, int32_t width,
 {
     const struct canvas line = canvas_part(canvas, x, y, width, 1);
     for (int32_t at = 0; line.height && at < line.width; at++) {
-        cell_at(line, at, 0)->style.attributes |= attributes;
+        canvas_cell(line, at, 0)->style.attributes |= attributes;
     }
 }
 
 static void put_wide(struct canvas canvas, int32_t x, int32_t y, struct style style, uint32_t character)
 {
     canvas_repeat(canvas, x, y, 2, style, ' ');
-    struct grid_cell *cell = cell_at(canvas, x, y);
+    struct grid_cell *cell = canvas_cell(canvas, x, y);
     if (cell) {
         cell[0].character = character;
         cell[1].character = 0;
@@ -114,7 +114,7 @@ static int32_t draw_text(struct canvas canvas, int32_t x, int32_t y, struct styl
         const uint32_t character = text_decode_safe(&text);
         const int32_t width = text_character_width(character);
         if (width == 0) {
-            struct grid_cell *base = cell_at(canvas, base_x, y);
+            struct grid_cell *base = canvas_cell(canvas, base_x, y);
             if (base && zero_widths == 0) {
                 base->combining = character;
             }

@@ -64,6 +64,9 @@ int32_t canvas_wrapped(struct canvas canvas, struct style style, const char *tex
 void canvas_glyph(struct canvas canvas, int32_t x, int32_t y, struct style style, uint32_t glyph);
 void canvas_repeat(struct canvas canvas, int32_t x, int32_t y, int32_t width, struct style style, uint32_t glyph);
 
+/* A cell that is drawn already, to be restyled or given another glyph of one cell. NULL outside the canvas. */
+struct grid_cell *canvas_cell(struct canvas canvas, int32_t x, int32_t y);
+
 /* Adds enum style_attribute bits to what is drawn already. */
 void canvas_emphasize(struct canvas canvas, int32_t x, int32_t y, int32_t width, uint8_t attributes);
 

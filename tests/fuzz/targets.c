@@ -1,5 +1,6 @@
 #include "tests/fuzz/targets.h"
 
+#include "analysis/path/what_if.h"
 #include "formats/detect.h"
 #include "formats/open.h"
 #include "tests/support/exercise.h"
@@ -117,6 +118,12 @@ static void read_range(void *context)
     trial->scope = scope_create(trial->arena, open_reference(trial), NULL, range);
 }
 
+static void read_changes(void *context)
+{
+    const struct trial *trial = context;
+    what_if_parse_line(trial->arena, arena_copy(trial->arena, trial->input), registry_knows_column, NULL, 0);
+}
+
 static void read_keymap(void *context)
 {
     struct trial *trial = context;
@@ -149,7 +156,7 @@ static bool read_and_ask(struct trial *trial, job_work *read, enum error_code re
 
 bool fuzz_run(const struct fuzz_target *target, struct bytes input, enum fuzz_effort effort, struct error *fault)
 {
-    static job_work *const languages[] = {read_filter, read_range, read_keymap, read_keys};
+    static job_work *const languages[] = {read_filter, read_range, read_changes, read_keymap, read_keys};
     struct budget budget = {.limit_bytes = BUDGET_BYTES};
     struct trial trial = {arena_create_root(&budget), target, input, effort, XXH3_64bits(input.data, input.size)};
     bool sound = !target->formats[0] || read_and_ask(&trial, read_trace, ERROR_INPUT, fault);

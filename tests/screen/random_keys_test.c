@@ -16,7 +16,7 @@ static const char keymap[] = "bind global q back\n"
                              "bind global E export out.html\n";
 
 static const char plain_keys[] =
-    "123456123456vvvVxtt{};nNSFFuAByeEPR?qjjjjkkgGJKhhllHL<>rcCb *Yws+-ad0[]zmopUM',.iX\t\r\r\r";
+    "123456123456vvvVxtt{};nNSFFuAByeEPR?qjjjjkkgGJKhhllHL<>rcCb *Yws+-ad0[]zmopUM',.iX((()!W\t\r\r\r";
 
 static const char *const sequences[] = {
     "\x1b[A",
@@ -41,6 +41,11 @@ static const char *const sequences[] = {
     ";(a+)+$\r",
     "f\025total>1us\r",
     "f\025step=2\r",
+    "W\r",
+    "W\r",
+    "W; no-wait e\r",
+    ":what-if 3:e\r",
+    "2!l(((",
 };
 
 static uint64_t setting(const char *name, uint64_t otherwise)

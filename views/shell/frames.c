@@ -1,6 +1,7 @@
 /* The views that exist, and going from one to another. */
 #include "views/shell/services.h"
 #include "views/shell/state.h"
+#include "views/timeline/timeline.h"
 
 struct frame *frame_create(struct viewer *viewer, const struct view_type *type, const struct view_entry *entry,
                            uint32_t side)
@@ -74,6 +75,7 @@ static void jump(struct viewer *viewer, const struct view_entry *entry, struct p
     struct frame *root = frames_root(viewer);
     frame_close_drill_downs(root);
     root->wanted_place = place;
+    root->wanted_deed = NULL;
 }
 
 static void outdate(struct frame *frame)
@@ -167,6 +169,10 @@ bool frames_settle(struct viewer *viewer)
         const struct place place = frame->wanted_place;
         frame->wanted_place.trace = NULL;
         abilities->go_to(&frame->view, place);
+    } else if (frame->wanted_deed && frame->status == FRAME_READY) {
+        void (*deed)(struct view * view) = frame->wanted_deed;
+        frame->wanted_deed = NULL;
+        deed(&frame->view);
     } else {
         return false;
     }
@@ -214,7 +220,25 @@ void view_show_in_timeline(struct view *view, struct place place)
         view_message(view, "This trace has no timeline");
     } else {
         jump(view->viewer, registry_find("timeline"), place);
+        if (!view_parent(view) && view_entry(view)->analysis == &path_analysis) {
+            frames_root(view->viewer)->wanted_deed = timeline_show_path;
+        }
     }
+}
+
+void frames_do_in_timeline(struct view *view, struct place place, void (*deed)(struct view *view))
+{
+    struct viewer *viewer = view->viewer;
+    const struct view_entry *timeline = registry_find("timeline");
+    if (place.trace && place.trace->facts.timing != TIMING_NONE) {
+        jump(viewer, timeline, place);
+    } else {
+        const struct whereabouts from = viewer->at;
+        frames_go(viewer, timeline);
+        viewer->came_from = from;
+        frame_close_drill_downs(frames_root(viewer));
+    }
+    frames_root(viewer)->wanted_deed = deed;
 }
 
 void view_show_place(struct view *view, struct place place)

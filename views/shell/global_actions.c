@@ -2,6 +2,7 @@
 #include "views/help_view.h"
 #include "views/shell/services.h"
 #include "views/shell/state.h"
+#include "views/timeline/timeline.h"
 
 static const struct view_type *abilities(struct view *view)
 {
@@ -98,6 +99,37 @@ static void close_action(struct view *view, const char *unused)
 }
 
 PLAIN_ACTION(show_in_timeline, view_show_in_timeline(view, frame_place(frame_of(view))))
+
+static bool is_timeline(struct view *view)
+{
+    return abilities(view) == &timeline_view || abilities(view) == &compare_timelines_view;
+}
+
+static void follow_wait(struct view *view)
+{
+    const struct place place = frame_place(frame_of(view));
+    if (is_timeline(view)) {
+        timeline_follow_wait(view);
+    } else if (place.trace && place.slice != NO_INDEX) {
+        frames_do_in_timeline(view, place_of_slice(place.trace, place.slice), timeline_follow_wait);
+    } else {
+        view_message(view, "The cursor is on no event");
+    }
+}
+
+static void highlight_path(struct view *view)
+{
+    if (is_timeline(view)) {
+        timeline_toggle_path(view);
+    } else {
+        frames_do_in_timeline(view, place_none(), timeline_show_path);
+    }
+}
+
+PLAIN_ACTION(do_follow_wait, follow_wait(view))
+PLAIN_ACTION(do_retrace_wait,
+             is_timeline(view) ? timeline_retrace_wait(view) : view_message(view, "Waits are retraced in the timeline"))
+PLAIN_ACTION(do_highlight_path, highlight_path(view))
 
 static void go_to_time(struct view *view, const char *text)
 {
@@ -197,6 +229,10 @@ static const struct action actions[] = {
     {"open", "Drill down", open_action, .needs_no_trace = true},
     {"back", "Go back; stop what is running", back, .needs_no_trace = true},
     {"show-in-timeline", "Show this in the timeline", show_in_timeline},
+    {"follow-wait", "Go to what this waited for", do_follow_wait},
+    {"retrace-wait", "Go back to what waited for this", do_retrace_wait},
+    {"highlight-path", "Show or hide the critical path", do_highlight_path},
+    {"what-if", "Estimate a step after a change to this", what_if_action, "[CHANGES]", .prompts = true},
     {"goto", "Go to a time, such as 62.28ms", goto_action, "[TIME]", .prompts = true},
     {"next-interest", "Next idle gap, peak or difference", next_interest},
     {"previous-interest", "Previous idle gap, peak or difference", previous_interest},

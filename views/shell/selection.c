@@ -110,6 +110,21 @@ static void add_column_words(struct arena *arena, text_vector *words, struct vie
     }
 }
 
+void selection_add_field_words(struct arena *arena, text_vector *words)
+{
+    for (size_t i = 0; filter_field(i); i++) {
+        const char *example = filter_field(i)->example;
+        VECTOR_PUSH(arena, words, arena_copy(arena, (struct bytes){example, strcspn(example, ".=~<>") + 1}));
+    }
+}
+
+void selection_add_class_words(struct arena *arena, text_vector *words)
+{
+    for (enum kernel_class each = 0; each < CLASS_COUNT; each++) {
+        VECTOR_PUSH(arena, words, arena_format(arena, "class=%s", kernel_class_name(each)));
+    }
+}
+
 void filter_action(struct view *view, const char *text)
 {
     if (*text) {
@@ -118,14 +133,9 @@ void filter_action(struct view *view, const char *text)
     }
     struct arena *arena = input_words_arena(view->viewer);
     text_vector words = {0};
-    for (size_t i = 0; filter_field(i); i++) {
-        const char *example = filter_field(i)->example;
-        VECTOR_PUSH(arena, &words, arena_copy(arena, (struct bytes){example, strcspn(example, ".=~<>") + 1}));
-    }
+    selection_add_field_words(arena, &words);
     add_column_words(arena, &words, view);
-    for (enum kernel_class each = 0; each < CLASS_COUNT; each++) {
-        VECTOR_PUSH(arena, &words, arena_format(arena, "class=%s", kernel_class_name(each)));
-    }
+    selection_add_class_words(arena, &words);
     const char *filter = view->viewer->selection.filter;
     input_ask(view->viewer, "filter: ", *filter ? arena_format(arena, "%s ", filter) : "", words, take_typed_filter);
 }

@@ -23,8 +23,9 @@ struct frame {
     struct frame *child;
     enum frame_status status;
     struct error failure;
-    const char *wanted_cursor; /* to go to once it is ready; or NULL */
-    struct place wanted_place; /* likewise */
+    const char *wanted_cursor;              /* to go to once it is ready; or NULL */
+    struct place wanted_place;              /* likewise */
+    void (*wanted_deed)(struct view *view); /* to do once it is there; or NULL */
 };
 
 /* What the user has narrowed every pane to. */
@@ -118,6 +119,7 @@ struct viewer {
     char message[MESSAGE_SIZE];
     bool message_is_error;
     const char *export_path;   /* while asking whether to replace it */
+    const char *what_if_line;  /* the last that was asked */
     const char *parting_words; /* printed on the way out; or NULL */
 
     const struct frame *laid_out; /* the last that was drawn, unless it has changed since */
@@ -150,6 +152,8 @@ void frames_renew(struct viewer *viewer);
 /* Takes one step towards a current view that is ready and where it was asked to be. False when it is. */
 bool frames_settle(struct viewer *viewer);
 uint32_t viewer_trace_side(const struct viewer *viewer);
+/* Goes to the timeline, and there to `place` if that is one, and then does something. */
+void frames_do_in_timeline(struct view *view, struct place place, void (*deed)(struct view *view));
 /* Of the cursor; in a drill-down that has none, of the row that it came from. */
 struct place frame_place(struct frame *frame);
 
@@ -190,6 +194,12 @@ action_handler reload_action;
 struct scopes scopes_create(struct arena *arena, const struct traces *traces, struct selection selection,
                             filter_knows_column *knows_column);
 action_handler filter_action, range_action, clear_action, undo_action, narrow_to_step_action;
+/* The fields of the filter language and the classes, for a prompt to complete. */
+void selection_add_field_words(struct arena *arena, text_vector *words);
+void selection_add_class_words(struct arena *arena, text_vector *words);
+
+/* what_if.c */
+action_handler what_if_action;
 
 /* comparing.c */
 bool viewer_has_picks(const struct viewer *viewer);

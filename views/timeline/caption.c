@@ -1,9 +1,11 @@
 /* The lines under a timeline, which say what the cursor is at. */
 #include "views/timeline/draw.h"
 
+#include "analysis/events/wait_display.h"
 #include "base/text.h"
 #include "measure/event_context.h"
 #include "store/index.h"
+#include "views/timeline/highlight.h"
 
 enum { MOST_LAUNCHED_SUMMED = 20000, MOST_SHAPE_CELLS = 40, MOST_TEXT_CELLS = 400 };
 
@@ -85,7 +87,7 @@ static void describe_origin(struct arena *scratch, const struct trace *trace, sl
     }
     const int64_t delay = event_context_launch_delay(trace, slice);
     if (delay != UNKNOWN && slice_kind(trace, slice) != KIND_HLO_OP) {
-        buffer_format(line, " · waited %s", format_duration(delay).text);
+        buffer_format(line, " · queued %s", format_duration(delay).text);
     }
     const struct bytes scope = framework_op ? BYTES("") : event_context_scope(trace, slice);
     if (scope.size) {
@@ -137,6 +139,9 @@ static void draw_rule(const struct panel *panel, struct canvas rule, struct aren
             &text, " %s busy in view ·",
             format_percent(percent_of(coverage_in(&trace->devices[device].busy, seen), range_length(seen))).text);
     }
+    if (panel->highlight && highlight_has_holes(panel)) {
+        buffer_append_text(&text, " not all of this was replayed ·");
+    }
     if (panel->layout.hidden_count) {
         buffer_format(&text, " %zu hidden ·", panel->layout.hidden_count);
     }
@@ -172,6 +177,23 @@ static void draw_headline(const struct panel *panel, struct canvas line, struct 
     canvas_bytes(line, x, 0, PLAIN, shown);
 }
 
+/* The name gives way before the kind of wait does. */
+static void draw_wait(const struct panel *panel, struct canvas line, struct arena *scratch)
+{
+    const struct wait wait = waits_of(panel->waits, panel->slice);
+    if (wait.kind == WAIT_NONE) {
+        return;
+    }
+    struct buffer text = {.arena = scratch};
+    wait_append_text(&text, panel->trace, &wait);
+    const char *name = trace_short_name(panel->trace, slice_name(panel->trace, wait.slice));
+    const struct bytes kind = bytes_after(buffer_bytes(&text), strlen(name));
+    const int32_t x = canvas_text(line, 1, 0, MUTED, "waited for ");
+    const int32_t room = (int32_t)max_i64(line.width - x - text_width(kind), line.width / 5);
+    canvas_bytes(line, canvas_fitted(line, x, 0, room, PLAIN, name), 0,
+                 wait.unexplained_ns ? STYLE(INK_NOTICE, 0) : PLAIN, kind);
+}
+
 void timeline_draw_caption(const struct panel *panel, struct canvas canvas, struct arena *scratch)
 {
     const struct trace *trace = panel->trace;
@@ -199,8 +221,9 @@ void timeline_draw_caption(const struct panel *panel, struct canvas canvas, stru
     draw_headline(panel, canvas_take_top(&canvas, 1), scratch);
     describe_origin(scratch, trace, panel->slice, &line);
     canvas_bytes(canvas, 1, 0, PLAIN, bytes_trim(buffer_bytes(&line)));
+    draw_wait(panel, canvas_part(canvas, 0, 1, canvas.width, 1), scratch);
     const char *source = event_context_source(trace, panel->slice);
     if (source) {
-        canvas_text(canvas, 1, 1, MUTED, source);
+        canvas_text(canvas, 1, 2, MUTED, source);
     }
 }

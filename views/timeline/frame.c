@@ -5,6 +5,7 @@
 #include "base/sort.h"
 #include "base/text.h"
 #include "store/index.h"
+#include "views/timeline/highlight.h"
 
 #include <inttypes.h>
 
@@ -260,6 +261,9 @@ static void draw_row(const struct panel *panel, size_t at, struct line line, str
     draw_name(panel, at, line.gutter, scratch, first_shown, chosen && look->active);
     const bool cursor_drawn =
         timeline_draw_cells(panel, row, line.cells, chosen ? panel->slice : NO_INDEX, look->pattern);
+    if (panel->highlight) {
+        highlight_mark_row(panel, row, line.cells);
+    }
     draw_margin(panel, row, line.margin);
     if (chosen && !cursor_drawn && (look->active || panel->slice != NO_INDEX)) {
         /* Reversed shading would look like a gap, so the cursor has a glyph of its own. */
@@ -298,6 +302,11 @@ void timeline_draw_panel(struct panel *panel, struct canvas canvas, struct arena
     }
     if (panel->trace->step_count && canvas.height >= LEAST_HEIGHT_FOR_STRIP) {
         draw_steps(panel, split_line(canvas_take_top(&canvas, 1)));
+    }
+    if (panel->highlight && canvas.height > 1) {
+        const struct line line = split_line(canvas_take_top(&canvas, 1));
+        canvas_text(line.gutter, 1, 0, STRONG, "path");
+        highlight_draw_strip(panel, line.cells);
     }
     if (canvas.height == 0) {
         return;

@@ -2,6 +2,7 @@
 #ifndef KERNAV_VIEWS_TIMELINE_PANEL_H
 #define KERNAV_VIEWS_TIMELINE_PANEL_H
 
+#include "measure/waits.h"
 #include "views/timeline/layout.h"
 #include "views/timeline/survey.h"
 #include "views/view.h"
@@ -10,6 +11,12 @@
 struct spotlight {
     struct time_range range;
     const char *caption; /* may be NULL */
+};
+
+/* Where the cursor was when a wait was followed. */
+struct trail_stop {
+    slice_id slice;
+    struct time_range window;
 };
 
 struct panel {
@@ -27,10 +34,13 @@ struct panel {
     struct spotlight spotlight;
     bool measuring;
     struct time_range measured_from;
+    VECTOR(struct trail_stop) trail;
 
     struct lane_marks passing;
     struct lane_marks matches;
     const struct call_index *calls;
+    const struct waits *waits;
+    const struct path_highlight *highlight; /* NULL while the critical path is not shown */
 };
 
 void panel_start(struct panel *panel, struct arena *arena, const struct trace *trace);

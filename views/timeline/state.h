@@ -29,6 +29,9 @@ struct timeline {
     size_t panel_count;
     int64_t offset_ns; /* from a time of A to the time of B that is drawn under it */
     struct arena *survey_arena;
+    struct arena *highlight_arena; /* NULL until the critical path is first shown for these scopes */
+    const struct path_highlight *highlights[2];
+    bool shows_path;
     struct arena *search_arena;
     const struct pattern *searched; /* what the active panel's `matches` are for */
     struct tour tour;

@@ -1,11 +1,13 @@
 #include "views/timeline/timeline.h"
 
+#include "analysis/path/path_display.h"
 #include "views/timeline/draw.h"
+#include "views/timeline/highlight.h"
 #include "views/timeline/state.h"
 
 #include <inttypes.h>
 
-enum { CAPTION_HEIGHT = 3, TALL_CAPTION_HEIGHT = 4, LEAST_HEIGHT_FOR_CAPTION = 8, LEAST_HEIGHT_FOR_TALL_CAPTION = 30 };
+enum { CAPTION_HEIGHT = 4, TALL_CAPTION_HEIGHT = 5, LEAST_HEIGHT_FOR_CAPTION = 8, LEAST_HEIGHT_FOR_TALL_CAPTION = 30 };
 
 uint32_t timeline_side(const struct view *view)
 {
@@ -18,10 +20,73 @@ struct panel *timeline_panel(const struct view *view)
     return &timeline->panels[timeline_side(view)];
 }
 
+struct highlight_request {
+    const struct scope *scopes[2];
+    const struct path_highlight *highlights[2];
+};
+
+static void find_highlights(struct arena *arena, void *context)
+{
+    struct highlight_request *request = context;
+    for (size_t side = 0; side < 2 && request->scopes[side]; side++) {
+        request->highlights[side] = highlight_create(arena, request->scopes[side]);
+    }
+}
+
+static void set_path_shown(struct view *view, bool shown)
+{
+    struct timeline *timeline = view->state;
+    const struct panel *panel = timeline_panel(view);
+    timeline->shows_path = shown && (timeline->highlights[0] || timeline->highlights[1]);
+    for (size_t side = 0; side < timeline->panel_count; side++) {
+        timeline->panels[side].highlight = shown ? timeline->highlights[side] : NULL;
+    }
+    if (shown && !panel->highlight) {
+        view_message(view, "There is no critical path. %s", path_empty_reason(panel->scope));
+    } else if (shown && !range_holds_some(panel->axis.window, highlight_range(panel->highlight))) {
+        view_message(view, "This was not replayed; the path runs from %s to %s",
+                     format_duration(highlight_range(panel->highlight).start).text,
+                     format_duration(highlight_range(panel->highlight).end).text);
+    }
+}
+
+static bool take_highlights(struct view *view, struct arena *arena, void *context)
+{
+    const struct highlight_request *request = context;
+    struct timeline *timeline = view->state;
+    timeline->highlight_arena = arena;
+    memcpy(timeline->highlights, request->highlights, sizeof timeline->highlights);
+    set_path_shown(view, true);
+    return true;
+}
+
+void timeline_show_path(struct view *view)
+{
+    static const struct view_job job = {"Replaying", sizeof(struct highlight_request), find_highlights,
+                                        take_highlights};
+    struct timeline *timeline = view->state;
+    timeline->shows_path = false; /* and so it stays, if the job is stopped */
+    if (timeline->highlight_arena) {
+        set_path_shown(view, true);
+    } else {
+        view_start_job(view, &job, &(struct highlight_request){{timeline->panels[0].scope, timeline->panels[1].scope}});
+    }
+}
+
+void timeline_toggle_path(struct view *view)
+{
+    if (((const struct timeline *)view->state)->shows_path) {
+        set_path_shown(view, false);
+    } else {
+        timeline_show_path(view);
+    }
+}
+
 struct survey_request {
     const struct scope *scopes[2];
     struct lane_marks passing[2];
     const struct call_index *calls[2];
+    const struct waits *waits[2];
 };
 
 static void survey(struct arena *arena, void *context)
@@ -30,6 +95,7 @@ static void survey(struct arena *arena, void *context)
     for (size_t side = 0; side < 2 && request->scopes[side]; side++) {
         request->passing[side] = survey_filter(arena, request->scopes[side]);
         request->calls[side] = survey_calls(arena, request->scopes[side]->trace);
+        request->waits[side] = measure_waits(request->scopes[side]->trace);
     }
 }
 
@@ -41,6 +107,10 @@ static bool take_survey(struct view *view, struct arena *arena, void *context)
     for (size_t side = 0; side < timeline->panel_count; side++) {
         timeline->panels[side].passing = request->passing[side];
         timeline->panels[side].calls = request->calls[side];
+        timeline->panels[side].waits = request->waits[side];
+    }
+    if (timeline->shows_path) {
+        timeline_show_path(view);
     }
     return true;
 }
@@ -51,11 +121,13 @@ static void forget(struct view *view)
     timeline_forget_search(timeline);
     timeline_forget_tour(timeline);
     arena_destroy(timeline->survey_arena);
-    timeline->survey_arena = NULL;
+    arena_destroy(timeline->highlight_arena);
+    timeline->survey_arena = timeline->highlight_arena = NULL;
     for (size_t side = 0; side < timeline->panel_count; side++) {
         timeline->panels[side].scope = NULL;
         timeline->panels[side].passing.bits = NULL;
         timeline->panels[side].calls = NULL;
+        timeline->panels[side].highlight = NULL;
     }
 }
 
@@ -185,6 +257,12 @@ static struct place current_place(struct view *view)
     return place;
 }
 
+static bool cursor_row(struct view *view, struct cursor_row *row)
+{
+    *row = (struct cursor_row){.slice = timeline_panel(view)->slice};
+    return row->slice != NO_INDEX;
+}
+
 static void go_to(struct view *view, struct place place)
 {
     panel_go_to(timeline_panel(view), place);
@@ -294,6 +372,9 @@ static bool offers(struct view *view, const struct hint *hint)
     if (strcmp(hint->label, NARROWING_HINT) == 0 || strcmp(hint->actions, "back") == 0) {
         return panel->measuring;
     }
+    if (strcmp(hint->actions, "retrace-wait") == 0) {
+        return panel->trail.count > 0;
+    }
     if (panel->measuring && strcmp(hint->actions, "open") == 0) {
         return false;
     }
@@ -304,7 +385,7 @@ static bool offers(struct view *view, const struct hint *hint)
     .state_size = sizeof(struct timeline), .refresh = refresh, .forget = forget, .draw = draw, .place = current_place, \
     .go_to = go_to, .search = timeline_search, .seek_interest = timeline_tour, .open = open_cursor, .back = leave,     \
     .write_cursor = write_cursor, .read_cursor = read_cursor, .copy = copy_name, .axis = axis_of,                      \
-    .axis_moved = axis_moved, .offers = offers
+    .axis_moved = axis_moved, .offers = offers, .cursor_row = cursor_row
 
 static const struct action_set *const timeline_sets[] = {&timeline_actions, &axis_actions, NULL};
 
@@ -314,11 +395,15 @@ static const struct hint timeline_hints[] = {
     {"previous-slice next-slice", "slice"},
     {"lane-down lane-up", "row"},
     {"zoom-in zoom-out", "zoom"},
+    {"follow-wait", "waited for"},
+    {"retrace-wait", "return"},
+    {"highlight-path", "path"},
     {"pan-left pan-right", "pan"},
     {"fit-slice", "fit"},
     {"follow-link", "launch"},
     {"next-interest", "gaps"},
     {"open", "details"},
+    {"what-if", "what if"},
     {"measure", "measure"},
     {"previous-step next-step", "step"},
     {"fold", "fold"},

@@ -246,6 +246,14 @@ static struct report *open_slice(const struct table *table, size_t row, struct a
     return slice_report(arena, table->context, *TABLE_ROW(table, slice_id, row));
 }
 
+static struct row_events slice_events(const struct table *table, size_t row, struct arena *arena)
+{
+    (void)arena;
+    const struct scope *scope = table->context;
+    const slice_id *slice = TABLE_ROW(table, slice_id, row);
+    return (struct row_events){scope, trace_short_name(scope->trace, slice_name(scope->trace, *slice)), {slice, 1}};
+}
+
 /* Which of the fields that are cheap to read differ among the slices, as bits. */
 static uint32_t varying_fields(const struct trace *trace, struct slice_list slices)
 {
@@ -288,6 +296,7 @@ struct table slice_table_create(struct arena *arena, const struct scope *scope, 
         .place = slice_place,
         .describe = describe_slice,
         .open = open_slice,
+        .events = slice_events,
     };
 }
 

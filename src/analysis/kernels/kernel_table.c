@@ -232,6 +232,25 @@ static struct place kernel_place(const struct table *table, size_t row, uint32_t
     return place_of_slice(rows->scope->trace, longest);
 }
 
+static struct row_events kernel_events(const struct table *table, size_t row, struct arena *arena)
+{
+    (void)arena;
+    const struct kernel_groups *rows = table->context;
+    const struct kernel_group *kernel = &rows->items[row];
+    const struct trace *trace = rows->scope->trace;
+    struct row_events events = {rows->scope, kernel->short_name, kernel->calls, .value = kernel->name};
+    if (rows->grouping == KERNELS_BY_CLASS) {
+        events.field = "class";
+    } else if (rows->grouping == KERNELS_BY_OP || rows->grouping == KERNELS_BY_SCOPE) {
+        events.field = rows->grouping == KERNELS_BY_OP ? "op" : "under";
+    } else if (rows->grouping == KERNELS_BY_DEVICE && kernel->calls.count > 0) {
+        const uint32_t device = slice_device(trace, kernel->calls.items[0]);
+        events.field = "device";
+        events.value = device == NO_INDEX ? NULL : trace->devices[device].label;
+    }
+    return events;
+}
+
 /* Ops of different programs can have the same name. */
 static void resolve_name_collisions(struct arena *arena, struct kernel_groups *rows)
 {
@@ -295,5 +314,6 @@ struct table kernel_table_create(struct arena *arena, struct kernel_groups *rows
         .place = kernel_place,
         .describe = kernel_row_describe,
         .open = kernel_row_open,
+        .events = kernel_events,
     };
 }

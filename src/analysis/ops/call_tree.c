@@ -139,19 +139,33 @@ static void tree_describe(const struct table *table, size_t row, struct buffer *
     }
 }
 
+static const bool *nodes_inside(struct arena *arena, const struct call_nodes *nodes, uint32_t top)
+{
+    bool *inside = ARENA_ARRAY(arena, bool, nodes->count);
+    for (size_t node = top; node < nodes->count; node++) {
+        inside[node] = node == top || (nodes->items[node].parent != NO_INDEX && inside[nodes->items[node].parent]);
+    }
+    return inside;
+}
+
+static struct row_events tree_events(const struct table *table, size_t row, struct arena *arena)
+{
+    const struct tree_context *context = table->context;
+    const struct ownership *ownership = context->nodes.ownership;
+    const struct tree_row *chosen = TABLE_ROW(table, struct tree_row, row);
+    const bool *inside = nodes_inside(arena, &context->nodes, chosen->node);
+    return owned_parts_events(ownership, owned_parts_of(arena, ownership, chosen->node, inside), chosen->name,
+                              context->by_device_time);
+}
+
 static struct report *tree_open(const struct table *table, size_t row, struct arena *arena)
 {
     static const char *const ids[] = {"calls", "device_total", "share", "device_self", "host_total", "host_self", NULL};
     const struct call_nodes *nodes = &((const struct tree_context *)table->context)->nodes;
     const struct tree_row *opened = TABLE_ROW(table, struct tree_row, row);
-    bool *inside = ARENA_ARRAY(arena, bool, nodes->count);
-    for (size_t node = opened->node; node < nodes->count; node++) {
-        inside[node] =
-            node == opened->node || (nodes->items[node].parent != NO_INDEX && inside[nodes->items[node].parent]);
-    }
     struct report *report = report_create(arena, opened->name);
     reporting_add_cells(report, table, row, ids);
-    owned_parts_add(report, nodes->ownership, opened->node, inside);
+    owned_parts_add(report, nodes->ownership, opened->node, nodes_inside(arena, nodes, opened->node));
     return report;
 }
 
@@ -252,6 +266,7 @@ static struct report *run_tree(struct arena *arena, const struct scope *scope, c
                          .place = tree_place,
                          .describe = tree_describe,
                          .open = context->bottom_up ? NULL : tree_open,
+                         .events = context->bottom_up ? NULL : tree_events,
                      });
     return report;
 }

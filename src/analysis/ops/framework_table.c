@@ -202,6 +202,17 @@ static struct report *open_op(const struct table *table, size_t row, struct aren
     return report;
 }
 
+static struct row_events op_events(const struct table *table, size_t row, struct arena *arena)
+{
+    const struct framework_rows *rows = table->context;
+    const struct framework_row *op = &rows->items[row];
+    const struct owned_parts parts = op->owned_row == NO_INDEX
+                                         ? (struct owned_parts){0}
+                                         : owned_parts_of(arena, rows->ownership, op->owned_row, NULL);
+    const char *title = op->shapes ? arena_format(arena, "%s %s", op->name, op->shapes) : op->name;
+    return owned_parts_events(rows->ownership, parts, title, rows->by_device_time);
+}
+
 static const struct column *columns_of(struct arena *arena, const struct framework_rows *rows)
 {
     static const char *const titles[] = {[HOST_BY_OP] = "Op",
@@ -269,5 +280,6 @@ void framework_table_add(struct report *report, const struct scope *scope, enum 
                                  .place = framework_place,
                                  .describe = describe_op,
                                  .open = open_op,
+                                 .events = op_events,
                              });
 }

@@ -1,6 +1,7 @@
 #include "analysis/ops/hlo_rows.h"
 #include "analysis/ops/op_tables.h"
 #include "analysis/reporting.h"
+#include "base/job.h"
 
 enum { LOW_PRIORITY = 17, FIRST_ROWS = 20 };
 
@@ -263,6 +264,31 @@ static struct place hlo_place(const struct table *table, size_t row, uint32_t si
     return place_of_slice(rows->scope->trace, longest);
 }
 
+static struct row_events hlo_events(const struct table *table, size_t row, struct arena *arena)
+{
+    const struct hlo_rows *rows = table->context;
+    const struct hlo_row *chosen = &rows->items[row];
+    const struct trace *trace = rows->scope->trace;
+    bool *ops = ARENA_ARRAY(arena, bool, trace->hlo_op_count);
+    if (chosen->op != NO_INDEX) {
+        ops[chosen->op] = true;
+    }
+    for (size_t index = 0; chosen->op == NO_INDEX && index < rows->ops->count; index++) {
+        ops[rows->ops->items[index].op] = rows->ops->items[index].group == chosen->group;
+    }
+    index_vector slices = {0};
+    for (slice_id slice = 0; slice < trace->slice_count; slice++) {
+        job_check_every(slice);
+        /* A group sums self times, so the body of a loop is not in the loop's group. */
+        if (slice_runs_hlo_op(trace, slice) && ops[slice_hlo_op(trace, slice)] && scope_has(rows->scope, slice) &&
+            (chosen->op != NO_INDEX || slice_is_work(trace, slice))) {
+            VECTOR_PUSH(arena, &slices, slice);
+        }
+    }
+    return (struct row_events){
+        rows->scope, chosen->name, {slices.items, slices.count}, chosen->op == NO_INDEX ? NULL : "name", chosen->name};
+}
+
 /* Programs reuse op names. The column that tells such rows apart, where they are among the first; else NULL. */
 static const char *telling_column(const struct hlo_rows *rows)
 {
@@ -310,5 +336,6 @@ struct table hlo_table_create(struct arena *arena, const struct hlo_rows *rows, 
         .place = hlo_place,
         .describe = hlo_row_describe,
         .open = hlo_row_open,
+        .events = hlo_events,
     };
 }

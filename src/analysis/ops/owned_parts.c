@@ -24,10 +24,10 @@ static void flag_launched(const struct ownership *ownership, const index_vector 
     }
 }
 
-void owned_parts_add(struct report *report, const struct ownership *ownership, uint32_t row, const bool *inner_rows)
+struct owned_parts owned_parts_of(struct arena *arena, const struct ownership *ownership, uint32_t row,
+                                  const bool *inner_rows)
 {
     const struct trace *trace = ownership->scope->trace;
-    struct arena *arena = report->arena;
     index_vector calls = {0};
     index_vector work = {0};
     for (slice_id slice = 0; slice < trace->slice_count; slice++) {
@@ -50,6 +50,30 @@ void owned_parts_add(struct report *report, const struct ownership *ownership, u
         }
     }
     arena_destroy(scratch);
+    return (struct owned_parts){calls, work};
+}
+
+struct row_events owned_parts_events(const struct ownership *ownership, struct owned_parts parts, const char *title,
+                                     bool by_device_time)
+{
+    const bool is_work = parts.work.count > 0 && (by_device_time || parts.calls.count == 0);
+    const index_vector slices = is_work ? parts.work : parts.calls;
+    struct row_events events = {ownership->scope, title, {slices.items, slices.count}};
+    if (is_work && parts.calls.count > 0) {
+        const struct trace *trace = ownership->scope->trace;
+        events.field = slice_kind(trace, parts.calls.items[0]) == KIND_FRAMEWORK_OP ? "op" : "under";
+        events.value = trace_text(trace, slice_name(trace, parts.calls.items[0]));
+    }
+    return events;
+}
+
+void owned_parts_add(struct report *report, const struct ownership *ownership, uint32_t row, const bool *inner_rows)
+{
+    const struct trace *trace = ownership->scope->trace;
+    struct arena *arena = report->arena;
+    const struct owned_parts parts = owned_parts_of(arena, ownership, row, inner_rows);
+    const index_vector calls = parts.calls;
+    const index_vector work = parts.work;
     if (work.count > 0) {
         struct table kernels = kernel_table_create(
             arena,

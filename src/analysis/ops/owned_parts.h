@@ -5,7 +5,20 @@
 #include "measure/ownership.h"
 #include "table/report.h"
 
-/* Adds the kernels under a row, and its calls. `inner_rows` flags further rows whose work is under it, or is NULL. */
+struct owned_parts {
+    index_vector calls;
+    index_vector work;
+};
+
+/* A row's calls, and the work under it. `inner_rows` flags further rows whose work is under it, or is NULL. */
+struct owned_parts owned_parts_of(struct arena *arena, const struct ownership *ownership, uint32_t row,
+                                  const bool *inner_rows);
+
+/* The work in a table that is ranked by device time; else, or where there is none, the calls. */
+struct row_events owned_parts_events(const struct ownership *ownership, struct owned_parts parts, const char *title,
+                                     bool by_device_time);
+
+/* Adds a table of each. */
 void owned_parts_add(struct report *report, const struct ownership *ownership, uint32_t row, const bool *inner_rows);
 
 #endif

@@ -89,6 +89,12 @@ static struct report *roofline_open(const struct table *table, size_t row, struc
     return source->open(source, source_row(table, row), arena);
 }
 
+static struct row_events roofline_events(const struct table *table, size_t row, struct arena *arena)
+{
+    const struct table *source = table->context;
+    return source->events(source, source_row(table, row), arena);
+}
+
 static struct op_list with_costs(struct op_list ops)
 {
     size_t kept = 0;
@@ -238,6 +244,7 @@ static struct report *run_roofline(struct arena *arena, const struct scope *scop
         .place = roofline_place,
         .describe = roofline_describe,
         .open = roofline_open,
+        .events = roofline_events,
     };
     struct report *report = report_create(arena, "Roofline");
     if (rows.count > 0) {

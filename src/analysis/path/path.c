@@ -68,7 +68,8 @@ static struct report *run_path(struct arena *arena, const struct scope *scope, c
             &(struct chart){.id = "parts", .kind = CHART_SHARES, .y_unit = UNIT_NS, .series = bar, .series_count = 1})
             ->audience = FOR_PEOPLE;
         add_hints(report, scope, path);
-        path_add_cautions(report, scope, path);
+        path_add_doubt(report, path);
+        path_add_cautions(report, scope);
     }
     const struct table table = path_table(arena, scope, path, measure_path_savings(scope));
     report_add_table(report, &table);

@@ -106,7 +106,7 @@ static const struct {
     const char *meaning;
 } subjects[] = {
     [SUBJECT_WORK] = {NULL, "What comes next waits for this work to end."},
-    [SUBJECT_HOST_SLICE] = {NULL, "The host is in this while the next launch, or the step's end, is due."},
+    [SUBJECT_HOST_SLICE] = {NULL, NULL},
     [SUBJECT_HOST_CODE] = {"(host code between events)",
                            "No recorded event covers this host time. Stacks or named ranges would show what it is."},
     [SUBJECT_LAUNCH_DELAY] = {"(from launch to start)", "An idle device takes this long to start what was launched."},
@@ -194,8 +194,9 @@ static void describe_row(const struct table *table, size_t index, struct buffer 
     const struct shown_row *shown = TABLE_ROW(table, struct shown_row, index);
     const bool is_collective = shown->row->part == PATH_COMMUNICATION;
     if (is_collective && measure_replay_basis(scope)->has_matched_collectives) {
-        buffer_append_text(lines,
-                           "Its transfer is on the path; the wait for a late rank goes to what held that rank up.");
+        buffer_append_text(lines, "This is its transfer. A wait for a late rank goes to what held that rank up.");
+    } else if (shown->row->subject == SUBJECT_HOST_SLICE) {
+        buffer_format(lines, "The host is in %s", shown->name);
     } else {
         buffer_append_text(lines, subjects[shown->row->subject].meaning);
     }
@@ -204,9 +205,11 @@ static void describe_row(const struct table *table, size_t index, struct buffer 
         buffer_format(lines, is_collective ? "rank %s arrives last" : "mostly on rank %s",
                       format_integer(shown->rank, UNIT_ID).text);
     }
-    reporting_describe_cell(lines, "", cell_integer(shown->total_ns), UNIT_NS, " in all");
-    reporting_describe_cell(lines, "the longest stretch is ", cell_integer(range_length(shown->row->range)), UNIT_NS,
-                            "");
+    reporting_describe_cell(lines, "", cell_integer(shown->total_ns), UNIT_NS,
+                            measure_replay_basis(scope)->of_steps ? " a step in all" : " in all");
+    const bool is_measured = shown->total_ns != UNKNOWN || shown->row->subject == SUBJECT_UNEXPLAINED;
+    reporting_describe_cell(lines, "the longest stretch is ",
+                            cell_integer(is_measured ? range_length(shown->row->range) : UNKNOWN), UNIT_NS, "");
 }
 
 struct table path_table(struct arena *arena, const struct scope *scope, const struct critical_path *path,
@@ -256,13 +259,17 @@ const struct path_row *path_table_row(const struct table *table, size_t row)
     return table->place == row_place ? TABLE_ROW(table, struct shown_row, row)->row : NULL;
 }
 
-void path_add_cautions(struct report *report, const struct scope *scope, const struct critical_path *path)
+void path_add_doubt(struct report *report, const struct critical_path *path)
 {
-    const struct replay_basis *basis = measure_replay_basis(scope);
     if (percent_of(path->unexplained_ns, path->step_ns) >= DOUBTFUL_PERCENT) {
-        report_add_note(report, "%s of the path is unexplained, and a replay keeps that time as it is.",
+        report_add_note(report, "Warning: %s of the path is unexplained, so estimates may be far off.",
                         format_percent(percent_of(path->unexplained_ns, path->step_ns)).text);
     }
+}
+
+void path_add_cautions(struct report *report, const struct scope *scope)
+{
+    const struct replay_basis *basis = measure_replay_basis(scope);
     if (basis->has_lone_collectives && scope->trace->rank_count == 1 && !basis->has_matched_collectives) {
         report_add_note(report, "With one rank's file, a collective's waiting and its transfer cannot be told apart. "
                                 "Open all ranks to see which it is.");

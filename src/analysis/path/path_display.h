@@ -31,8 +31,11 @@ struct table path_table(struct arena *arena, const struct scope *scope, const st
 /* The row of the path behind a row of that table; NULL for any other table. */
 const struct path_row *path_table_row(const struct table *table, size_t row);
 
-/* Adds a note for each reason to read the path with care. */
-void path_add_cautions(struct report *report, const struct scope *scope, const struct critical_path *path);
+/* Adds a note where much of the path is unexplained. */
+void path_add_doubt(struct report *report, const struct critical_path *path);
+
+/* Adds a note where the file cannot tell a collective's waiting from its transfer. */
+void path_add_cautions(struct report *report, const struct scope *scope);
 
 /* The message of WARNING_UNEXPLAINED_PATH for a report with those figures; NULL when it is not called for. */
 const char *path_unexplained_warning(struct arena *arena, const struct report *report);

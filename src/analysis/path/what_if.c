@@ -4,6 +4,8 @@
 #include "analysis/reporting.h"
 #include "base/job.h"
 
+#include <strings.h>
+
 enum {
     LARGEST_FACTOR = 1000000,
     BRIEF_ROWS = 8,
@@ -43,16 +45,16 @@ const struct column_set what_if_column_set = {"what-if changes", change_columns,
 
 static const char *kind_name(enum what_if_kind kind)
 {
-    return kind == WHAT_IF_SCALE ? "scale" : "no-wait";
+    return kind == WHAT_IF_SCALE ? "scale" : WHAT_IF_NO_WAIT_WORD;
 }
 
-struct what_if_change what_if_parse(struct arena *arena, enum what_if_kind kind, const char *text,
-                                    filter_knows_column *knows_column)
+/* Leaves the filter as text. */
+static struct what_if_change split_change(struct arena *arena, enum what_if_kind kind, const char *text)
 {
     struct what_if_change change = {kind, NAN, text};
     if (kind == WHAT_IF_SCALE) {
         const size_t size = strcspn(text, ":");
-        if (!text[size] || !parse_double((struct bytes){text, size}, &change.factor) ||
+        if (!text[size] || !parse_double(bytes_trim((struct bytes){text, size}), &change.factor) ||
             !(change.factor >= 0 && change.factor <= LARGEST_FACTOR)) {
             job_fail(ERROR_USAGE,
                      "scale '%s': it takes a factor from 0 to %s, a colon and a filter, such as 0.5:class=gemm", text,
@@ -62,6 +64,13 @@ struct what_if_change what_if_parse(struct arena *arena, enum what_if_kind kind,
         change.text = text + size + 1;
     }
     change.text = arena_copy(arena, bytes_trim(bytes_of(change.text)));
+    return change;
+}
+
+struct what_if_change what_if_parse(struct arena *arena, enum what_if_kind kind, const char *text,
+                                    filter_knows_column *knows_column)
+{
+    struct what_if_change change = split_change(arena, kind, text);
     change.filter = filter_parse(arena, change.text, knows_column);
     if (!change.filter) {
         job_fail(ERROR_USAGE, "%s '%s': say which events, such as %s", kind_name(kind), text,
@@ -78,24 +87,87 @@ struct what_if_change what_if_parse(struct arena *arena, enum what_if_kind kind,
     return change;
 }
 
+/* Takes what comes before the first semicolon outside quotes, and that, off `line`. */
+static struct bytes take_change(const char **line)
+{
+    const char *start = *line;
+    const char *end = start;
+    for (bool quoted = false; *end && (quoted || *end != ';'); end++) {
+        quoted ^= *end == '"';
+        end += quoted && end[0] == '\\' && end[1];
+    }
+    *line = end + (*end == ';');
+    return bytes_trim((struct bytes){start, (size_t)(end - start)});
+}
+
+static const struct what_if_row *row_referred_to(const char *text, const struct what_if_row *rows, size_t count)
+{
+    for (size_t index = 0; index < count; index++) {
+        if (strcmp(text, rows[index].reference) == 0) {
+            return &rows[index];
+        }
+    }
+    job_fail(ERROR_USAGE, "%.100s is not the row under the cursor; row= also takes no further terms", text);
+}
+
+struct analysis_options what_if_parse_line(struct arena *arena, const char *line, filter_knows_column *knows_column,
+                                           const struct what_if_row *rows, size_t row_count)
+{
+    const size_t word_size = strlen(WHAT_IF_NO_WAIT_WORD);
+    VECTOR(struct what_if_change) changes = {0};
+    while (*line) {
+        const char *text = arena_copy(arena, take_change(&line));
+        if (!*text) {
+            continue;
+        }
+        const bool frees = strncasecmp(text, WHAT_IF_NO_WAIT_WORD, word_size) == 0 && strchr(" \t:", text[word_size]);
+        const enum what_if_kind kind = frees ? WHAT_IF_NO_WAIT : WHAT_IF_SCALE;
+        text += frees ? word_size + (text[word_size] != '\0') : 0;
+        struct what_if_change change = split_change(arena, kind, text);
+        if (bytes_starts_with(bytes_of(change.text), WHAT_IF_ROW_PREFIX)) {
+            change.row = row_referred_to(change.text, rows, row_count);
+        } else {
+            change = what_if_parse(arena, kind, text, knows_column);
+        }
+        VECTOR_PUSH(arena, &changes, change);
+    }
+    return (struct analysis_options){.changes = changes.items, .change_count = changes.count};
+}
+
+static struct scaled_slices chosen_slices(struct arena *arena, const struct trace *trace,
+                                          const struct what_if_change *typed)
+{
+    if (typed->row) {
+        const struct slice_list slices = typed->row->events.slices;
+        const bool on_device = slices.count ? slice_device(trace, slices.items[0]) != NO_INDEX
+                                            : typed->row->change.kind != CHANGE_HOST_TIME;
+        return (struct scaled_slices){on_device && typed->kind == WHAT_IF_NO_WAIT ? (struct slice_list){0} : slices,
+                                      on_device};
+    }
+    const struct scope *matches = scope_create(arena, trace, typed->filter, RANGE_ALL);
+    return typed->kind == WHAT_IF_SCALE ? replay_slices_to_scale(arena, matches)
+                                        : (struct scaled_slices){replay_host_slices(arena, matches)};
+}
+
 static struct change resolve(struct arena *arena, const struct scope *scope, const struct what_if_change *typed,
                              struct change_row *row)
 {
-    const struct scope *matches = scope_create(arena, scope->trace, typed->filter, RANGE_ALL);
     const bool scales = typed->kind == WHAT_IF_SCALE;
-    const struct scaled_slices chosen =
-        scales ? replay_slices_to_scale(arena, matches) : (struct scaled_slices){replay_host_slices(arena, matches)};
-    if (chosen.slices.count == 0) {
+    const struct scaled_slices chosen = chosen_slices(arena, scope->trace, typed);
+    const bool of_events = !scales || !typed->row || typed->row->change.kind == CHANGE_SCALE;
+    if (of_events && chosen.slices.count == 0) {
         job_fail(ERROR_USAGE, "%s: no %s matches '%s'; 'kernav path' and 'kernav events' list the names",
                  kind_name(typed->kind), scales ? "device work or host event" : "host event", typed->text);
     }
-    const struct change change = {scales ? CHANGE_SCALE : CHANGE_NO_WAIT, typed->factor, chosen.slices};
+    struct change change =
+        of_events ? (struct change){scales ? CHANGE_SCALE : CHANGE_NO_WAIT, 0, chosen.slices} : typed->row->change;
+    change.factor = typed->factor;
     *row = (struct change_row){kind_name(typed->kind),
                                typed->text,
                                typed->factor,
                                chosen.on_device ? "device" : "host",
-                               (int64_t)chosen.slices.count,
-                               (int64_t)replay_reach(arena, scope, &change),
+                               of_events ? (int64_t)chosen.slices.count : UNKNOWN,
+                               of_events ? (int64_t)replay_reach(arena, scope, &change) : UNKNOWN,
                                chosen.on_device};
     return change;
 }
@@ -104,7 +176,9 @@ static void add_change_note(struct report *report, const struct scope *scope, co
                             const struct change_row *row)
 {
     struct buffer line = {.arena = report->arena};
-    if (change->kind == CHANGE_SCALE) {
+    if (row->match_count == UNKNOWN) {
+        buffer_format(&line, "%s × %g: all its time, as the path counts it", row->filter, row->factor);
+    } else if (change->kind == CHANGE_SCALE) {
         buffer_format(
             &line, "%s × %g: %s", row->filter, row->factor,
             reporting_counted(report->arena, row->match_count, row->on_device ? "device event" : "host event"));
@@ -139,9 +213,11 @@ static const char *describe_limit(struct arena *arena, const struct critical_pat
     while (top->subject == SUBJECT_UNEXPLAINED || side_of(top->part) != side_of(after->limit)) {
         top++;
     }
-    return arena_format(arena, "Then %s is %sthe limit, with %s of the path; the most is in %s.",
+    return arena_format(arena, "Then %s is %sthe limit, with %s of the path%s; the most is in %s.",
                         path_limit_words(after->limit), side_of(before->limit) == side_of(after->limit) ? "still " : "",
-                        format_percent(percent_of(after->limit_ns, after->step_ns)).text, path_row_title(arena, top));
+                        format_percent(percent_of(after->limit_ns, after->step_ns)).text,
+                        after->parts_ns[after->limit] < after->limit_ns ? " (host and launch)" : "",
+                        path_row_title(arena, top));
 }
 
 static void add_outcome(struct report *report, const struct scope *scope, const struct critical_path *before,
@@ -156,6 +232,7 @@ static void add_outcome(struct report *report, const struct scope *scope, const 
     cell_append_text(&line, cell_real(percent), UNIT_PERCENT, COLUMN_SIGNED);
     buffer_format(&line, "), by a replay's estimate. %s", describe_limit(arena, before, after));
     report_add_note(report, "%s", buffer_text(&line));
+    path_add_doubt(report, after);
 
     struct chart_series *bars = ARENA_ARRAY(arena, struct chart_series, 2);
     bars[0] = path_bar(arena, "measured", before);
@@ -165,7 +242,15 @@ static void add_outcome(struct report *report, const struct scope *scope, const 
         &(struct chart){.id = "parts", .kind = CHART_SHARES, .y_unit = UNIT_NS, .series = bars, .series_count = 2})
         ->audience = FOR_PEOPLE;
     if (side_of(after->limit) == PATH_HOST && before->limit < PATH_HOST && percent < -NOTABLE_PERCENT) {
-        report_add_note(report, "Profiling slows the host, and a replay keeps that, so the real gain may be larger.");
+        report_add_note(report, "A replay keeps the profiler's cost on the host, so the gain may be larger.");
+    }
+}
+
+void what_if_check_timeline(const struct scope *scope)
+{
+    if (scope->trace->facts.timing != TIMING_RECORDED) {
+        job_fail(ERROR_INPUT, "%s: there is nothing to replay without a timeline. %s", scope->trace->path,
+                 path_empty_reason(scope));
     }
 }
 
@@ -175,10 +260,10 @@ static struct report *run_what_if(struct arena *arena, const struct scope *scope
     if (options->change_count == 0) {
         job_fail(ERROR_USAGE, "no change is given");
     }
+    what_if_check_timeline(scope);
     const struct critical_path *before = measure_critical_path(scope);
     if (before->step_ns == UNKNOWN) {
-        job_fail(ERROR_INPUT, "%s: there is nothing to replay%s. %s", scope->trace->path,
-                 scope->trace->facts.timing == TIMING_RECORDED ? "" : " without a timeline", path_empty_reason(scope));
+        job_fail(ERROR_INPUT, "%s: there is nothing to replay. %s", scope->trace->path, path_empty_reason(scope));
     }
     struct report *report = report_create(arena, "What if");
     struct arena *scratch = arena_create(arena);
@@ -200,7 +285,7 @@ static struct report *run_what_if(struct arena *arena, const struct scope *scope
     report_add_table(report, &(struct table){.id = "changes", TABLE_OF(change_columns, rows, options->change_count)})
         ->audience = FOR_SCRIPTS;
     add_outcome(report, scope, before, after);
-    path_add_cautions(report, scope, after);
+    path_add_cautions(report, scope);
     struct table table = path_table(arena, scope, after, NULL);
     table.title = "The new path";
     table.brief_rows = BRIEF_ROWS;

@@ -236,6 +236,11 @@ static bool is_of_host(const struct trace *trace, slice_id slice)
            !is_of_device(trace, slice);
 }
 
+bool replay_can_scale(const struct trace *trace, slice_id slice)
+{
+    return is_of_device(trace, slice) || is_of_host(trace, slice);
+}
+
 static struct slice_list matching(struct arena *arena, const struct scope *matches,
                                   bool (*is_wanted)(const struct trace *, slice_id))
 {

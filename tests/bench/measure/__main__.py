@@ -1,6 +1,7 @@
-"""Measures kernav on the inputs that were made for it, and prints each figure beside its limit.
+""
+    "Measures kernav on the inputs that were made for it, and prints each figure beside its limit.
 
-A wrong total ends the run with an error; a missed limit does not, as timing depends on the machine.
+    A wrong total ends the run with an error; a missed limit does not, as timing depends on the machine.
 """
 import argparse
 import os
@@ -8,11 +9,12 @@ from functools import partial
 from pathlib import Path
 
 from .loading import Loading
+from .replaying import measure_replays
 from .setup import Setup
 from .table import Table, hardware
 from .viewing import measure_viewer
 
-PARTS = ("json", "formats", "align", "viewer")
+PARTS = ("json", "formats", "align", "viewer", "path")
 
 
 def main() -> None:
@@ -20,6 +22,7 @@ def main() -> None:
     parser.add_argument("directory", type=Path)
     parser.add_argument("--program", type=Path, required=True)
     parser.add_argument("--tools", type=Path, required=True, help="the folder of the benchmark's compiled tools")
+    parser.add_argument("--release", type=Path, help="the released program, to time `summary` against")
     parser.add_argument("--runs", type=int, default=5, help="to take each median of")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     options = parser.parse_args()
@@ -29,7 +32,8 @@ def main() -> None:
     table = Table()
     loading = Loading(setup, table)
     viewer = partial(measure_viewer, setup, table)
-    parts = dict(zip(PARTS, (loading.torch, loading.other_formats, loading.alignment, viewer)))
+    replays = partial(measure_replays, loading, options.release)
+    parts = dict(zip(PARTS, (loading.torch, loading.other_formats, loading.alignment, viewer, replays)))
     print(f"{hardware()}. Medians of {setup.runs}, with the inputs in the page cache.")
     for part in options.only:
         parts[part]()

@@ -14,7 +14,7 @@ NOTICEABLE_MS = 1
 PAGE_DOWN, PAGE_UP, ENTER, BACKSPACE = "\x04", "\x15", "\r", "\x7f"
 
 TABLE_KEYS = ("j" * 12 + PAGE_DOWN * 3 + "lhkkG" + PAGE_UP + "kkg") * 5
-# At each of the zooms from the whole trace down to single kernels: move along and across.
+#At each of the zooms from the whole trace down to single kernels : move along and across.
 TIMELINE_KEYS = "wdajlhk" * 30 + "]][" * 4 + "s" * 30 + ("G" + PAGE_UP + "g") * 4
 MEMORY_KEYS = "wdallh.," * 20 + "0p" + "jk" * 10
 
@@ -22,6 +22,7 @@ ONE_TRACE_VIEWS = {
     "overview.summary": TABLE_KEYS,
     "overview.steps": TABLE_KEYS,
     "overview.gaps": TABLE_KEYS,
+    "overview.path": TABLE_KEYS,
     "timeline": TIMELINE_KEYS,
     "ops.table": TABLE_KEYS,
     "ops.tree": TABLE_KEYS,
@@ -37,7 +38,7 @@ TWO_TRACE_VIEWS = {
     "compare.timelines": TIMELINE_KEYS,
 }
 
-# A view, what to type there, and what takes it back.
+#A view, what to type there, and what takes it back.
 LONGER_WORK = {
     "filter by name, Kernels": ("kernels.table", "fgemm|elementwise" + ENTER, "F"),
     "filter by duration, Kernels": ("kernels.table", "fdur>20us" + ENTER, "F"),
@@ -101,14 +102,14 @@ class Viewer:
         self.process.communicate()
 
 
-def frames(table: Table, large: Viewer, small: Viewer, views: dict[str, str]) -> None:
+def frames(table: Table, large: Viewer, small: Viewer, views: dict[str, str], aside: str = "") -> None:
     for view, keys in views.items():
         opening = large.show(view).seconds
         small.show(view)
         slow, quick = large.frame_p99(keys), small.frame_p99(keys)
         limit_ms = min(FRAME_MS, max(2000 * quick, NOTICEABLE_MS))
         measured = f"{duration(quick)} on the small input; first opens in {duration(opening)}"
-        table.row(view, measured, 1000 * slow, limit_ms, "ms")
+        table.row(view + aside, measured, 1000 * slow, limit_ms, "ms")
 
 
 def longer_work(setup: Setup, table: Table, viewer: Viewer) -> None:
@@ -159,6 +160,10 @@ def measure_viewer(setup: Setup, table: Table) -> None:
     large, small = open_both("viewed.json")
     table.section(f"Key to finished frame, 99th percentile: {events('viewed.json')} events")
     frames(table, large, small, ONE_TRACE_VIEWS)
+    for viewer in (large, small):
+        viewer.type("2!0")
+    frames(table, large, small, {"timeline": TIMELINE_KEYS + "(" * 20}, ", with the critical path")
+    large.type("!")
     small.close()
     longer_work(setup, table, large)
     slow_link(table, large)

@@ -1,0 +1,55 @@
+"""What waits and replays cost: `summary` against the release, `path` against `summary`, and a what-if in the viewer."""
+import json
+import statistics
+from pathlib import Path
+from typing import IO
+
+from .loading import Loading
+from .setup import require_equal
+from .table import duration, megabytes
+from .viewing import BACKSPACE, ENTER, Viewer
+
+WHAT_IF_MS = 200
+
+#A view, and what to type there for a line of changes.
+WHAT_IFS = {
+    "the path's first row": ("overview.path", "W"),
+    "the first op": ("ops.table", "W"),
+    "two typed changes": ("kernels.table", ":what-if 0.5:class=gemm; 2:kind=kernel"),
+}
+
+
+def check_path(output: IO[bytes]) -> None:
+    path = json.load(output)
+    require_equal("the sum of the path's parts", sum(part["total_ns"] for part in path["parts"]), path["step_ns"])
+
+
+def what_ifs(loading: Loading, path: Path) -> None:
+    viewer = Viewer(loading.setup, path)
+    for work, (view, keys) in WHAT_IFS.items():
+        viewer.show(view)
+        prompts, answers = [], []
+        for _ in range(loading.setup.runs):
+            prompts.append(viewer.type(keys).seconds)
+            answers.append(viewer.type(ENTER).seconds)
+            viewer.type(BACKSPACE)
+        measured = f"the slowest takes {duration(max(answers))}; the prompt {duration(statistics.median(prompts))}"
+        loading.table.row(f"a what-if in the viewer: {work}", measured, 1000 * statistics.median(answers), WHAT_IF_MS, "ms")
+    viewer.close()
+
+
+def measure_replays(loading: Loading, release: Path | None) -> None:
+    setup, table = loading.setup, loading.table
+    path = loading.paths("torch.json")[0]
+    table.section(f"Waits and replays: {megabytes(path.stat().st_size)}, {loading.events(path):,} events")
+    summary, critical, *released = setup.measure(
+        loading.summary(path),
+        ([setup.program, "path", "--format=json", path], check_path),
+        *([([release, "summary", "--format=json", path], None)] if release and release.exists() else []),
+    )
+    if released:
+        table.ratio("`summary` against the release", summary.seconds, released[0].seconds, 1.1)
+    else:
+        table.remark("`summary` against the release", "skipped: the release's commit is not in this checkout")
+    table.ratio("`path` against `summary`", critical.seconds, summary.seconds, 2)
+    what_ifs(loading, path)
