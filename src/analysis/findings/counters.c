@@ -49,7 +49,8 @@ void check_counters(struct check_context *check)
     const struct counted_kernels *kernels = measure_counters(check->scope);
     const bool timed = kernels->count > 0 && kernels->items[0].covered_ns != UNKNOWN;
     struct offenders all[PROBLEM_COUNT] = {0};
-    for (const struct kernel_counters *kernel = kernels->items; kernel < kernels->items + kernels->count; kernel++) {
+    for (size_t at = 0; at < kernels->count; at++) {
+        const struct kernel_counters *kernel = &kernels->items[at];
         job_check();
         const struct kernel_problems problems = kernel_problems_of(kernel);
         for (size_t index = 0; index < problems.count; index++) {
