@@ -11,11 +11,15 @@ static const struct word_rule class_rules[] = {
     {CLASS_ELEMENTWISE, PATTERNS("tritonpoi$")},
     {CLASS_OPTIMIZER, PATTERNS("tritonfor$")},
     {CLASS_INDEX, PATTERNS("getdispatchlayout")},
-    {CLASS_COLLECTIVE,
-     PATTERNS("nccl", "rccl", "msccl", "nvshmem", "rocshmem", "oneccl", "allreduce", "allgather", "reducescatter",
-              "alltoall", "all2all", "sendrecv", "crossdevicereduce", "quickreduce", "collectivepermute",
-              "collectivebroadcast", "deepep", "internode", "intranode", "*userbuffers", "pplx", "multimem", "c10d",
-              "recordparamcomms", "lamport", "customar$", "hcom$", "hccl")},
+    {CLASS_COLLECTIVE, PATTERNS("nccl", "rccl", "msccl", "nvshmem", "rocshmem", "oneccl", "allreduce", "allgather",
+                                "reducescatter", "alltoall", "all2all", "sendrecv", "crossdevicereduce", "quickreduce",
+                                "collectivepermute", "collectivebroadcast", "deepep", "internode", "intranode",
+                                "*userbuffers", "pplx", "multimem", "c10d", "recordparamcomms", "lamport", "customar$",
+                                "hcom$", "hccl", "uccl$", "asynccollective", "multigpubarrier")},
+    /* What sends tokens to experts on other devices, and brings their results back. */
+    {CLASS_COLLECTIVE, PATTERNS("epdispatch", "epcombine", "epdevicesync", "a2adispatch", "a2acombine", "a2asend",
+                                "a2arecv", "dispatcha2a", "combinea2a", "distributedispatch", "distributecombine",
+                                "lowlatencydispatch", "lowlatencycombine")},
     {CLASS_ELEMENTWISE, PATTERNS("rotary", "rope$", "mrope$", "fillphilox", "positionalenc", "sbhdcached")},
     {CLASS_COPY, PATTERNS("reshapeandcache", "concatandcache", "storekvcache", "setkvbuffer", "kvcacheupdate",
                           "appendpagedkv", "copyblocks", "repack$", "nchwtonhwc", "nhwctonchw", "tensortransform",
@@ -24,7 +28,7 @@ static const struct word_rule class_rules[] = {
                            "finalizekernel", "finalizemoe", "expandinputrows", "permutepooled")},
     {CLASS_SORT, PATTERNS("topk", "routing")},
     {CLASS_ATTENTION, PATTERNS("*attention", "attn", "*fmha", "flashfwd", "flashbwd", "sdpa", "mha$", "mla$",
-                               "scaleddotproduct", "prefillwithkv", "decodewithkv", "dotdoo$", "deltarule",
+                               "scaleddotproduct", "prefillwithkv", "decodewithkv", "dotdoo$", "deltarule", "deltanet",
                                "batchprefill", "batchdecode", "singleprefill", "singledecode", "mergestates", "pafwd",
                                "pabf16", "fwdgroupedkernel", "fwdkernelstage", "fwdkernelaligned", "bwdkerneldkdv",
                                "bwdkerneldq", "bwdpreprocess", "bwdkernelfuse", "splashmqa", "rpa$", "xqa$")},
@@ -46,13 +50,14 @@ static const struct word_rule class_rules[] = {
     {CLASS_OPTIMIZER, PATTERNS("multitensorapply", "adam", "sgd$", "lamb$", "adagrad", "rmsprop", "foreach$",
                                "optimizer", "applygradient", "applymomentum")},
     {CLASS_SORT, PATTERNS("*sort", "scan$", "cumsum", "cumprod", "cumulative", "devicecompact", "deviceselect",
-                          "unique", "nonzero", "sampling", "nms$", "blockmerge")},
+                          "unique", "nonzero", "sampling", "nms$", "blockmerge", "partitionkernel", "devicepartition")},
     {CLASS_INDEX, PATTERNS("gather", "scatter", "embedding", "indexselect", "indexelementwise", "indexput", "indexadd",
                            "indexing", "indexfunc", "indexkernel", "getrows", "computegradweight", "partialsegment",
-                           "partialspersegment", "setrows", "dynamicslice", "dynamicupdateslice", "take$", "onehot")},
-    {CLASS_REDUCE,
-     PATTERNS("reduce", "reduction", "pool$", "pooling", "*maxpool", "*avgpool", "sum$", "mean$", "argmax", "argmin",
-              "amax$", "amin$", "var$", "nllloss", "classnll", "crossentropy", "histogram", "biasgrad", "biasaddgrad")},
+                           "partialspersegment", "setrows", "dynamicslice", "dynamicupdateslice", "take$", "onehot",
+                           "boundscheckindices", "bucketize", "searchsorted")},
+    {CLASS_REDUCE, PATTERNS("reduce", "reduction", "pool$", "pooling", "*maxpool", "*avgpool", "sum$", "mean$",
+                            "argmax", "argmin", "amax$", "amin$", "var$", "nllloss", "classnll", "crossentropy",
+                            "histogram", "biasgrad", "biasaddgrad", "lpnorm")},
     {CLASS_NORM, PATTERNS("norm$")},
     {CLASS_COPY,
      PATTERNS("copy", "memcpy", "memset", "cpy$", "fill$", "fillbuffer", "transpose", "permute", "concat", "cat$",
@@ -66,7 +71,9 @@ static const struct word_rule class_rules[] = {
               "op3dtensor", "op4dtensor", "triu$", "tril$", "dropout", "clamp", "where$", "select$", "compare",
               "maximum", "minimum", "broadcast", "bcast", "convert", "cast$", "quant", "dequant", "scale$", "scal$",
               "*axpy", "bias$", "threshold", "sin$", "cos$", "erf$", "iota", "arange", "optensor", "upsample",
-              "maskedfill", "random", "philox")},
+              "maskedfill", "random", "philox", "rng$", "rand$", "randn$", "randint$", "uniform$", "bernoulli",
+              "equal$", "logicalnot", "logicaland", "logicalor", "rocprimdetailtransform", "devicetransform",
+              "epilogueimpl", "nantonum")},
 };
 
 const char *kernel_class_name(enum kernel_class kernel_class)
@@ -89,12 +96,16 @@ const char *kernel_class_name(enum kernel_class kernel_class)
     return names[kernel_class];
 }
 
-/* CLASS_COUNT when no rule matches. */
+/* CLASS_COUNT when no rule matches. Of a very long text, the first part in which one does decides. */
 static enum kernel_class match_class(struct bytes text)
 {
-    struct words words;
-    words_read(&words, text);
-    return (enum kernel_class)words_classify(&words, class_rules, COUNT_OF(class_rules), CLASS_COUNT);
+    uint32_t found = CLASS_COUNT;
+    while (found == CLASS_COUNT && text.size > 0) {
+        struct words words;
+        text = words_read(&words, text);
+        found = words_classify(&words, class_rules, COUNT_OF(class_rules), CLASS_COUNT);
+    }
+    return (enum kernel_class)found;
 }
 
 static enum kernel_class or_other(enum kernel_class kernel_class)
@@ -133,8 +144,12 @@ enum kernel_class names_kernel_class(const char *name)
         return copies ? CLASS_COPY : CLASS_ELEMENTWISE;
     }
     if (name_is_launcher(&parts)) {
+        /* What it launches may stand after many arguments that only give sizes and layouts. */
+        const struct bytes work = name_of_work(&parts);
+        const bool stands_late = work.data - parts.templates.data > WORDS_CAPACITY / 2;
+        enum kernel_class launched = stands_late ? match_class(work) : CLASS_COUNT;
+        launched = launched == CLASS_COUNT ? match_class(parts.templates) : launched;
         /* cuDNN runs convolutions through its launcher of products. */
-        const enum kernel_class launched = match_class(parts.templates);
         found = found == CLASS_COUNT || (found == CLASS_GEMM && launched == CLASS_CONV) ? launched : found;
     }
     return or_other(found);
@@ -142,14 +157,23 @@ enum kernel_class names_kernel_class(const char *name)
 
 enum kernel_class names_framework_op_class(const char *name)
 {
-    if (strcmp(name, "aten::to") == 0) {
-        return CLASS_COPY;
+    /* These words are too common to class any other name by. */
+    const struct word_rule whole_names[] = {
+        {CLASS_COPY, PATTERNS("to")},
+        {CLASS_INDEX, PATTERNS("index", "repeat_interleave")},
+        {CLASS_REDUCE, PATTERNS("min", "max", "all", "any", "prod", "std")},
+        {CLASS_ELEMENTWISE, PATTERNS("eq", "ne", "lt", "le", "gt", "ge", "masked_fill", "masked_fill_", "normal_")},
+    };
+    struct bytes op = bytes_of(name);
+    if (bytes_starts_with(op, "triton_")) {
+        return names_kernel_class(name);
     }
-    if (strcmp(name, "aten::index") == 0) {
-        return CLASS_INDEX;
+    for (size_t i = bytes_take_prefix(&op, "aten::") ? 0 : COUNT_OF(whole_names); i < COUNT_OF(whole_names); i++) {
+        if (bytes_is_any(op, whole_names[i].patterns)) {
+            return (enum kernel_class)whole_names[i].value;
+        }
     }
-    return strncmp(name, "aten::masked_fill", strlen("aten::masked_fill")) == 0 ? CLASS_ELEMENTWISE
-                                                                                : or_other(match_class(bytes_of(name)));
+    return or_other(match_class(namespace_misleads(op) ? bytes_after_last(op, ':') : op));
 }
 
 enum kernel_class names_hlo_op_class(const char *category, const char *name, const char *framework_op)

@@ -2,6 +2,7 @@
 
 #include "base/ascii.h"
 #include "base/tokens.h"
+#include "names/words.h"
 
 static struct bytes between(const char *start, const char *end)
 {
@@ -73,13 +74,16 @@ struct name_parts name_parts_of(const char *name)
 
 bool function_is_launcher(struct bytes function)
 {
-    static const char *const launchers[] = {
-        "Kernel",        "Kernel2",         "kernel",         "device_kernel",
-        "kentry",        "kernel_entry",    "globalKernel",   "trampoline_kernel",
-        "_kernel_agent", "EigenMetaKernel", "hipKernel",      "static_kernel",
-        "Kernel3",       "launch_kernel",   "generic_kernel", NULL,
+    /* Its name says only how something is launched, as "cuda_parallel_launch_local_memory" does. */
+    static const char *const words_of_launching[] = {
+        "kernel",   "kentry",  "entry",  "launch", "launcher", "trampoline", "agent",  "wrapper", "forall", "forallp",
+        "parallel", "generic", "static", "fixed",  "meta",     "eigen",      "device", "global",  "local",  "constant",
+        "memory",   "cuda",    "hip",    "gpu",    "sycl",     "large",      "d",      NULL,
     };
-    return bytes_is_any(function, launchers);
+    struct words words;
+    words_read(&words, function);
+    return words_are_all(&words, words_of_launching) &&
+           words_have_any(&words, PATTERNS("kernel", "kentry", "launch", "forall"));
 }
 
 bool name_is_launcher(const struct name_parts *parts)
@@ -102,17 +106,35 @@ struct bytes name_next_identifier(struct bytes *text)
     return identifier;
 }
 
+/* A pattern of execution, which wraps the program's own functor. */
+static bool is_pattern(struct bytes identifier)
+{
+    return bytes_starts_with_any(identifier,
+                                 ANY_OF("ParallelFor", "ParallelReduce", "ParallelScan", "CombinedFunctor"));
+}
+
+static bool is_setting(struct bytes identifier)
+{
+    return ascii_is_digit(identifier.data[0]) || bytes_starts_with_any(identifier, ANY_OF("enable_", "__")) ||
+           bytes_is_any(identifier, ANY_OF("anonymous", "namespace", "unnamed", "false", "true", "void", "const",
+                                           "unsigned", "long", "float", "double", "bool"));
+}
+
 struct bytes name_of_work(const struct name_parts *parts)
 {
+    /* Short names are those of types and sizes, unless a pattern has just announced a functor. */
+    enum { SHORTEST_WORK = 10, SHORTEST_FUNCTOR = 4 };
     struct bytes rest = name_is_launcher(parts) ? parts->templates : BYTES("");
-    while (rest.size) {
+    for (size_t shortest = SHORTEST_WORK; rest.size;) {
         const struct bytes identifier = name_next_identifier(&rest);
         if (bytes_is(identifier, "Kernel_traits")) {
             break; /* only tile sizes follow */
         }
-        if (identifier.size > strlen("namespace") && !ascii_is_digit(identifier.data[0]) &&
-            !bytes_starts_with(rest, "::") && !bytes_starts_with(identifier, "enable_") &&
-            !bytes_starts_with(identifier, "__")) {
+        const bool holds_lambda = bytes_starts_with_any(rest, ANY_OF("::{", "::[")) && shortest == SHORTEST_FUNCTOR;
+        if (is_pattern(identifier)) {
+            shortest = SHORTEST_FUNCTOR;
+        } else if (identifier.size >= shortest && !is_setting(identifier) &&
+                   (holds_lambda || !bytes_starts_with(rest, "::"))) {
             return identifier;
         }
     }

@@ -1,6 +1,7 @@
 #include "names/words.h"
 
 #include "base/ascii.h"
+#include "base/tokens.h"
 
 static uint32_t pair_bit(const char *letters)
 {
@@ -23,13 +24,25 @@ static bool starts_word(struct bytes text, size_t at)
     return ascii_is_upper(letter) || !ascii_is_letter(before);
 }
 
-void words_read(struct words *words, struct bytes text)
+/* A mangled name has no separators, but a length before each identifier. */
+static struct bytes unread_part(struct bytes text, size_t read)
+{
+    size_t start = read;
+    while (read < text.size && start > read / 2 &&
+           (ascii_is_letter(text.data[start - 1]) || text.data[start - 1] == '_')) {
+        start--;
+    }
+    return bytes_after(text, start);
+}
+
+struct bytes words_read(struct words *words, struct bytes text)
 {
     size_t size = 0;
-    for (size_t at = 0; at < text.size && size < WORDS_CAPACITY; at++) {
-        const char letter = text.data[at];
+    size_t read = 0;
+    for (; read < text.size && size < WORDS_CAPACITY; read++) {
+        const char letter = text.data[read];
         if (ascii_is_letter(letter) || ascii_is_digit(letter)) {
-            words->starts_word[size] = starts_word(text, at);
+            words->starts_word[size] = starts_word(text, read);
             words->letters[size++] = (char)(letter | 0x20);
         }
     }
@@ -43,6 +56,21 @@ void words_read(struct words *words, struct bytes text)
         words->pairs[false][bit / 64] |= UINT64_C(1) << (bit % 64);
         words->pairs[true][bit / 64] |= (uint64_t)words->starts_word[at] << (bit % 64);
     }
+    return unread_part(text, read);
+}
+
+bool words_are_all(const struct words *words, const char *const *allowed)
+{
+    for (size_t start = 0, end = 1; end <= words->size; end++) {
+        if (words->starts_word[end]) {
+            const struct bytes word = {words->letters + start, end - start};
+            if (!ascii_is_digit(word.data[0]) && !bytes_is_any(word, allowed)) {
+                return false;
+            }
+            start = end;
+        }
+    }
+    return words->size > 0;
 }
 
 bool words_have(const struct words *words, const char *pattern)

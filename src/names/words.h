@@ -27,8 +27,12 @@ struct word_rule {
 
 #define PATTERNS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-/* Keeps the first WORDS_CAPACITY letters and digits. */
-void words_read(struct words *words, struct bytes text);
+/* Keeps the first WORDS_CAPACITY letters and digits. Returns the text that is left, from the last identifier on where
+ * that was cut in two. */
+struct bytes words_read(struct words *words, struct bytes text);
+
+/* Whether it has words, and each is a number or one of `allowed`, which end in NULL. */
+bool words_are_all(const struct words *words, const char *const *allowed);
 
 bool words_have(const struct words *words, const char *pattern);
 bool words_have_any(const struct words *words, const char *const *patterns);

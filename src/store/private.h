@@ -36,6 +36,7 @@ struct trace_private {
     uint32_t linked_count;
     slice_id *launch;
     slice_id *owner;
+    uint8_t *classes_by_op; /* of kernels whose own names tell none; NULL when no op tells one either */
     uint32_t stepped_count;
     uint32_t *step;
 

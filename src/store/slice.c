@@ -40,7 +40,12 @@ static enum kernel_class class_of(const struct trace *trace, enum slice_kind kin
 
 enum kernel_class slice_class(const struct trace *trace, slice_id slice)
 {
-    return class_of(trace, slice_kind(trace, slice), slice_name(trace, slice), slice_detail(trace, slice));
+    const struct trace_private *parts = trace->private_parts;
+    const enum kernel_class own =
+        class_of(trace, slice_kind(trace, slice), slice_name(trace, slice), slice_detail(trace, slice));
+    return own == CLASS_OTHER && parts->classes_by_op && slice < parts->linked_count
+               ? (enum kernel_class)parts->classes_by_op[slice]
+               : own;
 }
 
 enum kernel_class trace_total_class(const struct trace *trace, const struct total *total)

@@ -97,6 +97,7 @@ static inline bool slice_has_op_times(const struct trace *trace, slice_id slice)
 int64_t slice_op_total_ps(const struct trace *trace, slice_id slice);
 int64_t slice_op_self_ps(const struct trace *trace, slice_id slice);
 
+/* A kernel whose name tells none has the class of its HLO op, or of the framework op that launched it. */
 enum kernel_class slice_class(const struct trace *trace, slice_id slice);
 enum host_activity slice_activity(const struct trace *trace, slice_id slice);
 

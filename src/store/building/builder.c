@@ -242,6 +242,7 @@ struct trace *builder_finish(struct builder *builder, const char *path)
     freeze_nesting(builder);
     freeze_names(builder);
     freeze_links(builder);
+    freeze_classes_by_op(builder);
     freeze_series(builder);
     freeze_work(builder);
     freeze_steps(builder);

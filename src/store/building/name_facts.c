@@ -65,3 +65,50 @@ void freeze_names(struct builder *builder)
             trace_text(trace, op->category), trace_text(trace, op->name), trace_text(trace, op->framework_op));
     }
 }
+
+/* The op's class where the slice is one of its kernels, else CLASS_OTHER. */
+static enum kernel_class class_of_owner(const struct trace *trace, slice_id slice)
+{
+    const slice_id owner = slice_kind(trace, slice) == KIND_KERNEL ? slice_owner(trace, slice) : NO_INDEX;
+    return owner == NO_INDEX ? CLASS_OTHER : slice_class(trace, owner);
+}
+
+/* One kernel does the work of these ops. Where its name shows which, the op's others only prepare or finish it. */
+static bool has_one_main_kernel(enum kernel_class kernel_class)
+{
+    return kernel_class == CLASS_GEMM || kernel_class == CLASS_CONV || kernel_class == CLASS_ATTENTION ||
+           kernel_class == CLASS_COLLECTIVE;
+}
+
+void freeze_classes_by_op(struct builder *builder)
+{
+    const struct trace *trace = builder->trace;
+    struct trace_private *parts = builder->parts;
+    index_vector unnamed = {0};
+    for (slice_id slice = 0; slice < parts->linked_count; slice++) {
+        job_check_every(slice);
+        if (slice_class(trace, slice) == CLASS_OTHER && class_of_owner(trace, slice) != CLASS_OTHER) {
+            VECTOR_PUSH(builder->scratch, &unnamed, slice);
+        }
+    }
+    if (unnamed.count == 0) {
+        return;
+    }
+    struct map has_main_kernel = {.arena = builder->scratch};
+    for (slice_id slice = 0; slice < parts->linked_count; slice++) {
+        job_check_every(slice);
+        if (has_one_main_kernel(slice_class(trace, slice)) && slice_owner(trace, slice) != NO_INDEX) {
+            map_put(&has_main_kernel, slice_owner(trace, slice), true);
+        }
+    }
+    uint8_t *classes = ARENA_ARRAY(parts->bulk, uint8_t, parts->linked_count);
+    for (const slice_id *slice = unnamed.items; slice < unnamed.items + unnamed.count; slice++) {
+        const enum kernel_class of_op = class_of_owner(trace, *slice);
+        const bool helps =
+            has_one_main_kernel(of_op) && map_get(&has_main_kernel, slice_owner(trace, *slice)) != NO_INDEX;
+        classes[*slice] = (uint8_t)(helps ? CLASS_OTHER : of_op);
+    }
+    parts->classes_by_op = classes;
+    map_release(&has_main_kernel);
+    VECTOR_RELEASE(builder->scratch, &unnamed);
+}

@@ -56,6 +56,22 @@ static void kernels_get_a_class_and_a_short_name(struct arena *arena)
         {"cutlass3x_sm100_tensorop_s256x256x16gemm_bf16_bf16_f32_256x128x64_0_tnn", "gemm", "gemm bf16 256x128x64"},
         {"void cutlass::Kernel<cutlass_80_tensorop_s1688gemm_64x64_16x6_tn_align4>(Params)", "gemm", "gemm tf32 64x64"},
         {"_ZN5cudnn6KernelINS_4conv19Conv2dWgradIteratorINS_10tfloat32_tE", "conv", "conv wgrad tf32"},
+        {"void hybrid_ep::combine_kernel<8>(int)", "collective", "combine"},
+        {"void hybrid_ep::permute_kernel<8>(int)", "copy", "permute"},
+        {"void tensorrt_llm::kernels::moe_comm::moeA2ACombineKernel<8>(int)", "collective", "moeA2ACombineKernel"},
+        {"void mori::moe::EpDispatchLowLatencyKernel<8>(int)", "collective", "EpDispatchLowLatencyKernel"},
+        {"void step_dispatch<8>(int)", "other", "step_dispatch"},
+        {"void Kokkos::Impl::hip_parallel_launch_constant_memory<Kokkos::Impl::ParallelReduce<Kokkos::Impl::"
+         "CombinedFunctorReducer<heat::Energy, double>, Kokkos::RangePolicy<Kokkos::HIP> > >()",
+         "reduce", "Energy f64"},
+        {"void Kokkos::Impl::cuda_parallel_launch_local_memory<Kokkos::Impl::ParallelFor<(anonymous namespace)::"
+         "advect(int)::{lambda(int)#1}, Kokkos::RangePolicy<Kokkos::Cuda> > >(T1)",
+         "other", "advect"},
+        {"void Kokkos::Impl::cuda_parallel_launch_local_memory<Kokkos::Impl::ParallelScan<main::{lambda(int)#1}, "
+         "Kokkos::RangePolicy<Kokkos::Cuda> > >(T1)",
+         "sort", "main"},
+        {"void amrex::launch_global<256, amrex::FillBoundaryTag>(T2)", "copy", "FillBoundaryTag"},
+        {"void rope_launch_kernel<c10::Float8_e4m3fn>(int)", "elementwise", "rope_launch fp8"},
         {"attn_fwd", "attention", "attn_fwd"},
         {"loop_add_fusion.kd", "elementwise", "loop_add_fusion"},
         {"void fbgemm_gpu::permute_2D_data_kernel<false, int>(int)", "copy", "permute_2D_data"},
@@ -99,6 +115,25 @@ static void a_name_too_long_to_demangle_goes_by_its_words(struct arena *arena)
     assert_string_equal(names_shorten(arena, text), "kernel_moe_gemm bf16");
 }
 
+static void what_a_launcher_launches_may_stand_anywhere_in_its_name(struct arena *arena)
+{
+    for (size_t count = 0; count < 300; count += 7) {
+        struct buffer plain = {.arena = arena};
+        struct buffer mangled = {.arena = arena};
+        buffer_append_text(&plain, "void ck_tile::kentry<256, ");
+        buffer_append_text(&mangled, "_ZN7ck_tile6kentryI");
+        for (size_t i = 0; i < count; i++) {
+            buffer_append_text(&plain, "ck_tile::pad<128, 32>, ");
+            buffer_append_text(&mangled, "Li128E");
+        }
+        buffer_append_text(&plain, "ck_tile::FmhaFwdKernel<int> >(int)");
+        buffer_append_text(&mangled, "NS_13FmhaFwdKernelIiEE");
+        assert_int_equal(names_kernel_class(buffer_text(&plain)), CLASS_ATTENTION);
+        assert_string_equal(names_shorten(arena, buffer_text(&plain)), "FmhaFwdKernel");
+        assert_int_equal(names_kernel_class(buffer_text(&mangled)), CLASS_ATTENTION);
+    }
+}
+
 /* Each template holds the one before it twice, so the demangled text would have a trillion characters. */
 static void a_name_that_would_explode_stays_mangled(struct arena *arena)
 {
@@ -122,6 +157,11 @@ static void ops_get_a_class(struct arena *arena)
     assert_int_equal(names_framework_op_class("aten::linear"), CLASS_GEMM);
     assert_int_equal(names_framework_op_class("aten::conv2d"), CLASS_CONV);
     assert_int_equal(names_framework_op_class("aten::masked_fill_"), CLASS_ELEMENTWISE);
+    assert_int_equal(names_framework_op_class("aten::max"), CLASS_REDUCE);
+    assert_int_equal(names_framework_op_class("aten::clamp_max"), CLASS_ELEMENTWISE);
+    assert_int_equal(names_framework_op_class("triton_red_fused_convolution_mean_2"), CLASS_REDUCE);
+    assert_int_equal(names_hlo_op_class("custom fusion", "async-collective-done.3", ""), CLASS_COLLECTIVE);
+    assert_int_equal(names_framework_op_class("fbgemm::FloatToFP8RowwiseQuantized"), CLASS_ELEMENTWISE);
     assert_int_equal(names_framework_op_class("aten::view"), CLASS_OTHER);
     assert_int_equal(names_hlo_op_class("convolution fusion", "fusion.3", "jit(f)/dense/dot_general:"), CLASS_GEMM);
     assert_int_equal(names_hlo_op_class("convolution fusion", "fusion.3", "jit(f)/conv_general_dilated:"), CLASS_CONV);
@@ -194,6 +234,7 @@ int main(void)
         TEST(kernels_get_a_class_and_a_short_name),
         TEST(a_library_kernel_named_fusion_is_not_generated),
         TEST(half_types_survive_demangling),
+        TEST(what_a_launcher_launches_may_stand_anywhere_in_its_name),
         TEST(a_name_too_long_to_demangle_goes_by_its_words),
         TEST(a_name_that_would_explode_stays_mangled),
         TEST(ops_get_a_class),

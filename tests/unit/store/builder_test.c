@@ -171,6 +171,24 @@ static void a_kept_range_leaves_time_zero_where_it_was(struct arena *arena)
     assert_int_equal(slice_start(trace, 0), 90);
 }
 
+static void a_kernel_whose_name_says_nothing_has_the_class_of_its_op(struct arena *arena)
+{
+    struct sketch sketch = sketch_start(arena);
+    sketch_host(&sketch, KIND_FRAMEWORK_OP, "triton_red_fused_sum_1", 0, 10);
+    sketch_launch(&sketch, "triton__0d1d", 1, 100, 5);
+    sketch_host(&sketch, KIND_FRAMEWORK_OP, "aten::mm", 20, 10);
+    sketch_launch(&sketch, "alone", 21, 110, 5);
+    sketch_host(&sketch, KIND_FRAMEWORK_OP, "aten::mm", 40, 10);
+    sketch_launch(&sketch, "helper", 41, 120, 5);
+    sketch_launch(&sketch, "ampere_sgemm_128x64_nn", 43, 130, 5);
+    sketch_launch(&sketch, "without an op", 60, 140, 5);
+    const struct trace *trace = sketch_finish(&sketch);
+    static const enum kernel_class classes[] = {CLASS_REDUCE, CLASS_GEMM, CLASS_OTHER, CLASS_GEMM, CLASS_OTHER};
+    for (size_t i = 0; i < COUNT_OF(classes); i++) {
+        assert_int_equal(slice_class(trace, trace->kernels.items[i]), classes[i]);
+    }
+}
+
 static struct trace *rank_with_collectives(struct arena *arena, int64_t rank, int64_t clock, size_t first)
 {
     static const int64_t ends[] = {100000, 170000, 390000, 430000, 700000, 790000};
@@ -205,6 +223,7 @@ int main(void)
         TEST(private_keys_are_told_from_ordinary_ones),
         TEST(pools_sum_sizes_where_no_level_is_stated),
         TEST(a_kept_range_leaves_time_zero_where_it_was),
+        TEST(a_kernel_whose_name_says_nothing_has_the_class_of_its_op),
         TEST(clocks_meet_at_the_ends_of_collectives),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
