@@ -11,11 +11,12 @@ _kernav_options() {
         --filter-b=
         --range-a=
         --range-b=
-        --view=overview.summary,overview.steps,overview.gaps,overview.ranks,overview.path,timeline,ops.table,ops.tree,ops.charts,ops.roofline,kernels.table,kernels.events,counters.table,counters.versions,counters.metrics,counters.advice,counters.source,memory.live,memory.static,memory.pools,memory.segments,memory.both,compare.summary,compare.sequence,compare.differences,compare.fusions,compare.host,compare.counters,compare.timelines,compare.runs,
+        --view=overview.summary,overview.steps,overview.gaps,overview.ranks,overview.path,timeline,ops.table,ops.tree,ops.charts,ops.roofline,hlo.instructions,hlo.modules,hlo.passes,kernels.table,kernels.events,counters.table,counters.versions,counters.metrics,counters.advice,counters.source,memory.live,memory.static,memory.pools,memory.segments,memory.both,compare.summary,compare.sequence,compare.differences,compare.fusions,compare.host,compare.counters,compare.timelines,compare.hlo,compare.runs,
         --cursor=
         --keys=/
         --top=
         --collective=
+        --module=
         --method=hybrid,name,sequence,
         --metric=time,throughput,efficiency,
         --cost=
@@ -154,6 +155,27 @@ _kernav_options() {
         --collective=
         --peak-tflops=
         --peak-bandwidth=
+        --format=text,json,csv,html,
+        --output=/
+        --sort=
+        --columns=
+        --limit=
+        --table=
+        --width=
+        --ascii
+        --with=/
+        --step=
+        --ranks=
+        --load-range=
+        --threads=
+        --max-memory=
+        --help
+        --version' ;;
+    'hlo') options='
+        --filter=
+        --range=
+        --view=instructions,modules,passes,
+        --module=
         --format=text,json,csv,html,
         --output=/
         --sort=
@@ -374,6 +396,32 @@ _kernav_options() {
         --max-memory=
         --help
         --version' ;;
+    'compare hlo') options='
+        --filter=
+        --range=
+        --filter-a=
+        --filter-b=
+        --range-a=
+        --range-b=
+        --module=
+        --format=text,json,csv,html,
+        --output=/
+        --sort=
+        --columns=
+        --limit=
+        --table=
+        --width=
+        --ascii
+        --with=/
+        --with-a=/
+        --with-b=/
+        --step=
+        --ranks=
+        --load-range=
+        --threads=
+        --max-memory=
+        --help
+        --version' ;;
     'compare runs') options='
         --filter=
         --range=
@@ -442,6 +490,7 @@ _kernav() {
         'ranks'
         'path'
         'ops'
+        'hlo'
         'kernels'
         'events'
         'counters'
@@ -450,6 +499,7 @@ _kernav() {
         'compare align'
         'compare fusion'
         'compare counters'
+        'compare hlo'
         'compare runs'
         'what-if'
         'export')

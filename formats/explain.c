@@ -1,6 +1,7 @@
 /* Says what a file is that no format takes, and what to do with it. */
 #include "formats/detect.h"
 
+#include "base/tokens.h"
 #include "wire/json.h"
 
 #define WHAT_IS_READ "kernav reads PyTorch, Chrome, XLA, Nsight, rocprof and Perfetto traces"
@@ -48,6 +49,11 @@ const char *detect_foreign(struct bytes head)
     const struct bytes start = {head.data, min_size(head.size, 256)};
     if (bytes_find(start, "<!DOCTYPE html") || bytes_find(start, "<!doctype html") || bytes_find(start, "<html")) {
         return "this is a web page, not a trace; if it was downloaded, fetch the raw file";
+    }
+    if (bytes_holds_any(head, ANY_OF("module @", "func.func ")) &&
+        bytes_holds_any(head, ANY_OF("stablehlo.", "mhlo.")) && json_container(head).type == JSON_ABSENT &&
+        !bytes_holds_any(head, ANY_OF("RESOURCE_EXHAUSTED", "HloModule "))) {
+        return "this is StableHLO, the MLIR of lower().as_text(); save lower().compile().as_text() instead";
     }
     return describe_json(json_container(head));
 }

@@ -42,12 +42,17 @@ struct format {
     /* For a directory whose files together are one recording. Both may be NULL. */
     bool (*claims_directory)(struct arena *scratch, const char *path);
     void (*read_directory)(const struct reading *reading);
+    /* Whether a file in such a directory is its own by its name, so that a search need not open it. May be NULL. */
+    bool (*owns_name)(const char *name);
     /* Looks in the first or the last bytes of a file. May be NULL. */
     struct job_place (*find_place)(struct bytes excerpt);
     /* Fills in what it finds, from a source that nothing has been read from yet. May be NULL. */
     void (*find_capture)(struct arena *arena, struct source *source, struct capture *capture);
     bool capture_needs_seeking; /* so that find_capture has to unpack all of a compressed file */
 };
+
+/* For a long text that no format takes by its start, as a log tells of its failure at its end. */
+extern const struct format oom_log_format;
 
 /* Each family's folder defines its list, which ends in NULL. */
 extern const struct format *const chrome_formats[];

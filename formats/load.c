@@ -64,6 +64,10 @@ static const struct format *format_of(struct source *source, const char *path)
 {
     const struct bytes head = source_head(source);
     const struct detection detection = detect_file(head);
+    if (detection.match == MATCH_NONE && head.size == SOURCE_HEAD_BYTES && !detect_foreign(head) &&
+        !memchr(head.data, '\0', head.size)) {
+        return &oom_log_format;
+    }
     const char *refusal = detection.match == MATCH_NONE   ? detect_explain(head, path)
                           : detection.match == MATCH_WEAK ? detect_foreign(head)
                                                           : NULL;

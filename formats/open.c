@@ -4,6 +4,7 @@
 #include "base/sort.h"
 #include "formats/load.h"
 #include "formats/runs/runs.h"
+#include "measure/modules.h"
 
 #include <sys/stat.h>
 
@@ -71,6 +72,10 @@ static void load_donors(struct trace *trace, const struct open_options *options)
     }
     trace->donors = donors;
     trace->donor_count = (uint32_t)options->donors.count;
+    const char *refusal = trace->donor_count > 0 ? measure_lent_ops(trace)->refusal : NULL;
+    if (refusal) {
+        load_warn(trace, WARNING_OTHER_HLO, arena_format(trace->arena, "--with lends no HLO: %s", refusal));
+    }
 }
 
 static void plan_and_load(void *context)

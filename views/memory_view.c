@@ -227,7 +227,7 @@ static void choose_subject(struct view *view)
 static bool offers(struct view *view, const struct hint *hint)
 {
     const bool always = strcmp(hint->actions, "next-view") == 0;
-    return always || (curve_of(view) && report_view_offers(view, hint));
+    return always || ((curve_of(view) || strcmp(hint->actions, "open") == 0) && report_view_offers(view, hint));
 }
 
 PLAIN_ACTION(earlier, move_by_cell(view, BACKWARD))

@@ -3,6 +3,7 @@
 #include "base/job.h"
 #include "base/suggestion.h"
 #include "measure/counters/launches.h"
+#include "measure/modules.h"
 #include "views/choice_view.h"
 #include "views/memory_view.h"
 #include "views/report_view.h"
@@ -16,6 +17,18 @@ static bool has_pools(const struct trace *trace)
 static bool has_modules(const struct trace *trace)
 {
     return trace->module_count > 0;
+}
+
+static bool has_passes(const struct trace *trace)
+{
+    bool found = false;
+    for (uint32_t module = 0; module < trace->module_count; module++) {
+        found |= trace->modules[module].dump_files.size > 0;
+    }
+    for (uint32_t donor = 0; donor < trace->donor_count; donor++) {
+        found |= has_passes(trace->donors[donor]);
+    }
+    return found;
 }
 
 static bool has_segments(const struct trace *trace)
@@ -65,6 +78,16 @@ const struct view_entry registry[] = {
     {PANE_OPS, "ops.tree", "call tree", &report_view, &call_tree_analysis, .view_of = "ops"},
     {PANE_OPS, "ops.charts", "charts", &report_view, &op_charts_analysis, .view_of = "ops"},
     {PANE_OPS, "ops.roofline", "roofline", &report_view, &roofline_analysis, .view_of = "ops"},
+    {PANE_OPS, "hlo.instructions", "HLO", &report_view, &hlo_analysis, .has_content = trace_has_modules,
+     .optional = true,
+     .command = {.name = "hlo", ONE_TRACE, .options = OPTIONS_REPORT | OPTIONS_VIEW | OPTIONS_MODULE,
+                 .help = "A compiled program's instructions; its modules and passes",
+                 .examples = {"dump/ --filter opcode=dot", "dump/ --view passes --module jit_step",
+                              "trace.json.gz --with dump/"}}},
+    {PANE_OPS, "hlo.modules", "modules", &report_view, &hlo_modules_analysis, .has_content = trace_has_modules,
+     .optional = true, .view_of = "hlo"},
+    {PANE_OPS, "hlo.passes", "passes", &report_view, &hlo_passes_analysis, .has_content = has_passes,
+     .optional = true, .view_of = "hlo"},
     {PANE_KERNELS, "kernels.table", "table", &report_view, &kernels_analysis,
      .command = {.name = "kernels", ONE_TRACE, .options = OPTIONS_TABLE | OPTIONS_PEAKS,
                  .help = "Kernels by total time",
@@ -129,6 +152,12 @@ const struct view_entry registry[] = {
                  .compare = compare_counters_report,
                  .examples = {"before.ncu-rep after.ncu-rep", "run.ncu-rep run.ncu-rep --filter-a naive --filter-b tiled"}}},
     {PANE_COMPARE, "compare.timelines", "timelines", &compare_timelines_view},
+    {PANE_COMPARE, "compare.hlo", "HLO", &compare_view, .compare = compare_hlo_report,
+     .has_content = trace_has_modules, .optional = true,
+     .command = {.name = "compare hlo", TWO_TRACES, .options = OPTIONS_REPORT | OPTIONS_PAIR | OPTIONS_MODULE,
+                 .help = "What changed between two compiled programs, names aside",
+                 .compare = compare_hlo_report,
+                 .examples = {"before.txt after.txt", "dump-a/ dump-b/ --module jit_step"}}},
     {PANE_COMPARE, "compare.runs", "runs", &compare_view, .compare = compare_runs_report,
      .command = {.name = "compare runs", .operands = "BASE RUN...", .fewest_traces = 2, .most_traces = SIZE_MAX,
                  .options = OPTIONS_REPORT | OPTIONS_METHOD | OPTIONS_GATE,
@@ -140,7 +169,7 @@ const struct view_entry registry[] = {
 const struct command viewer_command = {
     .name = "", .operands = "[TRACE [TRACE_B]]", .most_traces = 2,
     .options = OPTIONS_COMPARISON | OPTIONS_VIEW | OPTIONS_VIEWER | OPTIONS_OP_CHARTS | OPTIONS_METRIC |
-               OPTIONS_THRESHOLD | OPTIONS_PEAKS,
+               OPTIONS_THRESHOLD | OPTIONS_MODULE | OPTIONS_PEAKS,
     .help = "Open the viewer; prints the summary when stdout is no terminal",
     .examples = {"trace.json.gz", "before.json.gz after.json.gz", "logs/profile --view ops.roofline"},
 };

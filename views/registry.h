@@ -23,6 +23,7 @@ enum option_group {
     OPTIONS_THRESHOLD = 1 << 10,
     OPTIONS_PEAKS = 1 << 11,
     OPTIONS_CHANGES = 1 << 12,
+    OPTIONS_MODULE = 1 << 13,
 };
 
 enum { MOST_VIEWS = 48, MOST_EXAMPLES = 4 };

@@ -100,7 +100,8 @@ static bool is_other_form(const struct recording *recording)
 static bool is_aside(const struct recording *recording)
 {
     return is_other_form(recording) || strstr(recording->name, ".async_llm.") ||
-           is_format(recording, "torch-memory-snapshot") || is_format(recording, "hlo-proto") ||
+           is_format(recording, "torch-memory-snapshot") ||
+           bytes_starts_with(bytes_of(recording->format->name), "hlo-") || is_format(recording, "oom-log") ||
            is_format(recording, "xprof-table") || is_format(recording, "nsys-csv");
 }
 

@@ -193,7 +193,8 @@ static void consider_file(struct search *search, const char *path, const struct 
     start_candidate(search, path);
     count_file(&search->candidate, status);
     search->candidate.in_claimed_directory = folder.claimed_by != NULL;
-    if (runs_is_never_trace(search->candidate.name)) {
+    if (runs_is_never_trace(search->candidate.name) ||
+        (folder.claimed_by && folder.claimed_by->owns_name && folder.claimed_by->owns_name(search->candidate.name))) {
         return;
     }
     if (status->st_size > 0) {

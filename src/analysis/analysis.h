@@ -14,6 +14,7 @@ struct analysis_options {
     struct given_peaks peaks;
     uint32_t top_count;     /* ops in the "top N" chart */
     const char *collective; /* the category that is charted by replica group */
+    const char *module;     /* the HLO module to open, in place of the largest */
     /* Memory: the pool or plan to open and the moment in it, in place of the highest peak. */
     bool has_subject;
     uint32_t subject; /* an index into trace->pools, or into measure_memory_plans */
@@ -53,6 +54,9 @@ extern const struct analysis ops_analysis;
 extern const struct analysis op_charts_analysis;
 extern const struct analysis roofline_analysis;
 extern const struct analysis call_tree_analysis;
+extern const struct analysis hlo_analysis;
+extern const struct analysis hlo_modules_analysis;
+extern const struct analysis hlo_passes_analysis;
 
 extern const struct analysis counters_analysis;
 extern const struct analysis counter_metrics_analysis;

@@ -28,6 +28,8 @@ const struct option options[OPTION_COUNT] = {
         .help = "Ops in the chart of the top ops"},
     [OPTION_COLLECTIVE] = {.name = "collective", .value = "CATEGORY", .group = OPTIONS_OP_CHARTS, .reopens = true,
         .help = "The collective to chart by replica group"},
+    [OPTION_MODULE] = {.name = "module", .value = "NAME", .group = OPTIONS_MODULE, .reopens = true,
+        .help = "The HLO module to open, by name or id; by default the largest"},
     [OPTION_POOL] = {.name = "pool", .value = "NAME", .group = OPTIONS_MOMENT,
         .help = "The pool or plan to open, by name or by number from 0"},
     [OPTION_AT] = {.name = "at", .value = "MOMENT", .group = OPTIONS_MOMENT,

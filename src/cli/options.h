@@ -17,6 +17,7 @@ enum option_id {
     OPTION_GROUP_BY,
     OPTION_TOP,
     OPTION_COLLECTIVE,
+    OPTION_MODULE,
     OPTION_POOL,
     OPTION_AT,
     OPTION_SCALE,

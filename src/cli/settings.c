@@ -150,6 +150,7 @@ static void read_analysis(struct arena *arena, const struct arguments *arguments
     const char *const *values = arguments->values;
     analysis->top_count = (uint32_t)whole_number(arena, arguments, OPTION_TOP, 1, MOST_TOP_OPS);
     analysis->collective = values[OPTION_COLLECTIVE];
+    analysis->module = values[OPTION_MODULE];
     double value;
     if (values[OPTION_PEAK_TFLOPS]) {
         if (!parse_double(bytes_of(values[OPTION_PEAK_TFLOPS]), &value) || !(value > 0 && isfinite(value * 1000))) {

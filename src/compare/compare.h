@@ -41,6 +41,7 @@ compare_report compare_fusion_report;
 compare_report compare_host_report;
 compare_report compare_runs_report;     /* the table of compare/run_table.h, for these two */
 compare_report compare_counters_report; /* pairs kernels by their names, whatever the alignment says */
+compare_report compare_hlo_report;
 
 /* A kernel of the other side in the same row, or NO_INDEX. `side` is that of `slice`: 0 for A. */
 slice_id compare_partner(const struct comparison *comparison, uint32_t side, slice_id slice);

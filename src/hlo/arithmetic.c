@@ -2,8 +2,6 @@
 #include "hlo/module.h"
 #include "hlo/shape.h"
 
-enum { PRECISION_OF_OPERANDS = 1, PRECISION_ALGORITHM = 2, PRECISION_HIGHEST = 2 };
-
 /* Unless a product asks for more, the compiler's own kernels round FP32 to TF32 where the device can. */
 static bool allows_tf32(const struct hlo_instruction *product)
 {

@@ -149,8 +149,9 @@ struct hlo_buffer assignment_describe(struct arena *arena, const struct assignme
     shape_write(&text, shape);
     described.shape = take_text(arena, &text);
     arena_release(arena, text.data);
-    described.framework_op = hlo_framework_op(arena, instruction);
-    described.source = hlo_source(arena, assignment->module, instruction);
+    const struct bytes metadata = field_bytes(instruction->message, INSTRUCTION_METADATA);
+    described.framework_op = hlo_framework_op(arena, metadata);
+    described.source = hlo_source(arena, assignment->module, metadata);
     const int64_t unpadded = shape_is_tuple(shape) ? UNKNOWN : round_to_i64(shape_bytes(shape));
     if (unpadded >= 0 && unpadded <= size_bytes) {
         described.padding_bytes = size_bytes - unpadded;

@@ -2,6 +2,7 @@
 #include "base/job.h"
 #include "hlo/module.h"
 #include "hlo/shape.h"
+#include "names/host.h"
 
 #include <inttypes.h>
 
@@ -53,9 +54,8 @@ static const char *category_of(struct arena *arena, const struct hlo_instruction
     }
 }
 
-const char *hlo_framework_op(struct arena *arena, const struct hlo_instruction *instruction)
+const char *hlo_framework_op(struct arena *arena, struct bytes metadata)
 {
-    const struct bytes metadata = field_bytes(instruction->message, INSTRUCTION_METADATA);
     const struct bytes name = field_bytes(metadata, METADATA_OP_NAME);
     const struct bytes type = field_bytes(metadata, METADATA_OP_TYPE);
     if (name.size == 0 && type.size == 0) {
@@ -70,15 +70,38 @@ static struct bytes numbered(const bytes_vector *table, int64_t number)
     return number >= 1 && (uint64_t)number <= table->count ? table->items[number - 1] : BYTES("");
 }
 
-const char *hlo_source(struct arena *arena, const struct hlo_module *module, const struct hlo_instruction *instruction)
+static struct bytes location_of(const struct hlo_module *module, int64_t frame)
 {
-    const struct bytes metadata = field_bytes(instruction->message, INSTRUCTION_METADATA);
+    return numbered(&module->locations, field_integer(numbered(&module->frames, frame), FRAME_LOCATION));
+}
+
+static struct bytes file_of(const struct hlo_module *module, struct bytes location)
+{
+    return numbered(&module->files, field_integer(location, LOCATION_FILE));
+}
+
+/* A frame's parent comes before it, so one pass is enough. */
+void hlo_find_user_frames(struct arena *arena, struct hlo_module *module)
+{
+    module->user_frames = ARENA_ARRAY(arena, uint32_t, module->frames.count + 1);
+    for (uint32_t frame = 1; frame <= module->frames.count; frame++) {
+        job_check_every(frame);
+        const int64_t parent = field_integer(module->frames.items[frame - 1], FRAME_PARENT);
+        module->user_frames[frame] = names_is_users_file(file_of(module, location_of(module, frame)))
+                                         ? frame
+                                         : module->user_frames[parent > 0 && parent < frame ? parent : 0];
+    }
+}
+
+const char *hlo_source(struct arena *arena, const struct hlo_module *module, struct bytes metadata)
+{
     struct bytes file = field_bytes(metadata, METADATA_FILE);
     int64_t line = field_integer(metadata, METADATA_LINE);
-    if (file.size == 0) {
-        const struct bytes frame = numbered(&module->frames, field_integer(metadata, METADATA_FRAME));
-        const struct bytes location = numbered(&module->locations, field_integer(frame, FRAME_LOCATION));
-        file = numbered(&module->files, field_integer(location, LOCATION_FILE));
+    const int64_t innermost = field_integer(metadata, METADATA_FRAME);
+    const uint32_t users = (uint64_t)innermost <= module->frames.count ? module->user_frames[innermost] : 0;
+    if (file.size == 0 || (users > 0 && !names_is_users_file(file))) {
+        const struct bytes location = location_of(module, users > 0 ? users : innermost);
+        file = file_of(module, location);
         line = field_integer(location, LOCATION_LINE);
     }
     return file.size == 0 ? "" : arena_format(arena, "%.*s:%" PRId64, printable_size(file), file.data, line);
@@ -100,6 +123,11 @@ static double finite_or_unknown(double value)
     return isfinite(value) ? value : (double)NAN;
 }
 
+double hlo_flops_of_run(const struct hlo_instruction *instruction)
+{
+    return instruction->opcode == OPCODE_WHILE ? (double)NAN : finite_or_unknown(instruction->flops);
+}
+
 struct hlo_description hlo_describe(struct arena *arena, const struct hlo_module *module,
                                     const struct hlo_instruction *instruction)
 {
@@ -108,17 +136,17 @@ struct hlo_description hlo_describe(struct arena *arena, const struct hlo_module
     shape_write(&shape, instruction->shape);
     hlo_write_text(&text, module, instruction);
     const char *opcode = arena_copy(arena, field_bytes(instruction->message, INSTRUCTION_OPCODE));
-    /* A loop's cost depends on its trip count, which is not known. */
+    const struct bytes metadata = field_bytes(instruction->message, INSTRUCTION_METADATA);
     const bool loops = instruction->opcode == OPCODE_WHILE;
-    const double flops = loops ? (double)NAN : finite_or_unknown(instruction->flops);
+    const double flops = hlo_flops_of_run(instruction);
     return (struct hlo_description){
         .name = instruction->name,
         .opcode = opcode,
         .category = category_of(arena, instruction, opcode),
         .shape = buffer_text(&shape),
         .text = buffer_text(&text),
-        .framework_op = hlo_framework_op(arena, instruction),
-        .source = hlo_source(arena, module, instruction),
+        .framework_op = hlo_framework_op(arena, metadata),
+        .source = hlo_source(arena, module, metadata),
         .model_flops = flops,
         .normalized_flops = flops / narrow_type_speedup(module, instruction),
         .bytes_accessed = loops ? (double)NAN : finite_or_unknown(hlo_bytes_accessed(arena, module, instruction)),

@@ -21,7 +21,7 @@ static double dot_flops(const struct hlo_module *module, const struct hlo_instru
     return flops;
 }
 
-static struct bytes backend_config(const struct hlo_module *module, const struct hlo_instruction *instruction)
+struct bytes hlo_backend_config(const struct hlo_module *module, const struct hlo_instruction *instruction)
 {
     const struct bytes payload = field_bytes(instruction->message, INSTRUCTION_BACKEND_PAYLOAD);
     const struct protobuf_field index = protobuf_find(payload, PAYLOAD_INDEX);
@@ -36,7 +36,7 @@ static double library_product_flops(struct arena *arena, const struct hlo_module
                                     const struct hlo_instruction *call)
 {
     struct arena *scratch = arena_create(arena);
-    const cJSON *config = json_document_parse(scratch, backend_config(module, call));
+    const cJSON *config = json_document_parse(scratch, hlo_backend_config(module, call));
     /* Older compilers write the product's configuration at the top. */
     const cJSON *gemm = cJSON_GetObjectItemCaseSensitive(config, "gemm_backend_config");
     const cJSON *numbers = cJSON_GetObjectItemCaseSensitive(gemm ? gemm : config, "dot_dimension_numbers");

@@ -10,10 +10,22 @@
 struct hlo_module;
 struct hlo_instruction;
 
-/* NULL when the bytes hold no module. */
+/* NULL when the bytes hold neither an instruction nor a plan that a text stated. */
 struct hlo_module *hlo_parse(struct arena *arena, struct bytes proto);
 const char *hlo_module_name(const struct hlo_module *module);
-bool hlo_has_memory_plan(const struct hlo_module *module);
+
+/* What can be told of a proto without parsing it. */
+struct hlo_outline {
+    struct bytes name;
+    struct bytes loss; /* what was cut or unreadable in its text; else empty */
+    bool has_computations;
+    bool has_memory_plan;
+    bool is_from_text;
+    bool is_unfinished; /* its dump ends before the optimized module */
+};
+
+struct hlo_outline hlo_outline_of(struct bytes proto);
+int64_t hlo_count_instructions(struct bytes proto);
 
 /* NULL when there is none of that name. */
 const struct hlo_instruction *hlo_find(const struct hlo_module *module, const char *name);
@@ -25,7 +37,7 @@ struct hlo_description {
     const char *shape;
     const char *text;
     const char *framework_op; /* as XProf writes it: "jit(f)/scope/dot_general:" */
-    const char *source;       /* "file:line" */
+    const char *source;       /* "file:line" of the user's own code, where the stack has any */
     double model_flops;       /* estimates for one run; NAN where there is no rule */
     double normalized_flops;
     double bytes_accessed;
@@ -50,6 +62,7 @@ enum hlo_buffer_role {
     BUFFER_OUTPUT,
     BUFFER_THREAD_LOCAL,
     BUFFER_CONSTANT,
+    BUFFER_UNSTATED,
     BUFFER_ROLE_COUNT
 };
 
@@ -65,7 +78,22 @@ struct hlo_buffer {
     size_t last;
 };
 
-/* The plan for one memory space, over program order. There is at least one position. */
+enum hlo_failure_kind {
+    FAILURE_NONE,
+    FAILURE_OF_PROGRAM, /* the compiler's plan is more than the memory holds */
+    FAILURE_OF_KERNEL,  /* one kernel's scratch space is over its limit */
+    FAILURE_OF_REQUEST, /* the allocator could not give one block */
+    FAILURE_KIND_COUNT,
+};
+
+struct hlo_failure {
+    enum hlo_failure_kind kind;
+    int64_t needed_bytes;
+    int64_t available_bytes; /* or UNKNOWN */
+};
+
+/* The plan for one memory space, over program order. There is at least one position. A log tells only a part of a
+ * plan: its largest buffers, and UNKNOWN for any figure that it lacks. */
 struct hlo_memory_plan {
     int64_t space;          /* 0 is the main device memory */
     const char *space_name; /* "HBM", "VMEM", "host", … */
@@ -79,6 +107,8 @@ struct hlo_memory_plan {
     double fragmentation;                  /* 0 to 1, or NAN */
     const struct hlo_buffer *buffers;
     size_t buffer_count;
+    bool is_stated; /* by a text, so its peak and its roles are sums of allocations, and no heap was replayed */
+    struct hlo_failure failure;
 };
 
 /* One for each space, by rising number; none without a buffer assignment. */

@@ -3,11 +3,11 @@
 #include "base/sort.h"
 #include "hlo/assignment.h"
 #include "hlo/shape.h"
+#include "hlo/stated_plan.h"
 
 #include <inttypes.h>
 
-/* Hardware has a handful, and each costs a pass over the assignment. */
-enum { MOST_SPACES = 64, SPACE_MAIN = 0, SPACE_VMEM = 1, SPACE_HOST = 5 };
+enum { SPACE_MAIN = 0, SPACE_VMEM = 1, SPACE_HOST = 5 };
 
 /* A buffer in the simulation. Those that share memory count as users of one root. */
 struct heap_buffer {
@@ -156,7 +156,7 @@ static bool is_for_tpu(const struct hlo_module *module)
     return false;
 }
 
-static const char *space_name(struct arena *arena, int64_t space, bool on_tpu)
+const char *hlo_space_name(struct arena *arena, int64_t space, bool on_tpu)
 {
     if (space == SPACE_MAIN) {
         return on_tpu ? "HBM" : "main";
@@ -183,11 +183,14 @@ struct hlo_memory_plans hlo_plan_memory(struct arena *arena, const struct hlo_mo
     };
     const bool on_tpu = is_for_tpu(module);
     VECTOR(struct hlo_memory_plan) plans = {0};
-    for (size_t i = 0; i < assignment.allocations.count && plans.count < MOST_SPACES; i++) {
+    for (size_t i = 0; i < assignment.allocations.count && plans.count < HLO_MOST_SPACES; i++) {
         if (i == 0 || spaces[i] != spaces[i - 1]) {
             VECTOR_PUSH(arena, &plans, plan_space(start, spaces[i]));
-            VECTOR_LAST(&plans).space_name = space_name(arena, spaces[i], on_tpu);
+            VECTOR_LAST(&plans).space_name = hlo_space_name(arena, spaces[i], on_tpu);
         }
+    }
+    for (size_t i = 0; i < module->stated_plans.count && plans.count < HLO_MOST_SPACES; i++) {
+        VECTOR_PUSH(arena, &plans, stated_plan_decode(arena, module, module->stated_plans.items[i]));
     }
     arena_destroy(scratch);
     return (struct hlo_memory_plans){plans.items, plans.count};

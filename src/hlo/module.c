@@ -111,6 +111,9 @@ struct hlo_module *hlo_parse(struct arena *arena, struct bytes proto)
     struct hlo_module *module = ARENA_NEW(arena, struct hlo_module);
     *module = (struct hlo_module){
         .name = arena_copy(arena, field_bytes(message, MODULE_NAME)),
+        .entry_name = field_bytes(message, MODULE_ENTRY_NAME),
+        .stated_plans = collect(arena, proto, PROTO_STATED_PLAN),
+        .is_from_text = field_is_present(proto, PROTO_IS_FROM_TEXT),
         .assignment = field_bytes(proto, PROTO_BUFFER_ASSIGNMENT),
         .instruction_ids.arena = arena,
         .names = strings_create(arena),
@@ -124,10 +127,11 @@ struct hlo_module *hlo_parse(struct arena *arena, struct bytes proto)
     for (struct repeated all = repeated_open(message, MODULE_COMPUTATION); repeated_next_message(&all, &computation);) {
         add_computation(arena, module, computation);
     }
-    if (module->instructions.count == 0) {
+    if (module->instructions.count == 0 && module->stated_plans.count == 0) {
         return NULL;
     }
     link_instructions(arena, module);
+    hlo_find_user_frames(arena, module);
     hlo_count_flops(arena, module);
     return module;
 }
@@ -137,9 +141,36 @@ const char *hlo_module_name(const struct hlo_module *module)
     return module->name;
 }
 
-bool hlo_has_memory_plan(const struct hlo_module *module)
+struct hlo_outline hlo_outline_of(struct bytes proto)
 {
-    return field_is_present(module->assignment, ASSIGNMENT_ALLOCATION);
+    /* The first of each will do, which spares a walk through a large module. */
+    struct repeated names = repeated_open(field_bytes(proto, PROTO_MODULE), MODULE_NAME);
+    struct repeated computations = repeated_open(field_bytes(proto, PROTO_MODULE), MODULE_COMPUTATION);
+    struct bytes name = BYTES("");
+    struct bytes computation;
+    repeated_next_message(&names, &name);
+    return (struct hlo_outline){
+        .name = name,
+        .has_computations = repeated_next_message(&computations, &computation),
+        .is_from_text = field_is_present(proto, PROTO_IS_FROM_TEXT),
+        .loss = field_bytes(proto, PROTO_LOSS),
+        .has_memory_plan = field_is_present(proto, PROTO_STATED_PLAN) ||
+                           field_is_present(field_bytes(proto, PROTO_BUFFER_ASSIGNMENT), ASSIGNMENT_ALLOCATION),
+        .is_unfinished = field_is_present(proto, PROTO_IS_UNFINISHED),
+    };
+}
+
+int64_t hlo_count_instructions(struct bytes proto)
+{
+    int64_t count = 0;
+    struct repeated computations = repeated_open(field_bytes(proto, PROTO_MODULE), MODULE_COMPUTATION);
+    for (struct bytes computation, instruction; repeated_next_message(&computations, &computation);) {
+        for (struct repeated all = repeated_open(computation, COMPUTATION_INSTRUCTION);
+             repeated_next_message(&all, &instruction);) {
+            count++;
+        }
+    }
+    return count;
 }
 
 const struct hlo_instruction *hlo_find_named(const struct hlo_module *module, struct bytes name)

@@ -37,7 +37,10 @@ typedef VECTOR(struct bytes) bytes_vector;
 
 struct hlo_module {
     const char *name;
+    struct bytes entry_name;
     struct bytes assignment;
+    bytes_vector stated_plans;
+    bool is_from_text;
     VECTOR(struct hlo_instruction) instructions;
     VECTOR(struct hlo_computation) computations;
     index_vector links; /* NO_INDEX for an id that the module lacks */
@@ -47,6 +50,7 @@ struct hlo_module {
     bytes_vector files;
     bytes_vector locations;
     bytes_vector frames;
+    uint32_t *user_frames; /* for each frame, the number of the innermost in the user's code from there on; or 0 */
     bytes_vector payloads;
 };
 
@@ -93,16 +97,27 @@ static inline int printable_size(struct bytes text)
 
 const struct hlo_instruction *hlo_find_named(const struct hlo_module *module, struct bytes name);
 
-/* describe.c */
-const char *hlo_framework_op(struct arena *arena, const struct hlo_instruction *instruction);
-const char *hlo_source(struct arena *arena, const struct hlo_module *module, const struct hlo_instruction *instruction);
+/* describe.c. Both texts come from an instruction's metadata. */
+const char *hlo_framework_op(struct arena *arena, struct bytes metadata);
+const char *hlo_source(struct arena *arena, const struct hlo_module *module, struct bytes metadata);
+void hlo_find_user_frames(struct arena *arena, struct hlo_module *module);
+
+/* Of one run; NAN for a loop, whose trip count is not known. */
+double hlo_flops_of_run(const struct hlo_instruction *instruction);
+
+/* memory_plan.c. Hardware has a handful of memory spaces, and each costs a pass over the assignment. */
+enum { HLO_MOST_SPACES = 64 };
+const char *hlo_space_name(struct arena *arena, int64_t space, bool on_tpu);
 
 /* text.c and replica_groups.c */
 void hlo_write_text(struct buffer *text, const struct hlo_module *module, const struct hlo_instruction *instruction);
+/* ", key=value" for each but the metadata, the backend's configuration and the computations that it calls. */
+void hlo_write_attributes(struct buffer *text, const struct hlo_instruction *instruction);
 void hlo_write_replica_groups(struct buffer *text, struct bytes instruction);
 
 /* flops.c: sets the FLOPs of every instruction and computation. */
 void hlo_count_flops(struct arena *arena, struct hlo_module *module);
+struct bytes hlo_backend_config(const struct hlo_module *module, const struct hlo_instruction *instruction);
 
 /* arithmetic.c: what the largest product in an instruction multiplies in. */
 enum arithmetic hlo_arithmetic(struct arena *arena, const struct hlo_module *module,

@@ -6,8 +6,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { TYPE_TUPLE = 13, DEEPEST_TUPLE = 32 };
-
 struct element_type {
     const char *name;
     uint32_t bits;
@@ -33,6 +31,17 @@ static const struct element_type element_types[] = {
     [35] = {"f6e3m2fn", 6},   [36] = {"f6e2m3fn", 6},
 };
 
+uint32_t shape_type_named(struct bytes name)
+{
+    for (uint32_t type = 0; type < COUNT_OF(element_types) && name.size > 0; type++) {
+        const char *known = element_types[type].name;
+        if (known && known[0] == name.data[0] && bytes_is(name, known)) {
+            return type;
+        }
+    }
+    return 0;
+}
+
 /* Its name is NULL when the type is not known. */
 static struct element_type type_of(struct bytes shape)
 {
@@ -45,7 +54,7 @@ bool shape_is_tuple(struct bytes shape)
     struct protobuf_field field;
     for (struct protobuf cursor = protobuf_open(shape); protobuf_next(&cursor, &field);) {
         if (field.number == SHAPE_TYPE) {
-            return field.value == TYPE_TUPLE;
+            return field.value == SHAPE_TUPLE_TYPE;
         }
     }
     return false;
@@ -115,7 +124,7 @@ static double sum_over_arrays(struct bytes shape, double (*measure)(struct bytes
     if (!shape_is_tuple(shape)) {
         return measure(shape);
     }
-    if (depth == DEEPEST_TUPLE) {
+    if (depth == SHAPE_DEEPEST_TUPLE) {
         return NAN;
     }
     double sum = 0;
@@ -187,10 +196,11 @@ static void write_shape(struct buffer *text, struct bytes shape, uint32_t depth)
         write_layout(text, field_bytes(shape, SHAPE_LAYOUT));
         return;
     }
-    buffer_append_text(text, depth < DEEPEST_TUPLE ? "(" : "(...");
+    buffer_append_text(text, depth < SHAPE_DEEPEST_TUPLE ? "(" : "(...");
     struct bytes member;
     struct repeated members = repeated_open(shape, SHAPE_MEMBER);
-    for (const char *comma = ""; depth < DEEPEST_TUPLE && repeated_next_message(&members, &member); comma = ", ") {
+    for (const char *comma = ""; depth < SHAPE_DEEPEST_TUPLE && repeated_next_message(&members, &member);
+         comma = ", ") {
         buffer_append_text(text, comma);
         write_shape(text, member, depth + 1);
     }

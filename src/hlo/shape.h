@@ -4,7 +4,10 @@
 
 #include "base/vector.h"
 
-enum { SHAPE_MOST_DIMENSIONS = 32 };
+enum { SHAPE_MOST_DIMENSIONS = 32, SHAPE_DEEPEST_TUPLE = 32, SHAPE_TUPLE_TYPE = 13 };
+
+/* The number of an element type such as "bf16"; 0 for one that is not known. */
+uint32_t shape_type_named(struct bytes name);
 
 bool shape_is_tuple(struct bytes shape);
 

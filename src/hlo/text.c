@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 /* Each operand is printed with its shape, which many may share. */
-enum { LONGEST_OPERAND_LIST = 1 << 20 };
+enum { LONGEST_OPERAND_LIST = 1 << 20, LONGEST_LITERAL = 200 };
 
 static void write_operands(struct buffer *text, const struct hlo_module *module,
                            const struct hlo_instruction *instruction)
@@ -231,9 +231,15 @@ static void write_called(struct buffer *text, const struct hlo_module *module,
     }
 }
 
-static void write_attributes(struct buffer *text, const struct hlo_instruction *instruction, struct bytes opcode)
+void hlo_write_attributes(struct buffer *text, const struct hlo_instruction *instruction)
 {
     const struct bytes message = instruction->message;
+    const struct protobuf_field as_read = protobuf_find(message, INSTRUCTION_ATTRIBUTE_TEXT);
+    if (as_read.number != 0) {
+        buffer_append(text, as_read.bytes);
+        return;
+    }
+    const struct bytes opcode = field_bytes(message, INSTRUCTION_OPCODE);
     const struct bytes dot = field_bytes(message, INSTRUCTION_DOT);
     write_communication(text, message, opcode);
     if (instruction->opcode == OPCODE_TUPLE_ELEMENT) {
@@ -271,10 +277,11 @@ void hlo_write_text(struct buffer *text, const struct hlo_module *module, const 
     if (instruction->opcode == OPCODE_PARAMETER) {
         buffer_format(text, "%" PRId64, field_integer(instruction->message, INSTRUCTION_PARAMETER_NUMBER));
     } else if (instruction->opcode == OPCODE_CONSTANT) {
-        buffer_append_text(text, "{...}");
+        const struct bytes literal = field_bytes(instruction->message, INSTRUCTION_LITERAL_TEXT);
+        buffer_append(text, literal.size > 0 && literal.size <= LONGEST_LITERAL ? literal : BYTES("{...}"));
     }
     write_operands(text, module, instruction);
     buffer_append_char(text, ')');
-    write_attributes(text, instruction, opcode);
+    hlo_write_attributes(text, instruction);
     write_called(text, module, instruction, opcode);
 }

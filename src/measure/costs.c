@@ -1,6 +1,7 @@
 #include "measure/costs.h"
 
 #include "base/job.h"
+#include "measure/modules.h"
 #include "names/hlo_ops.h"
 #include "names/traits.h"
 
@@ -54,6 +55,10 @@ static struct work_cost cost_of_framework_op(const struct trace *trace, slice_id
 static struct op_cost cost_of_hlo_op(const struct trace *trace, uint32_t index)
 {
     const struct hlo_op *op = index == NO_INDEX ? NULL : &trace->hlo_ops[index];
+    const struct hlo_description *lent = op ? op_lent_description(trace, index) : NULL;
+    if (lent && isnan(op->cost.model_flops) && isnan(op->cost.bytes)) {
+        return op_cost_by_description(lent, trace->device_count > 0 && trace->devices[0].kind != DEVICE_CPU);
+    }
     return !op || (op->cost.estimated && names_hlo_is_loop(trace_text(trace, op->category))) ? unknown_cost : op->cost;
 }
 
@@ -141,7 +146,8 @@ static struct work_cost one_run_of_hlo_op(const struct trace *trace, uint32_t in
     if (index != NO_INDEX) {
         const enum transfer_link *links = memo_get(trace->measures, find_hlo_links);
         run.link = links[index];
-        run.arithmetic = trace->hlo_ops[index].arithmetic;
+        const struct hlo_description *lent = op_lent_description(trace, index);
+        run.arithmetic = lent && run.cost.estimated ? lent->arithmetic : trace->hlo_ops[index].arithmetic;
     }
     return run;
 }

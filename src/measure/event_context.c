@@ -1,6 +1,7 @@
 #include "measure/event_context.h"
 
 #include "base/path.h"
+#include "measure/modules.h"
 #include "names/host.h"
 
 /* Real stacks are a few hundred deep. The bound keeps a question about each slice linear. */
@@ -87,9 +88,10 @@ const char *event_context_path(struct arena *arena, const struct trace *trace, s
 const char *event_context_source(const struct trace *trace, slice_id slice)
 {
     const uint32_t op = slice_hlo_op(trace, slice);
-    const string_id recorded = op == NO_INDEX ? slice_detail(trace, slice)->source : trace->hlo_ops[op].source;
-    if (recorded) {
-        return trace_text(trace, recorded);
+    const char *recorded =
+        op == NO_INDEX ? trace_text(trace, slice_detail(trace, slice)->source) : op_description(trace, op).source;
+    if (*recorded) {
+        return recorded;
     }
     string_id best = 0;
     enum frame_worth best_worth = FRAME_NATIVE;

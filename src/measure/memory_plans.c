@@ -5,12 +5,25 @@
 #include "base/vector.h"
 #include "measure/event_context.h"
 #include "measure/memory_pools.h"
+#include "measure/modules.h"
 
-static struct hlo_memory_plans plans_of_module(struct arena *arena, const struct module *module)
+/* `loss` may be NULL. */
+static struct hlo_memory_plans plans_of_module(struct arena *arena, const struct trace *trace, uint32_t module,
+                                               const char **loss)
 {
     job_check();
-    const struct hlo_module *parsed = hlo_parse(arena, module->proto);
-    return parsed ? hlo_plan_memory(arena, parsed) : (struct hlo_memory_plans){0};
+    struct arena *scratch = arena_create(arena);
+    const struct bytes proto = module_has_plan_files(trace, module) || trace->modules[module].proto.size > 0
+                                   ? module_proto(scratch, trace, module)
+                                   : BYTES("");
+    const struct hlo_outline outline = hlo_outline_of(proto);
+    const struct hlo_module *parsed = outline.has_memory_plan ? hlo_parse(scratch, proto) : NULL;
+    const struct hlo_memory_plans plans = parsed ? hlo_plan_memory(arena, parsed) : (struct hlo_memory_plans){0};
+    if (loss) {
+        *loss = outline.loss.size > 0 ? arena_copy(arena, outline.loss) : NULL;
+    }
+    arena_destroy(scratch);
+    return plans;
 }
 
 static int compare_plans(const void *a, const void *b, const void *context)
@@ -18,6 +31,9 @@ static int compare_plans(const void *a, const void *b, const void *context)
     (void)context;
     const struct hlo_memory_plan *first = ((const struct module_plan *)a)->plan;
     const struct hlo_memory_plan *second = ((const struct module_plan *)b)->plan;
+    if (first->failure.kind != FAILURE_NONE || second->failure.kind != FAILURE_NONE) {
+        return (first->failure.kind == FAILURE_NONE) - (second->failure.kind == FAILURE_NONE);
+    }
     const int main_first = (first->space != 0) - (second->space != 0);
     return main_first ? main_first : COMPARE_VALUES(second->peak_bytes, first->peak_bytes);
 }
@@ -27,10 +43,11 @@ static const void *compute_plans(struct arena *arena, const void *subject)
     const struct trace *trace = subject;
     VECTOR(struct module_plan) all = {0};
     for (uint32_t module = 0; module < trace->module_count; module++) {
-        const struct hlo_memory_plans plans = plans_of_module(arena, &trace->modules[module]);
+        const char *loss = NULL;
+        const struct hlo_memory_plans plans = plans_of_module(arena, trace, module, &loss);
         for (size_t index = 0; index < plans.count; index++) {
-            if (plans.items[index].peak_bytes > 0) {
-                VECTOR_PUSH(arena, &all, (struct module_plan){module, &plans.items[index]});
+            if (plans.items[index].peak_bytes > 0 || plans.items[index].failure.kind != FAILURE_NONE) {
+                VECTOR_PUSH(arena, &all, (struct module_plan){module, &plans.items[index], loss});
             }
         }
     }
@@ -53,7 +70,7 @@ static const void *compute_static_peak(struct arena *arena, const void *subject)
     *peak = UNKNOWN;
     for (uint32_t module = 0; module < trace->module_count; module++) {
         struct arena *scratch = arena_create(arena);
-        const struct hlo_memory_plans plans = plans_of_module(scratch, &trace->modules[module]);
+        const struct hlo_memory_plans plans = plans_of_module(scratch, trace, module, NULL);
         for (size_t index = 0; index < plans.count; index++) {
             *peak = plans.items[index].space == 0 ? max_i64(*peak, plans.items[index].peak_bytes) : *peak;
         }
@@ -67,8 +84,22 @@ int64_t measure_static_peak_bytes(const struct trace *trace)
     return *(const int64_t *)memo_get(trace->measures, compute_static_peak);
 }
 
+const struct module_plan *measure_failed_plan(const struct trace *trace)
+{
+    /* Only a log tells of one, and it holds no instructions. This spares a profile the replay of its plans. */
+    if (trace->module_count == 0 || trace->modules[0].dump_files.size > 0 ||
+        hlo_outline_of(trace->modules[0].proto).has_computations) {
+        return NULL;
+    }
+    const struct module_plans plans = measure_memory_plans(trace);
+    return plans.count > 0 && plans.items[0].plan->failure.kind != FAILURE_NONE ? plans.items : NULL;
+}
+
 int64_t plan_capacity(const struct trace *trace, const struct hlo_memory_plan *plan)
 {
+    if (plan->failure.kind != FAILURE_NONE) {
+        return plan->failure.kind == FAILURE_OF_REQUEST ? UNKNOWN : plan->failure.available_bytes;
+    }
     if (plan->space != 0) {
         return UNKNOWN;
     }
@@ -79,11 +110,9 @@ int64_t plan_capacity(const struct trace *trace, const struct hlo_memory_plan *p
     return memory > 0 ? memory : UNKNOWN;
 }
 
-static const char *const role_names[BUFFER_ROLE_COUNT] = {[BUFFER_TEMPORARY] = "temporary",
-                                                          [BUFFER_PARAMETER] = "argument",
-                                                          [BUFFER_OUTPUT] = "output",
-                                                          [BUFFER_THREAD_LOCAL] = "thread-local",
-                                                          [BUFFER_CONSTANT] = "constant"};
+static const char *const role_names[BUFFER_ROLE_COUNT] = {
+    [BUFFER_TEMPORARY] = "temporary",       [BUFFER_PARAMETER] = "argument", [BUFFER_OUTPUT] = "output",
+    [BUFFER_THREAD_LOCAL] = "thread-local", [BUFFER_CONSTANT] = "constant",  [BUFFER_UNSTATED] = "unknown"};
 
 bool plan_buffer_is_live(const struct hlo_buffer *buffer, size_t position)
 {
@@ -151,6 +180,8 @@ struct buffer_groups plan_groups_at(struct arena *arena, struct plan_query query
                                     const char *group)
 {
     const struct hlo_memory_plan *plan = query.plan;
+    const int64_t in_use = plan->in_use_bytes[query.position];
+    const int64_t whole_bytes = plan->is_stated ? max_i64(plan->peak_bytes, in_use) : in_use;
     struct strings *labels = strings_create(arena);
     VECTOR(struct buffer_group) rows = {0};
     for (size_t index = 0; index < plan->buffer_count; index++) {
@@ -178,8 +209,19 @@ struct buffer_groups plan_groups_at(struct arena *arena, struct plan_query query
         row->count++;
         row->size_bytes = saturating_add(row->size_bytes, buffer->size_bytes);
         row->padding_bytes = add_padding(row->padding_bytes, buffer);
-        row->share = percent_of(row->size_bytes, plan->in_use_bytes[query.position]);
+        row->share = percent_of(row->size_bytes, whole_bytes);
     }
     sort_items(arena, rows.items, rows.count, sizeof(*rows.items), compare_sizes, NULL);
+    const int64_t idle_bytes = whole_bytes - in_use;
+    if (!within && idle_bytes > 0) {
+        VECTOR_PUSH(arena, &rows,
+                    (struct buffer_group){.name = "(reserved, not in use here)",
+                                          .size_bytes = idle_bytes,
+                                          .share = percent_of(idle_bytes, whole_bytes),
+                                          .count = UNKNOWN,
+                                          .padding_bytes = UNKNOWN,
+                                          .first = UNKNOWN,
+                                          .last = UNKNOWN});
+    }
     return (struct buffer_groups){rows.items, rows.count};
 }

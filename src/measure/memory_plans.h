@@ -8,6 +8,7 @@
 struct module_plan {
     uint32_t module;
     const struct hlo_memory_plan *plan;
+    const char *loss; /* what its text has lost, or NULL */
 };
 
 struct module_plans {
@@ -15,11 +16,15 @@ struct module_plans {
     size_t count;
 };
 
-/* Main device memory first, then by falling peak. Plans that use no memory are left out. */
+/* A log's failures first, from its last one back; then main device memory; then by falling peak. Plans that use no
+ * memory are left out. */
 struct module_plans measure_memory_plans(const struct trace *trace);
 
 /* The highest planned peak of main device memory, or UNKNOWN. */
 int64_t measure_static_peak_bytes(const struct trace *trace);
+
+/* The last out-of-memory failure of a log, or NULL. */
+const struct module_plan *measure_failed_plan(const struct trace *trace);
 
 /* The memory of the device that a plan is for, or UNKNOWN. */
 int64_t plan_capacity(const struct trace *trace, const struct hlo_memory_plan *plan);
@@ -58,6 +63,8 @@ struct buffer_groups {
 };
 
 /* What is live at the query's position. With `within`, which may be NULL, only the buffers of its group of that name.
+ * Without it, a plan that a text states ends in a row for the rest of its allocations, so that the rows sum to its
+ * peak.
  */
 struct buffer_groups plan_groups_at(struct arena *arena, struct plan_query query, const struct plan_query *within,
                                     const char *group);

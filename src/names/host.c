@@ -46,6 +46,13 @@ const char *names_brief_call(const char *name)
     return slash ? slash + 1 : name;
 }
 
+bool names_is_users_file(struct bytes file)
+{
+    return file.size > 0 &&
+           !bytes_holds_any(file, ANY_OF("site-packages/", "dist-packages/", "site-packages\\", "/lib/python3",
+                                         "/lib/python2", "/lib64/python3", "<frozen "));
+}
+
 enum frame_worth names_frame_worth(struct bytes frame)
 {
     if (!bytes_find(frame, ".py")) {
@@ -55,7 +62,7 @@ enum frame_worth names_frame_worth(struct bytes frame)
         bytes_find(frame, "/jax/_src/")) {
         return FRAME_FRAMEWORK;
     }
-    return bytes_find(frame, "/lib/python") && !bytes_find(frame, "-packages/") ? FRAME_LIBRARY : FRAME_USER;
+    return names_is_users_file(frame) ? FRAME_USER : FRAME_LIBRARY;
 }
 
 struct bytes names_plain_type(struct bytes type)

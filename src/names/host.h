@@ -22,6 +22,9 @@ void names_append_plain_call(struct buffer *text, struct bytes call);
 /* "file.py(12): function" of "path/file.py(12): function"; any other name as it is. Takes NULL. */
 const char *names_brief_call(const char *name);
 
+/* False for a file, or a frame, of an installed package or of Python's standard library, and for an empty one. */
+bool names_is_users_file(struct bytes file);
+
 /* How well a stack frame tells a user where they are: their own Python best, then a library's. */
 enum frame_worth { FRAME_NATIVE, FRAME_FRAMEWORK, FRAME_LIBRARY, FRAME_USER };
 enum frame_worth names_frame_worth(struct bytes frame);

@@ -170,6 +170,9 @@ struct hlo_op *builder_edit_hlo_op(struct builder *builder, uint32_t op);
 /* Copies the bytes. */
 uint32_t builder_add_module(struct builder *builder, string_id name, string_id program, struct bytes proto);
 
+/* For a module of a dump folder. It copies the texts. */
+void builder_set_module_files(struct builder *builder, uint32_t module, struct bytes directory, struct bytes files);
+
 void builder_add_total(struct builder *builder, const struct total *total);
 
 /* Memory */

@@ -73,6 +73,7 @@ static uint32_t copy_module(const struct copy *copy, struct module module)
         module.proto.data = arena_copy(builder->parts->bulk, module.proto);
         builder->offered_any = true;
         VECTOR_PUSH(builder->arena, &builder->modules, module);
+        builder_set_module_files(builder, fresh, module.dump_directory, module.dump_files);
     }
     return known;
 }

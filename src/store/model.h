@@ -179,9 +179,12 @@ struct hlo_op {
     struct op_cost cost;
 };
 
+/* Read it through measure/modules.h, as one of a dump folder may still lie in its files. */
 struct module {
     STRING_MEMBERS(name, program);
-    struct bytes proto; /* for hlo_parse */
+    struct bytes proto; /* for hlo_parse; empty while it is not read. An export reads it, and holds no path */
+    struct bytes dump_directory;
+    struct bytes dump_files; /* a name on each line; empty without a dump */
 };
 
 /* A row of a file that has only totals. UNKNOWN where it lacks a value. */

@@ -21,6 +21,7 @@
     ROW(DAMAGED_COMPRESSION, "damaged_compression", true, "The gzip or zstd data is cut, is damaged or fails its checksum", "Copy or record it again") \
     ROW(DAMAGED_DONOR, "damaged_donor", false, "A recording given with --with was lost in part, so it may lend less", "Copy or record it again") \
     ROW(DAMAGED_EXPORT, "damaged_export", true, "A record of an export refers to one that the file lacks", "Export the trace again") \
+    ROW(DAMAGED_HLO_TEXT, "damaged_hlo_text", true, "HLO text or a buffer assignment is cut off, or has lines that are not HLO. What is whole is shown", "Copy or dump it again") \
     ROW(DAMAGED_JSON, "damaged_json", true, "An event is not valid JSON. Reading goes on at the next one", "Copy or record it again") \
     ROW(DAMAGED_MODULE, "damaged_module", false, "An HLO module is damaged, so its ops are not described", "Dump or record it again") \
     ROW(DAMAGED_PACKET, "damaged_packet", true, "A Perfetto packet is damaged, and is left out", "Copy or record it again") \
@@ -45,6 +46,7 @@
     ROW(NOT_A_JOB, "not_a_job", false, "--ranks was given for a single trace, and is ignored", NULL) \
     ROW(ONE_PASS, "one_pass", false, "Only the first pass of rocprof's counters is read", "Record with rocprofv3 --output-format csv") \
     ROW(OPS_FINISH_LATER, "ops_finish_later", false, "XLA's ops went on in its thread pool after their events had ended, which shows as idle time", NULL) \
+    ROW(OTHER_HLO, "other_hlo", false, "The HLO given with --with is not that of a program that ran, so it lends nothing", "Dump and profile the same run") \
     ROW(OTHER_MEASUREMENTS, "other_measurements", false, "A ROCprof Systems file has several measurements, and only the first is read", NULL) \
     ROW(OTHER_RUNS, "other_runs", false, "The directory also holds another run, which is left out", "Name that run to open it") \
     ROW(PASSES_DIFFER, "passes_differ", false, "The program ran different kernels in different counter passes", "Make the program deterministic") \

@@ -16,6 +16,7 @@ static const struct fuzz_target targets[] = {
     {"chrome", SYNTAX_TEXT, {"chrome-json"}}, /* PyTorch's and JAX's too */
     {"export", SYNTAX_TEXT, {"kernav-export", "xprof-table"}},
     {"xla", SYNTAX_PROTOBUF, {"xplane", "hlo-proto"}},
+    {"hlo", SYNTAX_TEXT, {"hlo-text", "oom-log"}},
     {"perfetto", SYNTAX_PROTOBUF, {"perfetto"}},
     {"rocprof", SYNTAX_TEXT, {"rocprof-csv", "rocprof-compute", "rocprof-json", "rocprof-systems-json", "ncu-csv"}},
     {"pickle", SYNTAX_CONTAINER, {"torch-memory-snapshot"}},

@@ -283,6 +283,9 @@ static bool can_tell(const char *path, struct bytes part)
         return !bytes_ends_with(part, "\n") && !bytes_ends_with(part, "\r") &&
                strcspn(rest, ",;") < strcspn(rest, "\n");
     }
+    if (bytes_ends_with(name, ".log") || bytes_ends_with(name, "-assignment.txt")) {
+        return !bytes_ends_with(name, ".log") && !bytes_ends_with(part, "\n");
+    }
     if (bytes_starts_with(part, "[")) {
         return !bytes_ends_with(bytes_trim(part), "}") && !bytes_ends_with(bytes_trim(part), "},");
     }

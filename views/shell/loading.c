@@ -1,4 +1,5 @@
 /* Opening the traces, and opening them again. */
+#include "measure/modules.h"
 #include "views/shell/services.h"
 #include "views/shell/state.h"
 
@@ -37,6 +38,9 @@ static const struct view_entry *opening_entry(const struct viewer *viewer)
     }
     const bool has_work = trace->total_count || (trace->basis != BASIS_NONE && trace->basis != BASIS_SLICES);
     const bool only_memory = !has_work && (trace->pool_count || trace->module_count);
+    if (only_memory && trace_is_only_hlo(trace)) {
+        return registry_find(viewer->traces.count == 2 ? "compare.hlo" : "hlo.instructions");
+    }
     if (viewer->traces.count == 2) {
         return registry_find(only_memory ? "memory.both" : "compare");
     }

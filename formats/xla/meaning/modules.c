@@ -1,7 +1,7 @@
 /* The compiled programs of a profile, and what they tell about the ops that ran. */
+#include "measure/modules.h"
 #include "base/job.h"
 #include "formats/xla/meaning/ops.h"
-#include "hlo/hlo.h"
 
 struct module_name xla_split_module_name(struct builder *builder, struct bytes name)
 {
@@ -26,23 +26,11 @@ static void fill_text(struct builder *builder, string_id *text, const char *valu
     }
 }
 
-/* Only an accelerator runs narrow types faster, and has an HBM. */
-static void estimate_cost(const struct xla_profile *profile, const struct hlo_description *description,
-                          struct op_cost *cost)
-{
-    const bool on_device = profile->facts.has_device_events;
-    cost->model_flops = description->model_flops;
-    cost->flops = on_device ? description->normalized_flops : description->model_flops;
-    cost->bytes = description->bytes_accessed;
-    cost->hbm_bytes = on_device ? description->bytes_accessed : (double)NAN;
-    cost->estimated = true;
-}
-
 static void describe_op(const struct xla_profile *profile, const struct hlo_description *description, struct hlo_op *op)
 {
     struct builder *builder = profile->builder;
     if (op->category == 0 && isnan(op->cost.model_flops) && isnan(op->cost.bytes)) {
-        estimate_cost(profile, description, &op->cost);
+        op->cost = op_cost_by_description(description, profile->facts.has_device_events);
         op->arithmetic = description->arithmetic;
         /* The instruction's own is exact; a kernel's stat may be only the part that its fusion shares. */
         op->framework_op = description->framework_op[0] != '\0' ? 0 : op->framework_op;

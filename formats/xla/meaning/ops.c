@@ -1,8 +1,10 @@
 #include "formats/xla/meaning/ops.h"
 
 #include "base/sort.h"
+#include "base/tokens.h"
 #include "formats/xla/meaning/cpu_runs.h"
 #include "formats/xla/meaning/links.h"
+#include "names/host.h"
 
 #include <inttypes.h>
 
@@ -121,6 +123,29 @@ void xla_ops_add_cpu_op(struct xla_profile *profile, const struct xla_event *eve
     xla_cpu_runs_add_op(profile, event, slice);
 }
 
+/* "file:line" of "file:line:column". */
+static struct bytes without_column(struct bytes frame)
+{
+    const size_t column_size = bytes_after_last(frame, ':').size;
+    const struct bytes rest = {frame.data, frame.size - min_size(frame.size, column_size + 1)};
+    int64_t line = 0;
+    return bytes_find(rest, ":") && parse_i64(bytes_after_last(rest, ':'), &line) ? rest : frame;
+}
+
+/* The stack has a frame on each line, the innermost first. */
+static struct bytes users_line(const struct stats *stats)
+{
+    const struct bytes stack = stats_text(stats, STAT_SOURCE_STACK);
+    for (struct bytes rest = stack; rest.size > 0;) {
+        const struct bytes frame = bytes_trim(bytes_take_until(&rest, '\n'));
+        if (names_is_users_file(frame)) {
+            return without_column(frame);
+        }
+    }
+    const struct bytes stated = stats_text(stats, STAT_SOURCE);
+    return stated.size > 0 ? stated : without_column(bytes_before(stack, "\n"));
+}
+
 static void describe_tpu_op(struct xla_profile *profile, const struct xla_event *event, struct hlo_op *op)
 {
     struct builder *builder = profile->builder;
@@ -128,7 +153,7 @@ static void describe_tpu_op(struct xla_profile *profile, const struct xla_event 
     op->category = builder_string(builder, stats_text(stats, STAT_HLO_CATEGORY));
     op->text = builder_string(builder, event->long_name);
     op->framework_op = builder_string(builder, stats_text(stats, STAT_TF_OP));
-    op->source = builder_string(builder, stats_text(stats, STAT_SOURCE));
+    op->source = builder_string(builder, users_line(stats));
     op->shape = builder_string(builder, stats_text(stats, STAT_SHAPE_WITH_LAYOUT));
     op->cost = xla_stated_cost(profile, stats);
 }

@@ -12,6 +12,7 @@ static const struct bytes stat_names[STAT_KEY_COUNT] = {
     [STAT_TF_OP] = BYTES_CONSTANT("tf_op"),
     [STAT_LEVEL_0] = BYTES_CONSTANT("level 0"),
     [STAT_SOURCE] = BYTES_CONSTANT("source"),
+    [STAT_SOURCE_STACK] = BYTES_CONSTANT("source_stack"),
     [STAT_SHAPE_WITH_LAYOUT] = BYTES_CONSTANT("shape_with_layout"),
     [STAT_FLOPS] = BYTES_CONSTANT("flops"),
     [STAT_MODEL_FLOPS] = BYTES_CONSTANT("model_flops"),

@@ -19,6 +19,7 @@ enum stat_key {
     STAT_TF_OP,
     STAT_LEVEL_0,
     STAT_SOURCE,
+    STAT_SOURCE_STACK,
     STAT_SHAPE_WITH_LAYOUT,
     STAT_FLOPS,
     STAT_MODEL_FLOPS,
@@ -89,13 +90,15 @@ struct stat_value {
     };
 };
 
+__extension__ typedef unsigned __int128 stat_set;
+
 /* Empty it by setting `present` to 0. */
 struct stats {
-    uint64_t present;
+    stat_set present;
     struct stat_value values[STAT_KEY_COUNT];
 };
 
-_Static_assert(STAT_KEY_COUNT <= 64, "`present` has a bit for each key");
+_Static_assert(STAT_KEY_COUNT <= 8 * sizeof(stat_set), "`present` has a bit for each key");
 
 enum stat_key stats_key(struct bytes name);
 
@@ -107,13 +110,20 @@ static inline bool stats_is_internal(struct bytes name)
 
 static inline void stats_set(struct stats *stats, enum stat_key key, struct stat_value value)
 {
-    stats->present |= UINT64_C(1) << key;
+    stats->present |= (stat_set)1 << key;
     stats->values[key] = value;
 }
 
 static inline bool stats_has(const struct stats *stats, enum stat_key key)
 {
     return (stats->present >> key & 1) != 0;
+}
+
+/* The lowest key of a set that is not empty. */
+static inline enum stat_key stat_set_first(stat_set keys)
+{
+    return (enum stat_key)((uint64_t)keys ? __builtin_ctzll((uint64_t)keys)
+                                          : 64 + __builtin_ctzll((uint64_t)(keys >> 64)));
 }
 
 /* An id is 64 bits, whether it was written signed or not. False when there is none. */

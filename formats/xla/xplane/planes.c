@@ -110,8 +110,8 @@ static void read_event_names(struct plane_reader *reader, struct region plane)
         reader->stats.present = 0;
         dictionary_read_stats(reader->dictionary, VECTOR_LAST(&reader->dictionary->events).stats, XMETADATA_STAT,
                               &reader->stats);
-        for (uint64_t left = reader->stats.present; left != 0; left &= left - 1) {
-            const enum stat_key key = (enum stat_key)__builtin_ctzll(left);
+        for (stat_set left = reader->stats.present; left != 0; left &= left - 1) {
+            const enum stat_key key = stat_set_first(left);
             VECTOR_PUSH(reader->arena, &reader->shared, (struct shared_stat){key, reader->stats.values[key]});
         }
         VECTOR_PUSH(reader->arena, &reader->first_shared, (uint32_t)reader->shared.count);

@@ -59,6 +59,6 @@ typedef void finding_check(struct check_context *check);
 finding_check check_stalls, check_host_input, check_compilation, check_tiny_kernels, check_exposed_communication,
     check_straggler, check_rank_waiting, check_pipeline_bubbles, check_uneven_start, check_copies, check_memory_bound,
     check_precision, check_padding, check_elementwise_chains, check_rematerialization, check_memory_capacity,
-    check_memory_growth, check_outlier_steps, check_counters;
+    check_logged_failure, check_memory_growth, check_outlier_steps, check_counters;
 
 #endif

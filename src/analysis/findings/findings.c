@@ -15,7 +15,7 @@ static finding_check *const checks[] = {
     check_copies,          check_memory_bound,       check_precision,
     check_padding,         check_elementwise_chains, check_rematerialization,
     check_memory_capacity, check_memory_growth,      check_outlier_steps,
-    check_counters,
+    check_counters,        check_logged_failure,
 };
 
 static struct cell severity_cell(const struct table *table, const struct column *column, size_t row)

@@ -212,6 +212,7 @@ static struct memory_row row_of_plan(struct arena *arena, const struct trace *tr
     row.space = plan->space_name;
     row.program_id = trace_known_text(trace, trace->modules[plans.items[index].module].program);
     row.fragmentation = 100 * plan->fragmentation;
+    row.failures = plan->failure.kind == FAILURE_NONE ? UNKNOWN : 1;
     row.argument_bytes = plan->role_bytes[BUFFER_PARAMETER];
     row.output_bytes = plan->role_bytes[BUFFER_OUTPUT];
     row.temporary_bytes = plan->role_bytes[BUFFER_TEMPORARY];
@@ -267,7 +268,15 @@ static struct report *run_memory(struct arena *arena, const struct scope *scope,
     }
     for (uint32_t plan = 0; plan < context->plans.count; plan++) {
         rows[count++] = row_of_plan(arena, trace, context->plans, plan);
+        if (context->plans.items[plan].loss) {
+            report_add_note(report, "%s: %s.", rows[count - 1].name, context->plans.items[plan].loss);
+        }
     }
+    const struct module_plan *failed = measure_failed_plan(trace);
+    reporting_add_for_scripts(report, "needed", UNIT_BYTES,
+                              cell_integer(failed ? failed->plan->failure.needed_bytes : UNKNOWN));
+    reporting_add_for_scripts(report, "available", UNIT_BYTES,
+                              cell_integer(failed ? failed->plan->failure.available_bytes : UNKNOWN));
     report_add_table(report,
                      &(struct table){
                          .id = "rows",

@@ -1,6 +1,7 @@
 /* The report of one module's plan for one memory space. */
 #include "analysis/memory/memory.h"
 #include "analysis/reporting.h"
+#include "base/ascii.h"
 #include "store/index.h"
 
 const char *plan_label(struct arena *arena, const struct trace *trace, const struct module_plan *plan)
@@ -18,6 +19,9 @@ static void add_scalars(struct report *report, const struct hlo_memory_plan *pla
         by_role[buffer->role] =
             saturating_add(by_role[buffer->role], plan_buffer_is_live(buffer, position) ? buffer->size_bytes : 0);
     }
+    if (plan->position_count == 1) {
+        memcpy(by_role, plan->role_bytes, sizeof(by_role));
+    }
     reporting_add_for_scripts(report, "moment", UNIT_ID, cell_integer((int64_t)position));
     reporting_add(report, "instruction", at_peak ? "Peak at" : "At", UNIT_TEXT,
                   cell_text(*plan->instructions[position] ? plan->instructions[position] : NULL));
@@ -27,22 +31,39 @@ static void add_scalars(struct report *report, const struct hlo_memory_plan *pla
     reporting_add(report, "temporaries", "Temporaries", UNIT_BYTES, cell_integer(by_role[BUFFER_TEMPORARY]));
     reporting_add(report, "padding", "Padding", UNIT_BYTES, cell_integer(plan_padding(plan, position)));
     reporting_add(report, "peak", "Peak", UNIT_BYTES, cell_integer(plan->peak_bytes))->audience =
-        at_peak ? FOR_SCRIPTS : FOR_ALL;
+        plan->in_use_bytes[position] == plan->peak_bytes || plan->peak_bytes == UNKNOWN ? FOR_SCRIPTS : FOR_ALL;
     reporting_add_for_scripts(report, "peak_moment", UNIT_ID, cell_integer((int64_t)plan->peak_position));
     reporting_add(report, "capacity", "Capacity", UNIT_BYTES, cell_integer(capacity));
-    if (capacity != UNKNOWN && plan->peak_bytes > capacity) {
+    if (capacity != UNKNOWN && plan->peak_bytes > capacity && plan->failure.kind == FAILURE_NONE) {
         report_add_note(report, "The peak is %s more than the device holds.",
                         format_size(plan->peak_bytes - capacity).text);
     }
 }
 
-static struct report *report_of_plan(struct arena *arena, const struct trace *trace, const struct module_plan *subject,
-                                     size_t position, const char *group_by)
+const char *plan_failure_text(struct arena *arena, const struct hlo_memory_plan *plan)
 {
-    const struct hlo_memory_plan *plan = subject->plan;
-    const int64_t capacity = plan_capacity(trace, plan);
-    struct report *report = report_create(arena, plan_label(arena, trace, subject));
-    add_scalars(report, plan, position, capacity);
+    const struct hlo_failure *failure = &plan->failure;
+    const struct quantity needed = format_size(failure->needed_bytes);
+    const struct quantity available = format_size(failure->available_bytes);
+    if (failure->kind != FAILURE_OF_REQUEST) {
+        return arena_format(arena, "%s needs %s of %s, and %s %s: %s too much.",
+                            failure->kind == FAILURE_OF_KERNEL ? "A kernel" : "The program", needed.text,
+                            plan->space_name, failure->kind == FAILURE_OF_KERNEL ? "its limit is" : "there is",
+                            available.text,
+                            format_size(max_i64(0, failure->needed_bytes - failure->available_bytes)).text);
+    }
+    const char *request = arena_format(arena, "A request for %s of %s%s failed", needed.text, plan->space_name,
+                                       ascii_is_lower(plan->space_name[0]) ? " memory" : "");
+    if (failure->available_bytes == UNKNOWN) {
+        return arena_format(arena, "%s; the log does not say how much was free.", request);
+    }
+    return arena_format(arena, "%s with %s free%s.", request, available.text,
+                        failure->needed_bytes <= failure->available_bytes ? ", but not in one piece" : "");
+}
+
+static void add_curve(struct report *report, const struct hlo_memory_plan *plan, int64_t capacity)
+{
+    struct arena *arena = report->arena;
     struct chart_series *series = ARENA_NEW(arena, struct chart_series);
     *series = memory_plan_curve(arena, plan);
     report_add_chart(report, &(struct chart){
@@ -55,7 +76,29 @@ static struct report *report_of_plan(struct arena *arena, const struct trace *tr
                                  .series_count = 1,
                                  .ceiling = memory_chart_ceiling(plan->peak_bytes, capacity),
                              });
-    const struct table table = memory_plan_table(arena, plan, position, group_by);
+}
+
+static struct report *report_of_plan(struct arena *arena, const struct trace *trace, const struct module_plan *subject,
+                                     size_t position, const char *group_by)
+{
+    const struct hlo_memory_plan *plan = subject->plan;
+    const int64_t capacity = plan_capacity(trace, plan);
+    struct report *report = report_create(arena, plan_label(arena, trace, subject));
+    if (plan->failure.kind != FAILURE_NONE) {
+        report_add_note(report, "Out of memory. %s", plan_failure_text(arena, plan));
+    }
+    add_scalars(report, plan, position, capacity);
+    if (!plan->is_stated || plan->position_count > 1) {
+        add_curve(report, plan, capacity);
+    }
+    struct table table = memory_plan_table(arena, plan, position, group_by);
+    if (plan->failure.kind != FAILURE_NONE) {
+        table.title = table.row_count > 0 ? "The largest allocations, as the log lists them" : NULL;
+        table.empty_reason =
+            "The log lists no allocations. Run with XLA_FLAGS=--xla_dump_to=DIR, and open DIR for the whole plan.";
+    }
+    reporting_hide_column_if(arena, &table, "first", plan->position_count == 1);
+    reporting_hide_column_if(arena, &table, "last", plan->position_count == 1);
     report_add_table(report, &table);
     return report;
 }
@@ -102,7 +145,7 @@ static struct report *run_static(struct arena *arena, const struct scope *scope,
     if (index >= plans.count) {
         return empty_report(arena,
                             "The file holds no compiled program with a memory plan. Open an XLA profile's .xplane.pb, "
-                            "or the directory written with XLA_FLAGS='--xla_dump_to=DIR --xla_dump_hlo_as_proto'.");
+                            "or the whole directory written with XLA_FLAGS=--xla_dump_to=DIR.");
     }
     const struct hlo_memory_plan *plan = plans.items[index].plan;
     const size_t position = options->has_moment

@@ -1,50 +1,13 @@
 /* What a row of the HLO op table says about itself, and what Enter opens. */
 #include "analysis/events/slice_table.h"
+#include "analysis/hlo/hlo_tables.h"
 #include "analysis/kernels/kernel_table.h"
 #include "analysis/ops/hlo_rows.h"
 #include "analysis/ops/op_tables.h"
 #include "analysis/reporting.h"
 #include "base/job.h"
-#include "hlo/hlo.h"
 #include "measure/event_context.h"
 #include "names/hlo_ops.h"
-
-#define ROW(member) COLUMN_MEMBER(struct hlo_description, member)
-
-static const struct column member_columns[] = {
-    {.id = "name",
-     .title = "Instruction",
-     .flags = COLUMN_NAME | COLUMN_FLEXIBLE,
-     ROW(name),
-     .help = "An instruction inside the fusion"},
-    {.id = "opcode", .title = "Opcode", .flags = COLUMN_CATEGORY, ROW(opcode), .help = "What it does"},
-    {.id = "shape",
-     .title = "Shape",
-     .flags = COLUMN_FLEXIBLE,
-     .priority = 1,
-     ROW(shape),
-     .help = "The shape of its result"},
-    {.id = "framework_op",
-     .title = "Framework op",
-     .flags = COLUMN_NAME | COLUMN_FLEXIBLE,
-     .priority = 2,
-     ROW(framework_op),
-     .help = "The framework op that it comes from"},
-    {.id = "source",
-     .title = "Source",
-     .flags = COLUMN_FLEXIBLE,
-     .priority = 3,
-     ROW(source),
-     .help = "The file and line that it comes from"},
-    {.id = "text",
-     .title = "Text",
-     .flags = COLUMN_NAME | COLUMN_FLEXIBLE,
-     .priority = 4,
-     ROW(text),
-     .help = "The instruction as HLO text"},
-};
-
-const struct column_set fusion_member_column_set = {"fusion members", member_columns, COUNT_OF(member_columns)};
 
 void hlo_row_describe(const struct table *table, size_t row, struct buffer *lines)
 {
@@ -67,36 +30,16 @@ void hlo_row_describe(const struct table *table, size_t row, struct buffer *line
     reporting_describe_cell(lines, "", cell_text(event_context_brief_source(op->source)), UNIT_TEXT, "");
 }
 
-static void describe_member(const struct table *table, size_t row, struct buffer *lines)
+static void add_neighbours(struct report *report, const struct scope *scope, const struct hlo_row *op)
 {
-    const struct hlo_description *member = TABLE_ROW(table, struct hlo_description, row);
-    buffer_format(lines, "%s\n%s %s", member->text, member->framework_op, member->source);
-}
-
-static void add_fusion_members(struct report *report, const struct trace *trace, const struct hlo_op *op)
-{
-    struct arena *arena = report->arena;
-    const struct hlo_module *module =
-        op->module == NO_INDEX ? NULL : hlo_parse(arena, trace->modules[op->module].proto);
-    const struct hlo_instruction *instruction = module ? hlo_find(module, trace_text(trace, op->name)) : NULL;
-    if (!instruction) {
-        if (names_hlo_is_fusion(trace_text(trace, op->category))) {
-            report_add_note(report, "The file does not hold this program's HLO, so the fusion's contents are unknown.");
-        }
-        return;
-    }
-    const struct hlo_members members = hlo_fusion_members(arena, module, instruction);
-    struct hlo_description *rows = ARENA_ARRAY(arena, struct hlo_description, members.count);
-    for (size_t index = 0; index < members.count; index++) {
-        job_check_every(index);
-        rows[index] = hlo_describe(arena, module, members.items[index]);
-    }
-    if (members.count > 0) {
-        report_add_table(report, &(struct table){.id = "members",
-                                                 .title = "Inside the fusion",
-                                                 TABLE_OF(member_columns, rows, members.count),
-                                                 .names_filtered = true,
-                                                 .describe = describe_member});
+    const struct module_place place = measure_lent_ops(scope->trace)->modules[op->op];
+    const struct hlo_walk *walk = hlo_walk_of_module(report->arena, scope, place, NULL);
+    const uint32_t node = walk ? hlo_graph_find(walk->graph, op->name) : NO_INDEX;
+    if (node != NO_INDEX) {
+        hlo_add_neighbours(report, walk, node);
+    } else if (names_hlo_is_fusion(op->category ? op->category : "")) {
+        report_add_note(report, "The file does not hold this program's HLO, so the fusion's contents are unknown. "
+                                "Add its dump with --with.");
     }
 }
 
@@ -119,7 +62,7 @@ static void add_op_parts(struct report *report, const struct scope *scope, const
     reporting_add_text(report, "text", "HLO text", op->text);
     reporting_add_text(report, "framework_op", "Framework op", op->framework_op);
     reporting_add_text(report, "source", "Source", op->source);
-    add_fusion_members(report, trace, &trace->hlo_ops[op->op]);
+    add_neighbours(report, scope, op);
     const struct slice_list runs = occurrences_of(report->arena, scope, op->op);
     if (runs.count > 0 && slice_kind(trace, runs.items[0]) != KIND_HLO_OP) {
         struct table kernels =

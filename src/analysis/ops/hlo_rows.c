@@ -4,6 +4,7 @@
 #include "base/job.h"
 #include "base/sort.h"
 #include "measure/durations.h"
+#include "measure/modules.h"
 #include "names/hlo_ops.h"
 
 struct op_sum {
@@ -142,6 +143,7 @@ static struct hlo_row row_of_op(const struct trace *trace, uint32_t index, const
                                 const struct device_peaks *peaks)
 {
     const struct hlo_op *op = &trace->hlo_ops[index];
+    const struct hlo_description texts = op_description(trace, index);
     const bool rematerialized = hlo_op_is_rematerialized(trace, op);
     const bool outside = names_hlo_is_outside_compilation(strings_bytes(trace->strings, op->framework_op),
                                                           strings_bytes(trace->strings, op->text));
@@ -150,11 +152,11 @@ static struct hlo_row row_of_op(const struct trace *trace, uint32_t index, const
         .name = trace_text(trace, op->name),
         .program_id = trace_known_text(trace, op->program),
         .program = trace_known_text(trace, op->module_name),
-        .category = trace_known_text(trace, op->category),
-        .text = trace_known_text(trace, op->text),
-        .framework_op = trace_known_text(trace, op->framework_op),
-        .source = trace_known_text(trace, op->source),
-        .shape = trace_known_text(trace, op->shape),
+        .category = *texts.category ? texts.category : NULL,
+        .text = *texts.text ? texts.text : NULL,
+        .framework_op = *texts.framework_op ? texts.framework_op : NULL,
+        .source = *texts.source ? texts.source : NULL,
+        .shape = *texts.shape ? texts.shape : NULL,
         .op_count = 1,
         .occurrences = sum->occurrences,
         .total_ps = sum->total_ps,

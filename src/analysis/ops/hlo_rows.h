@@ -5,7 +5,7 @@
 #include "analysis/analysis.h"
 #include "analysis/detail_cells.h"
 
-enum hlo_grouping { HLO_BY_OP, HLO_BY_CATEGORY, HLO_BY_PROGRAM, HLO_BY_SCOPE };
+enum hlo_grouping { HLO_BY_OP, HLO_BY_CATEGORY, HLO_BY_PROGRAM, HLO_BY_SCOPE, HLO_BY_REPEAT, HLO_BY_SOURCE };
 
 /* An op, or a group of ops. A group has only a name, times, and the rates of its ops that hold no others. */
 struct hlo_row {

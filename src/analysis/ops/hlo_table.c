@@ -227,7 +227,7 @@ static const struct column group_columns[] = {
      .title = "Group",
      .flags = COLUMN_NAME | COLUMN_FLEXIBLE,
      ROW(name),
-     .help = "The category, program or framework scope"},
+     .help = "The category, program, framework scope, repeated op or source line"},
     {.id = "op_count", .title = "Ops", .unit = UNIT_COUNT, .priority = 1, ROW(op_count), .help = "Distinct ops in it"},
     OCCURRENCES_COLUMN,
     SELF_COLUMN,
@@ -307,10 +307,33 @@ struct table hlo_table_create(struct arena *arena, const struct hlo_rows *rows, 
     static const char *const titles[] = {[HLO_BY_OP] = "Op",
                                          [HLO_BY_CATEGORY] = "Category",
                                          [HLO_BY_PROGRAM] = "Program",
-                                         [HLO_BY_SCOPE] = "Framework scope"};
+                                         [HLO_BY_SCOPE] = "Framework scope",
+                                         [HLO_BY_REPEAT] = "Repeated op",
+                                         [HLO_BY_SOURCE] = "Source line"};
+    /* What the repeats of an op have in common, and what tells two such rows apart. */
+    static const char *const repeat_ids[] = {"shape", "category", "source"};
     const struct column_set *set = grouping == HLO_BY_OP ? &hlo_op_column_set : &hlo_group_column_set;
-    struct column *columns = reporting_copy_columns(arena, set, 0);
+    struct column *columns = reporting_copy_columns(arena, set, COUNT_OF(repeat_ids));
+    size_t count = set->count;
+    for (size_t i = 0; grouping == HLO_BY_REPEAT && i < COUNT_OF(repeat_ids); i++) {
+        const struct table ops = {.columns = op_columns, .column_count = COUNT_OF(op_columns)};
+        columns[count] = op_columns[table_find_column(&ops, bytes_of(repeat_ids[i]))];
+        columns[count].flags = COLUMN_FLEXIBLE;
+        columns[count++].priority = 1 + 2 * (uint32_t)i;
+    }
     reporting_column(columns, set->count, "name")->title = titles[grouping];
+    if (grouping == HLO_BY_SOURCE) {
+        /* A path is cut at its end, which is the part that tells. */
+        struct column *name = reporting_column(columns, set->count, "name");
+        columns[count] = *name;
+        columns[count].title = "Path";
+        columns[count++].priority = LOW_PRIORITY;
+        *name = (struct column){.id = "line",
+                                .title = name->title,
+                                .flags = name->flags,
+                                ROW(source),
+                                .help = "The file's name and the line"};
+    }
     if (grouping == HLO_BY_OP && telling_column(rows)) {
         struct column *telling = reporting_column(columns, set->count, telling_column(rows));
         telling->flags &= ~(uint32_t)COLUMN_HIDDEN;
@@ -324,7 +347,7 @@ struct table hlo_table_create(struct arena *arena, const struct hlo_rows *rows, 
     return (struct table){
         .id = "rows",
         .columns = columns,
-        .column_count = set->count,
+        .column_count = count,
         .rows = rows->items,
         .row_size = sizeof(*rows->items),
         .row_count = rows->count,

@@ -7,7 +7,6 @@
 
 extern const struct column_set hlo_op_column_set;
 extern const struct column_set hlo_group_column_set;
-extern const struct column_set fusion_member_column_set;
 extern const struct column_set framework_op_column_set;
 
 enum host_grouping {

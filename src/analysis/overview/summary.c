@@ -6,9 +6,13 @@
 #include "base/text.h"
 #include "measure/host_time.h"
 #include "measure/memory_plans.h"
+#include "measure/run_rates.h"
 #include "measure/tally.h"
 
 enum { FEW_KERNELS = 8, DEVICE_NAME_WIDTH = 32 };
+
+/* Below this, ops of unknown cost change the rates of a run by less than their own error. */
+enum { NOTABLE_UNCOSTED_PERCENT = 5 };
 
 struct summary {
     struct report *report;
@@ -180,6 +184,49 @@ static void add_headline(const struct summary *summary)
     }
 }
 
+static void append_rate(struct buffer *line, const char *label, struct run_rate rate, enum unit unit, bool estimated)
+{
+    if (isnan(rate.rate)) {
+        return;
+    }
+    reporting_describe_cell(line, label, cell_estimated(cell_real(rate.rate), estimated), unit, "");
+    if (!isnan(rate.percent_of_peak)) {
+        buffer_format(line, " (%s of peak)", format_percent(rate.percent_of_peak).text);
+    }
+}
+
+/* For XLA programs, whose ops have costs. */
+static void add_run_rates(const struct summary *summary, struct given_peaks peaks)
+{
+    struct report *report = summary->report;
+    const struct run_rates rates = measure_run_rates(report->arena, summary->scope, peaks);
+    const struct {
+        const char *id;
+        enum unit unit;
+        double value;
+    } figures[] = {
+        {"flop_rate", UNIT_GFLOPS_PER_SECOND, rates.flops.rate},
+        {"flop_utilization", UNIT_PERCENT, rates.flops.percent_of_peak},
+        {"hbm_bandwidth", UNIT_GIB_PER_SECOND, rates.hbm.rate},
+        {"hbm_utilization", UNIT_PERCENT, rates.hbm.percent_of_peak},
+        {"uncosted", UNIT_PERCENT, rates.flops.uncosted_percent},
+    };
+    for (size_t i = 0; i < COUNT_OF(figures); i++) {
+        reporting_add_for_scripts(report, figures[i].id, figures[i].unit,
+                                  cell_estimated(cell_real(figures[i].value), rates.estimated));
+    }
+    struct buffer line = {.arena = report->arena};
+    const bool lacks_costs = rates.flops.uncosted_percent >= NOTABLE_UNCOSTED_PERCENT;
+    append_rate(&line, lacks_costs ? "at least " : "", rates.flops, UNIT_GFLOPS_PER_SECOND, rates.estimated);
+    append_rate(&line, "HBM ", rates.hbm, UNIT_GIB_PER_SECOND, rates.estimated);
+    if (lacks_costs) {
+        append_item(&line, "", format_percent(rates.flops.uncosted_percent).text, " of op time has unknown FLOPs");
+    }
+    if (line.size > 0) {
+        report_add_note(report, "%s", buffer_text(&line))->audience = FOR_PEOPLE;
+    }
+}
+
 static const char *time_caption(struct arena *arena, const struct device_times *devices)
 {
     const struct breakdown *sum = &devices->sum;
@@ -319,6 +366,7 @@ static struct report *run_summary(struct arena *arena, const struct scope *scope
 
     add_figures(&summary);
     add_headline(&summary);
+    add_run_rates(&summary, options->peaks);
     if (summary.devices.measured_count > 0) {
         add_time_chart(&summary);
     } else {

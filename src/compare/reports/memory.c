@@ -147,7 +147,8 @@ struct report *compare_memory_report(struct arena *arena, const struct scope *a,
     struct report *report = report_create(arena, "Memory");
     const bool has_pools = add_pools(report, a, b, options->group_by);
     const struct module_plans plans[] = {measure_memory_plans(a->trace), measure_memory_plans(b->trace)};
-    if (plans[SIDE_A].count && plans[SIDE_B].count) {
+    if (plans[SIDE_A].count && plans[SIDE_B].count && plans[SIDE_A].items->plan->peak_bytes != UNKNOWN &&
+        plans[SIDE_B].items->plan->peak_bytes != UNKNOWN) {
         const struct peak_section planned = {
             "static_peak", "Planned peak", "plan", has_pools ? "static" : "rows", "Planned, over program order",
             UNIT_ID};

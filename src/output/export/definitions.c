@@ -1,3 +1,4 @@
+#include "measure/modules.h"
 #include "output/export/exporter.h"
 #include "wire/base64.h"
 
@@ -90,7 +91,7 @@ static void write_counter(struct exporter *exporter, uint32_t index)
 static void write_module(struct exporter *exporter, uint32_t index)
 {
     const struct module *module = &exporter->trace->modules[index];
-    struct bytes rest = module->proto;
+    struct bytes rest = module_proto(exporter->arena, exporter->trace, index);
     do {
         const struct export_module record = {module->name, module->program, rest.size > MODULE_PART_BYTES};
         exporter_start_item(exporter);

@@ -27,6 +27,13 @@ uint32_t builder_add_module(struct builder *builder, string_id name, string_id p
     return (uint32_t)builder->modules.count - 1;
 }
 
+void builder_set_module_files(struct builder *builder, uint32_t module, struct bytes directory, struct bytes files)
+{
+    struct module *record = &builder->modules.items[module];
+    record->dump_directory = (struct bytes){arena_copy(builder->parts->bulk, directory), directory.size};
+    record->dump_files = (struct bytes){arena_copy(builder->parts->bulk, files), files.size};
+}
+
 void builder_add_total(struct builder *builder, const struct total *total)
 {
     builder->offered_any = true;

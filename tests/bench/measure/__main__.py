@@ -8,13 +8,14 @@ import os
 from functools import partial
 from pathlib import Path
 
+from .hlo import measure_hlo
 from .loading import Loading
 from .replaying import measure_replays
 from .setup import Setup
 from .table import Table, hardware
 from .viewing import measure_viewer
 
-PARTS = ("json", "formats", "align", "viewer", "path")
+PARTS = ("json", "formats", "align", "hlo", "viewer", "path")
 
 
 def main() -> None:
@@ -33,7 +34,8 @@ def main() -> None:
     loading = Loading(setup, table)
     viewer = partial(measure_viewer, setup, table)
     replays = partial(measure_replays, loading, options.release)
-    parts = dict(zip(PARTS, (loading.torch, loading.other_formats, loading.alignment, viewer, replays)))
+    hlo = partial(measure_hlo, setup, table)
+    parts = dict(zip(PARTS, (loading.torch, loading.other_formats, loading.alignment, hlo, viewer, replays)))
     print(f"{hardware()}. Medians of {setup.runs}, with the inputs in the page cache.")
     for part in options.only:
         parts[part]()

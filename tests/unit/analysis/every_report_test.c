@@ -21,7 +21,8 @@ static void every_analysis_answers_on_every_kind_of_file(struct arena *arena)
 
 static void every_column_is_defined_in_the_docs(struct arena *arena)
 {
-    const char *page = arena_format(arena, "%s%s", arena_copy(arena, harness_read_file(arena, "docs/columns.md")),
+    const char *page = arena_format(arena, "%s%s%s", arena_copy(arena, harness_read_file(arena, "docs/columns.md")),
+                                    arena_copy(arena, harness_read_file(arena, "docs/hlo.md")),
                                     arena_copy(arena, harness_read_file(arena, "docs/counters.md")));
     for (const struct view_entry *entry = registry; entry < registry + registry_count; entry++) {
         const bool in_profile_pane =

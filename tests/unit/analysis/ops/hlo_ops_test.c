@@ -198,7 +198,7 @@ static void a_fusion_opens_into_its_text_and_members(struct arena *arena)
         ASK_TABLE(arena, ops_analysis, reports_open(arena, "samples/xla/mlp_train-checkpoint.xplane.pb"), 0);
     const struct report *report = reports_open_row(arena, table, "multiply_tanh_fusion");
     assert_contains(reports_prose(arena, report), "%multiply_tanh_fusion = f32[1024,256]");
-    assert_true(report_find_table(report, "members")->row_count > 1);
+    assert_true(report_find_table(report, "neighbours")->row_count > 1);
     /* 30 runs of 1024 × 64 by 64 × 256. */
     assert_near(reports_number(table, "dot_general.23", "flops"), 30 * 2.0 * 1024 * 64 * 256, 0);
 }

@@ -105,7 +105,7 @@ static void open_path(void *context)
     open_trace(opening->arena, opening->path, NULL);
 }
 
-static void a_module_opens_when_it_has_a_memory_plan(struct arena *arena)
+static void a_module_opens_when_it_is_whole(struct arena *arena)
 {
     const char *directory = harness_directory(arena);
     const struct bytes planned = proto_from_text(arena, MODULE ASSIGNMENT);
@@ -114,7 +114,7 @@ static void a_module_opens_when_it_has_a_memory_plan(struct arena *arena)
     assert_string_equal(trace_text(trace, trace->modules[0].name), "jit_f");
     assert_string_equal(trace_text(trace, trace->modules[0].program), "4");
     const char *early = harness_write_file(arena, directory, "early.pb", proto_from_text(arena, MODULE));
-    assert_job_fails(open_path, &(struct opening){arena, early}, ERROR_INPUT, "after_optimizations");
+    assert_int_equal(open_trace(arena, early, NULL)->module_count, 1);
     const char *cut = harness_write_file(arena, directory, "cut.pb", (struct bytes){planned.data, planned.size - 1});
     assert_job_fails(open_path, &(struct opening){arena, cut}, ERROR_INPUT, "cut short");
 }
@@ -124,7 +124,7 @@ static void a_dump_directory_opens_on_its_compiled_modules(struct arena *arena)
     const char *directory = harness_directory(arena);
     const struct bytes planned = proto_from_text(arena, MODULE ASSIGNMENT);
     harness_write_file(arena, directory, "module_0004.jit_f.cpu_after_optimizations.txt", BYTES("HloModule jit_f"));
-    assert_job_fails(open_path, &(struct opening){arena, directory}, ERROR_INPUT, "--xla_dump_hlo_as_proto");
+    assert_string_equal(open_trace(arena, directory, NULL)->warnings[0].code, "damaged_hlo_text");
     harness_write_file(arena, directory, "module_0004.jit_f.before_optimizations.hlo.pb",
                        proto_from_text(arena, MODULE));
     harness_write_file(arena, directory, "module_0004.jit_f.cpu_after_optimizations.hlo.pb", planned);
@@ -195,7 +195,7 @@ int main(void)
         TEST(json_ops_take_the_program_that_they_start_in),
         TEST(the_op_table_gives_back_costs_and_device_time),
         TEST(a_cut_op_table_keeps_its_whole_rows),
-        TEST(a_module_opens_when_it_has_a_memory_plan),
+        TEST(a_module_opens_when_it_is_whole),
         TEST(a_dump_directory_opens_on_its_compiled_modules),
         TEST(trace_json_may_be_a_bare_array),
         TEST(the_op_table_may_be_csv),

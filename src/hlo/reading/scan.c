@@ -1,0 +1,199 @@
+#include "hlo/reading/scan.h"
+
+void scan_comments(struct bytes *text)
+{
+    for (;;) {
+        const bool is_block = bytes_starts_with(*text, "/*");
+        if (text->size > 0 && byte_is_blank(text->data[0])) {
+            scan_take(text, 1);
+        } else if (is_block || bytes_starts_with(*text, "//")) {
+            const char *end = bytes_find(bytes_after(*text, 2), is_block ? "*/" : "\n");
+            scan_take(text, end ? (size_t)(end - text->data) + (is_block ? 2 : 0) : text->size);
+        } else {
+            return;
+        }
+    }
+}
+
+static size_t name_size(struct bytes text)
+{
+    size_t size = 0;
+    while (size < text.size &&
+           (ascii_is_identifier(text.data[size]) || text.data[size] == '.' || text.data[size] == '-')) {
+        size++;
+    }
+    return size;
+}
+
+struct bytes scan_name(struct bytes *text)
+{
+    scan_symbol(text, '%');
+    return scan_take(text, name_size(*text));
+}
+
+bool scan_next_integer(struct bytes *text, int64_t *value)
+{
+    bool negative = false;
+    while (text->size > 0 && !ascii_is_digit(text->data[0])) {
+        negative = *scan_take(text, 1).data == '-';
+    }
+    const bool found = text->size > 0;
+    int64_t number = 0;
+    while (ascii_is_digit(scan_peek(*text))) {
+        number = saturating_add(saturating_multiply(number, 10), *scan_take(text, 1).data - '0');
+    }
+    *value = negative ? -number : number;
+    return found;
+}
+
+/* A string has no line break in it, so one that lacks its end costs no more than its line. */
+static bool scan_string(struct bytes *text)
+{
+    scan_take(text, 1);
+    for (;;) {
+        const char *quote = text->size ? memchr(text->data, '"', text->size) : NULL;
+        const size_t size = quote ? (size_t)(quote - text->data) : text->size;
+        const char *line_end = size ? memchr(text->data, '\n', size) : NULL;
+        if (line_end || !quote) {
+            scan_take(text, line_end ? (size_t)(line_end - text->data) : size);
+            return false;
+        }
+        size_t backslashes = 0;
+        while (backslashes < size && text->data[size - 1 - backslashes] == '\\') {
+            backslashes++;
+        }
+        scan_take(text, size + 1);
+        if (backslashes % 2 == 0) {
+            return true;
+        }
+    }
+}
+
+static bool starts_instruction(struct bytes line)
+{
+    while (scan_char(&line, ' ') || scan_char(&line, '\t')) {
+    }
+    bytes_take_prefix(&line, "ROOT ");
+    scan_char(&line, '%');
+    const size_t size = name_size(line);
+    return size > 0 && bytes_starts_with(bytes_after(line, size), " = ");
+}
+
+enum mark { MARK_NONE, MARK_OPENS, MARK_CLOSES, MARK_QUOTE, MARK_LINE_END, MARK_SLASH };
+
+static const uint8_t marks[256] = {
+    ['('] = MARK_OPENS,  ['['] = MARK_OPENS, ['{'] = MARK_OPENS,     [')'] = MARK_CLOSES, [']'] = MARK_CLOSES,
+    ['}'] = MARK_CLOSES, ['"'] = MARK_QUOTE, ['\n'] = MARK_LINE_END, ['/'] = MARK_SLASH,
+};
+
+static enum mark mark_of(char byte)
+{
+    return (enum mark)marks[(uint8_t)byte];
+}
+
+bool scan_group(struct bytes *text)
+{
+    size_t depth = 0;
+    do {
+        size_t plain = 0;
+        while (plain < text->size && mark_of(text->data[plain]) == MARK_NONE) {
+            plain++;
+        }
+        scan_take(text, plain);
+        const enum mark mark = mark_of(scan_peek(*text));
+        if (mark == MARK_NONE || (mark == MARK_LINE_END && starts_instruction(bytes_after(*text, 1)))) {
+            return false;
+        }
+        if (mark == MARK_QUOTE) {
+            if (!scan_string(text)) {
+                return false;
+            }
+        } else if (mark == MARK_SLASH && bytes_starts_with_any(*text, ANY_OF("/*", "//"))) {
+            scan_comments(text);
+        } else {
+            depth += (size_t)(mark == MARK_OPENS) - (size_t)(mark == MARK_CLOSES);
+            scan_take(text, 1);
+        }
+    } while (depth > 0);
+    return true;
+}
+
+bool scan_attribute(struct bytes *text, struct attribute *attribute)
+{
+    attribute->key = scan_name(text);
+    if (attribute->key.size == 0 || !scan_symbol(text, '=')) {
+        return false;
+    }
+    scan_blanks(text);
+    const char *start = text->data;
+    for (char next; (next = scan_peek(*text)) != '\0' && next != ',';) {
+        const enum mark mark = mark_of(next);
+        /* Only the groups of a mesh have a blank in them: mesh['data'=2] {'data'} */
+        const bool goes_on = next == ' ' && bytes_starts_with_any(*text, ANY_OF(" {'", " {}"));
+        if (mark == MARK_OPENS || mark == MARK_QUOTE) {
+            if (!scan_group(text)) {
+                return false;
+            }
+        } else if (mark == MARK_NONE && (goes_on || !byte_is_blank(next))) {
+            scan_take(text, 1);
+        } else {
+            break;
+        }
+    }
+    attribute->value = (struct bytes){start, (size_t)(text->data - start)};
+    return attribute->value.size > 0;
+}
+
+static char scan_escaped(struct bytes *text)
+{
+    const char letter = *scan_take(text, 1).data;
+    if (letter < '0' || letter > '7') {
+        return letter == 'n' ? '\n' : letter == 't' ? '\t' : letter == 'r' ? '\r' : letter;
+    }
+    uint32_t code = (uint32_t)(letter - '0');
+    for (uint32_t digits = 1; digits < 3 && scan_peek(*text) >= '0' && scan_peek(*text) <= '7'; digits++) {
+        code = code * 8 + (uint32_t)(*scan_take(text, 1).data - '0');
+    }
+    return (char)code;
+}
+
+void scan_append_unquoted(struct buffer *out, struct bytes value)
+{
+    if (scan_char(&value, '"')) {
+        bytes_take_suffix(&value, "\"");
+        for (const char *escape; value.size > 1 && (escape = memchr(value.data, '\\', value.size - 1));) {
+            buffer_append(out, scan_take(&value, (size_t)(escape - value.data)));
+            scan_take(&value, 1);
+            buffer_append_char(out, scan_escaped(&value));
+        }
+    }
+    buffer_append(out, value);
+}
+
+int64_t scan_size(struct bytes *text)
+{
+    static const char units[] = "KMGTP";
+    char digits[32];
+    size_t count = 0;
+    for (char next; count < sizeof(digits) && (next = scan_peek(*text)) != '\0'; scan_take(text, 1)) {
+        if (ascii_is_digit(next) || next == '.') {
+            digits[count++] = next;
+        } else if (next != '\n') {
+            break;
+        }
+    }
+    const char *unit = scan_peek(*text) ? strchr(units, scan_peek(*text)) : NULL;
+    double value = 0;
+    if (text->size == 0 || count == sizeof(digits) || !parse_double((struct bytes){digits, count}, &value) ||
+        (!unit && value != floor(value))) {
+        return UNKNOWN;
+    }
+    scan_take(text, unit != NULL);
+    for (const char *letter = "\ni\nB"; *letter; letter++) {
+        const bool is_break = *letter == '\n';
+        if (!is_break || bytes_starts_with_any(*text, ANY_OF("\niB", "\nB"))) {
+            scan_char(text, *letter);
+        }
+    }
+    return round_to_i64(ldexp(value, unit ? 10 * (int)(unit - units + 1) : 0));
+}

@@ -1,0 +1,78 @@
+/* The compiled programs of a trace, wherever they lie: in the trace, in the files of a dump, or in a donor. */
+#ifndef KERNAV_MEASURE_MODULES_H
+#define KERNAV_MEASURE_MODULES_H
+
+#include "hlo/dump.h"
+#include "hlo/graph.h"
+#include "query/scope.h"
+
+/* For hlo_parse. One that still lies in its files is read into `arena`, which fails the job if they are gone. */
+struct bytes module_proto(struct arena *arena, const struct trace *trace, uint32_t module);
+
+/* It has no files unless it comes from a dump folder. */
+struct dump_program module_files(struct arena *arena, const struct trace *trace, uint32_t module);
+
+bool module_has_plan_files(const struct trace *trace, uint32_t module);
+
+/* A module of a trace or of one of its donors. `trace` is NULL for none. */
+struct module_place {
+    const struct trace *trace;
+    uint32_t index;
+};
+
+static inline const struct module *module_at(struct module_place place)
+{
+    return &place.trace->modules[place.index];
+}
+
+static inline const char *module_name(struct module_place place)
+{
+    return trace_text(place.trace, module_at(place)->name);
+}
+
+struct module_places {
+    const struct module_place *items;
+    size_t count;
+};
+
+/* The trace's own, and then those of its donors. */
+struct module_places modules_of_trace(struct arena *arena, const struct trace *trace);
+
+/* Whether it or a donor has one with instructions, as a log or a buffer assignment alone has none. */
+bool trace_has_modules(const struct trace *trace);
+
+/* Whether it is HLO text or a dump of it, and records no run. */
+bool trace_is_only_hlo(const struct trace *trace);
+
+/* The module with this name or program id, else the one whose name holds it; of several, the largest. With NULL, the
+ * largest of all. Fails the job with ERROR_USAGE when none matches a name. */
+struct module_place module_choose(struct arena *arena, const struct trace *trace, const char *wanted);
+
+/* What the modules of donors tell of the ops that a trace has only by name. */
+struct lent_ops {
+    const struct module_place *modules;         /* for each HLO op, its own module or the one lent to it */
+    const struct hlo_description *descriptions; /* for each; its name is NULL unless it was lent. NULL without donors */
+    const char *refusal;                        /* why a donor's modules lend nothing, or NULL */
+};
+
+const struct lent_ops *measure_lent_ops(const struct trace *trace);
+
+/* The texts of one of trace->hlo_ops: each as recorded, else as lent, else "". It has no opcode and no costs. */
+struct hlo_description op_description(const struct trace *trace, uint32_t op);
+
+/* NULL unless a donor describes the op. */
+const struct hlo_description *op_lent_description(const struct trace *trace, uint32_t op);
+
+/* The estimated cost of one run. Only an accelerator runs narrow types faster, and has an HBM. */
+struct op_cost op_cost_by_description(const struct hlo_description *description, bool on_accelerator);
+
+struct op_time {
+    int64_t runs;
+    int64_t self_ps;
+};
+
+/* For each instruction of a module's graph, its runs in the scope's range, steps and devices. NULL when none ran. */
+const struct op_time *module_times(struct arena *arena, const struct scope *scope, struct module_place place,
+                                   const struct hlo_graph *graph);
+
+#endif

@@ -1,0 +1,216 @@
+#include "hlo/difference.h"
+#include "hlo/graph.h"
+#include "hlo/reading/reading.h"
+#include "tests/support/harness.h"
+
+static struct bytes proto_of(struct arena *arena, struct bytes text)
+{
+    const struct hlo_protos modules = hlo_read_modules(arena, text);
+    assert_int_equal(modules.protos.count, 1);
+    return modules.protos.items[0];
+}
+
+static const struct hlo_module *module_of(struct arena *arena, const char *text)
+{
+    return hlo_parse(arena, proto_of(arena, bytes_of(text)));
+}
+
+static const char *loss_of(struct arena *arena, const char *text)
+{
+    return arena_copy(arena, hlo_outline_of(proto_of(arena, bytes_of(text))).loss);
+}
+
+static struct hlo_description describe(struct arena *arena, const struct hlo_module *module, const char *name)
+{
+    assert_non_null(hlo_find(module, name));
+    return hlo_describe(arena, module, hlo_find(module, name));
+}
+
+static const char *sample(struct arena *arena)
+{
+    return arena_copy(arena,
+                      harness_read_file(arena, "samples/hlo/dump/module_0000.jit_mlp.cpu_after_optimizations.txt"));
+}
+
+static const char *replaced(struct arena *arena, const char *text, const char *old, const char *new)
+{
+    struct buffer result = {.arena = arena};
+    assert_contains(text, old);
+    for (const char *found; (found = strstr(text, old)); text = found + strlen(old)) {
+        buffer_format(&result, "%.*s%s", (int)(found - text), text, new);
+    }
+    buffer_append_text(&result, text);
+    return buffer_text(&result);
+}
+
+static void text_by_hand_is_read_by_its_tokens(struct arena *arena)
+{
+    const char *text = arena_copy(arena, harness_read_file(arena, "tests/data/hlo/by-hand.hlo"));
+    const struct hlo_module *module = module_of(arena, text);
+    assert_string_equal(loss_of(arena, text), "");
+    assert_int_equal(hlo_counts_of(module).instructions, 13);
+    assert_near(describe(arena, module, "product").model_flops, 512, 0);
+    assert_string_equal(describe(arena, module, "x").framework_op, "inputs['a}, b']:");
+    assert_contains(describe(arena, module, "mixed").text, "dot(f32[8,2] %product, f32[2,2] %table)");
+    const struct hlo_graph *graph = hlo_graph_create(arena, module);
+    const struct hlo_links users = graph->nodes[hlo_graph_find(graph, "zero")].users;
+    assert_int_equal(users.count, 1);
+    assert_string_equal(graph->nodes[users.items[0]].name, "top");
+}
+
+static void costs_come_from_the_attributes(struct arena *arena)
+{
+    const struct hlo_module *module = module_of(
+        arena, "ENTRY e {\n x = f32[2,8,8,3]{3,2,1,0:T(8,128)(2,1)S(1)} parameter(0)\n k = f32[3,3,3,16] parameter(1)\n"
+               " c = f32[2,4,4,16] convolution(x, k), window={size=3x3 stride=2x2 pad=0_1x0_1}, "
+               "dim_labels=b01f_01io->b01f\n q = s4[<=10]{0:E(4)} parameter(2)\n}\n");
+    /* Of the 12 pairs of an output and a kernel position along an axis, one reads padding. */
+    assert_near(describe(arena, module, "c").model_flops, 2.0 * 2 * 3 * 16 * 11 * 11, 0);
+    assert_string_equal(describe(arena, module, "x").shape, "f32[2,8,8,3]{3,2,1,0:T(8,128)(2,1)S(1)}");
+    const struct hlo_graph *graph = hlo_graph_create(arena, module);
+    assert_int_equal(graph->nodes[hlo_graph_find(graph, "q")].size_bytes, 5);
+}
+
+static void the_source_is_the_innermost_frame_of_the_user(struct arena *arena)
+{
+    for (int32_t excess = 0; excess <= 1; excess++) {
+        const char *text = arena_format(
+            arena,
+            "HloModule m\nFileNames\n1 \"main.py\"\n2 \"/v/site-packages/nn.py\"\nFileLocations\n"
+            "1 {file_name_id=1 line=5 end_line=6}\n2 {file_name_id=1 line=9}\n3 {file_name_id=2 line=70}\n"
+            "StackFrames\n1 {file_location_id=1 parent_frame_id=%d}\n2 {file_location_id=2 parent_frame_id=%d}\n"
+            "3 {file_location_id=3 parent_frame_id=%d}\n4 {file_location_id=3 parent_frame_id=%d}\n"
+            "ENTRY e {\n a = f32[] parameter(0), metadata={stack_frame_id=3}\n"
+            " b = f32[] negate(a), metadata={stack_frame_id=4}\n}\n",
+            excess, 1 + excess, 2 + excess, excess);
+        assert_string_equal(describe(arena, module_of(arena, text), "a").source, "main.py:9");
+        assert_string_equal(describe(arena, module_of(arena, text), "b").source, "/v/site-packages/nn.py:70");
+    }
+}
+
+static void text_cut_anywhere_keeps_its_whole_instructions_and_says_so(struct arena *arena)
+{
+    const char *text = sample(arena);
+    const size_t first = (size_t)(strchr(strstr(text, "parameter(0)"), '\n') + 1 - text);
+    int64_t earlier = 0;
+    for (size_t size = first; size <= (size_t)(strrchr(text, '}') - text); size++) {
+        struct arena *scratch = arena_create(arena);
+        const struct bytes proto = proto_of(scratch, (struct bytes){text, size});
+        assert_contains(arena_copy(scratch, hlo_outline_of(proto).loss), "cut off");
+        assert_in_range(hlo_count_instructions(proto), earlier, 24);
+        earlier = hlo_count_instructions(proto);
+        arena_destroy(scratch);
+    }
+    assert_int_equal(earlier, 24);
+}
+
+static void a_bad_line_costs_only_itself(struct arena *arena)
+{
+    static const char *const faults[] = {"tanh(%param_0.1", "tanh(%param_0.1), a={", "tanh(%param_0.1), a=\"", "?"};
+    for (size_t i = 0; i < COUNT_OF(faults); i++) {
+        const char *text = replaced(
+            arena, sample(arena), "tanh(%param_0.1), metadata={op_name=\"jit(mlp)/tanh\" stack_frame_id=5}", faults[i]);
+        assert_contains(loss_of(arena, text), "line 37 ");
+        assert_int_equal(hlo_counts_of(module_of(arena, text)).instructions, 23);
+    }
+    assert_contains(loss_of(arena, "ENTRY e {\n b = f32[] negate(a)\n}\n"), "does not hold");
+}
+
+static const char *wrapped(struct arena *arena, const char *text, size_t width)
+{
+    struct buffer result = {.arena = arena};
+    for (size_t column = 0; *text; text++) {
+        buffer_append_text(&result, column == width && *text != '\n' ? "\n" : "");
+        column = *text == '\n' ? 0 : column % width + 1;
+        buffer_append_char(&result, *text);
+    }
+    return buffer_text(&result);
+}
+
+static void pasted_text_is_the_same_module(struct arena *arena)
+{
+    const char *text = sample(arena);
+    const char *const pastes[] = {
+        replaced(arena, text, "\n", "\r\n"),
+        arena_format(arena, ">>> print(compiled.as_text())\n```\n%s```\nWhy is it slow?\n", text),
+        arena_format(arena, "[rank3]: %s", replaced(arena, text, "\n", "\n[rank3]: ")),
+        arena_format(arena, "I0314 09:12:01.2 a.py:6] %s", replaced(arena, text, "\n", "\nI0314 09:12:02.35 a.py:6] ")),
+        arena_format(arena, "'%s'", replaced(arena, text, "\n", "\\n")),
+        wrapped(arena, text, 80),
+    };
+    for (size_t i = 0; i < COUNT_OF(pastes); i++) {
+        assert_string_equal(loss_of(arena, pastes[i]), "");
+        assert_true(hlo_same_structure(arena, module_of(arena, text), module_of(arena, pastes[i])));
+        assert_string_equal(describe(arena, module_of(arena, pastes[i]), "tanh.0").source, "model.py:42");
+    }
+    assert_int_equal(hlo_read_modules(arena, bytes_of(arena_format(arena, "%s%s", text, text))).protos.count, 2);
+}
+
+static const char *difference_of(struct arena *arena, const char *a, const char *b)
+{
+    const struct hlo_difference difference = hlo_compare(arena, module_of(arena, a), module_of(arena, b));
+    return arena_format(arena, "+%d -%d ~%d", (int)difference.added, (int)difference.removed, (int)difference.changed);
+}
+
+static void each_kind_of_edit_is_a_difference_of_its_size(struct arena *arena)
+{
+    const char *text = sample(arena);
+    static const char *const edits[][3] = {
+        {"dot_general", "product", "+0 -0 ~0"},
+        {"jit(mlp)", "jit(other)", "+0 -0 ~0"},
+        {"constant(0)", "constant(1)", "+0 -0 ~1"},
+        {"%down.1), lhs_contracting_dims={1}", "%down.1), lhs_contracting_dims={0}", "+0 -0 ~1"},
+        {"%dot_general.5 = f32[32,64]{1,0}", "%dot_general.5 = f32[32,64]{0,1}", "+0 -0 ~1"},
+        {"dot(%x.1, %up.1)", "dot(%up.1, %x.1)", "+0 -0 ~1"},
+        {" tanh(", " sine(", "+1 -1 ~2"}, /* with its user and its fusion */
+    };
+    for (size_t i = 0; i < COUNT_OF(edits); i++) {
+        assert_string_equal(difference_of(arena, text, replaced(arena, text, edits[i][0], edits[i][1])), edits[i][2]);
+    }
+    assert_string_equal(difference_of(arena,
+                                      "e {\n a = f32[] parameter(0)\n ROOT b = f32[] abs(a)\n c = f32[] negate(a)\n}",
+                                      "e {\n a = f32[] parameter(0)\n b = f32[] abs(a)\n ROOT c = f32[] negate(a)\n}"),
+                        "+0 -0 ~1");
+}
+
+/* A chain of equal layers, with one more instruction after the layer `extra`. */
+static const char *chain(struct arena *arena, uint32_t count, uint32_t extra, uint32_t first_name)
+{
+    struct buffer text = {.arena = arena};
+    buffer_format(&text, "ENTRY e {\n x%u = f32[8] parameter(0)\n", first_name);
+    for (uint32_t layer = 0, name = first_name; layer < count; layer++, name++) {
+        buffer_format(&text, " c%u = f32[8] constant(1)\n t%u = f32[8] tanh(x%u)\n", name, name, name);
+        buffer_format(&text, layer == extra ? " u%u = f32[8] abs(t%u)\n" : "// %u %u\n", name, name);
+        buffer_format(&text, " x%u = f32[8] add(%c%u, c%u)\n", name + 1, layer == extra ? 'u' : 't', name, name);
+    }
+    buffer_append_text(&text, "}\n");
+    return buffer_text(&text);
+}
+
+static void an_edit_among_equal_layers_stays_local(struct arena *arena)
+{
+    uint64_t seed = 17;
+    for (uint32_t round = 0; round < 20; round++) {
+        const uint32_t count = 1 + (uint32_t)harness_random(&seed, 60);
+        const char *plain = chain(arena, count, count, 0);
+        const char *edited = chain(arena, count, (uint32_t)harness_random(&seed, count), 500);
+        assert_string_equal(difference_of(arena, plain, chain(arena, count, count, 77)), "+0 -0 ~0");
+        assert_string_equal(difference_of(arena, plain, edited), "+1 -0 ~1");
+        assert_string_equal(difference_of(arena, edited, plain), "+0 -1 ~1");
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(text_by_hand_is_read_by_its_tokens),
+        TEST(costs_come_from_the_attributes),
+        TEST(the_source_is_the_innermost_frame_of_the_user),
+        TEST(text_cut_anywhere_keeps_its_whole_instructions_and_says_so),
+        TEST(a_bad_line_costs_only_itself),
+        TEST(pasted_text_is_the_same_module),
+        TEST(each_kind_of_edit_is_a_difference_of_its_size),
+        TEST(an_edit_among_equal_layers_stays_local),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
