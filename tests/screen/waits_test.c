@@ -133,6 +133,8 @@ static void the_estimate_and_its_warning_fit_a_small_screen(struct arena *arena)
     screen_type(screen, ":what-if 0:first; 0.5:second; no-wait cudaMemcpy\r");
     assert_shows(screen, "Warning: ");
     assert_screen(screen, "what-if");
+    screen_press(screen, "q V W");
+    assert_shows(screen, "nothing that a replay can change");
 }
 
 static void a_mistake_stays_in_the_prompt(struct arena *arena)

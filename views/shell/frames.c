@@ -69,7 +69,7 @@ static void jump(struct viewer *viewer, const struct view_entry *entry, struct p
     const struct whereabouts from = viewer->at.entry == entry ? viewer->came_from : viewer->at;
     frames_go(viewer, entry);
     viewer->came_from = from;
-    if (viewer->traces.count == 2) {
+    if (viewer->traces.count == 2 && place.trace) {
         viewer->at.side = place.trace == viewer->traces.sides[1];
     }
     struct frame *root = frames_root(viewer);
@@ -228,17 +228,9 @@ void view_show_in_timeline(struct view *view, struct place place)
 
 void frames_do_in_timeline(struct view *view, struct place place, void (*deed)(struct view *view))
 {
-    struct viewer *viewer = view->viewer;
-    const struct view_entry *timeline = registry_find("timeline");
-    if (place.trace && place.trace->facts.timing != TIMING_NONE) {
-        jump(viewer, timeline, place);
-    } else {
-        const struct whereabouts from = viewer->at;
-        frames_go(viewer, timeline);
-        viewer->came_from = from;
-        frame_close_drill_downs(frames_root(viewer));
-    }
-    frames_root(viewer)->wanted_deed = deed;
+    const bool has_timeline = place.trace && place.trace->facts.timing != TIMING_NONE;
+    jump(view->viewer, registry_find("timeline"), has_timeline ? place : place_none());
+    frames_root(view->viewer)->wanted_deed = deed;
 }
 
 void view_show_place(struct view *view, struct place place)

@@ -178,12 +178,8 @@ static void draw_headline(const struct panel *panel, struct canvas line, struct 
 }
 
 /* The name gives way before the kind of wait does. */
-static void draw_wait(const struct panel *panel, struct canvas line, struct arena *scratch)
+static void draw_wait(const struct panel *panel, struct wait wait, struct canvas line, struct arena *scratch)
 {
-    const struct wait wait = waits_of(panel->waits, panel->slice);
-    if (wait.kind == WAIT_NONE) {
-        return;
-    }
     struct buffer text = {.arena = scratch};
     wait_append_text(&text, panel->trace, &wait);
     const char *name = trace_short_name(panel->trace, slice_name(panel->trace, wait.slice));
@@ -219,11 +215,16 @@ void timeline_draw_caption(const struct panel *panel, struct canvas canvas, stru
         return;
     }
     draw_headline(panel, canvas_take_top(&canvas, 1), scratch);
-    describe_origin(scratch, trace, panel->slice, &line);
-    canvas_bytes(canvas, 1, 0, PLAIN, bytes_trim(buffer_bytes(&line)));
-    draw_wait(panel, canvas_part(canvas, 0, 1, canvas.width, 1), scratch);
+    const struct wait wait = waits_of(panel->waits, panel->slice);
+    if (wait.kind == WAIT_NONE || canvas.height > 1) {
+        describe_origin(scratch, trace, panel->slice, &line);
+        canvas_bytes(canvas_take_top(&canvas, 1), 1, 0, PLAIN, bytes_trim(buffer_bytes(&line)));
+    }
+    if (wait.kind != WAIT_NONE) {
+        draw_wait(panel, wait, canvas_take_top(&canvas, 1), scratch);
+    }
     const char *source = event_context_source(trace, panel->slice);
     if (source) {
-        canvas_text(canvas, 1, 2, MUTED, source);
+        canvas_text(canvas, 1, 0, MUTED, source);
     }
 }

@@ -75,8 +75,7 @@ static struct slice_list namesakes(struct arena *arena, const struct trace *trac
 
 bool what_if_takes_row(const struct table *table, size_t row)
 {
-    const struct path_row *on_path = path_table_row(table, row);
-    return on_path ? on_path->subject != SUBJECT_UNEXPLAINED : table->events != NULL;
+    return table->events || path_table_row(table, row);
 }
 
 struct what_if_row what_if_row_of_table(struct arena *arena, const struct table *table, size_t row)

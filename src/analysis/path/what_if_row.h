@@ -20,7 +20,7 @@ bool what_if_takes_row(const struct table *table, size_t row);
 struct what_if_row what_if_row_of_table(struct arena *arena, const struct table *table, size_t row);
 struct what_if_row what_if_row_of_slice(struct arena *arena, const struct scope *scope, slice_id slice);
 
-/* False for a row with nothing that a replay has, such as a mark that a profiler drew on a device's track. */
+/* False for a row with nothing that a replay has, such as unexplained time or a mark on a device's track. */
 bool what_if_row_can_change(const struct what_if_row *row);
 
 /* A filter that, within the scope's range, makes a what-if change that row and nothing else. It is checked against the

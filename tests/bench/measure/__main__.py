@@ -1,7 +1,6 @@
-""
-    "Measures kernav on the inputs that were made for it, and prints each figure beside its limit.
+"""Measures kernav on the inputs that were made for it, and prints each figure beside its limit.
 
-    A wrong total ends the run with an error; a missed limit does not, as timing depends on the machine.
+A wrong total ends the run with an error; a missed limit does not, as timing depends on the machine.
 """
 import argparse
 import os

@@ -1,6 +1,7 @@
 """What waits and replays cost: `summary` against the release, `path` against `summary`, and a what-if in the viewer."""
 import json
 import statistics
+import tempfile
 from pathlib import Path
 from typing import IO
 
@@ -11,11 +12,11 @@ from .viewing import BACKSPACE, ENTER, Viewer
 
 WHAT_IF_MS = 200
 
-#A view, and what to type there for a line of changes.
+# A view, and what to type there for a line of changes.
 WHAT_IFS = {
-    "the path's first row": ("overview.path", "W"),
+    "the first kernel": ("kernels.table", "W"),
     "the first op": ("ops.table", "W"),
-    "two typed changes": ("kernels.table", ":what-if 0.5:class=gemm; 2:kind=kernel"),
+    "two typed changes": ("overview.path", ":what-if 0.5:class=gemm; 2:kind=kernel"),
 }
 
 
@@ -24,7 +25,17 @@ def check_path(output: IO[bytes]) -> None:
     require_equal("the sum of the path's parts", sum(part["total_ns"] for part in path["parts"]), path["step_ns"])
 
 
+def leave_answer(viewer: Viewer) -> None:
+    """A refusal would be quick too, so the export must hold an estimate."""
+    with tempfile.TemporaryDirectory() as directory:
+        export = Path(directory, "answer.json")
+        viewer.type(f"e{export}{ENTER}{BACKSPACE}")
+        answered = export.exists() and json.loads(export.read_text()).get("predicted_step_ns", 0) > 0
+        require_equal("whether the what-if gave an estimate", answered, True)
+
+
 def what_ifs(loading: Loading, path: Path) -> None:
+    """The figure is the slowest answer, since the first also prepares the replay."""
     viewer = Viewer(loading.setup, path)
     for work, (view, keys) in WHAT_IFS.items():
         viewer.show(view)
@@ -32,9 +43,9 @@ def what_ifs(loading: Loading, path: Path) -> None:
         for _ in range(loading.setup.runs):
             prompts.append(viewer.type(keys).seconds)
             answers.append(viewer.type(ENTER).seconds)
-            viewer.type(BACKSPACE)
-        measured = f"the slowest takes {duration(max(answers))}; the prompt {duration(statistics.median(prompts))}"
-        loading.table.row(f"a what-if in the viewer: {work}", measured, 1000 * statistics.median(answers), WHAT_IF_MS, "ms")
+            leave_answer(viewer)
+        measured = f"median {duration(statistics.median(answers))}; the prompt {duration(statistics.median(prompts))}"
+        loading.table.row(f"the slowest what-if in the viewer: {work}", measured, 1000 * max(answers), WHAT_IF_MS, "ms")
     viewer.close()
 
 

@@ -14,7 +14,7 @@ NOTICEABLE_MS = 1
 PAGE_DOWN, PAGE_UP, ENTER, BACKSPACE = "\x04", "\x15", "\r", "\x7f"
 
 TABLE_KEYS = ("j" * 12 + PAGE_DOWN * 3 + "lhkkG" + PAGE_UP + "kkg") * 5
-#At each of the zooms from the whole trace down to single kernels : move along and across.
+# At each of the zooms from the whole trace down to single kernels: move along and across.
 TIMELINE_KEYS = "wdajlhk" * 30 + "]][" * 4 + "s" * 30 + ("G" + PAGE_UP + "g") * 4
 MEMORY_KEYS = "wdallh.," * 20 + "0p" + "jk" * 10
 
@@ -38,7 +38,7 @@ TWO_TRACE_VIEWS = {
     "compare.timelines": TIMELINE_KEYS,
 }
 
-#A view, what to type there, and what takes it back.
+# A view, what to type there, and what takes it back.
 LONGER_WORK = {
     "filter by name, Kernels": ("kernels.table", "fgemm|elementwise" + ENTER, "F"),
     "filter by duration, Kernels": ("kernels.table", "fdur>20us" + ENTER, "F"),

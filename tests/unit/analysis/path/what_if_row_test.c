@@ -73,8 +73,8 @@ static void a_row_of_the_path_is_worth_what_its_table_says(struct arena *arena)
     const struct table *table = report_main_table(simulation_report_in(arena, &path_analysis, trace, "", RANGE_ALL));
     assert_true(table->row_count > ROWS_TRIED);
     for (size_t index = 0; index < table->row_count; index++) {
-        if (what_if_takes_row(table, index)) {
-            const struct what_if_row row = what_if_row_of_table(arena, table, index);
+        const struct what_if_row row = what_if_row_of_table(arena, table, index);
+        if (what_if_row_can_change(&row)) {
             assert_int_equal(simulation_figure(what_if(arena, &row, row.reference), "predicted_step"),
                              simulation_integer(table, "step_if_free", index));
         }
