@@ -4,16 +4,10 @@
 #include "base/map.h"
 #include "base/sort.h"
 
-static int compare_times(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    return COMPARE_VALUES(((const struct allocation *)a)->time, ((const struct allocation *)b)->time);
-}
-
 void allocations_replay(struct builder *builder, struct arena *scratch, allocation_vector *allocations)
 {
     struct map live = {.arena = scratch};
-    sort_items(scratch, allocations->items, allocations->count, sizeof(struct allocation), compare_times, NULL);
+    SORT_BY(scratch, allocations->items, allocations->count, RISING(time));
     for (size_t i = 0; i < allocations->count; i++) {
         job_check_every(i);
         const struct allocation *event = &allocations->items[i];

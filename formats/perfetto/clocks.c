@@ -138,15 +138,6 @@ static void spread_from(struct clocks *clocks, const struct reading_of_clock *kn
     }
 }
 
-static int compare_hops(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    const struct moment first = ((const struct hop *)a)->from;
-    const struct moment second = ((const struct hop *)b)->from;
-    return first.clock != second.clock ? COMPARE_VALUES(first.clock, second.clock)
-                                       : COMPARE_VALUES(first.time, second.time);
-}
-
 void clocks_finish(struct clocks *clocks)
 {
     index_vector queue = {0};
@@ -161,7 +152,7 @@ void clocks_finish(struct clocks *clocks)
             }
         }
     }
-    sort_items(clocks->arena, clocks->hops.items, clocks->hops.count, sizeof(struct hop), compare_hops, NULL);
+    SORT_BY(clocks->arena, clocks->hops.items, clocks->hops.count, RISING(from.clock), RISING(from.time));
     for (size_t i = clocks->hops.count; i-- > 0;) {
         struct clock *clock = &clocks->clocks.items[clocks->hops.items[i].from.clock];
         clock->first_hop = (uint32_t)i;

@@ -73,6 +73,35 @@ void sort_items(struct arena *scratch, void *items, size_t count, size_t size, s
     arena_release(scratch, sort.spare);
 }
 
+static int compare_member(const void *a, const void *b, enum sort_type type)
+{
+    switch (type) {
+    case SORT_BOOL:
+        return COMPARE_VALUES(*(const bool *)a, *(const bool *)b);
+    case SORT_U32:
+        return COMPARE_VALUES(*(const uint32_t *)a, *(const uint32_t *)b);
+    case SORT_I64:
+        return COMPARE_VALUES(*(const int64_t *)a, *(const int64_t *)b);
+    case SORT_U64:
+        return COMPARE_VALUES(*(const uint64_t *)a, *(const uint64_t *)b);
+    case SORT_DOUBLE:
+        return COMPARE_VALUES(*(const double *)a, *(const double *)b);
+    default:
+        return strcmp(*(const char *const *)a, *(const char *const *)b);
+    }
+}
+
+int sort_compare_members(const void *a, const void *b, const void *context)
+{
+    int order = 0;
+    for (const struct sort_key *key = context; order == 0 && key->type != SORT_END; key++) {
+        const char *first = key->falling ? b : a;
+        const char *second = key->falling ? a : b;
+        order = compare_member(first + key->offset, second + key->offset, key->type);
+    }
+    return order;
+}
+
 /* Sorts `keys`, and moves `indexes` with them unless that is NULL. */
 static void radix_sort(struct arena *scratch, int64_t *keys, uint32_t *indexes, size_t count)
 {

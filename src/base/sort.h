@@ -14,6 +14,34 @@ typedef int sort_compare(const void *a, const void *b, const void *context);
 void sort_items(struct arena *scratch, void *items, size_t count, size_t size, sort_compare *compare,
                 const void *context);
 
+enum sort_type { SORT_END, SORT_BOOL, SORT_U32, SORT_I64, SORT_U64, SORT_DOUBLE, SORT_TEXT };
+
+struct sort_key {
+    enum sort_type type;
+    size_t offset;
+    bool falling;
+};
+
+/* The comparison behind SORT_BY. Its context is a list of keys that ends in SORT_END. */
+sort_compare sort_compare_members;
+
+/* Sorts an array of structs by their members, as in SORT_BY(scratch, rows, count, FALLING(total_ns), RISING(name)).
+ * A later member decides where the earlier ones are equal. Texts compare as strcmp has it. */
+#define SORT_BY(scratch, items, count, ...)                                                      \
+    do {                                                                                         \
+        typedef __typeof__(*(items)) sorted_item;                                                \
+        const struct sort_key sort_keys[] = {__VA_ARGS__, {SORT_END}};                           \
+        sort_items(scratch, items, count, sizeof(sorted_item), sort_compare_members, sort_keys); \
+    } while (0)
+
+/* clang-format off */
+#define RISING(member) {SORT_TYPE_OF(member), offsetof(sorted_item, member), false}
+#define FALLING(member) {SORT_TYPE_OF(member), offsetof(sorted_item, member), true}
+#define SORT_TYPE_OF(member)                                                                     \
+    _Generic(((sorted_item *)0)->member, bool: SORT_BOOL, uint32_t: SORT_U32, int64_t: SORT_I64, \
+             uint64_t: SORT_U64, double: SORT_DOUBLE, const char *: SORT_TEXT)
+/* clang-format on */
+
 /* Orders `indexes` by rising keys[index], in linear time. */
 void sort_indexes(struct arena *scratch, uint32_t *indexes, size_t count, const int64_t *keys);
 

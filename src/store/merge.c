@@ -311,12 +311,6 @@ struct joined_rank {
     uint32_t place; /* among the ranks of all parts, in the parts' order */
 };
 
-static int compare_joined_ranks(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    return COMPARE_VALUES(((const struct joined_rank *)a)->rank.number, ((const struct joined_rank *)b)->rank.number);
-}
-
 static struct rank moved_rank(struct builder *builder, const struct trace *part, struct rank rank, struct clock_fit fit)
 {
     rank.number = part->rank_count > 1 ? rank.number : part->facts.rank;
@@ -339,7 +333,7 @@ static const uint32_t *add_ranks(struct builder *builder, struct trace *const *p
             VECTOR_PUSH(builder->scratch, &ranks, joined);
         }
     }
-    sort_items(builder->scratch, ranks.items, ranks.count, sizeof(*ranks.items), compare_joined_ranks, NULL);
+    SORT_BY(builder->scratch, ranks.items, ranks.count, RISING(rank.number));
 
     /* Without a number of its own for each, they are numbered as they come. */
     bool numbered = true;

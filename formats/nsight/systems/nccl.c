@@ -93,17 +93,9 @@ static void close_batch(struct builder *builder, struct batch *batch, slice_id r
     *batch = (struct batch){0};
 }
 
-static int compare_calls(const void *first, const void *second, const void *context)
-{
-    (void)context;
-    const struct nccl_call *a = first;
-    const struct nccl_call *b = second;
-    return a->track != b->track ? COMPARE_VALUES(a->track, b->track) : COMPARE_VALUES(a->start, b->start);
-}
-
 void nccl_calls_finish(struct nccl_calls *nccl)
 {
-    sort_items(nccl->arena, nccl->calls.items, nccl->calls.count, sizeof(struct nccl_call), compare_calls, NULL);
+    SORT_BY(nccl->arena, nccl->calls.items, nccl->calls.count, RISING(track), RISING(start));
     struct batch batch = {0};
     for (size_t i = 0; i < nccl->calls.count; i++) {
         job_check_every(i);

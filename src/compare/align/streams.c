@@ -32,12 +32,6 @@ static int64_t stream_key(const struct side *side, uint32_t run)
                                                          : (int64_t)slice_track(side->trace, side->runs[run].slice);
 }
 
-static int by_falling_size(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    return COMPARE_VALUES(((const struct run_group *)b)->runs.count, ((const struct run_group *)a)->runs.count);
-}
-
 /* Streams that take long turns, as one that a graph is replayed on does, are one sequence of work. */
 static void join_streams_in_turn(struct arena *arena, int64_t *keys, uint32_t count)
 {
@@ -65,7 +59,7 @@ static struct streams find_streams(struct arena *arena, const struct side *side,
     }
     join_streams_in_turn(arena, keys, runs.count);
     struct streams streams = {.groups = group_runs(arena, runs, keys)};
-    sort_items(arena, streams.groups.items, streams.groups.count, sizeof(struct run_group), by_falling_size, NULL);
+    SORT_BY(arena, streams.groups.items, streams.groups.count, FALLING(runs.count));
     streams.count = min_size(streams.groups.count, MOST_STREAMS);
     streams.items = ARENA_ARRAY(arena, struct stream, streams.count);
     for (size_t i = 0; i < streams.groups.count; i++) {

@@ -133,12 +133,6 @@ static slice_id slice_of_flow_end(const struct trace *trace, struct flow_end end
     return next < track->first_slice + track->slice_count ? next : NO_INDEX;
 }
 
-static int compare_flow_starts(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    return COMPARE_VALUES(((const struct flow *)a)->from, ((const struct flow *)b)->from);
-}
-
 static void link_flows(struct builder *builder)
 {
     struct trace *trace = builder->trace;
@@ -154,8 +148,8 @@ static void link_flows(struct builder *builder)
         }
     }
     VECTOR_RELEASE(builder->scratch, &builder->flows);
-    sort_items(builder->scratch, flows, trace->flow_count, sizeof(*flows), compare_flow_starts, NULL);
-    sort_items(builder->scratch, reversed, trace->flow_count, sizeof(*flows), compare_flow_starts, NULL);
+    SORT_BY(builder->scratch, flows, trace->flow_count, RISING(from));
+    SORT_BY(builder->scratch, reversed, trace->flow_count, RISING(from));
     trace->flows = flows;
     builder->parts->reversed_flows = reversed;
 }

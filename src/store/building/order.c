@@ -114,12 +114,6 @@ static void renumber_links(link_vector *links, const slice_id *new_ids)
     links->count = kept;
 }
 
-static int compare_metrics(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    return COMPARE_VALUES(((const struct metric *)a)->slice, ((const struct metric *)b)->slice);
-}
-
 static void renumber_references(struct builder *builder, const slice_id *new_ids)
 {
     for (size_t kind = 0; kind < LINK_KIND_COUNT; kind++) {
@@ -134,8 +128,7 @@ static void renumber_references(struct builder *builder, const slice_id *new_ids
     for (size_t i = 0; i < builder->metrics.count; i++) {
         builder->metrics.items[i].slice = new_ids[builder->metrics.items[i].slice];
     }
-    sort_items(builder->scratch, builder->metrics.items, builder->metrics.count, sizeof(struct metric), compare_metrics,
-               NULL);
+    SORT_BY(builder->scratch, builder->metrics.items, builder->metrics.count, RISING(slice));
     while (builder->metrics.count && VECTOR_LAST(&builder->metrics).slice == NO_INDEX) {
         builder->metrics.count--;
     }

@@ -121,23 +121,6 @@ static struct memory_pool frozen_pool(const struct pending_pool *pending, const 
     return pool;
 }
 
-static int compare_counters(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    return COMPARE_VALUES(((const struct counter *)a)->group, ((const struct counter *)b)->group);
-}
-
-static int compare_pools(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    const struct memory_pool *first = a;
-    const struct memory_pool *second = b;
-    return first->facts.on_device != second->facts.on_device
-               ? COMPARE_VALUES(second->facts.on_device, first->facts.on_device)
-           : first->rank != second->rank ? COMPARE_VALUES(first->rank, second->rank)
-                                         : COMPARE_VALUES(first->facts.device, second->facts.device);
-}
-
 static bool has_content(const struct builder *builder, const struct pending_counter *counter)
 {
     const struct pending_pool *pool = counter->pool == NO_INDEX ? NULL : &builder->pools.items[counter->pool];
@@ -153,7 +136,7 @@ void freeze_series(struct builder *builder)
             counters[trace->counter_count++] = frozen_counter(builder, &builder->counters.items[i]);
         }
     }
-    sort_items(builder->scratch, counters, trace->counter_count, sizeof(*counters), compare_counters, NULL);
+    SORT_BY(builder->scratch, counters, trace->counter_count, RISING(group));
 
     struct memory_pool *pools = ARENA_ARRAY(builder->parts->bulk, struct memory_pool, builder->pools.count);
     slice_id *nearest_op = builder->pools.count ? nearest_of_kind(builder->scratch, trace, KIND_FRAMEWORK_OP) : NULL;
@@ -168,7 +151,7 @@ void freeze_series(struct builder *builder)
         }
     }
     arena_release(builder->scratch, nearest_op);
-    sort_items(builder->scratch, pools, trace->pool_count, sizeof(*pools), compare_pools, NULL);
+    SORT_BY(builder->scratch, pools, trace->pool_count, FALLING(facts.on_device), RISING(rank), RISING(facts.device));
     for (uint32_t i = 0; i < trace->pool_count; i++) {
         counters[pools[i].levels - counters].pool = i;
     }

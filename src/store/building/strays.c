@@ -70,12 +70,6 @@ static int64_t weight_of(const struct minute *minute)
     return minute->range.start == minute->range.end ? 1 : minute->count;
 }
 
-static int compare_minutes(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    return COMPARE_VALUES(((const struct minute *)a)->range.start, ((const struct minute *)b)->range.start);
-}
-
 static int64_t silence_before(const struct minute *minute)
 {
     return saturating_subtract(minute->range.start, minute[-1].range.end);
@@ -102,7 +96,7 @@ struct sound_times time_census_judge(const struct time_census *census)
     }
     struct minute *minutes = arena_resize(census->arena, NULL, count, sizeof(*minutes));
     memcpy(minutes, census->minutes.items, count * sizeof(*minutes));
-    sort_items(census->arena, minutes, count, sizeof(*minutes), compare_minutes, NULL);
+    SORT_BY(census->arena, minutes, count, RISING(range.start));
     int64_t total = 0;
     for (size_t i = 0; i < count; i++) {
         total += weight_of(&minutes[i]);

@@ -22,12 +22,6 @@ static slice_id call_with_key(const link_vector *calls, uint64_t key)
                                                                                    : NO_INDEX;
 }
 
-static int compare_calls(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    return COMPARE_VALUES(((const struct recorded_wait *)a)->call, ((const struct recorded_wait *)b)->call);
-}
-
 void link_waits(struct builder *builder)
 {
     struct trace *trace = builder->trace;
@@ -44,6 +38,6 @@ void link_waits(struct builder *builder)
         }
     }
     VECTOR_RELEASE(builder->scratch, &builder->waits);
-    sort_items(builder->scratch, waits, trace->wait_count, sizeof(*waits), compare_calls, NULL);
+    SORT_BY(builder->scratch, waits, trace->wait_count, RISING(call));
     trace->waits = waits;
 }
