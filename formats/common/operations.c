@@ -4,17 +4,11 @@
 
 enum slice_kind operations_kind(struct bytes name)
 {
-    static const struct {
-        const char *prefix;
-        enum slice_kind kind;
-    } operations[] = {
-        {"CopyHost", KIND_COPY},   {"CopyDevice", KIND_COPY}, {"CopyBuffer", KIND_COPY}, {"CopyImage", KIND_COPY},
-        {"async-copy", KIND_COPY}, {"FillBuffer", KIND_FILL}, {"FillImage", KIND_FILL},
-    };
-    for (size_t i = 0; i < COUNT_OF(operations); i++) {
-        if (bytes_starts_with(name, operations[i].prefix)) {
-            return operations[i].kind;
-        }
+    if (bytes_starts_with_any(name, ANY_OF("CopyHost", "CopyDevice", "CopyBuffer", "CopyImage", "async-copy"))) {
+        return KIND_COPY;
+    }
+    if (bytes_starts_with_any(name, ANY_OF("FillBuffer", "FillImage"))) {
+        return KIND_FILL;
     }
     return bytes_is_any(name, ANY_OF("Marker", "Barrier", "<barrier packet>")) ? KIND_WAIT : KIND_KERNEL;
 }

@@ -35,17 +35,23 @@ void launch_count_blocks(struct launch *launch)
     }
 }
 
+/* The last block may be partly filled. Without their size, their number is unknown. */
 void launch_count_detail_blocks(struct detail *detail)
 {
-    struct launch launch = LAUNCH_UNKNOWN;
-    for (size_t axis = 0; axis < 3; axis++) {
-        launch.grid[axis] = detail->grid[axis];
-        launch.block[axis] = detail->block[axis];
-        detail->grid[axis] = 0;
+    const bool is_known = detail->known & DETAIL_GRID && detail->known & DETAIL_BLOCK;
+    for (size_t axis = 0; axis < COUNT_OF(detail->grid); axis++) {
+        detail->grid[axis] = is_known ? (detail->grid[axis] - 1) / detail->block[axis] + 1 : 0;
     }
-    detail->known &= ~(uint32_t)DETAIL_GRID;
-    launch_count_blocks(&launch);
-    launch_fill_detail(&launch, detail);
+    detail->known &= is_known ? UINT32_MAX : ~(uint32_t)DETAIL_GRID;
+}
+
+void launch_count_slice_blocks(struct builder *builder, slice_id slice)
+{
+    struct slice_input input = builder_slice(builder, slice);
+    struct detail detail = *builder_get_detail(builder, input.detail);
+    launch_count_detail_blocks(&detail);
+    input.detail = builder_detail(builder, &detail);
+    builder_update_slice(builder, slice, &input);
 }
 
 bool launch_call_counts_items(struct bytes call)

@@ -20,8 +20,9 @@ void launch_parse_sizes(struct bytes text, int64_t sizes[3]);
 /* AMD's grids count work-items; this makes them count blocks. */
 void launch_count_blocks(struct launch *launch);
 void launch_count_detail_blocks(struct detail *detail);
+void launch_count_slice_blocks(struct builder *builder, slice_id slice);
 
-/* Whether this HIP call takes its grid in work-items. All others take blocks. */
+/* Whether this HIP call takes its grid in work-items, which its kernel then repeats. All others take blocks. */
 bool launch_call_counts_items(struct bytes call);
 
 void launch_fill_detail(const struct launch *launch, struct detail *detail);

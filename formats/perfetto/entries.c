@@ -135,11 +135,7 @@ static void count_grids_in_blocks(struct perfetto *reader)
         job_check_every(i);
         const struct launched_kernel kernel = reader->kernels_with_grid_of_call.items[i];
         if (map_get(&reader->item_launches, kernel.key) != NO_INDEX) {
-            struct slice_input slice = builder_slice(reader->builder, kernel.slice);
-            struct detail detail = *builder_get_detail(reader->builder, slice.detail);
-            launch_count_detail_blocks(&detail);
-            slice.detail = builder_detail(reader->builder, &detail);
-            builder_update_slice(reader->builder, kernel.slice, &slice);
+            launch_count_slice_blocks(reader->builder, kernel.slice);
         }
     }
 }

@@ -94,8 +94,8 @@ void rocprof_dispatches_add_kernels(struct rocprof_dispatches *dispatches)
         struct rocprof_work *work = &entry->dispatch.work;
         put_counters(dispatches, entry);
         if (durations->count > 0 && work->start != UNKNOWN) {
-            sort_integers(dispatches->arena, durations->items, durations->count);
-            work->end = saturating_add(work->start, durations->items[(durations->count - 1) / 2]);
+            work->end = saturating_add(work->start,
+                                       sort_for_lower_median(dispatches->arena, durations->items, durations->count));
         }
         rocprof_add_kernel(dispatches->run, work, &entry->dispatch.launch);
     }

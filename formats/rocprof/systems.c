@@ -30,13 +30,10 @@ struct reader {
 
 static enum format_match detect_systems(struct bytes head)
 {
-    static const char *const keys[] = {"timemory", "rocprofiler-systems", "omnitrace"};
-    for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        if (rocprof_json_starts_with(head, keys[i])) {
-            return MATCH_CERTAIN;
-        }
-    }
-    return MATCH_NONE;
+    const bool is_its = rocprof_json_starts_with(head, "timemory") ||
+                        rocprof_json_starts_with(head, "rocprofiler-systems") ||
+                        rocprof_json_starts_with(head, "omnitrace");
+    return is_its ? MATCH_CERTAIN : MATCH_NONE;
 }
 
 static int32_t unit_shift(struct bytes unit)

@@ -123,10 +123,6 @@ void kineto_finish_work(struct kineto *kineto);
 
 /* kineto_details.c */
 
-/* Whether a call takes its grid in work-items, which its kernel then repeats. All others take workgroups. */
-bool kineto_counts_work_items(struct bytes call);
-void kineto_count_workgroups(struct detail *detail);
-
 detail_id kineto_detail(struct kineto *kineto, const struct chrome_event *event, enum slice_kind kind);
 
 /* kineto_collectives.c */

@@ -2,6 +2,7 @@
 
 #include "base/tokens.h"
 #include "formats/common/operations.h"
+#include "formats/gpu/launch.h"
 
 enum { DEFAULT_SHARED_BYTES = 48 * 1024 };
 
@@ -97,37 +98,16 @@ static void take_launch(const struct kineto *kineto, struct detail *detail)
 {
     detail->known |= take_extent(kineto_value(kineto, ARGUMENT_GRID), detail->grid) ? DETAIL_GRID : 0;
     detail->known |= take_extent(kineto_value(kineto, ARGUMENT_BLOCK), detail->block) ? DETAIL_BLOCK : 0;
-    const int64_t registers = kineto_integer(kineto, ARGUMENT_REGISTERS);
-    if (fits_u32(registers)) {
-        detail->registers = (uint32_t)registers;
-        detail->known |= DETAIL_REGISTERS;
-    }
-    const int64_t shared_bytes = kineto_integer(kineto, ARGUMENT_SHARED_BYTES);
-    if (shared_bytes >= 0) {
-        detail->shared_bytes = shared_bytes;
-        detail->known |= DETAIL_SHARED_BYTES;
-    }
+    struct launch launch = LAUNCH_UNKNOWN;
+    launch.registers = kineto_integer(kineto, ARGUMENT_REGISTERS);
+    launch.shared_bytes = kineto_integer(kineto, ARGUMENT_SHARED_BYTES);
+    launch_fill_detail(&launch, detail);
     /* For a kernel that asks for more shared memory than the default, the profiler's estimate fails and reads 0. */
     const int64_t hundredths = json_scaled(kineto_value(kineto, ARGUMENT_OCCUPANCY), 2);
-    if (hundredths >= (shared_bytes > DEFAULT_SHARED_BYTES ? 1 : 0) && hundredths <= 10000) {
+    if (hundredths >= (launch.shared_bytes > DEFAULT_SHARED_BYTES ? 1 : 0) && hundredths <= 10000) {
         detail->occupancy_percent = (float)hundredths / 100;
         detail->known |= DETAIL_OCCUPANCY;
     }
-}
-
-bool kineto_counts_work_items(struct bytes call)
-{
-    return bytes_is(call, "hipExtModuleLaunchKernel") || bytes_is(call, "hipHccModuleLaunchKernel");
-}
-
-/* The last workgroup may be partly filled. Without their size, their number is unknown. */
-void kineto_count_workgroups(struct detail *detail)
-{
-    const bool is_known = detail->known & DETAIL_GRID && detail->known & DETAIL_BLOCK;
-    for (size_t axis = 0; axis < COUNT_OF(detail->grid); axis++) {
-        detail->grid[axis] = is_known ? (detail->grid[axis] - 1) / detail->block[axis] + 1 : 0;
-    }
-    detail->known &= is_known ? UINT32_MAX : ~(uint32_t)DETAIL_GRID;
 }
 
 static void take_bytes(struct detail *detail, int64_t bytes)
@@ -180,8 +160,8 @@ detail_id kineto_detail(struct kineto *kineto, const struct chrome_event *event,
             take_copy(kineto, event->name, &detail);
         } else if (kineto->arguments[ARGUMENT_GRID]) {
             take_launch(kineto, &detail);
-            if (kineto_counts_work_items(event->name)) {
-                kineto_count_workgroups(&detail);
+            if (launch_call_counts_items(event->name)) {
+                launch_count_detail_blocks(&detail);
             }
         }
     }

@@ -12,21 +12,14 @@ bool kineto_is_memory_event(const struct chrome_event *event)
 
 static string_id pool_name(struct kineto *kineto, int64_t type, int64_t number)
 {
-    switch (type) {
-    case TYPE_CPU:
+    static const char *const devices[] = {
+        [TYPE_CUDA] = "GPU", [TYPE_HIP] = "GPU", [TYPE_XPU] = "XPU", [TYPE_MPS] = "MPS", [TYPE_MTIA] = "MTIA"};
+    if (type == TYPE_CPU) {
         return builder_string(kineto->builder, BYTES("CPU"));
-    case TYPE_CUDA:
-    case TYPE_HIP:
-        return builder_format(kineto->builder, "GPU %" PRId64, number);
-    case TYPE_XPU:
-        return builder_format(kineto->builder, "XPU %" PRId64, number);
-    case TYPE_MPS:
-        return builder_format(kineto->builder, "MPS %" PRId64, number);
-    case TYPE_MTIA:
-        return builder_format(kineto->builder, "MTIA %" PRId64, number);
-    default:
-        return builder_format(kineto->builder, "type %" PRId64 " device %" PRId64, type, number);
     }
+    return (uint64_t)type < COUNT_OF(devices) && devices[type]
+               ? builder_format(kineto->builder, "%s %" PRId64, devices[type], number)
+               : builder_format(kineto->builder, "type %" PRId64 " device %" PRId64, type, number);
 }
 
 static const struct kineto_pool *find_pool(struct kineto *kineto)

@@ -2,6 +2,7 @@
 
 #include "base/job.h"
 #include "base/tokens.h"
+#include "formats/gpu/launch.h"
 
 static const struct {
     const char *key;
@@ -138,7 +139,7 @@ void kineto_link(struct kineto *kineto, const struct chrome_event *event, const 
                  slice_id slice)
 {
     /* Its kernel may be kept though the call is not. */
-    if (input->kind == KIND_RUNTIME_CALL && kineto_counts_work_items(event->name)) {
+    if (input->kind == KIND_RUNTIME_CALL && launch_call_counts_items(event->name)) {
         map_put(&kineto->item_launches, (uint64_t)kineto_integer(kineto, ARGUMENT_CORRELATION), true);
     }
     if (slice == NO_INDEX) {
@@ -181,15 +182,6 @@ static detail_id complete_detail(struct builder *builder, const struct slice_inp
     return missing ? builder_detail(builder, &detail) : work->detail;
 }
 
-static void count_workgroups(struct builder *builder, slice_id slice)
-{
-    struct slice_input input = builder_slice(builder, slice);
-    struct detail detail = *builder_get_detail(builder, input.detail);
-    kineto_count_workgroups(&detail);
-    input.detail = builder_detail(builder, &detail);
-    builder_update_slice(builder, slice, &input);
-}
-
 void kineto_finish_work(struct kineto *kineto)
 {
     kineto_finish_groups(kineto);
@@ -197,7 +189,7 @@ void kineto_finish_work(struct kineto *kineto)
         job_check_every(i);
         const struct kineto_work work = kineto->work.items[i];
         if (map_get(&kineto->item_launches, (uint64_t)work.correlation) != NO_INDEX) {
-            count_workgroups(kineto->builder, work.slice);
+            launch_count_slice_blocks(kineto->builder, work.slice);
         }
         const detail_id call_detail = map_get(&kineto->call_details, (uint64_t)work.correlation);
         const bool from_graph = map_get(&kineto->graph_launches, (uint64_t)work.correlation) != NO_INDEX;

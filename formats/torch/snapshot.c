@@ -21,6 +21,14 @@ static const struct {
     {"segment_unmap", ACTION_RELEASE}, {"oom", ACTION_OUT_OF_MEMORY},
 };
 
+static const enum memory_action memory_actions[] = {
+    [ACTION_ALLOCATE] = MEMORY_ALLOCATE,
+    [ACTION_FREE] = MEMORY_FREE,
+    [ACTION_RESERVE] = MEMORY_LEVEL,
+    [ACTION_RELEASE] = MEMORY_LEVEL,
+    [ACTION_OUT_OF_MEMORY] = MEMORY_OUT_OF_MEMORY,
+};
+
 struct event {
     pickle_id record;
     enum action action;
@@ -255,20 +263,6 @@ static int64_t change_of(const struct event *event, enum action rising, enum act
     return event->action == rising ? event->bytes : event->action == falling ? -event->bytes : 0;
 }
 
-static enum memory_action memory_action_of(enum action action)
-{
-    switch (action) {
-    case ACTION_ALLOCATE:
-        return MEMORY_ALLOCATE;
-    case ACTION_FREE:
-        return MEMORY_FREE;
-    case ACTION_OUT_OF_MEMORY:
-        return MEMORY_OUT_OF_MEMORY;
-    default:
-        return MEMORY_LEVEL;
-    }
-}
-
 static void add_events(struct snapshot *snapshot, const struct gpu *gpu)
 {
     int64_t reserved = gpu->reserved_bytes;
@@ -285,7 +279,7 @@ static void add_events(struct snapshot *snapshot, const struct gpu *gpu)
         reserved = saturating_add(reserved, change_of(event, ACTION_RESERVE, ACTION_RELEASE));
         /* The file's order is the true one, even where the clock stepped back. */
         input.time = snapshot->untimed ? (int64_t)i : max_i64(input.time, event->time);
-        input.action = memory_action_of(event->action);
+        input.action = memory_actions[event->action];
         input.address = event->address;
         input.bytes = event->bytes;
         input.in_use_bytes = saturating_add(input.in_use_bytes, change_of(event, ACTION_ALLOCATE, ACTION_FREE));
