@@ -34,18 +34,20 @@ static int64_t size_or_unknown(int64_t bytes)
 
 union record {
     struct trace_facts facts;
-    struct export_warning warning;
+    struct warning warning;
     struct rank rank;
-    struct export_device device;
-    struct export_place place;
+    struct device device;
+    struct group group;
+    struct track track;
+    struct counter counter;
     struct export_module module;
     struct hlo_op op;
     struct detail detail;
     struct total total;
-    struct export_pool pool;
+    struct memory_pool pool;
     struct memory_site site;
     struct export_memory memory;
-    struct export_flow flow;
+    struct flow flow;
     struct export_wait wait;
 };
 
@@ -71,7 +73,7 @@ static uint32_t add_facts(struct export_reader *reader, struct entry *entry)
 
 static uint32_t add_warning(struct export_reader *reader, struct entry *entry)
 {
-    const struct export_warning *warning = &entry->record.warning;
+    const struct warning *warning = &entry->record.warning;
     if (warning->code && warning->message && reader->warning_count++ < MOST_CARRIED_WARNINGS) {
         const enum warning_kind kind = warning_kind_of(warning->code);
         builder_warn(reader->builder, kind == WARNING_KIND_COUNT ? WARNING_CHANGED_EXPORT : kind,
@@ -106,7 +108,7 @@ static bool use_rank(struct export_reader *reader, uint32_t rank)
 
 static uint32_t add_device(struct export_reader *reader, struct entry *entry)
 {
-    const struct export_device *record = &entry->record.device;
+    const struct device *record = &entry->record.device;
     if (!use_rank(reader, record->rank)) {
         return NO_INDEX;
     }
@@ -118,33 +120,33 @@ static uint32_t add_device(struct export_reader *reader, struct entry *entry)
 
 static uint32_t add_group(struct export_reader *reader, struct entry *entry)
 {
-    const struct export_place *place = &entry->record.place;
-    if (!use_rank(reader, place->rank)) {
+    const struct group *record = &entry->record.group;
+    if (!use_rank(reader, record->rank)) {
         return NO_INDEX;
     }
-    const uint32_t group = place->holder == NO_INDEX ? builder_process_group(reader->builder, (uint64_t)entry->id)
-                                                     : builder_device_group(reader->builder, place->holder);
-    builder_name_group(reader->builder, group, place->name, entry->id);
+    const uint32_t group = record->device == NO_INDEX ? builder_process_group(reader->builder, (uint64_t)entry->id)
+                                                      : builder_device_group(reader->builder, record->device);
+    builder_name_group(reader->builder, group, record->name, entry->id);
     return group;
 }
 
 static uint32_t add_track(struct export_reader *reader, struct entry *entry)
 {
-    const struct export_place *place = &entry->record.place;
-    if (place->holder == NO_INDEX) {
+    const struct track *record = &entry->record.track;
+    if (record->group == NO_INDEX) {
         return NO_INDEX;
     }
-    const uint32_t track = builder_track(reader->builder, place->holder, (uint64_t)entry->id);
-    builder_name_track(reader->builder, track, place->name);
-    builder_order_track(reader->builder, track, place->order);
+    const uint32_t track = builder_track(reader->builder, record->group, (uint64_t)entry->id);
+    builder_name_track(reader->builder, track, record->name);
+    builder_order_track(reader->builder, track, record->order);
     return track;
 }
 
 static uint32_t add_counter(struct export_reader *reader, struct entry *entry)
 {
-    const struct export_place *place = &entry->record.place;
-    return place->holder == NO_INDEX ? NO_INDEX
-                                     : builder_counter(reader->builder, place->holder, place->name, place->unit);
+    const struct counter *record = &entry->record.counter;
+    return record->group == NO_INDEX ? NO_INDEX
+                                     : builder_counter(reader->builder, record->group, record->name, record->unit);
 }
 
 static uint32_t add_module(struct export_reader *reader, struct entry *entry)
@@ -181,7 +183,7 @@ static uint32_t add_total(struct export_reader *reader, struct entry *entry)
 
 static uint32_t add_pool(struct export_reader *reader, struct entry *entry)
 {
-    const struct export_pool *record = &entry->record.pool;
+    const struct memory_pool *record = &entry->record.pool;
     if (!use_rank(reader, record->rank)) {
         return NO_INDEX;
     }
@@ -234,7 +236,7 @@ static uint32_t add_memory_event(struct export_reader *reader, struct entry *ent
 
 static uint32_t add_flow(struct export_reader *reader, struct entry *entry)
 {
-    const struct export_flow *flow = &entry->record.flow;
+    const struct flow *flow = &entry->record.flow;
     if (flow->from != NO_INDEX && flow->to != NO_INDEX) {
         builder_add_flow(reader->builder, (struct flow_end){.slice = flow->from}, (struct flow_end){.slice = flow->to});
     }

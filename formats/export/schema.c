@@ -49,8 +49,8 @@ static const struct field facts_fields[] = {
 };
 
 static const struct field warning_fields[] = {
-    {"code", FIELD_TEXT, AT(export_warning, code)},
-    {"message", FIELD_TEXT, AT(export_warning, message)},
+    {"code", FIELD_TEXT, AT(warning, code)},
+    {"message", FIELD_TEXT, AT(warning, message)},
     {0},
 };
 
@@ -65,41 +65,41 @@ static const struct field rank_fields[] = {
 };
 
 static const struct field device_fields[] = {
-    {"rank", FIELD_REFERENCE, AT(export_device, rank), .target = RECORD_RANK},
-    {"kind", FIELD_CHOICE, AT(export_device, kind), .choices = device_kinds},
-    {"number", FIELD_INTEGER, AT(export_device, number)},
-    {"name", FIELD_STRING, AT(export_device, name)},
-    {"memory_bytes", FIELD_INTEGER, AT(export_device, properties.memory_bytes)},
-    {"core_count", FIELD_SMALL, AT(export_device, properties.core_count)},
-    {"compute_major", FIELD_SMALL, AT(export_device, properties.compute_major)},
-    {"compute_minor", FIELD_SMALL, AT(export_device, properties.compute_minor)},
-    {"peak_gflops", FIELD_REAL, AT(export_device, properties.peak_gflops)},
-    {"peak_hbm_bytes", FIELD_REAL, AT(export_device, properties.peak_hbm_bytes)},
-    {"peak_cmem_read_bytes", FIELD_REAL, AT(export_device, properties.peak_cmem_read_bytes)},
-    {"peak_cmem_write_bytes", FIELD_REAL, AT(export_device, properties.peak_cmem_write_bytes)},
-    {"peak_vmem_read_bytes", FIELD_REAL, AT(export_device, properties.peak_vmem_read_bytes)},
-    {"peak_vmem_write_bytes", FIELD_REAL, AT(export_device, properties.peak_vmem_write_bytes)},
+    {"rank", FIELD_REFERENCE, AT(device, rank), .target = RECORD_RANK},
+    {"kind", FIELD_CHOICE, AT(device, kind), .choices = device_kinds},
+    {"number", FIELD_INTEGER, AT(device, number)},
+    {"name", FIELD_STRING, AT(device, name)},
+    {"memory_bytes", FIELD_INTEGER, AT(device, properties.memory_bytes)},
+    {"core_count", FIELD_SMALL, AT(device, properties.core_count)},
+    {"compute_major", FIELD_SMALL, AT(device, properties.compute_major)},
+    {"compute_minor", FIELD_SMALL, AT(device, properties.compute_minor)},
+    {"peak_gflops", FIELD_REAL, AT(device, properties.peak_gflops)},
+    {"peak_hbm_bytes", FIELD_REAL, AT(device, properties.peak_hbm_bytes)},
+    {"peak_cmem_read_bytes", FIELD_REAL, AT(device, properties.peak_cmem_read_bytes)},
+    {"peak_cmem_write_bytes", FIELD_REAL, AT(device, properties.peak_cmem_write_bytes)},
+    {"peak_vmem_read_bytes", FIELD_REAL, AT(device, properties.peak_vmem_read_bytes)},
+    {"peak_vmem_write_bytes", FIELD_REAL, AT(device, properties.peak_vmem_write_bytes)},
     {0},
 };
 
 static const struct field group_fields[] = {
-    {"rank", FIELD_REFERENCE, AT(export_place, rank), .target = RECORD_RANK},
-    {"name", FIELD_STRING, AT(export_place, name)},
-    {"device", FIELD_REFERENCE, AT(export_place, holder), .target = RECORD_DEVICE},
+    {"rank", FIELD_REFERENCE, AT(group, rank), .target = RECORD_RANK},
+    {"name", FIELD_STRING, AT(group, name)},
+    {"device", FIELD_REFERENCE, AT(group, device), .target = RECORD_DEVICE},
     {0},
 };
 
 static const struct field track_fields[] = {
-    {"name", FIELD_STRING, AT(export_place, name)},
-    {"group", FIELD_REFERENCE, AT(export_place, holder), .target = RECORD_GROUP},
-    {"order", FIELD_INTEGER, AT(export_place, order)},
+    {"name", FIELD_STRING, AT(track, name)},
+    {"group", FIELD_REFERENCE, AT(track, group), .target = RECORD_GROUP},
+    {"order", FIELD_INTEGER, AT(track, order)},
     {0},
 };
 
 static const struct field counter_fields[] = {
-    {"name", FIELD_STRING, AT(export_place, name)},
-    {"group", FIELD_REFERENCE, AT(export_place, holder), .target = RECORD_GROUP},
-    {"unit", FIELD_CHOICE, AT(export_place, unit), .choices = units},
+    {"name", FIELD_STRING, AT(counter, name)},
+    {"group", FIELD_REFERENCE, AT(counter, group), .target = RECORD_GROUP},
+    {"unit", FIELD_CHOICE, AT(counter, unit), .choices = units},
     {0},
 };
 
@@ -189,15 +189,15 @@ static const struct field total_fields[] = {
 };
 
 static const struct field pool_fields[] = {
-    {"rank", FIELD_REFERENCE, AT(export_pool, rank), .target = RECORD_RANK},
-    {"name", FIELD_STRING, AT(export_pool, facts.name)},
-    {"on_device", FIELD_FLAG, AT(export_pool, facts.on_device)},
-    {"relative", FIELD_FLAG, AT(export_pool, facts.relative)},
-    {"untimed", FIELD_FLAG, AT(export_pool, facts.untimed)},
-    {"device", FIELD_REFERENCE, AT(export_pool, facts.device), .target = RECORD_DEVICE},
-    {"capacity_bytes", FIELD_INTEGER, AT(export_pool, facts.capacity_bytes)},
-    {"lifetime_peak_bytes", FIELD_INTEGER, AT(export_pool, facts.lifetime_peak_bytes)},
-    {"initial_bytes", FIELD_INTEGER, AT(export_pool, facts.initial_bytes)},
+    {"rank", FIELD_REFERENCE, AT(memory_pool, rank), .target = RECORD_RANK},
+    {"name", FIELD_STRING, AT(memory_pool, facts.name)},
+    {"on_device", FIELD_FLAG, AT(memory_pool, facts.on_device)},
+    {"relative", FIELD_FLAG, AT(memory_pool, facts.relative)},
+    {"untimed", FIELD_FLAG, AT(memory_pool, facts.untimed)},
+    {"device", FIELD_REFERENCE, AT(memory_pool, facts.device), .target = RECORD_DEVICE},
+    {"capacity_bytes", FIELD_INTEGER, AT(memory_pool, facts.capacity_bytes)},
+    {"lifetime_peak_bytes", FIELD_INTEGER, AT(memory_pool, facts.lifetime_peak_bytes)},
+    {"initial_bytes", FIELD_INTEGER, AT(memory_pool, facts.initial_bytes)},
     {0},
 };
 
@@ -270,8 +270,8 @@ static const struct field sample_fields[] = {
 };
 
 static const struct field flow_fields[] = {
-    {"from", FIELD_REFERENCE, AT(export_flow, from), .target = RECORD_SLICE},
-    {"to", FIELD_REFERENCE, AT(export_flow, to), .target = RECORD_SLICE},
+    {"from", FIELD_REFERENCE, AT(flow, from), .target = RECORD_SLICE},
+    {"to", FIELD_REFERENCE, AT(flow, to), .target = RECORD_SLICE},
     {0},
 };
 

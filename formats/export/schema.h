@@ -70,32 +70,7 @@ struct record_schema {
 
 extern const struct record_schema export_schemas[RECORD_TYPE_COUNT];
 
-struct export_warning {
-    const char *code;
-    const char *message;
-};
-
-struct export_device {
-    uint32_t rank;
-    enum device_kind kind;
-    int64_t number;
-    string_id name;
-    struct device_properties properties;
-};
-
-/* A group, a track or a counter. */
-struct export_place {
-    string_id name;
-    uint32_t holder; /* a group's device, else the group */
-    int64_t order;
-    enum unit unit;
-    uint32_t rank; /* of a group */
-};
-
-struct export_pool {
-    uint32_t rank;
-    struct pool_facts facts;
-};
+/* Most records are the store's own structs, of which a schema names some members. Those below are the others. */
 
 /* A module's bytes are under "proto" in base64, in as many records as it takes. */
 struct export_module {
@@ -125,11 +100,6 @@ struct export_slice {
 
 struct export_sample {
     uint32_t counter;
-};
-
-struct export_flow {
-    slice_id from;
-    slice_id to;
 };
 
 struct export_wait {

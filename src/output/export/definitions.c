@@ -26,8 +26,7 @@ static void write_facts(struct exporter *exporter, uint32_t index)
 
 static void write_warning(struct exporter *exporter, uint32_t index)
 {
-    const struct warning *warning = &exporter->trace->warnings[index];
-    exporter_add_record(exporter, RECORD_WARNING, NO_INDEX, &(struct export_warning){warning->code, warning->message});
+    exporter_add_record(exporter, RECORD_WARNING, NO_INDEX, &exporter->trace->warnings[index]);
 }
 
 /* What is left of a rank's recording. An edge that cuts nothing off is unknown. */
@@ -56,9 +55,8 @@ static void write_rank(struct exporter *exporter, uint32_t index)
 static void write_device(struct exporter *exporter, uint32_t index)
 {
     const struct device *device = &exporter->trace->devices[index];
-    const struct export_device record = {device->rank, device->kind, device->number, device->name, device->properties};
     if (scope_has_rank(exporter->scope, device->rank)) {
-        exporter_add_record(exporter, RECORD_DEVICE, index, &record);
+        exporter_add_record(exporter, RECORD_DEVICE, index, device);
     }
 }
 
@@ -66,25 +64,20 @@ static void write_group(struct exporter *exporter, uint32_t index)
 {
     const struct group *group = &exporter->trace->groups[index];
     if (scope_has_rank(exporter->scope, group->rank)) {
-        exporter_add_record(exporter, RECORD_GROUP, index,
-                            &(struct export_place){.name = group->name, .holder = group->device, .rank = group->rank});
+        exporter_add_record(exporter, RECORD_GROUP, index, group);
     }
 }
 
 static void write_track(struct exporter *exporter, uint32_t index)
 {
-    const struct track *track = &exporter->trace->tracks[index];
-    exporter_add_record(exporter, RECORD_TRACK, index,
-                        &(struct export_place){.name = track->name, .holder = track->group, .order = track->order});
+    exporter_add_record(exporter, RECORD_TRACK, index, &exporter->trace->tracks[index]);
 }
 
 static void write_counter(struct exporter *exporter, uint32_t index)
 {
     const struct counter *counter = &exporter->trace->counters[index];
     if (counter->pool == NO_INDEX) {
-        exporter_add_record(
-            exporter, RECORD_COUNTER, index,
-            &(struct export_place){.name = counter->name, .holder = counter->group, .unit = counter->unit});
+        exporter_add_record(exporter, RECORD_COUNTER, index, counter);
     }
 }
 

@@ -86,7 +86,7 @@ static void write_flows(struct exporter *exporter)
     const struct trace *trace = exporter->trace;
     exporter_open_array(exporter, export_schemas[RECORD_FLOW].key);
     for (size_t index = 0; index < trace->flow_count; index++) {
-        const struct export_flow flow = {trace->flows[index].from, trace->flows[index].to};
+        const struct flow flow = trace->flows[index];
         if (exporter_keeps(exporter, flow.from) && exporter_keeps(exporter, flow.to)) {
             exporter_add_record(exporter, RECORD_FLOW, NO_INDEX, &flow);
         }

@@ -19,7 +19,7 @@ static struct kept_events kept_events_of(const struct exporter *exporter, uint32
 
 static void write_pool(struct exporter *exporter, struct kept_events kept)
 {
-    struct export_pool record = {kept.pool->rank, kept.pool->facts};
+    struct memory_pool record = *kept.pool;
     if (kept.first) {
         record.facts.initial_bytes = round_to_i64(kept.pool->levels->values[kept.first - 1]);
     }
