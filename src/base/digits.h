@@ -1,4 +1,4 @@
-/* Plain decimal digits to a number, eight at a time: the fast path of every reader of text. */
+/* Plain decimal digits to a number, eight at a time, and back: the fast path of every reader and writer of text. */
 #ifndef KERNAV_BASE_DIGITS_H
 #define KERNAV_BASE_DIGITS_H
 
@@ -49,6 +49,21 @@ ALWAYS_INLINE bool digits_parse(struct bytes text, uint64_t *value)
         valid &= digits_append(bytes_load_64(text.data + at), value);
     }
     return valid;
+}
+
+/* Writes a number, with its sign, at the end of `room`, and returns that part. */
+static inline struct bytes digits_write(int64_t value, char room[DIGITS_MOST + 1])
+{
+    size_t start = DIGITS_MOST + 1;
+    uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    do {
+        room[--start] = (char)('0' + rest % 10);
+        rest /= 10;
+    } while (rest);
+    if (value < 0) {
+        room[--start] = '-';
+    }
+    return (struct bytes){room + start, DIGITS_MOST + 1 - start};
 }
 
 #endif

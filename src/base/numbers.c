@@ -2,6 +2,7 @@
 
 #include "base/ascii.h"
 #include "base/digits.h"
+#include "base/tokens.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -32,10 +33,7 @@ static bool take_sign(struct bytes *text)
 
 static struct bytes take_digits(struct bytes *text)
 {
-    struct bytes digits = {text->data, 0};
-    while (digits.size < text->size && ascii_is_digit(text->data[digits.size])) {
-        digits.size++;
-    }
+    const struct bytes digits = bytes_leading_digits(*text);
     *text = bytes_after(*text, digits.size);
     return digits;
 }

@@ -124,7 +124,7 @@ int32_t text_width(struct bytes text)
     return width_up_to(text, INT32_MAX / 4);
 }
 
-static void append_character(struct buffer *buffer, uint32_t character)
+void text_append_character(struct buffer *buffer, uint32_t character)
 {
     char utf8[TEXT_UTF8_MAX];
     buffer_append(buffer, (struct bytes){utf8, text_encode(character, utf8)});
@@ -133,7 +133,7 @@ static void append_character(struct buffer *buffer, uint32_t character)
 void text_append_safe(struct buffer *buffer, struct bytes text)
 {
     while (text.size) {
-        append_character(buffer, text_decode_safe(&text));
+        text_append_character(buffer, text_decode_safe(&text));
     }
 }
 
@@ -150,7 +150,7 @@ int32_t text_append_fitted(struct buffer *buffer, struct bytes text, int32_t wid
             break;
         }
         used += text_character_width(character);
-        append_character(buffer, character);
+        text_append_character(buffer, character);
     }
     if (cut) {
         buffer_append_text(buffer, "…");

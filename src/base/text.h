@@ -21,6 +21,7 @@ int32_t text_character_width(uint32_t character);
 /* The cells that the safe form takes. */
 int32_t text_width(struct bytes text);
 
+void text_append_character(struct buffer *buffer, uint32_t character); /* as it is, safe or not */
 void text_append_safe(struct buffer *buffer, struct bytes text);
 
 /* The safe form in at most `width` cells, ending in "…" when cut. Returns the cells used. */

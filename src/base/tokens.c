@@ -1,7 +1,5 @@
 #include "base/tokens.h"
 
-#include "base/ascii.h"
-
 struct bytes bytes_take_until(struct bytes *text, char separator)
 {
     const char *found = text->size > 0 ? memchr(text->data, separator, text->size) : NULL;
@@ -48,12 +46,8 @@ bool bytes_holds_any(struct bytes text, const char *const *words)
 
 static int64_t leading_number(struct bytes text)
 {
-    struct bytes digits = {text.data, 0};
-    while (digits.size < text.size && ascii_is_digit(text.data[digits.size])) {
-        digits.size++;
-    }
     int64_t number = 0;
-    return parse_i64(digits, &number) ? number : UNKNOWN;
+    return parse_i64(bytes_leading_digits(text), &number) ? number : UNKNOWN;
 }
 
 int64_t bytes_first_number(struct bytes text)

@@ -2,6 +2,7 @@
 #ifndef KERNAV_BASE_TOKENS_H
 #define KERNAV_BASE_TOKENS_H
 
+#include "base/ascii.h"
 #include "base/numbers.h"
 
 #define UTF8_BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -19,6 +20,16 @@ static inline bool bytes_take_suffix(struct bytes *text, const char *suffix)
     const bool found = bytes_ends_with(*text, suffix);
     text->size -= found ? strlen(suffix) : 0;
     return found;
+}
+
+/* The decimal digits that the text starts with. There may be none. */
+static inline struct bytes bytes_leading_digits(struct bytes text)
+{
+    size_t count = 0;
+    while (count < text.size && ascii_is_digit(text.data[count])) {
+        count++;
+    }
+    return (struct bytes){text.data, count};
 }
 
 /* Takes all up to the first separator, and drops that. Without one it takes the whole text. */

@@ -1,5 +1,6 @@
 #include "output/values.h"
 
+#include "base/digits.h"
 #include "base/text.h"
 
 #include <float.h>
@@ -7,17 +8,8 @@
 
 void value_append_integer(struct buffer *buffer, int64_t value)
 {
-    char digits[24];
-    size_t start = sizeof digits;
-    uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
-    do {
-        digits[--start] = (char)('0' + rest % 10);
-        rest /= 10;
-    } while (rest);
-    if (value < 0) {
-        digits[--start] = '-';
-    }
-    buffer_append(buffer, (struct bytes){digits + start, sizeof digits - start});
+    char room[DIGITS_MOST + 1];
+    buffer_append(buffer, digits_write(value, room));
 }
 
 static void append_digits(struct buffer *buffer, double value, int digits)
@@ -59,8 +51,7 @@ static void append_special_character(struct buffer *buffer, struct bytes *text)
     if (character == '"' || character == '\\' || character == '\n') {
         buffer_format(buffer, "\\%c", character == '\n' ? 'n' : (char)character);
     } else if (text_decode_safe(&again) == character) {
-        char utf8[TEXT_UTF8_MAX];
-        buffer_append(buffer, (struct bytes){utf8, text_encode(character, utf8)});
+        text_append_character(buffer, character);
     } else if (character > 0xffff) {
         buffer_format(buffer, "\\u%04x\\u%04x", 0xd7c0 + (character >> 10), 0xdc00 + (character & 0x3ff));
     } else {

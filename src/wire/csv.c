@@ -3,6 +3,7 @@
 #include "base/digits.h"
 #include "base/job.h"
 #include "base/limits.h"
+#include "base/tokens.h"
 #include "base/vector.h"
 #include "wire/local_number.h"
 
@@ -51,11 +52,6 @@ static size_t line_length(struct bytes text)
     return length;
 }
 
-static struct bytes without_byte_order_mark(struct bytes text)
-{
-    return bytes_starts_with(text, "\xef\xbb\xbf") ? bytes_after(text, 3) : text;
-}
-
 /* Headers */
 
 static struct bytes bare_name(struct bytes name)
@@ -87,11 +83,8 @@ static char header_delimiter(struct bytes line, const struct csv_layout *layout)
     for (size_t i = 0; i < COUNT_OF(delimiters); i++) {
         uint64_t fields = 0;
         for (struct bytes rest = line; rest.size > 0;) {
-            const char *end = memchr(rest.data, delimiters[i], rest.size);
-            const size_t size = end ? (size_t)(end - rest.data) : rest.size;
-            const uint32_t field = field_of(layout, bare_name((struct bytes){rest.data, size}));
+            const uint32_t field = field_of(layout, bare_name(bytes_take_until(&rest, delimiters[i])));
             fields |= field == NO_INDEX ? 0 : CSV_FIELD(field);
-            rest = bytes_after(rest, size + 1);
         }
         if (layout->is_header(fields)) {
             return delimiters[i];
@@ -103,7 +96,8 @@ static char header_delimiter(struct bytes line, const struct csv_layout *layout)
 /* The delimiter, with the header's place in `offset`; or 0. */
 static char find_header(struct bytes head, const struct csv_layout *layout, size_t *offset)
 {
-    struct bytes rest = without_byte_order_mark(head);
+    struct bytes rest = head;
+    bytes_take_prefix(&rest, UTF8_BYTE_ORDER_MARK);
     for (uint32_t lines = 0; lines < HEADER_LINES && rest.size > 0;) {
         const struct bytes line = {rest.data, line_length(rest)};
         /* JSON and binary files may quote a header, and are not CSV for that. */

@@ -1,17 +1,10 @@
 #include "wire/local_number.h"
 
+#include "base/tokens.h"
+
 #include <ctype.h>
 
 enum { GROUP_DIGITS = 3 };
-
-static size_t count_digits(struct bytes text)
-{
-    size_t count = 0;
-    while (count < text.size && isdigit((unsigned char)text.data[count])) {
-        count++;
-    }
-    return count;
-}
 
 /* The last point or comma, unless it occurs twice and so groups thousands. */
 static const char *last_single_mark(struct bytes cell)
@@ -26,9 +19,10 @@ static const char *last_single_mark(struct bytes cell)
 static bool is_ambiguous(struct bytes cell)
 {
     const struct bytes number = bytes_after(cell, cell.data[0] == '-');
-    const size_t leading = count_digits(number);
+    const size_t leading = bytes_leading_digits(number).size;
     return leading > 0 && leading <= GROUP_DIGITS && number.data[0] != '0' &&
-           number.size == leading + 1 + GROUP_DIGITS && count_digits(bytes_after(number, leading + 1)) == GROUP_DIGITS;
+           number.size == leading + 1 + GROUP_DIGITS &&
+           bytes_leading_digits(bytes_after(number, leading + 1)).size == GROUP_DIGITS;
 }
 
 static bool has_only_digits_and_marks(struct bytes cell)
@@ -43,7 +37,7 @@ static bool has_only_digits_and_marks(struct bytes cell)
 
 char local_number_decimal_mark(struct bytes cell)
 {
-    const size_t leading = count_digits(cell);
+    const size_t leading = bytes_leading_digits(cell).size;
     if (leading == 0 || leading == cell.size || !has_only_digits_and_marks(cell) || is_ambiguous(cell)) {
         return 0;
     }
@@ -51,7 +45,7 @@ char local_number_decimal_mark(struct bytes cell)
     if (mark) {
         return *mark;
     }
-    if (count_digits(bytes_after(cell, leading + 1)) != GROUP_DIGITS) {
+    if (bytes_leading_digits(bytes_after(cell, leading + 1)).size != GROUP_DIGITS) {
         return 0;
     }
     return cell.data[leading] == '.' ? ',' : '.';
@@ -63,7 +57,8 @@ static size_t spacer_size(struct bytes text)
     static const char *const spacers[] = {" ", "'", "\u00a0", "\u202f", "\u2019"};
     for (size_t i = 0; i < COUNT_OF(spacers); i++) {
         if (bytes_starts_with(text, spacers[i])) {
-            return count_digits(bytes_after(text, strlen(spacers[i]))) == GROUP_DIGITS ? strlen(spacers[i]) : 0;
+            return bytes_leading_digits(bytes_after(text, strlen(spacers[i]))).size == GROUP_DIGITS ? strlen(spacers[i])
+                                                                                                    : 0;
         }
     }
     return 0;

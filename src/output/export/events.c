@@ -1,3 +1,4 @@
+#include "base/tokens.h"
 #include "output/export/exporter.h"
 #include "output/values.h"
 #include "store/args.h"
@@ -101,25 +102,16 @@ static uint8_t choose_overflow(struct event_writer *writer, uint32_t track, stru
     return overflow;
 }
 
-static size_t count_digits(struct bytes text)
-{
-    size_t count = 0;
-    while (count < text.size && text.data[count] >= '0' && text.data[count] <= '9') {
-        count++;
-    }
-    return count;
-}
-
 /* A decimal that JSON takes as it stands, and that a double holds well enough. */
 static bool is_plain_number(struct bytes text)
 {
     enum { MOST_DIGITS = 15 };
     text = bytes_after(text, bytes_starts_with(text, "-"));
-    const size_t whole = count_digits(text);
+    const size_t whole = bytes_leading_digits(text).size;
     const struct bytes fraction = bytes_after(text, whole + 1);
     return whole && whole <= MOST_DIGITS && (whole == 1 || text.data[0] != '0') &&
            (whole == text.size ||
-            (text.data[whole] == '.' && fraction.size && count_digits(fraction) == fraction.size));
+            (text.data[whole] == '.' && fraction.size && bytes_leading_digits(fraction).size == fraction.size));
 }
 
 static void add_argument(void *context, struct bytes key, struct bytes value)

@@ -8,13 +8,12 @@ void html_append_escaped(struct buffer *out, const char *text)
     for (struct bytes rest = bytes_of(text ? text : ""); rest.size;) {
         const bool ends_line = rest.data[0] == '\n';
         const uint32_t character = text_decode_safe(&rest);
-        char utf8[TEXT_UTF8_MAX];
         if (ends_line) {
             buffer_append_char(out, '\n');
         } else if (character < 0x80 && strchr("&<>\"'", (int)character)) {
             buffer_format(out, "&#%u;", character);
         } else {
-            buffer_append(out, (struct bytes){utf8, text_encode(character, utf8)});
+            text_append_character(out, character);
         }
     }
 }

@@ -1,4 +1,5 @@
 /* Adding arguments. */
+#include "base/digits.h"
 #include "store/building/state.h"
 
 #include <stdio.h>
@@ -29,17 +30,8 @@ void builder_arg_text(struct builder *builder, struct bytes key, struct bytes va
 
 void builder_arg_integer(struct builder *builder, struct bytes key, int64_t value)
 {
-    char text[24];
-    char *first = text + sizeof(text);
-    uint64_t size = value < 0 ? -(uint64_t)value : (uint64_t)value;
-    do {
-        *--first = (char)('0' + size % 10);
-        size /= 10;
-    } while (size > 0);
-    if (value < 0) {
-        *--first = '-';
-    }
-    builder_arg_text(builder, key, (struct bytes){first, (size_t)(text + sizeof(text) - first)});
+    char room[DIGITS_MOST + 1];
+    builder_arg_text(builder, key, digits_write(value, room));
 }
 
 void builder_arg_real(struct builder *builder, struct bytes key, double value)

@@ -3,7 +3,6 @@
 
 #include "base/job.h"
 #include "base/limits.h"
-#include "base/text.h"
 #include "store/steps/steps.h"
 
 #include <stdarg.h>
@@ -89,11 +88,8 @@ struct trace_facts *builder_facts(struct builder *builder)
 static string_id intern_without_nuls(struct builder *builder, struct bytes text)
 {
     struct buffer clean = {.arena = builder->scratch};
-    char replacement[TEXT_UTF8_MAX];
-    const size_t replacement_size = text_encode(TEXT_REPLACEMENT, replacement);
     for (size_t i = 0; i < text.size; i++) {
-        buffer_append(&clean,
-                      text.data[i] ? (struct bytes){text.data + i, 1} : (struct bytes){replacement, replacement_size});
+        buffer_append(&clean, text.data[i] ? (struct bytes){text.data + i, 1} : BYTES("\ufffd"));
     }
     const string_id id = strings_intern(builder->strings, buffer_bytes(&clean));
     arena_release(clean.arena, clean.data);

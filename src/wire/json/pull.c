@@ -182,15 +182,10 @@ void json_take_back(struct json *json, size_t bytes_used, int64_t repairs)
     json->repairs += repairs;
 }
 
-static void make_room(struct arena *arena, struct json_members *members, size_t needed)
-{
-    VECTOR_RESERVE(arena, members, needed);
-}
-
 bool json_take_record(struct json *json, struct json_record *record)
 {
-    make_room(json->arena, &record->members, FIRST_MEMBER_CAPACITY);
-    make_room(json->arena, &record->inner, FIRST_MEMBER_CAPACITY);
+    VECTOR_RESERVE(json->arena, &record->members, FIRST_MEMBER_CAPACITY);
+    VECTOR_RESERVE(json->arena, &record->inner, FIRST_MEMBER_CAPACITY);
     for (bool more = json_peek(json) == JSON_OBJECT; more;) {
         const char *after = json->path->record(&json->scan, json->at, record);
         if (after) {
@@ -199,8 +194,8 @@ bool json_take_record(struct json *json, struct json_record *record)
         }
         if (json->scan.fault == SCAN_OUT_OF_ROOM) {
             json->scan.repairs = 0;
-            make_room(json->arena, &record->members, record->members.capacity * 2);
-            make_room(json->arena, &record->inner, record->inner.capacity * 2);
+            VECTOR_RESERVE(json->arena, &record->members, record->members.capacity * 2);
+            VECTOR_RESERVE(json->arena, &record->inner, record->inner.capacity * 2);
         } else {
             more = may_retry(json);
         }

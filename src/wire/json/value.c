@@ -63,8 +63,7 @@ struct bytes json_text(struct json_value value, struct buffer *scratch)
         if (!take_escape(&rest, &character)) {
             return value.text; /* its writer escaped nothing, so the \t of C:\Users\tom is no tab either */
         }
-        char utf8[TEXT_UTF8_MAX];
-        buffer_append(scratch, (struct bytes){utf8, text_encode(character, utf8)});
+        text_append_character(scratch, character);
     }
     buffer_append(scratch, rest);
     return buffer_bytes(scratch);
