@@ -202,8 +202,6 @@ struct trace {
 
     uint32_t slice_count;             /* all of them, instants too */
     uint32_t kind_counts[KIND_COUNT]; /* likewise */
-    int64_t recorded_slice_count;     /* those with a recorded begin and end */
-    int64_t annotation_count;
     int64_t recorded_step_count;
 
     enum kernel_basis basis;

@@ -51,6 +51,11 @@ const char *inspect_bytes_refusal(struct arena *arena, struct bytes bytes)
     return refusal((struct attempt){.arena = arena, .bytes = bytes});
 }
 
+const struct tally *inspect_tally(struct arena *arena, const struct trace *trace)
+{
+    return measure_tally(scope_create(arena, trace, NULL, RANGE_ALL));
+}
+
 const char *inspect_warning(const struct trace *trace, const char *code)
 {
     for (uint32_t i = 0; i < trace->warning_count; i++) {

@@ -2,6 +2,7 @@
 #ifndef KERNAV_TESTS_SUPPORT_INSPECT_H
 #define KERNAV_TESTS_SUPPORT_INSPECT_H
 
+#include "measure/tally.h"
 #include "store/slice.h"
 
 const struct trace *inspect_path(struct arena *arena, const char *path);
@@ -13,6 +14,9 @@ const char *inspect_bytes_refusal(struct arena *arena, struct bytes bytes);
 
 /* The message of a warning, or "" when there is none with that code. */
 const char *inspect_warning(const struct trace *trace, const char *code);
+
+/* The counts of the whole trace, as its summary gives them. */
+const struct tally *inspect_tally(struct arena *arena, const struct trace *trace);
 
 /* "key=value;key=value;" */
 const char *inspect_args(struct arena *arena, const struct trace *trace, slice_id slice);

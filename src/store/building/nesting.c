@@ -101,18 +101,6 @@ static void place(struct nesting *nesting, slice_id slice)
     nesting->innermost[kind] = slice;
 }
 
-static void count(struct trace *trace, slice_id slice)
-{
-    const enum slice_kind kind = slice_kind(trace, slice);
-    trace->kind_counts[kind]++;
-    if (kind != KIND_INSTANT && !slice_has_flag(trace, slice, SLICE_REPAIRED | SLICE_UNCOUNTED)) {
-        trace->recorded_slice_count++;
-        trace->annotation_count +=
-            !slice_has_flag(trace, slice, SLICE_DERIVED) &&
-            (kind == KIND_ANNOTATION || kind == KIND_STEP || slice_has_flag(trace, slice, SLICE_NAMED_RANGE));
-    }
-}
-
 void freeze_nesting(struct builder *builder)
 {
     struct trace *trace = builder->trace;
@@ -125,7 +113,7 @@ void freeze_nesting(struct builder *builder)
             close_top(&nesting);
         }
         place(&nesting, slice);
-        count(trace, slice);
+        trace->kind_counts[slice_kind(trace, slice)]++;
     }
     VECTOR_RELEASE(nesting.scratch, &nesting.stack);
 }

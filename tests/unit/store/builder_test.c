@@ -1,6 +1,7 @@
 /* What the builder makes of what readers give it. */
 #include "base/vector.h"
 #include "tests/support/harness.h"
+#include "tests/support/inspect.h"
 #include "tests/support/simulation.h"
 #include "tests/support/sketch.h"
 
@@ -65,7 +66,7 @@ static void an_open_slice_is_repaired_and_not_counted(struct arena *arena)
     sketch_host(&sketch, KIND_ANNOTATION, "open", 40, UNKNOWN);
     const struct trace *trace = sketch_finish(&sketch);
     assert_int_equal(slice_duration(trace, sketch_find(trace, "open")), 60);
-    assert_int_equal(trace->recorded_slice_count, 1);
+    assert_int_equal(inspect_tally(arena, trace)->slice_count, 1);
     assert_string_equal(trace->warnings[0].code, "unended_slice");
 }
 

@@ -41,7 +41,7 @@ static void pairs_asynchronous_slices_by_id_and_name(struct arena *arena)
                                                  "{'ph':'F','name':'old','id':7,'ts':4,'pid':2}]");
     assert_string_equal(listing_slices(arena, trace),
                         "a 0+2000; b 1000+4000; p1 0+3000; p2 1000+7000; old 2000+2000; old 3000+0");
-    assert_int_equal(trace->recorded_slice_count, 5);
+    assert_int_equal(inspect_tally(arena, trace)->slice_count, 5);
 }
 
 static void names_and_orders_tracks_from_late_metadata(struct arena *arena)

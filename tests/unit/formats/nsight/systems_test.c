@@ -114,7 +114,7 @@ static void assert_is_the_capture(struct arena *arena, const struct trace *trace
     assert_string_equal(inspect_name(trace, slice_launch(trace, kernel)), "cudaLaunchKernel");
     assert_string_equal(inspect_place(arena, trace, slice_launch(trace, kernel)), "process 5/thread 6 (worker)");
 
-    assert_int_equal(trace->annotation_count, 3);
+    assert_int_equal(inspect_tally(arena, trace)->annotation_count, 3);
     assert_string_equal(inspect_name(trace, slice_owner(trace, kernel)), "aten::mul");
     assert_string_equal(trace_text(trace, slice_detail(trace, slice_owner(trace, kernel))->shapes), "[[8,2],[]]");
     assert_contains(inspect_args(arena, trace, sketch_find(trace, "XlaModule jit_f")), "program_id=3;");
@@ -173,7 +173,7 @@ static void warnings_name_the_option_that_records_what_is_missing(struct arena *
 static void ranges_may_lack_a_name_or_an_end(struct arena *arena)
 {
     const struct trace *trace = inspect_path(arena, DATA "nvtx-null-columns.sqlite");
-    assert_int_equal(trace->annotation_count, 5);
+    assert_int_equal(inspect_tally(arena, trace)->annotation_count, 5);
     assert_true(slice_has_flag(trace, sketch_find(trace, "never closed"), SLICE_REPAIRED));
     assert_int_equal(slice_kind(trace, sketch_find(trace, "ready")), KIND_INSTANT);
     assert_string_equal(inspect_place(arena, trace, sketch_find(trace, "forward")), "process 900/thread 900 (main)");

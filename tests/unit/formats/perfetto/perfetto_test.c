@@ -37,7 +37,7 @@ static void reads_the_awkward_files(struct arena *arena)
             kernel_ns += slice_kind(trace, slice) == KIND_KERNEL ? slice_duration(trace, slice) : 0;
         }
         assert_string_equal(trace->facts.format, "perfetto");
-        assert_int_equal(trace->recorded_slice_count, files[i].slices);
+        assert_int_equal(inspect_tally(arena, trace)->slice_count, files[i].slices);
         assert_int_equal(trace->kind_counts[KIND_KERNEL], files[i].kernels);
         assert_int_equal(kernel_ns, files[i].kernel_ns);
         assert_int_equal(trace->warning_count > 0, files[i].warns);
