@@ -176,6 +176,34 @@ static void sorts_are_stable_over_the_whole_range(struct arena *arena)
     }
 }
 
+static void later_members_decide_the_ties_of_earlier_ones(struct arena *arena)
+{
+    struct row {
+        bool flag;
+        uint32_t small;
+        int64_t time;
+        uint64_t address;
+        double share;
+        const char *name;
+        size_t place;
+    } rows[] = {
+        {true, 0, 0, 0, 0, "a", 8},
+        {false, 0, 0, 0, 0, "a", 7},
+        {false, NO_INDEX, 0, 0, 0, "a", 6},
+        {false, NO_INDEX, UNKNOWN, 0, 0, "a", 5},
+        {false, NO_INDEX, UNKNOWN, UINT64_MAX, 0, "a", 4},
+        {false, NO_INDEX, UNKNOWN, UINT64_MAX, -0.5, "b", 3},
+        {false, NO_INDEX, UNKNOWN, UINT64_MAX, -0.5, "c", 0},
+        {false, NO_INDEX, UNKNOWN, UINT64_MAX, -0.5, "c", 1},
+        {false, NO_INDEX, UNKNOWN, UINT64_MAX, -0.5, "c", 2},
+    };
+    SORT_BY(arena, rows, COUNT_OF(rows), RISING(flag), FALLING(small), RISING(time), FALLING(address), RISING(share),
+            FALLING(name));
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        assert_int_equal(rows[i].place, i);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -187,6 +215,7 @@ int main(void)
         TEST(a_map_agrees_with_an_array),
         TEST(equal_strings_get_one_id),
         TEST(sorts_are_stable_over_the_whole_range),
+        TEST(later_members_decide_the_ties_of_earlier_ones),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
