@@ -62,25 +62,12 @@ static void end_slice(struct builder *builder, slice_id slice, int64_t time, arg
     builder_end_slice(builder, slice, time);
 }
 
-/* Stacks do not affect one another, so most files need no sorting, which would double the memory. NULL for those. */
-static const uint32_t *order_of_marks(struct arena *scratch, const struct pairing *pairing)
-{
-    if (!pairing->disordered) {
-        return NULL;
-    }
-    uint32_t *order = ARENA_ARRAY(scratch, uint32_t, pairing->marks.count);
-    for (uint32_t i = 0; i < pairing->marks.count; i++) {
-        order[i] = i;
-    }
-    sort_indexes(scratch, order, pairing->marks.count, pairing->times.items);
-    return order;
-}
-
 void pairing_finish(struct pairing *pairing, struct builder *builder)
 {
     const size_t count = pairing->marks.count;
     struct arena *scratch = arena_create(pairing->arena);
-    const uint32_t *order = order_of_marks(scratch, pairing);
+    /* Stacks do not affect one another, so most files need no sorting, which would double the memory. */
+    const uint32_t *order = pairing->disordered ? sort_order(scratch, pairing->times.items, count) : NULL;
     struct open_begins open = {
         .latest = {.arena = scratch},
         .earlier = {ARENA_ARRAY(scratch, uint32_t, count), ARENA_ARRAY(scratch, uint32_t, count)},

@@ -170,6 +170,16 @@ void sort_indexes(struct arena *scratch, uint32_t *indexes, size_t count, const 
     arena_release(scratch, gathered);
 }
 
+uint32_t *sort_order(struct arena *arena, const int64_t *keys, size_t count)
+{
+    uint32_t *order = arena_resize(arena, NULL, count, sizeof(*order));
+    for (uint32_t position = 0; position < count; position++) {
+        order[position] = position;
+    }
+    sort_indexes(arena, order, count, keys);
+    return order;
+}
+
 static int compare_integers(const void *a, const void *b, const void *context)
 {
     (void)context;

@@ -45,6 +45,9 @@ sort_compare sort_compare_members;
 /* Orders `indexes` by rising keys[index], in linear time. */
 void sort_indexes(struct arena *scratch, uint32_t *indexes, size_t count, const int64_t *keys);
 
+/* The positions from 0 to count - 1 in that order, in a block of `arena` that can be released. */
+uint32_t *sort_order(struct arena *arena, const int64_t *keys, size_t count);
+
 void sort_integers(struct arena *scratch, int64_t *values, size_t count);
 void sort_ranges(struct arena *scratch, struct time_range *ranges, size_t count); /* by start */
 

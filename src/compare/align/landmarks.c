@@ -23,13 +23,11 @@ static text_key token_key(const struct piece *piece)
 /* The rarest tokens that both sides have, as many as can be aligned exactly. */
 static void mark_rare(struct arena *scratch, struct token *tokens, size_t count, size_t room)
 {
-    uint32_t *order = ARENA_ARRAY(scratch, uint32_t, count);
     int64_t *frequencies = ARENA_ARRAY(scratch, int64_t, count);
     for (uint32_t i = 0; i < count; i++) {
-        order[i] = i;
         frequencies[i] = max_i64(tokens[i].counts[0], tokens[i].counts[1]);
     }
-    sort_indexes(scratch, order, count, frequencies);
+    uint32_t *order = sort_order(scratch, frequencies, count);
     for (size_t i = 0; i < count && (size_t)frequencies[order[i]] <= room; i++) {
         struct token *token = &tokens[order[i]];
         token->rare = token->counts[0] && token->counts[1];

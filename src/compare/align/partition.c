@@ -4,11 +4,7 @@
 
 group_vector group_runs(struct arena *arena, struct run_indexes runs, const int64_t *keys)
 {
-    uint32_t *sorted = ARENA_ARRAY(arena, uint32_t, runs.count);
-    for (uint32_t i = 0; i < runs.count; i++) {
-        sorted[i] = i;
-    }
-    sort_indexes(arena, sorted, runs.count, keys);
+    uint32_t *sorted = sort_order(arena, keys, runs.count);
     group_vector groups = {0};
     for (uint32_t i = 0; i < runs.count; i++) {
         if (!groups.count || VECTOR_LAST(&groups).key != keys[sorted[i]]) {

@@ -104,13 +104,11 @@ static int64_t affinity(const struct stream *a, const struct stream *b)
 static void match_one_to_one(struct arena *arena, const struct streams streams[SIDE_COUNT])
 {
     const size_t count = streams[0].count * streams[1].count;
-    uint32_t *pairs = ARENA_ARRAY(arena, uint32_t, count);
     int64_t *keys = ARENA_ARRAY(arena, int64_t, count);
     for (uint32_t i = 0; i < count; i++) {
-        pairs[i] = i;
         keys[i] = -affinity(&streams[0].items[i / streams[1].count], &streams[1].items[i % streams[1].count]);
     }
-    sort_indexes(arena, pairs, count, keys);
+    uint32_t *pairs = sort_order(arena, keys, count);
     bool matched = false;
     for (size_t i = 0; i < count && (keys[pairs[i]] < 0 || !matched); i++) {
         struct stream *first = &streams[0].items[pairs[i] / streams[1].count];

@@ -18,11 +18,7 @@ static void sort_by_time(struct builder *builder, struct pending_counter *counte
         return;
     }
     struct arena *bulk = builder->parts->bulk;
-    uint32_t *order = new_index_block(builder->scratch, count);
-    for (uint32_t i = 0; i < count; i++) {
-        order[i] = i;
-    }
-    sort_indexes(builder->scratch, order, count, counter->times.items);
+    uint32_t *order = sort_order(builder->scratch, counter->times.items, count);
     counter->times.items = reorder_block(bulk, counter->times.items, sizeof(int64_t), order, count);
     counter->values.items = reorder_block(bulk, counter->values.items, sizeof(double), order, count);
     if (counter->pool != NO_INDEX) {
