@@ -141,7 +141,8 @@ static void add_communication(struct arena *arena, cause_vector *causes, const s
     for (uint32_t side = 0; side < SIDE_COUNT && split->of_device_time; side++) {
         exposed_shares[side] = fmin(1, (double)split->times[side].exposed_communication_ns / all_ns[side]);
     }
-    for (const struct cause_sum *kind = kinds.list.items; kind < kinds.list.items + kinds.list.count; kind++) {
+    for (size_t index = 0; index < kinds.list.count; index++) {
+        const struct cause_sum *kind = &kinds.list.items[index];
         const double delta_ns = kind->ns[SIDE_B] * exposed_shares[SIDE_B] - kind->ns[SIDE_A] * exposed_shares[SIDE_A];
         const char *evidence = arena_format(arena, "%s: %s in A; %s in B", kind->name,
                                             communication_in_words(arena, kind->ns[SIDE_A], exposed_shares[SIDE_A]),
@@ -198,7 +199,8 @@ static void add_kernel_causes(struct arena *arena, cause_vector *causes, const s
             add_to_sum(&sums, cause_key(difference), cause_name(cause), difference);
         }
     }
-    for (const struct cause_sum *sum = sums.list.items; sum < sums.list.items + sums.list.count; sum++) {
+    for (size_t index = 0; index < sums.list.count; index++) {
+        const struct cause_sum *sum = &sums.list.items[index];
         const int64_t delta_ns = round_to_i64(sum->ns[SIDE_B] - sum->ns[SIDE_A]);
         const struct difference *largest = sum->largest[delta_ns > 0];
         if (delta_ns && largest) {
