@@ -58,7 +58,7 @@ struct lent_ops {
 const struct lent_ops *measure_lent_ops(const struct trace *trace);
 
 /* The texts of one of trace->hlo_ops: each as recorded, else as lent, else "". It has no opcode and no costs. */
-struct hlo_description op_description(const struct trace *trace, uint32_t op);
+struct hlo_description op_description(const struct trace *trace, uint32_t index);
 
 /* NULL unless a donor describes the op. */
 const struct hlo_description *op_lent_description(const struct trace *trace, uint32_t op);

@@ -29,10 +29,10 @@ const struct hlo_walk *hlo_walk_of_module(struct arena *arena, const struct scop
 struct report *hlo_module_report(struct arena *arena, const struct scope *scope, struct module_place place);
 
 /* One instruction, with its neighbours. Enter on one of those opens the same for it. */
-struct report *hlo_instruction_report(struct arena *arena, const struct hlo_walk *walk, uint32_t node);
+struct report *hlo_instruction_report(struct arena *arena, const struct hlo_walk *walk, uint32_t index);
 
 /* Adds only the table of its neighbours. */
-void hlo_add_neighbours(struct report *report, const struct hlo_walk *walk, uint32_t node);
+void hlo_add_neighbours(struct report *report, const struct hlo_walk *walk, uint32_t index);
 
 /* Adds what differs from the first module to the second: by opcode, and instruction by instruction. */
 void hlo_add_changes(struct report *report, const struct hlo_walk *a, const struct hlo_walk *b);

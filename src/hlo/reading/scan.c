@@ -170,22 +170,44 @@ void scan_append_unquoted(struct buffer *out, struct bytes value)
     buffer_append(out, value);
 }
 
+/* A line break, with any blanks that were added before it. */
+static bool scan_break(struct bytes *text)
+{
+    struct bytes rest = *text;
+    while (scan_char(&rest, ' ') || scan_char(&rest, '\t')) {
+    }
+    const bool found = scan_char(&rest, '\n');
+    *text = found ? rest : *text;
+    return found;
+}
+
+/* The "1." of a broken "1.25G" is no count of bytes. A size with a unit has at most four digits before its point. */
+static bool is_byte_count(struct bytes digits, struct bytes rest)
+{
+    enum { MOST_DIGITS_WITH_UNIT = 4 };
+    const bool ends_sentence = bytes_take_suffix(&digits, ".");
+    while (scan_char(&rest, ' ')) {
+    }
+    return rest.size + ends_sentence > 0 && !bytes_find(digits, ".") &&
+           (digits.size > MOST_DIGITS_WITH_UNIT ||
+            (!ends_sentence && bytes_starts_with_any(rest, ANY_OF("B", "b", ":", ";", ",", ")"))));
+}
+
 int64_t scan_size(struct bytes *text)
 {
     static const char units[] = "KMGTP";
     char digits[32];
     size_t count = 0;
-    for (char next; count < sizeof(digits) && (next = scan_peek(*text)) != '\0'; scan_take(text, 1)) {
-        if (ascii_is_digit(next) || next == '.') {
-            digits[count++] = next;
-        } else if (next != '\n') {
-            break;
+    do {
+        while (count < sizeof(digits) && (ascii_is_digit(scan_peek(*text)) || scan_peek(*text) == '.')) {
+            digits[count++] = *scan_take(text, 1).data;
         }
-    }
+    } while (scan_break(text));
     const char *unit = scan_peek(*text) ? strchr(units, scan_peek(*text)) : NULL;
+    const struct bytes number = {digits, count};
     double value = 0;
-    if (text->size == 0 || count == sizeof(digits) || !parse_double((struct bytes){digits, count}, &value) ||
-        (!unit && value != floor(value))) {
+    if (count == sizeof(digits) || !parse_double(number, &value) ||
+        !(unit ? digits[count - 1] != '.' : is_byte_count(number, *text))) {
         return UNKNOWN;
     }
     scan_take(text, unit != NULL);
