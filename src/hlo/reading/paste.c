@@ -58,6 +58,14 @@ struct bytes paste_plain(struct arena *arena, struct bytes text)
     return buffer_bytes(&plain);
 }
 
+/* Blanks that an editor added there would split the number for good. */
+static bool ends_in_padded_number(struct bytes line)
+{
+    const struct bytes trimmed = bytes_trim(line);
+    return bytes_ends_with(line, " ") && trimmed.size > 0 &&
+           (bytes_ends_with(trimmed, ".") || ascii_is_digit(trimmed.data[trimmed.size - 1]));
+}
+
 struct bytes paste_joined(struct arena *arena, struct bytes text, const char *const *starts)
 {
     int32_t widest = NARROWEST_TERMINAL;
@@ -72,7 +80,7 @@ struct bytes paste_joined(struct arena *arena, struct bytes text, const char *co
         const struct bytes line = bytes_take_until(&text, '\n');
         buffer_append(&joined, line);
         const bool is_broken = text.size > 0 && line.size >= (size_t)widest && text_width(line) == widest &&
-                               !bytes_holds_any(bytes_before(text, "\n"), starts);
+                               !ends_in_padded_number(line) && !bytes_holds_any(bytes_before(text, "\n"), starts);
         buffer_append_text(&joined, !is_broken && (text.size > 0 || ends_line) ? "\n" : "");
     }
     return buffer_bytes(&joined);

@@ -83,7 +83,9 @@ static void each_message_gives_what_was_needed_and_what_there_was(struct arena *
          8192},
         {"RESOURCE_EXHAUSTED: Failed to allocate request for 2.99GiB (3210000000B) on device ordinal 0", 3210000000,
          UNKNOWN},
-        {"Attempting to allocate 1.  \n25G. That was not possible. There are 0B free.", 5 * GIB / 4, 0},
+        {"RESOURCE_EXHAUSTED: Error allocating device buffer: Attempting to allocate 1.  \n25G. That was not possible. "
+         "There are 0B free.",
+         5 * GIB / 4, 0},
         {"RESOURCE_EXHAUSTED: Out of mem\nory while trying to allocate 12\n34 bytes.", 1234, UNKNOWN},
         {"RESOURCE_EXHAUSTED: Out of memory while trying\n  to allocate 1.50GiB.", 3 * GIB / 2, UNKNOWN},
         {"{\"level\":\"E\",\"message\":\"x\\nOut of memory while trying to allocate 77 bytes.\\n\"}", 77, UNKNOWN},
