@@ -12,8 +12,8 @@ struct incident {
     bool recurs;
 };
 
-/* Sets `recurs` on incidents of a like size that come at a steady rhythm, are frequent, or share a known cause.
- * The incidents are in the order of their positions, which are below `step_count`. */
+/* Sets `recurs` on incidents of a like size that come at a steady rhythm, often or in a row, and on those that share
+ * a known cause. The incidents are in the order of their positions, which are below `step_count`. */
 void recurrence_mark(struct arena *scratch, struct incident *incidents, size_t count, size_t step_count);
 
 #endif

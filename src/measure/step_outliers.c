@@ -8,8 +8,10 @@
 #include <stdlib.h>
 
 enum {
-    FEWEST_PEERS = 4,
+    FEWEST_PEERS = 3,
     EXCESS_PERCENT = 20,
+    /* So few steps show no rhythm and little of their scatter, so only a gross stall without a known cause counts. */
+    FEWEST_PEERS_EXCESS_PERCENT = 200,
     MEDIAN_DEVIATIONS = 5,
 };
 
@@ -68,15 +70,23 @@ static void judge_peers(struct arena *scratch, const struct trace *trace, struct
     }
     const int64_t deviation_ns = sort_for_median(scratch, values, count);
     const int64_t noise_ns = saturating_add(saturating_multiply(deviation_ns, MEDIAN_DEVIATIONS), clock_error_ns);
-    const bool comparable = count >= FEWEST_PEERS && !step_phase_has_prompts(peers[0]->step->phase);
+    /* Of three steps, two must agree, apart from the wait that a first step lacks. */
+    const bool has_majority =
+        count > FEWEST_PEERS ||
+        (count == FEWEST_PEERS && typical &&
+         percent_of(deviation_ns - max_i64(0, typical->window->between_ns), typical_ns) < EXCESS_PERCENT);
+    const bool comparable = has_majority && !step_phase_has_prompts(peers[0]->step->phase);
     const uint64_t typical_key = comparable && typical ? kernel_set_key(scratch, trace, typical->step) : 0;
     VECTOR(struct incident) slow = {0};
     for (size_t index = 0; index < count; index++) {
         const int64_t excess_ns = peers[index]->time_ns - typical_ns;
         peers[index]->typical = typical;
-        if (comparable && excess_ns > noise_ns && percent_of(excess_ns, typical_ns) >= EXCESS_PERCENT) {
-            VECTOR_PUSH(scratch, &slow,
-                        (struct incident){index, excess_ns, cause_of(scratch, trace, peers[index], typical_key)});
+        const int32_t least_percent = count > FEWEST_PEERS ? EXCESS_PERCENT : FEWEST_PEERS_EXCESS_PERCENT;
+        if (comparable && excess_ns > noise_ns && percent_of(excess_ns, typical_ns) >= least_percent) {
+            const uint64_t cause = cause_of(scratch, trace, peers[index], typical_key);
+            const struct step_window *window = peers[index]->window;
+            const bool is_typical = (cause && count == FEWEST_PEERS) || window->recurring_ns >= excess_ns / 2;
+            VECTOR_PUSH(scratch, &slow, (struct incident){index, excess_ns, cause, is_typical});
         }
     }
     recurrence_mark(scratch, slow.items, slow.count, count);

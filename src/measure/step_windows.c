@@ -4,18 +4,23 @@
 #include "base/sort.h"
 #include "measure/host_time.h"
 #include "measure/recurrence.h"
+#include "names/names.h"
 #include "store/index.h"
 
 enum {
     /* An idle device starts work within microseconds of its launch. Work that waits this long was queued. */
     QUEUED_NS = 250000,
-    /* A wait between two steps may be a pause when it is longer than usual by this share of a step. A server has
-     * nothing else to wait for, and other work on the device is an evaluation however brief it is. */
-    PAUSE_PERCENT = 200,
-    SERVER_PAUSE_PERCENT = 100,
-    OTHER_WORK_PAUSE_PERCENT = 20,
-    STUB_PERCENT = 10,       /* of the step before it */
-    LOST_LAUNCH_PERCENT = 10 /* of a step's launches, in a file that is not known to be a part */
+    /* A wait between two steps may be a pause when it is longer than usual by this share of a step. */
+    PAUSE_PERCENT = 100,
+    /* Shorter waits count towards a rhythm, and other work on the device is an evaluation however brief it is. */
+    NOTABLE_PERCENT = 20,
+    /* What comes before this many of the steps is part of the loop, whatever it does: a GAN's second model, say. */
+    INTERLUDE_ONE_IN = 3,
+    /* A server plans a step within milliseconds, however long that step then takes. */
+    LONGEST_SCHEDULING_NS = 10000000,
+    TELLING_WAIT_PERCENT = 1, /* of a step; less does not show in a median */
+    STUB_PERCENT = 10,        /* of the step before it */
+    LOST_LAUNCH_PERCENT = 10  /* of a step's launches, in a file that is not known to be a part */
 };
 
 /* The steps of one rank. */
@@ -131,18 +136,22 @@ static bool is_server(const struct loop *loop)
 struct habits {
     int64_t between_ns;
     int64_t step_ns;
+    int64_t other_work_ns; /* in a window */
 };
 
 static struct habits habits_of_training(const struct loop *loop)
 {
     int64_t *betweens = ARENA_ARRAY(loop->scratch, int64_t, loop->count);
     int64_t *times = ARENA_ARRAY(loop->scratch, int64_t, loop->count);
+    int64_t *others = ARENA_ARRAY(loop->scratch, int64_t, loop->count);
     for (size_t index = 1; index < loop->count; index++) {
         betweens[index - 1] = loop->windows[index].between_ns;
         times[index - 1] = range_length(loop->windows[index].range);
+        others[index - 1] = coverage_in(&loop->other_busy, loop->windows[index].range);
     }
     return (struct habits){sort_for_lower_median(loop->scratch, betweens, loop->count - 1),
-                           sort_for_lower_median(loop->scratch, times, loop->count - 1)};
+                           sort_for_lower_median(loop->scratch, times, loop->count - 1),
+                           sort_for_lower_median(loop->scratch, others, loop->count - 1)};
 }
 
 /* A server may wait for requests before most of its steps, but not before one that goes on with a request. */
@@ -158,7 +167,8 @@ static struct habits habits_of_server(const struct loop *loop)
             VECTOR_PUSH(loop->scratch, &betweens, loop->windows[index].between_ns);
         }
     }
-    const int64_t step_ns = sort_for_lower_median(loop->scratch, extents, loop->count - 1);
+    const int64_t step_ns =
+        min_i64(sort_for_lower_median(loop->scratch, extents, loop->count - 1), LONGEST_SCHEDULING_NS);
     if (betweens.count == 0) {
         return (struct habits){shortest_ns > step_ns ? 0 : shortest_ns, step_ns};
     }
@@ -172,37 +182,108 @@ uint64_t step_loading_cause(const struct trace *trace, uint32_t rank, struct tim
 }
 
 /* After a pause a step keeps the time that usually passes before one, so that its window is like the others. */
-static void find_pauses(const struct loop *loop)
+static void pause_before(struct step_window *window, const struct habits *habits)
 {
-    const bool server = is_server(loop);
-    const struct habits habits = server ? habits_of_server(loop) : habits_of_training(loop);
-    VECTOR(struct incident) waits = {0};
+    window->follows = false;
+    window->between_ns = min_i64(window->between_ns, habits->between_ns);
+}
+
+static void find_server_pauses(const struct loop *loop)
+{
+    const struct habits habits = habits_of_server(loop);
     for (size_t index = 1; index < loop->count; index++) {
-        const int64_t start = marked_range(&loop->steps[index]).start;
-        const struct time_range between = {start - loop->windows[index].between_ns, start};
-        const int64_t excess_ns = range_length(between) - habits.between_ns;
-        const struct time_range lead = {between.start, step_range_on(&loop->steps[index], true).start};
-        const int32_t least_percent = server                                                  ? SERVER_PAUSE_PERCENT
-                                      : coverage_in(&loop->other_busy, lead) >= excess_ns / 2 ? OTHER_WORK_PAUSE_PERCENT
-                                                                                              : PAUSE_PERCENT;
-        if (percent_of(excess_ns, habits.step_ns) > least_percent) {
-            const uint64_t cause = step_loading_cause(loop->trace, loop->rank, between, excess_ns / 2);
-            VECTOR_PUSH(loop->scratch, &waits, (struct incident){index, excess_ns, cause});
-        }
-    }
-    if (!server) {
-        recurrence_mark(loop->scratch, waits.items, waits.count, loop->count);
-    }
-    for (size_t index = 0; index < waits.count; index++) {
-        if (!waits.items[index].recurs) {
-            loop->windows[waits.items[index].position].follows = false;
-            loop->windows[waits.items[index].position].between_ns = habits.between_ns;
+        if (percent_of(loop->windows[index].between_ns - habits.between_ns, habits.step_ns) > PAUSE_PERCENT) {
+            pause_before(&loop->windows[index], &habits);
         }
     }
 }
 
-/* The end of the last work that was launched before the step, belongs to no step, and ends inside `range`. */
-static int64_t end_of_leftovers(const struct loop *loop, const struct step *step, struct time_range range)
+/* An evaluation runs the model, which an optimizer between two steps does not. */
+static bool other_work_runs_model(const struct loop *loop, struct time_range range)
+{
+    const struct slice_list work = loop->other_work;
+    for (size_t index = slice_list_first_from(loop->trace, work, range.start);
+         index < work.count && slice_start(loop->trace, work.items[index]) < range.end; index++) {
+        job_check_every(index);
+        const enum kernel_class kernel_class = slice_class(loop->trace, work.items[index]);
+        if (kernel_class == CLASS_GEMM || kernel_class == CLASS_CONV || kernel_class == CLASS_ATTENTION) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_named_interlude(const struct loop *loop, struct time_range between)
+{
+    const struct trace *trace = loop->trace;
+    for (slice_id slice = host_times_slice_during(measure_host_times(trace), loop->rank, NO_INDEX, between);
+         slice != NO_INDEX && slice_start(trace, slice) >= between.start; slice = slice_parent(trace, slice)) {
+        if (names_is_interlude(trace_text(trace, slice_name(trace, slice)))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* What holds up a training step. Each has a rhythm of its own, so a checkpoint among a loader's waits is none of them.
+ */
+enum delay { DELAY_INTERLUDE, DELAY_OTHER_WORK, DELAY_LOADER, DELAY_UNEXPLAINED, DELAY_COUNT };
+
+typedef VECTOR(struct incident) incident_list;
+
+static void add_delay(const struct loop *loop, const struct habits *habits, size_t index, incident_list *delays)
+{
+    const struct step_window *window = &loop->windows[index];
+    const int64_t start = marked_range(&loop->steps[index]).start;
+    const struct time_range between = {start - window->between_ns, start};
+    const int64_t wait_ns = window->between_ns - habits->between_ns;
+    /* A host that runs ahead launches an evaluation in no time, and only the device shows how long it takes. */
+    const int64_t other_ns = min_i64(coverage_in(&loop->other_busy, window->range) - habits->other_work_ns,
+                                     range_length(window->range) - habits->step_ns);
+    const int64_t excess_ns = max_i64(wait_ns, other_ns);
+    if (!(percent_of(excess_ns, habits->step_ns) > NOTABLE_PERCENT)) {
+        return;
+    }
+    const bool works = other_ns >= excess_ns / 2;
+    const bool evaluates =
+        percent_of(other_ns, habits->step_ns) > PAUSE_PERCENT && other_work_runs_model(loop, window->range);
+    const enum delay delay = evaluates || (wait_ns >= excess_ns / 2 && is_named_interlude(loop, between))
+                                 ? DELAY_INTERLUDE
+                             : works                                                               ? DELAY_OTHER_WORK
+                             : step_loading_cause(loop->trace, loop->rank, between, excess_ns / 2) ? DELAY_LOADER
+                                                                                                   : DELAY_UNEXPLAINED;
+    const bool is_of_loop = delay == DELAY_LOADER || (works && !other_work_runs_model(loop, window->range));
+    VECTOR_PUSH(loop->scratch, &delays[delay], (struct incident){index, excess_ns, is_of_loop});
+}
+
+static void find_training_pauses(const struct loop *loop)
+{
+    const struct habits habits = habits_of_training(loop);
+    incident_list delays[DELAY_COUNT] = {0};
+    for (size_t index = 1; index < loop->count; index++) {
+        job_check_every(index);
+        add_delay(loop, &habits, index, delays);
+    }
+    for (enum delay delay = 0; delay < DELAY_COUNT; delay++) {
+        if (delay != DELAY_INTERLUDE || delays[delay].count * INTERLUDE_ONE_IN >= loop->count) {
+            recurrence_mark(loop->scratch, delays[delay].items, delays[delay].count, loop->count);
+        }
+        for (size_t index = 0; index < delays[delay].count; index++) {
+            const struct incident *incident = &delays[delay].items[index];
+            struct step_window *window = &loop->windows[incident->position];
+            /* A wait that the device's queue outlasts holds nothing up. */
+            const bool is_felt = marked_range(&loop->steps[incident->position]).start > window->range.start;
+            const bool is_long = percent_of(incident->ns, habits.step_ns) > PAUSE_PERCENT;
+            window->recurring_ns = incident->recurs ? incident->ns : 0;
+            if (!incident->recurs && (delay <= DELAY_OTHER_WORK || (is_felt && is_long))) {
+                pause_before(window, &habits);
+            }
+        }
+    }
+}
+
+/* The end of the last work that was launched before a time, belongs to no step, and ends inside `range`. */
+static int64_t end_of_leftovers(const struct loop *loop, int64_t launched_before, struct time_range range)
 {
     const struct trace *trace = loop->trace;
     size_t index = slice_list_first_from(trace, loop->other_work, range.start);
@@ -216,7 +297,7 @@ static int64_t end_of_leftovers(const struct loop *loop, const struct step *step
         const slice_id work = loop->other_work.items[index];
         const slice_id launch = slice_host_launch(trace, work);
         if (slice_end(trace, work) < range.end &&
-            (launch == NO_INDEX || slice_start(trace, launch) < marked_range(step).start)) {
+            (launch == NO_INDEX || slice_start(trace, launch) < launched_before)) {
             end = max_i64(end, slice_end(trace, work));
         }
     }
@@ -256,7 +337,8 @@ static void find_starts(const struct loop *loop)
         }
         /* The work of a cut step may have lost its launches, and so belong to no step. */
         if (!window->follows || window[-1].cut) {
-            window->range.start = end_of_leftovers(loop, step, window->range);
+            const int64_t launched_before = window->follows ? marked_range(step - 1).end : marked_range(step).start;
+            window->range.start = end_of_leftovers(loop, launched_before, window->range);
         }
         if (window->first) {
             window->range.start = start_after_queue(loop->trace, step, window->range.start);
@@ -266,6 +348,14 @@ static void find_starts(const struct loop *loop)
             window->pause_ns = window->range.start - previous_end;
         }
     }
+}
+
+static void find_lacking_wait(const struct loop *loop)
+{
+    const struct rank *rank = &loop->trace->ranks[loop->rank];
+    const struct step_window *next = &loop->windows[1];
+    loop->windows[0].lacks_wait = rank->is_part && rank->part.start != RANGE_ALL.start && !next->cut &&
+                                  percent_of(next->between_ns, range_length(next->range)) > TELLING_WAIT_PERCENT;
 }
 
 static const void *compute_windows(struct arena *arena, const void *subject)
@@ -284,7 +374,8 @@ static const void *compute_windows(struct arena *arena, const void *subject)
         find_cut_steps(&loop);
         find_ends(&loop);
         if (loop.count > 1) {
-            find_pauses(&loop);
+            (is_server(&loop) ? find_server_pauses : find_training_pauses)(&loop);
+            find_lacking_wait(&loop);
         }
         find_starts(&loop);
         arena_destroy(loop.scratch);

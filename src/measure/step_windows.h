@@ -11,12 +11,14 @@
 
 struct step_window {
     struct time_range range;
-    int64_t between_ns; /* from the previous step's range to its own, less the pause; UNKNOWN for a first step */
-    int64_t pause_ns;   /* the time before the window that belongs to no step, such as an evaluation */
-    int64_t latency_ns; /* from its start on the host to its end; UNKNOWN where the host did not mark it */
-    bool first;         /* of its rank */
-    bool follows;       /* the window starts at the previous step's end, so its length is the loop's pace */
-    bool cut;           /* the edge of the recording runs through the step */
+    int64_t between_ns;   /* from the previous step's range to its own, less the pause; UNKNOWN for a first step */
+    int64_t pause_ns;     /* the time before the window that belongs to no step, such as an evaluation */
+    int64_t recurring_ns; /* how much longer than usual it waits, where that recurs as a data loader's waits do */
+    int64_t latency_ns;   /* from its start on the host to its end; UNKNOWN where the host did not mark it */
+    bool first;           /* of its rank */
+    bool follows;         /* the window starts at the previous step's end, so its length is the loop's pace */
+    bool lacks_wait;      /* the first of a part of a recording, whose edge took the usual wait before it */
+    bool cut;             /* the edge of the recording runs through the step */
 };
 
 /* One for each of trace->steps. */

@@ -135,6 +135,13 @@ static void find_pace(const struct scope *scope, struct step_times *steps)
     steps->pace_parts = breakdown_mean(&sum, has_parts ? steps->pace_step_count : 0);
 }
 
+/* A step that lacks its wait stands in where the scope holds no other. */
+static bool has_whole_time(const struct step_times *steps, const struct step_time *time)
+{
+    const bool has_next = time + 1 < steps->list.items + steps->list.count && time[1].step == time->step + 1;
+    return !time->window->cut && !(time->window->lacks_wait && has_next);
+}
+
 static void find_spread(struct arena *scratch, struct step_times *steps)
 {
     integer_vector times = {0};
@@ -145,7 +152,7 @@ static void find_spread(struct arena *scratch, struct step_times *steps)
         const struct step_time *time = &steps->list.items[index];
         map_put(&numbers, (uint64_t)time->step->number, 0);
         steps->outlier_count += time->outlier;
-        if (!time->window->cut) {
+        if (has_whole_time(steps, time)) {
             VECTOR_PUSH(scratch, &extents, step_extent(time->step));
             VECTOR_PUSH(scratch, &times, time->time_ns);
             sum += (double)time->time_ns;
@@ -230,7 +237,7 @@ int64_t step_times_rank_median(struct arena *scratch, const struct step_times *s
     BISECT(first, steps->list.count, steps->list.items[middle].step->rank < rank);
     integer_vector times = {0};
     for (size_t index = first; index < steps->list.count && steps->list.items[index].step->rank == rank; index++) {
-        if (!steps->list.items[index].window->cut) {
+        if (has_whole_time(steps, &steps->list.items[index])) {
             VECTOR_PUSH(scratch, &times, steps->list.items[index].time_ns);
         }
     }

@@ -30,7 +30,8 @@ static const struct word_rule framework_rules[] = {
     {ACTIVITY_PROFILER, PATTERNS("activitybufferrequest", "bufferflush$", "cuptiactivityflush", "starttrace$",
                                  "stoptrace$", "profileroverhead", "profilingoverhead", "profilerinitialization")},
     {ACTIVITY_ALLOCATE, PATTERNS("emptycache$")},
-    {ACTIVITY_SYNCHRONIZE, PATTERNS("blockuntilready", "blockhostuntil", "localscalardense", "cudasynchronize$")},
+    {ACTIVITY_SYNCHRONIZE, PATTERNS("blockuntilready", "blockhostuntil", "localscalardense", "cudasynchronize$",
+                                    "hostsynchronize$", "zecommandqueuesynchronize", "urqueuefinish", "ureventwait$")},
 };
 
 static bool is_runtime_call(const char *name)
@@ -57,4 +58,13 @@ enum host_activity names_host_activity(const char *name)
         return (enum host_activity)words_classify(&words, runtime_rules, COUNT_OF(runtime_rules), ACTIVITY_OTHER);
     }
     return (enum host_activity)words_classify(&words, framework_rules, COUNT_OF(framework_rules), ACTIVITY_OTHER);
+}
+
+bool names_is_interlude(const char *name)
+{
+    struct words words;
+    words_read(&words, (struct bytes){name, strnlen(name, WORDS_CAPACITY)});
+    return words_have_any(&words, PATTERNS("checkpoint$", "checkpointing$", "ckpt$", "save$", "eval$", "evaluate$",
+                                           "evaluation$", "validate$", "validation$")) &&
+           !words_have_any(&words, PATTERNS("evaluatefunction", "evalframe", "checkpointfunction", "utilscheckpoint"));
 }

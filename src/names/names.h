@@ -53,6 +53,9 @@ enum host_activity {
 
 enum host_activity names_host_activity(const char *name);
 
+/* Whether a host slice between two training steps is named as an evaluation or the saving of a checkpoint. */
+bool names_is_interlude(const char *name);
+
 /* How often the buffer crosses a rank's link, as nccl-tests counts it; NAN for an unknown operation. */
 double names_collective_bus_factor(const char *operation, int64_t ranks);
 

@@ -77,8 +77,15 @@ static void a_checkpoint_among_steady_waits_is_still_a_pause(struct arena *arena
 
 static void two_waits_are_pauses_unless_the_loader_causes_them(struct arena *arena)
 {
-    assert_ms(LOOP(9, .before_ms = {[4] = 80, [8] = 80})->pace_ns, 10);
-    assert_ms(LOOP(9, .before_ms = {[4] = 80, [8] = 80}, .before_name = "DataLoader")->pace_ns, 30);
+    assert_ms(LOOP(9, .before_ms = {[3] = 80, [8] = 80})->pace_ns, 10);
+    assert_ms(LOOP(9, .before_ms = {[3] = 80, [8] = 80}, .before_name = "DataLoader")->pace_ns, 30);
+}
+
+static void two_waits_that_keep_the_beat_from_the_first_step_are_a_rhythm(struct arena *arena)
+{
+    assert_ms(LOOP(9, .before_ms = {[4] = 70, [8] = 90})->pace_ns, 30);
+    assert_ms(LOOP(9, .before_ms = {[4] = 70, [8] = 700})->pace_ns, 10);
+    assert_ms(LOOP(16, .before_ms = {[4] = 70, [8] = 90})->pace_ns, 10);
 }
 
 static void an_evaluation_is_a_pause_however_brief(struct arena *arena)
@@ -91,6 +98,80 @@ static void an_evaluation_is_a_pause_however_brief(struct arena *arena)
     const struct step_times *steps = measure(simulation);
     assert_ms(steps->list.items[4].window->pause_ns, 6);
     assert_ms(steps->list.items[4].parts.compute_ns, 10);
+}
+
+static void waits_that_jitter_about_the_length_of_a_pause_keep_their_rhythm(struct arena *arena)
+{
+    assert_ms(LOOP(21, .before_ms = {[5] = 8, [10] = 13, [15] = 7, [20] = 12})->pace_ns, 12);
+}
+
+static void a_large_rhythm_is_found_among_many_small_waits(struct arena *arena)
+{
+    assert_ms(LOOP(19, .before_ms = {[1] = 3, [2] = 3, [6] = 56, [9] = 3, [12] = 56, [14] = 3, [18] = 56})->pace_ns,
+              20);
+}
+
+static void a_checkpoint_off_the_loaders_beat_is_a_pause_though_not_far_longer(struct arena *arena)
+{
+    const struct step_times *steps = LOOP(17, .before_ms = {[4] = 60, [8] = 60, [10] = 200, [12] = 60, [16] = 60});
+    assert_ms(steps->list.items[10].window->pause_ns, 200);
+    assert_ms(steps->pace_ns, 26);
+}
+
+static void a_checkpoint_little_longer_than_a_step_is_a_pause(struct arena *arena)
+{
+    assert_ms(LOOP(3, .before_ms = {[1] = 15})->pace_ns, 10);
+}
+
+static void what_is_named_a_checkpoint_is_a_pause_at_any_rhythm(struct arena *arena)
+{
+    assert_ms(LOOP(19, .before_ms = {[6] = 120, [12] = 130, [18] = 110}, .before_name = "save_checkpoint")->pace_ns,
+              10);
+    assert_ms(LOOP(19, .before_ms = {[6] = 120, [12] = 130, [18] = 110}, .before_name = "log_metrics")->pace_ns, 30);
+}
+
+static const struct step_times *loop_with_work_between(struct arena *arena, const char *kernel, bool runs_ahead)
+{
+    struct simulation *simulation = simulation_start(arena, DEVICE_GPU);
+    for (size_t round = 0; round < 3; round++) {
+        run_loop(simulation, &(struct loop){4, .runs_ahead = runs_ahead});
+        simulation_launch(simulation, kernel, MILLISECONDS(40));
+        if (!runs_ahead) {
+            simulation_synchronize(simulation);
+        }
+    }
+    run_loop(simulation, &(struct loop){1, .runs_ahead = runs_ahead});
+    return measure(simulation);
+}
+
+static void evaluations_are_pauses_and_an_optimizer_is_not_wherever_the_host_is(struct arena *arena)
+{
+    for (int runs_ahead = 0; runs_ahead < 2; runs_ahead++) {
+        const struct step_times *steps = loop_with_work_between(arena, SIMULATED_GEMM, runs_ahead);
+        assert_ms(steps->list.items[8].window->pause_ns, 40);
+        assert_ms(steps->pace_ns, 10);
+        assert_ms(loop_with_work_between(arena, "adam", runs_ahead)->pace_ns, 20);
+    }
+}
+
+static void a_gross_stall_in_one_of_three_steps_is_an_outlier(struct arena *arena)
+{
+    assert_ms(LOOP(3, .work_ms = {[1] = 700})->pace_ns, 10);
+    assert_ms(LOOP(3, .work_ms = {[1] = 20})->pace_ns, 15);
+    assert_ms(LOOP(3, .work_ms = {[1] = 50}, .kernels = {[1] = "adam"})->pace_ns, 30);
+}
+
+static void slow_steps_in_a_row_count_unless_they_warm_up(struct arena *arena)
+{
+    assert_ms(LOOP(21, .work_ms = {[18] = 30, 30, 30})->pace_ns, 13);
+    assert_ms(LOOP(21, .work_ms = {30, 30, 30})->pace_ns, 10);
+}
+
+static void a_servers_wait_is_a_pause_though_shorter_than_its_steps(struct arena *arena)
+{
+    static const char prefill[] = "step[EXTEND bs=1 toks=2048]";
+    assert_ms(
+        LOOP(3, .work_ms = {60, 60, 60}, .before_ms = {30, 30, 30}, .names = {prefill, prefill, prefill})->pace_ns, 60);
 }
 
 static void one_slow_step_is_left_out_but_a_lasting_slowdown_is_not(struct arena *arena)
@@ -183,6 +264,31 @@ static void steps_that_a_loaded_range_cuts_count_in_no_statistic(struct arena *a
     assert_int_equal(steps->pace_ns, whole[2].time_ns);
 }
 
+/* Three steps of 10 ms. Before each, the host loads for 30 ms and the device then prepares the batch for 2 ms. */
+static const struct step_times *part_from(struct arena *arena, int64_t start_ms)
+{
+    struct simulation *simulation = simulation_start(arena, DEVICE_GPU);
+    for (size_t step = 0; step < 3; step++) {
+        simulation_host(simulation, "load", MILLISECONDS(30));
+        simulation_launch(simulation, "prepare", MILLISECONDS(2));
+        simulation_synchronize(simulation);
+        run_loop(simulation, &(struct loop){1});
+    }
+    struct trace *trace = simulation_finish(simulation);
+    struct rank *rank = ARENA_NEW(arena, struct rank);
+    *rank = trace->ranks[0];
+    rank->is_part = true;
+    rank->part = (struct time_range){MILLISECONDS(start_ms), MILLISECONDS(120)};
+    trace->ranks = rank;
+    return measure_steps(scope_create(arena, trace, NULL, RANGE_ALL));
+}
+
+static void the_edge_of_a_part_does_not_shorten_the_waits_in_its_median(struct arena *arena)
+{
+    assert_ms(part_from(arena, 20)->median_ns, 42);
+    assert_ms(part_from(arena, 35)->median_ns, 42);
+}
+
 static void numbered_sections_that_do_different_work_are_no_steps(struct arena *arena)
 {
     static const char *const kernels[] = {"resize", "encode", "sample"};
@@ -254,6 +360,17 @@ static void windows_tile_time_and_parts_add_up(struct arena *parent)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        TEST(the_edge_of_a_part_does_not_shorten_the_waits_in_its_median),
+        TEST(two_waits_that_keep_the_beat_from_the_first_step_are_a_rhythm),
+        TEST(waits_that_jitter_about_the_length_of_a_pause_keep_their_rhythm),
+        TEST(a_large_rhythm_is_found_among_many_small_waits),
+        TEST(a_checkpoint_off_the_loaders_beat_is_a_pause_though_not_far_longer),
+        TEST(a_checkpoint_little_longer_than_a_step_is_a_pause),
+        TEST(what_is_named_a_checkpoint_is_a_pause_at_any_rhythm),
+        TEST(evaluations_are_pauses_and_an_optimizer_is_not_wherever_the_host_is),
+        TEST(a_gross_stall_in_one_of_three_steps_is_an_outlier),
+        TEST(slow_steps_in_a_row_count_unless_they_warm_up),
+        TEST(a_servers_wait_is_a_pause_though_shorter_than_its_steps),
         TEST(a_checkpoint_is_a_pause_and_the_usual_wait_stays),
         TEST(a_wait_at_a_steady_rhythm_is_step_time),
         TEST(a_checkpoint_among_steady_waits_is_still_a_pause),

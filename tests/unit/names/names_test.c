@@ -181,6 +181,8 @@ static void host_names_tell_an_activity(struct arena *arena)
         {"hipExtModuleLaunchKernel", ACTIVITY_LAUNCH},
         {"cudaGraphLaunch_v10000", ACTIVITY_GRAPH_LAUNCH},
         {"cuStreamSynchronize", ACTIVITY_SYNCHRONIZE},
+        {"zeEventHostSynchronize", ACTIVITY_SYNCHRONIZE},
+        {"urQueueFinish", ACTIVITY_SYNCHRONIZE},
         {"hipMemcpyWithStream", ACTIVITY_COPY},
         {"cudaFreeHost", ACTIVITY_ALLOCATE},
         {"enumerate(DataLoader)#_SingleProcessDataLoaderIter.__next__", ACTIVITY_DATA_LOADING},
