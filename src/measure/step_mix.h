@@ -38,8 +38,8 @@ static inline double step_weight(const struct weighted_steps *side, const struct
 /* `values` has one for each step of the list. Of the steps' times, with one kind of step, it is exactly the pace. */
 int64_t step_mix_mean(const struct weighted_steps *side, const int64_t *values);
 
-/* How far that mean may lie from the mean of a longer run, with 95% confidence, as a percentage of it.
- * NAN when there are too few steps to tell. */
-double step_mix_noise_percent(struct arena *scratch, const struct weighted_steps *side, const int64_t *values);
+/* How far the difference of the two sides' means may lie from that of longer runs, with 95% confidence, as a
+ * percentage of the first mean. NAN when there are too few steps to tell. */
+double step_mix_noise_percent(struct arena *scratch, const struct step_mix *mix, const int64_t *const values[2]);
 
 #endif

@@ -2,11 +2,10 @@
 #include "measure/step_mix.h"
 
 enum {
-    /* Steps have a rhythm, as with gradient accumulation, when runs of a few of them scatter far less than single
-     * ones do. With six runs, chance alone gives a tenth of the variance about once in a hundred times. */
+    /* Steps have a rhythm, as with gradient accumulation, when runs of a few of them scatter less than chance allows.
+     */
     LONGEST_RHYTHM = 16,
-    FEWEST_BEATS = 6,
-    RHYTHM_VARIANCE_DIVISOR = 10,
+    FEWEST_BEATS = 3,
 };
 
 typedef VECTOR(double) deviation_list;
@@ -15,6 +14,13 @@ typedef VECTOR(double) deviation_list;
 static double t_quantile(double freedom)
 {
     return 1.96 + 2.4 / freedom + 3 / pow(freedom, 2) + 5.3 / pow(freedom, 4);
+}
+
+/* Chance alone leaves a variance below this share of the true one once in a hundred times (Wilson and Hilferty). */
+static double least_variance_by_chance(double freedom)
+{
+    const double spread = 2 / (9 * freedom);
+    return pow(1 - spread - 2.33 * sqrt(spread), 3);
 }
 
 struct scatter {
@@ -50,14 +56,21 @@ static struct scatter scatter_of(deviation_list deviations, size_t kind_count, s
     for (size_t length = 2; length <= LONGEST_RHYTHM && deviations.count / rank_count / length >= FEWEST_BEATS;
          length++) {
         const struct scatter beats = scatter_of_beats(deviations, length);
-        if (beats.variance * RHYTHM_VARIANCE_DIVISOR < single.variance) {
+        if (beats.variance < single.variance * least_variance_by_chance(beats.freedom)) {
             return beats;
         }
     }
     return single;
 }
 
-double step_mix_noise_percent(struct arena *scratch, const struct weighted_steps *side, const int64_t *values)
+/* Of one run's mean, as shares of it. */
+struct mean_error {
+    double standard; /* NAN when the steps are too few to tell */
+    double freedom;
+    double bias;
+};
+
+static struct mean_error error_of(struct arena *scratch, const struct weighted_steps *side, const int64_t *values)
 {
     struct arena *arena = arena_create(scratch);
     const struct step_times *steps = side->steps;
@@ -89,13 +102,63 @@ double step_mix_noise_percent(struct arena *scratch, const struct weighted_steps
         }
     }
     /* Ranks wait for each other, so the same step on all of them is one sample. */
-    double noise = NAN;
+    struct mean_error error = {NAN};
     if (rank_count && deviations.count >= kind_count + rank_count) {
         const struct scatter scatter = scatter_of(deviations, kind_count, rank_count);
         const double ranks = (double)rank_count;
-        noise = t_quantile(floor(scatter.freedom / ranks)) * sqrt(scatter.variance * ranks * squared_shares) / mean +
-                scatter.bias;
+        error = (struct mean_error){sqrt(scatter.variance * ranks * squared_shares) / mean,
+                                    floor(scatter.freedom / ranks), scatter.bias};
     }
     arena_destroy(arena);
-    return 100 * noise;
+    return error;
+}
+
+/* The steps that count, each as a share of their mean. Empty unless they are all of one kind. */
+static deviation_list shares_of_mean(struct arena *arena, const struct weighted_steps *side, const int64_t *values)
+{
+    deviation_list shares = {0};
+    const double mean = (double)step_mix_mean(side, values);
+    for (size_t index = 0; side->steps->kinds.count == 1 && index < side->steps->list.count; index++) {
+        if (step_weight(side, &side->steps->list.items[index]) > 0) {
+            VECTOR_PUSH(arena, &shares, (double)values[index] / mean);
+        }
+    }
+    return shares;
+}
+
+/* Two recordings of the same steps of one program have their long steps in the same places, and those cancel in
+ * the ratio. The noise of the ratio as a share of it; NAN unless the runs follow each other like that. */
+static double noise_step_by_step(struct arena *arena, const struct step_mix *mix, const int64_t *const values[2])
+{
+    const deviation_list first = shares_of_mean(arena, &mix->sides[0], values[0]);
+    const deviation_list second = shares_of_mean(arena, &mix->sides[1], values[1]);
+    const double samples = floor((double)first.count / mix->sides[0].steps->trace->rank_count);
+    if (first.count != second.count || samples < FEWEST_BEATS) {
+        return NAN;
+    }
+    double apart = 0;
+    double together = 0;
+    for (size_t index = 0; index < first.count; index++) {
+        apart += pow(first.items[index] - 1, 2) + pow(second.items[index] - 1, 2);
+        together += pow(first.items[index] - second.items[index], 2);
+    }
+    return together < apart * least_variance_by_chance(samples - 1)
+               ? t_quantile(samples - 1) * sqrt(together / (double)first.count / (samples - 1))
+               : (double)NAN;
+}
+
+double step_mix_noise_percent(struct arena *scratch, const struct step_mix *mix, const int64_t *const values[2])
+{
+    struct arena *arena = arena_create(scratch);
+    const double ratio =
+        (double)step_mix_mean(&mix->sides[1], values[1]) / (double)step_mix_mean(&mix->sides[0], values[0]);
+    const struct mean_error first = error_of(arena, &mix->sides[0], values[0]);
+    const struct mean_error second = error_of(arena, &mix->sides[1], values[1]);
+    /* Runs of one program scatter alike, so the steps of both tell how much. */
+    const double by_chance =
+        t_quantile(first.freedom + second.freedom) * hypot(first.standard, ratio * second.standard);
+    const double apart = hypot(by_chance, hypot(first.bias, ratio * second.bias));
+    const double together = ratio * noise_step_by_step(arena, mix, values);
+    arena_destroy(arena);
+    return 100 * fmin(apart, together);
 }

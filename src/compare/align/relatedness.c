@@ -10,6 +10,11 @@
  * leaves that next to nothing, and a close agreement most of its worth. */
 enum { AGREEMENT_POWER = 3 };
 
+/* Pairs that the same op launches are trusted sooner: from a little above the agreement of any two models, and in full
+ * from what one model reaches on two generations of libraries. */
+#define CHANCE_AGREEMENT 0.55
+#define CLOSE_AGREEMENT 0.75
+
 struct bond_sum {
     const struct kernel_run *main[SIDE_COUNT];
     int64_t ns[SIDE_COUNT];
@@ -22,6 +27,7 @@ struct kernel_calls {
     double aligned;
     double paired;
     double confirmed; /* paired by more than class and place */
+    double same_op;   /* not so, but with a partner of the same op, and no shapes that speak against it */
 };
 
 /* What a side's kernels are looked up by. A bare name is one without an op or shapes. */
@@ -100,6 +106,13 @@ static bool is_confirmed(const struct aligner *aligner, const struct bond_sum *s
            (keys_agree(a->shapes_key, b->shapes_key) && !keys_differ(a->op_key, b->op_key));
 }
 
+static bool is_of_same_op(const struct aligner *aligner, const struct bond_sum *sum)
+{
+    const struct signature *a = run_signature(aligner->sides[0], sum->main[0]);
+    const struct signature *b = run_signature(aligner->sides[1], sum->main[1]);
+    return keys_agree(a->op_key, b->op_key) && !keys_differ(a->shapes_key, b->shapes_key);
+}
+
 /* Of the logarithms of the paired kernels' times, so that it does not matter how much faster a device is. */
 static double correlate_times(const struct bond_sum *sums, size_t count)
 {
@@ -122,6 +135,7 @@ static double correlate_times(const struct bond_sum *sums, size_t count)
 struct side_shares {
     double same;     /* of its work: the other side has it too */
     double by_place; /* of its work: only class and place pair it */
+    double by_op;    /* of its work: the op does too */
     double density;  /* of its aligned calls: they have a partner */
 };
 
@@ -141,8 +155,12 @@ static struct side_shares shares_of(struct arena *arena, const struct aligner *a
         kernel->all += calls;
         kernel->ns += (double)own->runs[i].ns;
         kernel->aligned += bond != NO_INDEX || why_alone == EVIDENCE_ALONE || why_alone == EVIDENCE_NO_NAME ? calls : 0;
-        kernel->paired += bond != NO_INDEX ? calls : 0;
-        kernel->confirmed += bond != NO_INDEX && is_confirmed(aligner, sums, bond) ? calls : 0;
+        if (bond != NO_INDEX) {
+            const bool confirmed = is_confirmed(aligner, sums, bond);
+            kernel->paired += calls;
+            kernel->confirmed += confirmed ? calls : 0;
+            kernel->same_op += !confirmed && is_of_same_op(aligner, &sums[bond]) ? calls : 0;
+        }
     }
     const struct map others = marks_of(arena, aligner->sides[!side]);
     struct side_shares shares = {0};
@@ -155,13 +173,15 @@ static struct side_shares shares_of(struct arena *arena, const struct aligner *a
             shares.same += weight;
         } else if (kernel->paired > 0) {
             shares.same += weight * kernel->confirmed / kernel->aligned;
-            shares.by_place += weight * (kernel->paired - kernel->confirmed) / kernel->aligned;
+            shares.by_place += weight * (kernel->paired - kernel->confirmed - kernel->same_op) / kernel->aligned;
+            shares.by_op += weight * kernel->same_op / kernel->aligned;
         }
         work += weight;
         aligned += kernel->aligned;
         shares.density += kernel->paired;
     }
-    return (struct side_shares){shares.same / work, shares.by_place / work, shares.density / fmax(1, aligned)};
+    return (struct side_shares){shares.same / work, shares.by_place / work, shares.by_op / work,
+                                shares.density / fmax(1, aligned)};
 }
 
 double aligner_relatedness(const struct aligner *aligner)
@@ -176,5 +196,7 @@ double aligner_relatedness(const struct aligner *aligner)
     const double agreement = fmin(a.density, b.density) * correlate_times(sums, aligner->bonds.count);
     arena_destroy(scratch);
     const double trust = pow(agreement, AGREEMENT_POWER);
-    return fmin(1, sqrt((a.same + trust * a.by_place) * (b.same + trust * b.by_place)));
+    const double op_trust = fmax(trust, fmin(1, (agreement - CHANCE_AGREEMENT) / (CLOSE_AGREEMENT - CHANCE_AGREEMENT)));
+    return fmin(1, sqrt((a.same + trust * a.by_place + op_trust * a.by_op) *
+                        (b.same + trust * b.by_place + op_trust * b.by_op)));
 }

@@ -121,7 +121,7 @@ static void measure_per_step(struct arena *arena, struct headline *headline, boo
     struct headline_side *sides = headline->sides;
     headline->basis = of_kernels ? HEADLINE_KERNELS_PER_STEP : HEADLINE_STEP_TIME;
     headline->mix = step_mix_of(arena, measure_steps(sides[SIDE_A].scope), measure_steps(sides[SIDE_B].scope));
-    double noise[SIDE_COUNT];
+    const int64_t *values[SIDE_COUNT];
     for (uint32_t side = 0; side < SIDE_COUNT; side++) {
         const struct weighted_steps *mixed = &headline->mix.sides[side];
         const struct step_times *steps = mixed->steps;
@@ -132,11 +132,10 @@ static void measure_per_step(struct arena *arena, struct headline *headline, boo
         sides[side].step_weights = weights;
         const int64_t *times = step_times_of(scratch, steps);
         sides[side].step_ns = step_mix_mean(mixed, times);
-        times = of_kernels ? kernel_times_of(scratch, &sides[side], steps) : times;
-        sides[side].ns = step_mix_mean(mixed, times);
-        noise[side] = step_mix_noise_percent(scratch, mixed, times) * (double)sides[side].ns;
+        values[side] = of_kernels ? kernel_times_of(scratch, &sides[side], steps) : times;
+        sides[side].ns = step_mix_mean(mixed, values[side]);
     }
-    headline->noise_percent = hypot(noise[SIDE_A], noise[SIDE_B]) / (double)sides[SIDE_A].ns;
+    headline->noise_percent = step_mix_noise_percent(scratch, &headline->mix, values);
     arena_destroy(scratch);
 }
 

@@ -1,8 +1,11 @@
 #include "compare/reports/obstacles.h"
 
 #include "base/job.h"
+#include "base/sort.h"
+#include "measure/device_time.h"
 #include "measure/memory_pools.h"
 #include "measure/tally.h"
+#include "store/index.h"
 
 enum {
     /* One or two slow steps are accidents. More may be what changed. */
@@ -11,6 +14,10 @@ enum {
     LEAST_LACKING_PERCENT = 10,
     /* A first step has no wait before it. Up to this share of a step, that stays within a usual limit. */
     MOST_UNSEEN_PERCENT = 5,
+    /* Without steps nothing tells a loop's waits from its start-up, so only a gross change of them is a doubt. */
+    LEAST_LONGER_WAITS_PERCENT = 25,
+    FEWEST_TELLING_GAPS = 4,
+    USUAL_GAPS_PERCENT = 90,
 };
 
 /* The two sides, and the one that is being checked. */
@@ -367,6 +374,21 @@ static double lacking_share(const struct comparison *comparison, const struct ro
     return fmax(0, 1 - (double)calls_of(comparison, row, SIDE_B) / (double)calls_of(comparison, row, SIDE_A));
 }
 
+static double counted_ns(const struct comparison *comparison, const struct headline *headline, const struct row *row,
+                         uint32_t side)
+{
+    double ns = 0;
+    for (uint32_t member = 0; member < row->count[side]; member++) {
+        const struct kernel_run *run = row_run(comparison, row, side, member);
+        const bool counts = headline->basis != HEADLINE_BUSIEST_DEVICE
+                                ? headline_run_weight(&headline->sides[side], run) > 0
+                                : !run_lacks_device(comparison, run);
+        ns += counts ? (double)run->ns : 0;
+    }
+    return ns;
+}
+
+/* Work that only B has may be the same work in another form or order, so it makes up for what B lacks. */
 static struct doubt doubt_from_lacking_work(struct arena *arena, const struct comparison *comparison,
                                             const struct headline *headline)
 {
@@ -375,16 +397,10 @@ static struct doubt doubt_from_lacking_work(struct arena *arena, const struct co
     for (uint32_t i = 0; i < comparison->row_count; i++) {
         job_check_every(i);
         const struct row *row = &comparison->rows[i];
-        double ns = 0;
-        for (uint32_t member = 0; member < row->count[SIDE_A]; member++) {
-            const struct kernel_run *run = row_run(comparison, row, SIDE_A, member);
-            const bool counts = headline->basis != HEADLINE_BUSIEST_DEVICE
-                                    ? headline_run_weight(&headline->sides[SIDE_A], run) > 0
-                                    : !run_lacks_device(comparison, run);
-            ns += counts ? (double)run->ns : 0;
-        }
+        const double ns = counted_ns(comparison, headline, row, SIDE_A);
         whole_ns += ns;
         lacking_ns += ns > 0 ? ns * lacking_share(comparison, row) : 0;
+        lacking_ns -= row->count[SIDE_A] ? 0 : counted_ns(comparison, headline, row, SIDE_B);
     }
     const double percent = 100 * lacking_ns / whole_ns;
     if (!(percent >= LEAST_LACKING_PERCENT)) {
@@ -395,11 +411,64 @@ static struct doubt doubt_from_lacking_work(struct arena *arena, const struct co
                                               format_percent(percent).text, format_quantity(ratio, UNIT_RATIO).text)};
 }
 
+/* The devices' idle time, with the longest gaps counted as the usual ones are, since starting up and pauses make those.
+ * UNKNOWN when there are too few gaps to tell. */
+static int64_t usual_idle_ns(struct arena *arena, const struct headline_side *own)
+{
+    struct arena *scratch = arena_create(arena);
+    const struct trace *trace = own->scope->trace;
+    const struct device_times *times = measure_device_times(own->scope);
+    integer_vector gaps = {0};
+    for (uint32_t device = 0; device < trace->device_count; device++) {
+        const struct coverage *busy = &trace->devices[device].busy;
+        const struct windows windows = times->items[device].windows;
+        for (size_t window = 0; window < windows.count && (own->device == NO_INDEX || own->device == device);
+             window++) {
+            for (size_t i = coverage_first_after(busy, windows.items[window].start) + 1;
+                 i < busy->count && busy->ranges[i].start < windows.items[window].end; i++) {
+                job_check_every(i);
+                VECTOR_PUSH(scratch, &gaps, busy->ranges[i].start - busy->ranges[i - 1].end);
+            }
+        }
+    }
+    sort_integers(scratch, gaps.items, gaps.count);
+    int64_t idle_ns = gaps.count < FEWEST_TELLING_GAPS ? UNKNOWN : 0;
+    for (size_t i = 0; idle_ns != UNKNOWN && i < gaps.count; i++) {
+        idle_ns = saturating_add(idle_ns, gaps.items[min_size(i, (gaps.count - 1) * USUAL_GAPS_PERCENT / 100)]);
+    }
+    arena_destroy(scratch);
+    return idle_ns;
+}
+
+/* Busy time does not show a host that has become slower. */
+static struct doubt doubt_from_idle_time(struct arena *arena, const struct headline *headline)
+{
+    double spans[SIDE_COUNT];
+    for (uint32_t side = 0; side < SIDE_COUNT; side++) {
+        const struct headline_side *own = &headline->sides[side];
+        const bool has_timeline =
+            own->scope->trace->facts.timing == TIMING_RECORDED && !own->scope->trace->facts.serialized;
+        const int64_t idle_ns = has_timeline ? usual_idle_ns(arena, own) : UNKNOWN;
+        spans[side] = idle_ns == UNKNOWN ? (double)NAN : (double)own->ns + (double)idle_ns;
+    }
+    const double ratio = spans[SIDE_B] / spans[SIDE_A];
+    if (!(100 * (ratio / fmax(1, headline->ratio) - 1) > LEAST_LONGER_WAITS_PERCENT)) {
+        return (struct doubt){NAN};
+    }
+    return (struct doubt){ratio, arena_format(arena,
+                                              "B's device waits longer between its kernels, which busy time leaves "
+                                              "out; with the usual waits, B ÷ A is %s",
+                                              format_quantity(ratio, UNIT_RATIO).text)};
+}
+
 struct doubt doubt_about(struct arena *arena, const struct comparison *comparison, const struct headline *headline)
 {
     if (headline->obstacle || headline->basis == HEADLINE_KERNELS_PER_STEP) {
         return (struct doubt){NAN};
     }
-    return headline->basis == HEADLINE_STEP_TIME ? doubt_from_outliers(arena, headline)
-                                                 : doubt_from_lacking_work(arena, comparison, headline);
+    if (headline->basis == HEADLINE_STEP_TIME) {
+        return doubt_from_outliers(arena, headline);
+    }
+    const struct doubt lacking = doubt_from_lacking_work(arena, comparison, headline);
+    return lacking.reason || headline_is_of_kernels(headline) ? lacking : doubt_from_idle_time(arena, headline);
 }

@@ -151,9 +151,17 @@ static void the_memory_gate_judges_only_peaks_of_one_sort(struct arena *arena)
     assert_unjudged(judge(arena, &on_memory, POOL(1000), POOL(900, .fails = true)), "B ran out of memory");
 }
 
+static void a_slower_host_does_not_pass_for_want_of_steps(struct arena *arena)
+{
+    const char *a = "embed ~200 gemm ~200 relu ~200 softmax ~200 topk ~200 add";
+    assert_unjudged(JUDGE(a, "embed ~400 gemm ~400 relu ~400 softmax ~400 topk ~400 add"), "waits longer");
+    assert_int_equal(JUDGE(a, "embed ~90000 gemm ~200 relu ~200 softmax ~200 topk ~200 add").result, GATE_PASSED);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        TEST(a_slower_host_does_not_pass_for_want_of_steps),
         TEST(a_gate_with_a_filter_judges_those_kernels),
         TEST(serialized_kernels_are_judged_only_against_their_like_and_without_the_gaps),
         TEST(a_run_that_stopped_early_does_not_pass_for_a_faster_one),

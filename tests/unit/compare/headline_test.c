@@ -81,11 +81,12 @@ static void the_outcome_respects_the_noise(struct arena *arena)
     assert_text(ANALYZE(steady, REPEAT("| gemm:1015", 6), 0), "outcome", "slower");
     assert_text(ANALYZE(REPEAT("| gemm:1015", 6), steady, 0), "outcome", "faster");
 
-    /* A mean of 1,050 with a standard error of 43.3, and Student's t of 3.18. */
+    /* A mean of 1,050 with a standard error of 43.3, and Student's t of 2.36 for the seven degrees of freedom of both
+     * runs. */
     const char *noisy = "| gemm | gemm:975 | gemm:1125 | gemm:975 | gemm:1125";
     const struct report *report = ANALYZE(steady, noisy, 0);
     assert_figures(report, 1000, 1050, "unclear");
-    assert_near(reports_scalar(report, "noise"), 13.8, 0.2);
+    assert_near(reports_scalar(report, "noise"), 10.2, 0.2);
     assert_text(ANALYZE(steady, "| gemm | gemm:1000 | gemm:10000", 0), "outcome", "unclear");
     report = ANALYZE(steady, arena_format(arena, "%s | gemm:10000", steady), 0);
     assert_figures(report, 1000, 1000, "same");
@@ -168,9 +169,33 @@ static void communication_that_is_hidden_is_no_cause(struct arena *arena)
     assert_int_equal(report_find_table(report, "causes")->row_count, 0);
 }
 
+static void a_few_long_steps_in_the_same_places_are_no_noise(struct arena *arena)
+{
+    const char *a = "| gemm:1000 | gemm:1003 adam:600 | gemm:998 | gemm:1001 adam:600 | gemm:1002";
+    const char *again = "| gemm:1001 | gemm:999 adam:601 | gemm:1002 | gemm:1000 adam:598 | gemm:999";
+    const char *slower = "| gemm:1100 | gemm:1099 adam:601 | gemm:1102 | gemm:1100 adam:598 | gemm:1099";
+    assert_text(ANALYZE(a, again, 0), "outcome", "same");
+    assert_text(ANALYZE(a, slower, 0), "outcome", "slower");
+}
+
+static void an_uneven_alternation_is_less_noise_than_its_steps_scatter(struct arena *arena)
+{
+    const char *turns = REPEAT("| gemm:50 | gemm:1400 | gemm:50 | gemm:2300 | gemm:50 | gemm:1850 ", 10);
+    assert_text(ANALYZE(REPEAT("| gemm:1100", 20), turns, 0), "outcome", "faster");
+}
+
+static void a_run_of_three_steps_is_judged_by_the_scatter_of_both(struct arena *arena)
+{
+    assert_text(ANALYZE(REPEAT("| gemm:990 | gemm:1010 ", 4), "| gemm | gemm:1090 | gemm:1110", 0), "outcome",
+                "slower");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        TEST(a_run_of_three_steps_is_judged_by_the_scatter_of_both),
+        TEST(a_few_long_steps_in_the_same_places_are_no_noise),
+        TEST(an_uneven_alternation_is_less_noise_than_its_steps_scatter),
         TEST(another_mix_of_requests_is_no_change),
         TEST(a_kind_that_one_side_lacks_is_left_out_and_named),
         TEST(a_size_between_two_near_ones_is_estimated),

@@ -101,12 +101,29 @@ static void totals_need_more_than_the_compilers_names(struct arena *arena)
     assert_int_equal(other->sides[SIDE_A].paired_calls, 0);
 }
 
+/* Few kernels share a name, and an optimizer that only A has spoils the agreement. */
+static void the_same_ops_on_other_libraries_are_related(struct arena *arena)
+{
+    const char *a = comparing_repeat(
+        arena, "volta_fprop:9000@aten::conv2d bn_fw_old:900@aten::batch_norm relu_old:300@aten::relu ", 8);
+    const char *b = comparing_repeat(
+        arena, "sm80_fprop:4000@aten::conv2d bn_fw_new:500@aten::batch_norm relu_new:100@aten::relu ", 8);
+    const char *other_ops = comparing_repeat(arena, "sm80_fprop:4000 bn_fw_new:500 relu_new:100 ", 8);
+    a = arena_format(arena, "%s%s", a, comparing_repeat(arena, "radix_sort:100@aten::sort ", 11));
+    assert_false(comparing_scripts(arena, a, b)->unrelated);
+    assert_true(comparing_scripts(arena, a, other_ops)->unrelated);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(the_score_is_the_mean_share_of_common_work), TEST(neither_the_method_nor_a_kernel_filter_changes_it),
-        TEST(the_number_and_mix_of_steps_do_not_matter),  TEST(a_regression_stays_related),
-        TEST(one_product_is_not_a_whole_model),           TEST(a_librarys_kernel_on_other_weights_is_other_work),
+        TEST(the_same_ops_on_other_libraries_are_related),
+        TEST(the_score_is_the_mean_share_of_common_work),
+        TEST(neither_the_method_nor_a_kernel_filter_changes_it),
+        TEST(the_number_and_mix_of_steps_do_not_matter),
+        TEST(a_regression_stays_related),
+        TEST(one_product_is_not_a_whole_model),
+        TEST(a_librarys_kernel_on_other_weights_is_other_work),
         TEST(totals_need_more_than_the_compilers_names),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
