@@ -33,11 +33,6 @@ static void make_plan(void *context)
         const struct load_input input = {.path = plan->path, .bytes = opening->bytes, .rank = UNKNOWN};
         VECTOR_PUSH(opening->arena, &plan->inputs, input);
     }
-    if (opening->options->ranks && !plan->is_job) {
-        const struct load_note note = {WARNING_NOT_A_JOB,
-                                       "--ranks is ignored, as this is one trace and not a job's directory"};
-        VECTOR_PUSH(opening->arena, &plan->notes, note);
-    }
 }
 
 static void confirm_job(void *context)
@@ -78,6 +73,16 @@ static void load_donors(struct trace *trace, const struct open_options *options)
     }
 }
 
+/* A job's files were chosen before they were read. */
+static void choose_ranks_in_file(struct trace *trace, const char *ranks)
+{
+    if (trace->rank_count > 1) {
+        trace->chosen_ranks = runs_choose_in_file(trace, ranks);
+    } else {
+        load_warn(trace, WARNING_NOT_A_JOB, "--ranks is ignored, as this is one trace and not a job's directory");
+    }
+}
+
 static void plan_and_load(void *context)
 {
     struct opening *opening = context;
@@ -89,6 +94,9 @@ static void plan_and_load(void *context)
         opening->parts = load_parts(opening->arena, &opening->plan, opening->options);
     }
     opening->trace = load_join(opening->arena, &opening->plan, opening->parts, opening->options);
+    if (opening->options->ranks && !opening->plan.is_job) {
+        choose_ranks_in_file(opening->trace, opening->options->ranks);
+    }
     load_donors(opening->trace, opening->options);
     arena_move(opening->trace->arena, opening->parent);
 }

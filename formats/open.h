@@ -15,7 +15,7 @@ struct open_options {
     uint32_t threads;
     bool (*marks_step)(const void *context, const char *name); /* may be called from several threads */
     const void *step_context;
-    const char *ranks;                   /* of a job's directory: "0,2-3" */
+    const char *ranks;                   /* of a job: "0,2-3" */
     const struct time_range *load_range; /* read twice, and keep only this part */
     struct path_list donors;             /* other recordings of the program, which are loaded whole */
 };

@@ -2,6 +2,7 @@
 
 #include "base/job.h"
 #include "base/tokens.h"
+#include "wire/inputs.h"
 
 #include <inttypes.h>
 
@@ -29,6 +30,34 @@ static bool take_rank_range(struct bytes *list, int64_t *first, int64_t *last)
     return ends_well && *first <= *last;
 }
 
+static void take_rank_range_or_fail(struct bytes *list, const char *ranks, int64_t *first, int64_t *last)
+{
+    if (!take_rank_range(list, first, last)) {
+        job_fail(ERROR_USAGE, "--ranks %s is no list of ranks; write it like 0,2-3", ranks);
+    }
+}
+
+const bool *runs_choose_in_file(const struct trace *trace, const char *ranks)
+{
+    bool *chosen = ARENA_ARRAY(trace->arena, bool, trace->rank_count);
+    struct bytes list = bytes_of(ranks);
+    do {
+        int64_t first = 0;
+        int64_t last = 0;
+        take_rank_range_or_fail(&list, ranks, &first, &last);
+        bool found = false;
+        for (uint32_t i = 0; i < trace->rank_count; i++) {
+            if (trace->ranks[i].number >= first && trace->ranks[i].number <= last) {
+                chosen[i] = found = true;
+            }
+        }
+        if (!found) {
+            job_fail(ERROR_USAGE, "%s: it has no rank %" PRId64 "; 'kernav ranks' lists them", trace->path, first);
+        }
+    } while (list.size > 0);
+    return chosen;
+}
+
 static const char *describe_ranks(struct arena *arena, const struct run_group *job)
 {
     struct buffer text = {.arena = arena};
@@ -53,9 +82,7 @@ static void choose_ranks(struct arena *arena, struct run_group *job, loss_vector
     do {
         int64_t first = 0;
         int64_t last = 0;
-        if (!take_rank_range(&list, &first, &last)) {
-            job_fail(ERROR_USAGE, "--ranks %s is no list of ranks; write it like 0,2-3", ranks);
-        }
+        take_rank_range_or_fail(&list, ranks, &first, &last);
         bool found = false;
         for (size_t i = 0; i < job->member_count; i++) {
             if (job->members[i].place.rank >= first && job->members[i].place.rank <= last) {
@@ -211,6 +238,10 @@ struct run_choice runs_plan(struct arena *arena, struct load_plan *plan, bool is
     }
     for (size_t i = 0; i < losses.count; i++) {
         const struct recording *lost = losses.items[i].recording;
+        /* What is left of a recording may still be mended. */
+        if (losses.items[i].kind != WARNING_OTHER_RUNS) {
+            inputs_add_path(lost->path);
+        }
         const char *age =
             losses.items[i].kind == WARNING_UNREADABLE_NEWEST ? ", which may be the newest recording," : "";
         const char *message = arena_format(arena, "%s%s is left out: %s", lost->path, age, lost->fault);

@@ -151,6 +151,9 @@ struct run_choice {
 /* Fills a plan with the one run that plan->path holds, a directory or a pattern. `ranks` may be NULL. */
 struct run_choice runs_plan(struct arena *arena, struct load_plan *plan, bool is_directory, const char *ranks);
 
+/* For each rank of a file that holds several, whether the list names it. A list that names another fails the job. */
+const bool *runs_choose_in_file(const struct trace *trace, const char *ranks);
+
 /* Checks a job once load_parts has read it. Ranks of an earlier run are taken out of the plan and of `traces`, with a
  * note, and then it returns false. Files that prove to be separate runs fail the job with their list. */
 bool runs_confirm(const struct run_choice *choice, struct load_plan *plan, struct trace **traces);

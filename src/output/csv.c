@@ -72,25 +72,49 @@ static void append_estimates(struct csv *csv, const struct listing *listing, siz
     append_text(csv, buffer_bytes(&csv->joined));
 }
 
+/* How many of the table's columns come before those that CSV adds. */
+static size_t leading_count(const struct csv *csv, const struct listing *listing)
+{
+    for (size_t index = 1; !csv->writer->options->columns && index < listing->column_count; index++) {
+        if (listing_column(listing, index)->flags & COLUMN_AFTER_ESTIMATES) {
+            return index;
+        }
+    }
+    return listing->column_count;
+}
+
+static void append_keys(struct csv *csv, const struct listing *listing, size_t first, size_t end)
+{
+    for (size_t index = first; index < end; index++) {
+        csv->joined.size = 0;
+        column_append_key(&csv->joined, listing_column(listing, index));
+        buffer_append_text(csv->out, index ? "," : "");
+        append_text(csv, buffer_bytes(&csv->joined));
+    }
+}
+
+static void append_cells(struct csv *csv, const struct listing *listing, size_t position, size_t first, size_t end)
+{
+    for (size_t index = first; index < end; index++) {
+        buffer_append_text(csv->out, index ? "," : "");
+        append_cell(csv, listing_cell(listing, index, position), listing_column(listing, index)->unit);
+    }
+}
+
 static void write_table(struct csv *csv, const struct table *table)
 {
     const struct listing listing = writer_listing(csv->writer, table, SIZE_MAX);
     const uint32_t *parents = listing_parents(csv->writer->arena, &listing);
     const bool estimates = has_estimates(&listing);
-    for (size_t index = 0; index < listing.column_count; index++) {
-        csv->joined.size = 0;
-        column_append_key(&csv->joined, listing_column(&listing, index));
-        buffer_append_text(csv->out, index ? "," : "");
-        append_text(csv, buffer_bytes(&csv->joined));
-    }
-    buffer_format(csv->out, "%s%s\n", parents ? ",tree_depth,tree_parent" : "", estimates ? ",estimates" : "");
+    const size_t leading = leading_count(csv, &listing);
+    append_keys(csv, &listing, 0, leading);
+    buffer_format(csv->out, "%s%s", parents ? ",tree_depth,tree_parent" : "", estimates ? ",estimates" : "");
+    append_keys(csv, &listing, leading, listing.column_count);
+    buffer_append_char(csv->out, '\n');
 
     for (size_t position = 0; position < listing.shown_count; position++) {
         const size_t start = csv->out->size;
-        for (size_t index = 0; index < listing.column_count; index++) {
-            buffer_append_text(csv->out, index ? "," : "");
-            append_cell(csv, listing_cell(&listing, index, position), listing_column(&listing, index)->unit);
-        }
+        append_cells(csv, &listing, position, 0, leading);
         if (parents) {
             buffer_format(csv->out, ",%u,", listing.rows.depths[position]);
             append_cell(csv, cell_integer(parents[position] == NO_INDEX ? UNKNOWN : parents[position]), UNIT_ID);
@@ -98,6 +122,7 @@ static void write_table(struct csv *csv, const struct table *table)
         if (estimates) {
             append_estimates(csv, &listing, position);
         }
+        append_cells(csv, &listing, position, leading, listing.column_count);
         buffer_append_text(csv->out, csv->out->size == start ? "\"\"\n" : "\n"); /* readers skip a blank line */
         sink_pass(&csv->writer->sink);
     }

@@ -63,12 +63,30 @@ struct scope *scope_copy(struct arena *arena, const struct scope *scope)
     return copy;
 }
 
+/* Returns the bits of those ranks' slices. */
+static uint64_t *keep_chosen_ranks(struct arena *arena, struct scope *scope)
+{
+    const struct trace *trace = scope->trace;
+    bool *devices = ARENA_ARRAY(arena, bool, trace->device_count + 1);
+    for (uint32_t device = 0; device < trace->device_count; device++) {
+        devices[device] = trace->chosen_ranks[trace->devices[device].rank];
+    }
+    scope->devices = devices;
+    scope->ranks = trace->chosen_ranks;
+    uint64_t *bits = ARENA_ARRAY(arena, uint64_t, selection_word_count(trace));
+    for (slice_id slice = 0; slice < trace->slice_count; slice++) {
+        job_check_every(slice);
+        bits[slice / 64] |= (uint64_t)trace->chosen_ranks[slice_rank(trace, slice)] << slice % 64;
+    }
+    return bits;
+}
+
 struct scope *scope_create(struct arena *arena, const struct trace *trace, const struct filter *filter,
                            struct time_range range)
 {
     struct scope *scope = scope_copy(arena, &(struct scope){.trace = trace, .filter = filter, .range = range});
     uint64_t *name_bits = NULL;
-    uint64_t *property_bits = NULL;
+    uint64_t *property_bits = trace->chosen_ranks ? keep_chosen_ranks(arena, scope) : NULL;
     /* Arguments are slow to unpack, so their terms see only what the others have left. */
     for (int pass = 0; pass < 2; pass++) {
         for (size_t index = 0; index < filter_term_count(filter); index++) {

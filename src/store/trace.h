@@ -209,6 +209,7 @@ struct trace {
 
     const struct rank *ranks;
     uint32_t rank_count;
+    const bool *chosen_ranks; /* of a file that holds several: those that every scope keeps to; NULL for all */
     const struct device *devices;
     uint32_t device_count;
     const struct group *groups;
@@ -274,6 +275,15 @@ bool trace_total_is_kernel(const struct trace *trace, const struct total *total)
 
 enum kernel_class trace_total_class(const struct trace *trace, const struct total *total);
 enum kernel_class trace_hlo_op_class(const struct trace *trace, uint32_t hlo_op);
+
+static inline uint32_t trace_chosen_rank_count(const struct trace *trace)
+{
+    uint32_t count = 0;
+    for (uint32_t rank = 0; rank < trace->rank_count; rank++) {
+        count += !trace->chosen_ranks || trace->chosen_ranks[rank];
+    }
+    return count;
+}
 
 /* Whether the program, its profiler or the user marked the steps. Others are a guess. */
 static inline bool trace_steps_are_marked(const struct trace *trace)

@@ -13,15 +13,16 @@ struct scope;
 struct table;
 
 enum column_flag {
-    COLUMN_HIDDEN = 1,      /* text and panes show it only when chosen */
-    COLUMN_NAME = 2,        /* a name of its row: name terms and search look at it */
-    COLUMN_FLEXIBLE = 4,    /* text that takes the spare width, and may be cut */
-    COLUMN_BAR = 8,         /* drawn with a bar where there is room */
-    COLUMN_SIGNED = 16,     /* a difference: shown with its sign */
-    COLUMN_CATEGORY = 32,   /* what the category picker picks from */
-    COLUMN_BARE_KEY = 64,   /* its JSON and CSV key is its id, with no unit added */
-    COLUMN_DATA_ONLY = 128, /* only for JSON and CSV */
-    COLUMN_SENTENCE = 256,  /* reports wrap it, where it comes last, and do not cut it */
+    COLUMN_HIDDEN = 1,            /* text and panes show it only when chosen */
+    COLUMN_NAME = 2,              /* a name of its row: name terms and search look at it */
+    COLUMN_FLEXIBLE = 4,          /* text that takes the spare width, and may be cut */
+    COLUMN_BAR = 8,               /* drawn with a bar where there is room */
+    COLUMN_SIGNED = 16,           /* a difference: shown with its sign */
+    COLUMN_CATEGORY = 32,         /* what the category picker picks from */
+    COLUMN_BARE_KEY = 64,         /* its JSON and CSV key is its id, with no unit added */
+    COLUMN_DATA_ONLY = 128,       /* only for JSON and CSV */
+    COLUMN_SENTENCE = 256,        /* reports wrap it, where it comes last, and do not cut it */
+    COLUMN_AFTER_ESTIMATES = 512, /* CSV puts its own columns before this one, so they keep their released places */
 };
 
 /* Must be quick, and must not allocate or fail. */

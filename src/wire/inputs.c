@@ -36,10 +36,10 @@ static bool identify(int descriptor, const char *path, struct identity *identity
     return true;
 }
 
-void inputs_add(int descriptor)
+static void add(int descriptor, const char *path)
 {
     struct identity identity;
-    if (!identify(descriptor, "", &identity)) {
+    if (!identify(descriptor, path, &identity)) {
         return;
     }
     struct identity *copy = malloc(sizeof(identity));
@@ -55,6 +55,16 @@ void inputs_add(int descriptor)
     if (planned_output) {
         inputs_check_output(planned_output);
     }
+}
+
+void inputs_add(int descriptor)
+{
+    add(descriptor, "");
+}
+
+void inputs_add_path(const char *path)
+{
+    add(AT_FDCWD, path);
 }
 
 void inputs_check_output(const char *path)

@@ -6,6 +6,9 @@
 /* Notes an open file as an input. Fails the job with ERROR_USAGE when it is the planned output. */
 void inputs_add(int descriptor);
 
+/* The same for an input that could not be read. */
+void inputs_add_path(const char *path);
+
 /* Fails the job with ERROR_USAGE when `path` is an input. */
 void inputs_check_output(const char *path);
 

@@ -230,12 +230,13 @@ static void add_job_line(struct report *report, const struct trace *trace)
 {
     struct buffer line = {.arena = report->arena};
     if (trace->facts.world_size > 1) {
-        buffer_format(&line, "%s of the job's %s ranks", format_count(trace->rank_count).text,
+        buffer_format(&line, "%s of the job's %s ranks", format_count(trace_chosen_rank_count(trace)).text,
                       format_count(trace->facts.world_size).text);
     } else {
         const bool job = trace->rank_count > 1;
-        buffer_append_text(&line, reporting_counted(report->arena, job ? trace->rank_count : trace->device_count,
-                                                    job ? "rank" : "device"));
+        buffer_append_text(&line,
+                           reporting_counted(report->arena, job ? trace_chosen_rank_count(trace) : trace->device_count,
+                                             job ? "rank" : "device"));
     }
     const int64_t error = worst_clock_error(trace);
     if (trace->rank_count > 1 && error != UNKNOWN) {
@@ -336,7 +337,7 @@ static struct report *run_ranks(struct arena *arena, const struct scope *scope, 
     const struct arrivals arrivals = *measure_arrivals(scope);
     const rank_rows rows = list_rows(arena, scope, &arrivals);
     struct report *report = report_create(arena, "Ranks");
-    reporting_add_for_scripts(report, "rank_count", UNIT_COUNT, cell_integer(trace->rank_count));
+    reporting_add_for_scripts(report, "rank_count", UNIT_COUNT, cell_integer(trace_chosen_rank_count(trace)));
     reporting_add_for_scripts(report, "world_size", UNIT_COUNT, cell_integer(trace->facts.world_size));
     reporting_add_for_scripts(report, "clock_error", UNIT_NS, cell_integer(worst_clock_error(trace)));
     reporting_add_for_scripts(report, "matched_count", UNIT_COUNT, cell_integer(arrivals.matched_count));

@@ -95,7 +95,7 @@ static void add_figures(const struct summary *summary)
         int64_t value;
     } figures[] = {
         {"span", UNIT_NS, tally->span_ns},
-        {"rank_count", UNIT_COUNT, trace->rank_count},
+        {"rank_count", UNIT_COUNT, trace_chosen_rank_count(trace)},
         {"world_size", UNIT_COUNT, trace->facts.world_size},
         {"slice_count", UNIT_COUNT, tally->slice_count},
         {"annotation_count", UNIT_COUNT, tally->annotation_count},
@@ -145,10 +145,10 @@ static void append_hardware(struct buffer *line, const struct trace *trace)
         text_append_fitted(line, strings_bytes(trace->strings, trace->devices[0].name), DEVICE_NAME_WIDTH);
     }
     if (trace->facts.world_size > 1) {
-        append_item(line, "", format_count(trace->rank_count).text, " of ");
+        append_item(line, "", format_count(trace_chosen_rank_count(trace)).text, " of ");
         buffer_format(line, "%s ranks", format_count(trace->facts.world_size).text);
-    } else if (trace->rank_count > 1) {
-        append_item(line, "", format_count(trace->rank_count).text, " ranks");
+    } else if (trace_chosen_rank_count(trace) > 1) {
+        append_item(line, "", format_count(trace_chosen_rank_count(trace)).text, " ranks");
     }
 }
 

@@ -146,7 +146,7 @@ static const struct column difference_columns[] = {
     {.id = "a_step",
      .title = "A per step",
      .unit = UNIT_NS,
-     .flags = COLUMN_HIDDEN,
+     .flags = COLUMN_HIDDEN | COLUMN_AFTER_ESTIMATES,
      MEMBER(step_ns[SIDE_A]),
      .help = "Their time in one step of A"},
     {.id = "b_step",

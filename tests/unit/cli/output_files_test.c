@@ -149,9 +149,38 @@ static void a_name_that_promises_another_format_is_refused(struct arena *arena)
     }
 }
 
+static void a_rank_that_is_unreadable_is_spared(struct arena *arena)
+{
+    const char *job = make_job(arena);
+    ASSERT_SPARED(arena, harness_write_file(arena, job, "rank7.json", BYTES("\1\2\3\4")), "summary", job);
+}
+
+static void ranks_are_chosen_from_an_exported_job(struct arena *arena)
+{
+    const char *job = make_job(arena);
+    const char *path = arena_format(arena, "%s/all.json", harness_directory(arena));
+    assert_int_equal(RUN_PROGRAM(arena, "export", job, "-o", path).status, 0);
+    const char *chosen = RUN_PROGRAM(arena, "kernels", path, "--ranks", "1", "--format", "csv").output;
+    assert_string_equal(chosen, RUN_PROGRAM(arena, "kernels", job, "--ranks", "1", "--format", "csv").output);
+    assert_string_not_equal(chosen, RUN_PROGRAM(arena, "kernels", path, "--format", "csv").output);
+    assert_contains(RUN_PROGRAM(arena, "summary", path, "--ranks", "1", "--format", "json").output,
+                    "\"rank_count\": 1,");
+    assert_contains(RUN_PROGRAM(arena, "kernels", path, "--ranks", "9").errors, "it has no rank 9");
+}
+
+static void the_estimates_of_a_comparison_keep_their_place_in_csv(struct arena *arena)
+{
+    const char *csv =
+        RUN_PROGRAM(arena, "compare", "analyze", eager, eager, "--metric", "throughput", "--format", "csv").output;
+    assert_contains(csv, ",reason,confidence,estimates,a_step_ns,");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        TEST(the_estimates_of_a_comparison_keep_their_place_in_csv),
+        TEST(a_rank_that_is_unreadable_is_spared),
+        TEST(ranks_are_chosen_from_an_exported_job),
         TEST(traces_of_a_pattern_or_a_directory_are_spared),
         TEST(a_file_that_a_reader_opens_by_itself_is_spared),
         TEST(a_keymap_is_spared),
