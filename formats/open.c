@@ -132,12 +132,6 @@ struct trace *open_trace_bytes(struct arena *parent, struct bytes bytes, const c
     return open_input(parent, name, &bytes, options);
 }
 
-static int compare_ages(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    return COMPARE_VALUES(((const struct run *)b)->modified_seconds, ((const struct run *)a)->modified_seconds);
-}
-
 struct run_list open_find_runs(struct arena *arena, const char *directory)
 {
     struct arena *scratch = arena_create(arena);
@@ -152,7 +146,7 @@ struct run_list open_find_runs(struct arena *arena, const char *directory)
             i < groups.count ? groups.items[i].run : runs_make_group(&runs, &lost.items[i - groups.count], 1).run;
         items[i].path = arena_copy(arena, bytes_of(items[i].path));
     }
-    sort_items(scratch, items, count, sizeof(*items), compare_ages, NULL);
+    SORT_BY(scratch, items, count, FALLING(modified_seconds));
     arena_destroy(scratch);
     return (struct run_list){items, count};
 }

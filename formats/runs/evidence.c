@@ -156,12 +156,6 @@ static bool are_of_one_run(struct arena *arena, const struct evidence *a, const 
            !one_process && (pause <= 0 || (on_one_clock && (other_hardware || pause <= RUNS_RESTART_NS / 2)));
 }
 
-static int compare_newest_first(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    return COMPARE_VALUES(((const struct evidence *)b)->time.start, ((const struct evidence *)a)->time.start);
-}
-
 /* Each file is held against the newest file of each run so far. */
 run_groups runs_split(const struct runs *runs, const struct run_group *job, struct trace *const *traces)
 {
@@ -172,7 +166,7 @@ run_groups runs_split(const struct runs *runs, const struct run_group *job, stru
             VECTOR_PUSH(arena, &files, evidence_of(&job->members[i], traces[i]));
         }
     }
-    sort_items(arena, files.items, files.count, sizeof(*files.items), compare_newest_first, NULL);
+    SORT_BY(arena, files.items, files.count, FALLING(time.start));
     const bool counts_from_zero = job->members->place.rank == 0 && !job->members->is_counted;
     index_vector newest = {0};
     recording_vector *members = ARENA_ARRAY(arena, recording_vector, files.count);

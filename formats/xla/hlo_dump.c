@@ -19,12 +19,6 @@ struct program_files {
     const char *proto; /* the name of its compiled proto, or NULL */
 };
 
-static int compare_names(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    return strcmp(((const struct dump_file *)a)->name.data, ((const struct dump_file *)b)->name.data);
-}
-
 /* By name, so that the files of a program lie together. */
 static file_vector list_directory(struct arena *arena, const char *path)
 {
@@ -35,7 +29,7 @@ static file_vector list_directory(struct arena *arena, const char *path)
         VECTOR_PUSH(arena, &files, dump_file_named(bytes_of(arena_copy(arena, bytes_of(name)))));
     }
     arena_destroy(owner);
-    sort_items(arena, files.items, files.count, sizeof(*files.items), compare_names, NULL);
+    SORT_BY(arena, files.items, files.count, RISING(name.data));
     return files;
 }
 

@@ -68,22 +68,13 @@ struct dump_file dump_file_named(struct bytes name)
     return file;
 }
 
-static int compare_files(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    const struct dump_file *first = a;
-    const struct dump_file *second = b;
-    return first->kind != second->kind ? COMPARE_VALUES(first->kind, second->kind)
-                                       : COMPARE_VALUES(first->order, second->order);
-}
-
 struct dump_program dump_program_of(struct arena *arena, const char *directory, struct bytes names)
 {
     struct dump_program program = {.directory = directory};
     while (names.size > 0) {
         VECTOR_PUSH(arena, &program.files, dump_file_named(bytes_take_until(&names, '\n')));
     }
-    sort_items(arena, program.files.items, program.files.count, sizeof(struct dump_file), compare_files, NULL);
+    SORT_BY(arena, program.files.items, program.files.count, RISING(kind), RISING(order));
     return program;
 }
 

@@ -140,14 +140,11 @@ static void split_match(const struct trace *trace, const struct collective_waits
 static const uint32_t *order_by_end(struct arena *scratch, const struct trace *trace,
                                     const struct collective_matches *matches)
 {
-    uint32_t *order = ARENA_ARRAY(scratch, uint32_t, matches->count);
     int64_t *ends = ARENA_ARRAY(scratch, int64_t, matches->count);
     for (uint32_t i = 0; i < matches->count; i++) {
-        order[i] = i;
         ends[i] = slice_end(trace, matches->items[i].items[0]);
     }
-    sort_indexes(scratch, order, matches->count, ends);
-    return order;
+    return sort_order(scratch, ends, matches->count);
 }
 
 static void estimate_hand_overs(const struct trace *trace, struct collective_wait *items, size_t count)

@@ -10,13 +10,11 @@ typedef VECTOR(struct collective_member) member_vector;
 static member_vector list_members(struct arena *arena, const struct matching *matching)
 {
     const uint32_t count = (uint32_t)matching->job.calls.count;
-    uint32_t *ids = ARENA_ARRAY(arena, uint32_t, count);
     int64_t *keys = ARENA_ARRAY(arena, int64_t, count);
     for (uint32_t id = 0; id < count; id++) {
-        ids[id] = id;
         keys[id] = matching->collective_of[id];
     }
-    sort_indexes(arena, ids, count, keys);
+    uint32_t *ids = sort_order(arena, keys, count);
     member_vector members = {0};
     uint32_t match = 0;
     for (uint32_t i = 0; i < count; i++) {

@@ -117,12 +117,6 @@ struct step_stretch {
     struct time_range range;
 };
 
-static int compare_steps(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    return COMPARE_VALUES(((const struct step_stretch *)a)->step, ((const struct step_stretch *)b)->step);
-}
-
 /* Steps that follow one another share a window, so that the gap between them counts. */
 static void add_step_windows(struct stretches *windows, const struct scope *scope, uint32_t device)
 {
@@ -138,7 +132,7 @@ static void add_step_windows(struct stretches *windows, const struct scope *scop
             VECTOR_PUSH(windows->arena, &parts, part);
         }
     }
-    sort_items(windows->arena, parts.items, parts.count, sizeof(*parts.items), compare_steps, NULL);
+    SORT_BY(windows->arena, parts.items, parts.count, RISING(step));
     for (size_t index = 0; index < parts.count; index++) {
         const struct step_stretch *part = &parts.items[index];
         struct step_stretch *next = index + 1 < parts.count ? &parts.items[index + 1] : NULL;

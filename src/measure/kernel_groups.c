@@ -269,15 +269,6 @@ static struct kernel_groups *group_totals(struct arena *arena, const struct scop
     return finish_grouping(&grouper, scope);
 }
 
-static int compare_groups(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    const struct kernel_group *first = a;
-    const struct kernel_group *second = b;
-    return first->total_ns != second->total_ns ? COMPARE_VALUES(second->total_ns, first->total_ns)
-                                               : strcmp(first->name, second->name);
-}
-
 static int64_t add_known(int64_t sum, int64_t value)
 {
     return value == UNKNOWN ? sum : saturating_add(sum == UNKNOWN ? 0 : sum, value);
@@ -286,7 +277,7 @@ static int64_t add_known(int64_t sum, int64_t value)
 /* Shares are of `whole_ns`, or of all groups when that is UNKNOWN. */
 static struct kernel_groups *rank_groups(struct arena *arena, struct kernel_groups *groups, int64_t whole_ns)
 {
-    sort_items(arena, groups->items, groups->count, sizeof(*groups->items), compare_groups, NULL);
+    SORT_BY(arena, groups->items, groups->count, FALLING(total_ns), RISING(name));
     groups->calls = groups->total_ns = groups->count ? UNKNOWN : 0;
     for (size_t index = 0; index < groups->count; index++) {
         groups->calls = add_known(groups->calls, groups->items[index].count);

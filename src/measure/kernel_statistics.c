@@ -157,12 +157,6 @@ static void measure_details(const struct scope *scope, struct kernel_group *grou
     group->launch = one_kernel ? shown : NULL;
 }
 
-static int compare_metric_columns(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    return COMPARE_VALUES(((const struct metric_mean *)a)->column, ((const struct metric_mean *)b)->column);
-}
-
 static void measure_metrics(struct measurer *measurer, struct kernel_group *group)
 {
     index_vector *names = &measurer->groups->metric_names;
@@ -186,7 +180,7 @@ static void measure_metrics(struct measurer *measurer, struct kernel_group *grou
         const struct named_sum *sum = &measurer->sums[name];
         means[index] = (struct metric_mean){column, sum->sum / (double)sum->count, (double)sum->count};
     }
-    sort_items(measurer->scratch, means, measurer->touched.count, sizeof(*means), compare_metric_columns, NULL);
+    SORT_BY(measurer->scratch, means, measurer->touched.count, RISING(column));
     group->metrics = means;
     group->metric_count = measurer->touched.count;
 }

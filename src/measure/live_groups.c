@@ -158,15 +158,9 @@ static void add_remainder(struct arena *arena, group_vector *rows, enum live_gro
     }
 }
 
-static int compare_sizes(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    return COMPARE_VALUES(((const struct live_group *)b)->size_bytes, ((const struct live_group *)a)->size_bytes);
-}
-
 static const struct live_groups *rank_groups(struct arena *arena, struct live_groups *live, group_vector groups)
 {
-    sort_items(arena, groups.items, groups.count, sizeof(*groups.items), compare_sizes, NULL);
+    SORT_BY(arena, groups.items, groups.count, FALLING(size_bytes));
     const bool has_whole = !live->scope->trace->pools[live->pool].facts.relative;
     for (size_t index = 0; index < groups.count; index++) {
         groups.items[index].share =

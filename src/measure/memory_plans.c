@@ -170,12 +170,6 @@ static struct buffer_group group_of_buffer(const struct hlo_buffer *buffer)
     };
 }
 
-static int compare_sizes(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    return COMPARE_VALUES(((const struct buffer_group *)b)->size_bytes, ((const struct buffer_group *)a)->size_bytes);
-}
-
 struct buffer_groups plan_groups_at(struct arena *arena, struct plan_query query, const struct plan_query *within,
                                     const char *group)
 {
@@ -211,7 +205,7 @@ struct buffer_groups plan_groups_at(struct arena *arena, struct plan_query query
         row->padding_bytes = add_padding(row->padding_bytes, buffer);
         row->share = percent_of(row->size_bytes, whole_bytes);
     }
-    sort_items(arena, rows.items, rows.count, sizeof(*rows.items), compare_sizes, NULL);
+    SORT_BY(arena, rows.items, rows.count, FALLING(size_bytes));
     const int64_t idle_bytes = whole_bytes - in_use;
     if (!within && idle_bytes > 0) {
         VECTOR_PUSH(arena, &rows,

@@ -5,12 +5,6 @@
 #include "base/sort.h"
 #include "measure/step_outliers.h"
 
-static int compare_shares(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    return COMPARE_VALUES(((const struct step_share *)a)->device, ((const struct step_share *)b)->device);
-}
-
 /* `share_of` holds, for each device, one more than the index of its latest share. */
 static void add_shares(struct arena *arena, struct step_times *steps, const struct scope *scope, struct step_time *time,
                        size_t *share_of)
@@ -41,8 +35,7 @@ static void add_shares(struct arena *arena, struct step_times *steps, const stru
     }
     time->share_count = steps->shares.count - time->first_share;
     if (time->share_count > 1) {
-        sort_items(arena, &steps->shares.items[time->first_share], time->share_count, sizeof(struct step_share),
-                   compare_shares, NULL);
+        SORT_BY(arena, &steps->shares.items[time->first_share], time->share_count, RISING(device));
     }
 }
 

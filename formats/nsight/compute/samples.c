@@ -127,12 +127,6 @@ static bool read_list(struct ncu_sources *sources, struct gpu_module *module, co
     return !cursor.damaged;
 }
 
-static int compare_functions(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    return COMPARE_VALUES(((const struct function *)a)->address, ((const struct function *)b)->address);
-}
-
 static void read_module(struct ncu_sources *sources, struct gpu_module *module)
 {
     bool whole = true;
@@ -152,8 +146,7 @@ static void read_module(struct ncu_sources *sources, struct gpu_module *module)
     if (!whole) {
         warn_of_damage(sources);
     }
-    sort_items(sources->arena, module->functions.items, module->functions.count, sizeof(struct function),
-               compare_functions, NULL);
+    SORT_BY(sources->arena, module->functions.items, module->functions.count, RISING(address));
     module->is_read = true;
 }
 
@@ -201,12 +194,6 @@ static void write_line(const struct ncu_sources *sources, const struct gpu_modul
     buffer_append_char(text, '\n');
 }
 
-static int compare_samples(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    return COMPARE_VALUES(((const struct ncu_sample *)a)->address, ((const struct ncu_sample *)b)->address);
-}
-
 void ncu_samples_write(struct ncu_sources *sources, uint64_t reference, ncu_samples *samples, struct buffer *text)
 {
     const uint32_t index = map_get(&sources->module_of_reference, reference);
@@ -214,7 +201,7 @@ void ncu_samples_write(struct ncu_sources *sources, uint64_t reference, ncu_samp
     if (module && !module->is_read) {
         read_module(sources, module);
     }
-    sort_items(sources->arena, samples->items, samples->count, sizeof(*samples->items), compare_samples, NULL);
+    SORT_BY(sources->arena, samples->items, samples->count, RISING(address));
     const struct line_row *written = NULL;
     for (size_t at = 0; at < samples->count;) {
         const uint64_t address = samples->items[at].address;

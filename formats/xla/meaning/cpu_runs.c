@@ -89,18 +89,9 @@ void xla_cpu_runs_add_call(struct xla_profile *profile, const struct xla_event *
     }
 }
 
-static int compare_moments(const void *a, const void *b, const void *context)
-{
-    const struct moment *first = a;
-    const struct moment *second = b;
-    (void)context;
-    return first->time != second->time ? COMPARE_VALUES(first->time, second->time)
-                                       : COMPARE_VALUES(first->is_marker, second->is_marker);
-}
-
 static void sort_moments(struct arena *scratch, const moment_vector *moments)
 {
-    sort_items(scratch, moments->items, moments->count, sizeof(struct moment), compare_moments, NULL);
+    SORT_BY(scratch, moments->items, moments->count, RISING(time), RISING(is_marker));
 }
 
 /* A call on one device does not name its run, which may start long after the call has returned. But runs

@@ -32,19 +32,12 @@ void xla_ops_add_program_run(struct xla_profile *profile, const struct xla_event
     ops->programs_sorted = false;
 }
 
-static int compare_program_runs(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    return COMPARE_VALUES(((const struct program_run *)a)->start, ((const struct program_run *)b)->start);
-}
-
 /* The run in which something that starts at `time` lies, or NULL. */
 static const struct program_run *program_run_at(struct xla_profile *profile, int64_t time)
 {
     struct xla_ops *ops = profile->ops;
     if (!ops->programs_sorted) {
-        sort_items(profile->scratch, ops->programs.items, ops->programs.count, sizeof(struct program_run),
-                   compare_program_runs, NULL);
+        SORT_BY(profile->scratch, ops->programs.items, ops->programs.count, RISING(start));
         ops->programs_sorted = true;
     }
     size_t low = 0;

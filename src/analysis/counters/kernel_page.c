@@ -80,12 +80,6 @@ static void add_verdict(const struct page *page)
     }
 }
 
-static int compare_points(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    return COMPARE_VALUES(((const struct chart_point *)b)->y, ((const struct chart_point *)a)->y);
-}
-
 static void add_bars(const struct page *page, struct chart chart, const struct chart_point *points, size_t count)
 {
     chart.kind = CHART_BARS;
@@ -118,7 +112,7 @@ static void add_throughput(const struct page *page)
                                          .paint = paint};
             }
         }
-        sort_items(page->arena, points + first, count - first, sizeof(*points), compare_points, NULL);
+        SORT_BY(page->arena, points + first, count - first, FALLING(y));
         count = min_size(count, first + MOST_UNITS);
     }
     if (count > 0) {

@@ -285,12 +285,6 @@ struct table hot_spot_table_create(struct arena *arena, const struct counter_row
     return table;
 }
 
-static int compare_spots(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    return COMPARE_VALUES(((const struct spot_row *)b)->samples, ((const struct spot_row *)a)->samples);
-}
-
 static const char *const spot_groupings[] = {"instruction", "line", NULL};
 
 static const char *const *groupings_of_spots(const struct trace *trace)
@@ -308,7 +302,7 @@ static struct report *run_source(struct arena *arena, const struct scope *scope,
     for (size_t index = 0; index < kernels.count; index++) {
         add_spots(arena, &rows, &kernels.items[index], kernel_hot_spots(arena, kernels.items[index].kernel, by_line));
     }
-    sort_items(arena, rows.items, rows.count, sizeof(*rows.items), compare_spots, NULL);
+    SORT_BY(arena, rows.items, rows.count, FALLING(samples));
     struct table table = {TABLE_OF(spot_columns, rows.items, rows.count), .sorted_by = "-samples",
                           .describe = describe_spot, .open = open_spot,
                           .empty_reason = empty_reason(arena, scope, kernels, "samples", TOPIC_SAMPLES)};

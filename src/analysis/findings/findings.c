@@ -93,15 +93,6 @@ static void describe_finding(const struct table *table, size_t row, struct buffe
     buffer_format(lines, "%s\n%s", finding->evidence, finding->advice);
 }
 
-static int compare_findings(const void *first, const void *second, const void *context)
-{
-    (void)context;
-    const struct finding *a = first;
-    const struct finding *b = second;
-    return a->severity != b->severity ? COMPARE_VALUES(b->severity, a->severity)
-                                      : COMPARE_VALUES(b->impact_ns, a->impact_ns);
-}
-
 /* What comes before the first step and after the last is start-up and shutdown, the profiler's included. */
 static const struct scope *steady_scope(struct arena *arena, const struct scope *scope,
                                         const struct device_times *devices)
@@ -180,7 +171,7 @@ struct table findings_table(struct arena *arena, const struct scope *scope, cons
         job_check();
         checks[index](check);
     }
-    sort_items(arena, check->findings.items, check->findings.count, sizeof(struct finding), compare_findings, NULL);
+    SORT_BY(arena, check->findings.items, check->findings.count, FALLING(severity), FALLING(impact_ns));
     const bool judged = check->devices.measured_count > 0 || check->workloads.count > 0;
     return (struct table){
         .id = "findings",

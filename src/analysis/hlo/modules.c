@@ -66,13 +66,6 @@ static struct module_row row_of(struct arena *arena, struct module_place place)
     return row;
 }
 
-static int compare_rows(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    return COMPARE_VALUES(((const struct module_row *)b)->instruction_count,
-                          ((const struct module_row *)a)->instruction_count);
-}
-
 static struct report *open_module(const struct table *table, size_t row, struct arena *arena)
 {
     return hlo_module_report(arena, table->context, TABLE_ROW(table, struct module_row, row)->place);
@@ -90,7 +83,7 @@ static struct report *run_modules(struct arena *arena, const struct scope *scope
         rows[count] = row_of(arena, modules.items[i]);
         count += rows[count].instruction_count > 0 || rows[count].state;
     }
-    sort_items(arena, rows, count, sizeof(*rows), compare_rows, NULL);
+    SORT_BY(arena, rows, count, FALLING(instruction_count));
     struct report *report = report_create(arena, "HLO modules");
     report_add_table(report, &(struct table){.id = "rows",
                                              TABLE_OF(module_columns, rows, count),

@@ -42,12 +42,6 @@ static const struct column segment_columns[] = {
 
 static const struct column_set segment_column_set = {"segments", segment_columns, COUNT_OF(segment_columns)};
 
-static int compare_sizes(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    return COMPARE_VALUES(((const struct segment_row *)b)->size_bytes, ((const struct segment_row *)a)->size_bytes);
-}
-
 static struct report *run_segments(struct arena *arena, const struct scope *scope,
                                    const struct analysis_options *options)
 {
@@ -82,7 +76,7 @@ static struct report *run_segments(struct arena *arena, const struct scope *scop
         in_use = saturating_add(in_use, segment->in_use_bytes);
         stranded = saturating_add(stranded, segment->in_use_bytes > 0 ? rows[index].cached_bytes : 0);
     }
-    sort_items(arena, rows, pool->segment_count, sizeof(*rows), compare_sizes, NULL);
+    SORT_BY(arena, rows, pool->segment_count, FALLING(size_bytes));
     reporting_add(report, "pool", "At the dump of", UNIT_TEXT, cell_text(pool_label(arena, trace, pool)));
     reporting_add(report, "reserved", "Reserved", UNIT_BYTES, cell_integer(reserved));
     reporting_add(report, "in_use", "In use", UNIT_BYTES, cell_integer(in_use));

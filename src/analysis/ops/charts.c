@@ -46,17 +46,11 @@ static void sums_add(struct sums *sums, const struct op_view *view, size_t index
     sums->points.items[id - 1].y += self_at(view, index);
 }
 
-static int compare_heights(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    return COMPARE_VALUES(((const struct chart_point *)b)->y, ((const struct chart_point *)a)->y);
-}
-
 /* The highest `most`, and the rest as "Other". Nothing when there is no time at all. */
 static void add_bars(struct report *report, const char *id, const char *title, struct chart_point *points, size_t count,
                      size_t most)
 {
-    sort_items(report->arena, points, count, sizeof(*points), compare_heights, NULL);
+    SORT_BY(report->arena, points, count, FALLING(y));
     while (count > 0 && points[count - 1].y <= 0) {
         count--;
     }
@@ -185,8 +179,7 @@ static void add_replica_groups(const struct op_view *view, const char *chosen)
             sums_add(&collectives, view, index, or_empty(view->ops.items[index].category));
         }
     }
-    sort_items(arena, collectives.points.items, collectives.points.count, sizeof(struct chart_point), compare_heights,
-               NULL);
+    SORT_BY(arena, collectives.points.items, collectives.points.count, FALLING(y));
     bool found = false;
     /* Without a choice, each collective gets its chart. */
     for (size_t at = 0; at < collectives.points.count && (chosen || at < MOST_BARS); at++) {

@@ -201,21 +201,6 @@ static void add_totals(struct framework_rows *rows, uint32_t kinds)
     }
 }
 
-static int compare_rows(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    const struct framework_row *first = a;
-    const struct framework_row *second = b;
-    if (first->self_ns != second->self_ns) {
-        return COMPARE_VALUES(second->self_ns, first->self_ns);
-    }
-    if (first->total_ns != second->total_ns) {
-        return COMPARE_VALUES(second->total_ns, first->total_ns);
-    }
-    return first->host_self_ns != second->host_self_ns ? COMPARE_VALUES(second->host_self_ns, first->host_self_ns)
-                                                       : strcmp(first->name, second->name);
-}
-
 static void rank_rows(struct arena *scratch, struct framework_rows *rows)
 {
     for (size_t index = 0; index < rows->count; index++) {
@@ -223,7 +208,8 @@ static void rank_rows(struct arena *scratch, struct framework_rows *rows)
         row->self_ns = rows->by_device_time ? row->device_self_ns : row->host_self_ns;
         row->total_ns = rows->by_device_time ? row->device_total_ns : row->host_total_ns;
     }
-    sort_items(scratch, rows->items, rows->count, sizeof(*rows->items), compare_rows, NULL);
+    SORT_BY(scratch, rows->items, rows->count, FALLING(self_ns), FALLING(total_ns), FALLING(host_self_ns),
+            RISING(name));
     int64_t so_far = 0;
     for (size_t index = 0; index < rows->count; index++) {
         struct framework_row *row = &rows->items[index];

@@ -183,18 +183,9 @@ static struct hlo_row row_of_op(const struct trace *trace, uint32_t index, const
     return row;
 }
 
-static int compare_rows(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    const struct hlo_row *first = a;
-    const struct hlo_row *second = b;
-    return first->self_ps != second->self_ps ? COMPARE_VALUES(second->self_ps, first->self_ps)
-                                             : strcmp(first->name, second->name);
-}
-
 void hlo_rows_rank(struct arena *scratch, struct hlo_rows *rows)
 {
-    sort_items(scratch, rows->items, rows->count, sizeof(*rows->items), compare_rows, NULL);
+    SORT_BY(scratch, rows->items, rows->count, FALLING(self_ps), RISING(name));
     rows->self_ps = 0;
     for (size_t index = 0; index < rows->count; index++) {
         struct hlo_row *row = &rows->items[index];

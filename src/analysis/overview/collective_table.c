@@ -134,12 +134,6 @@ static struct cell bus_bandwidth(const struct collective_row *row)
     return cell_estimated(cell_real(gib_per_second(bytes, (double)row->transfer_ns)), row->unmatched);
 }
 
-static int compare_totals(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    return COMPARE_VALUES(((const struct collective_row *)b)->total_ns, ((const struct collective_row *)a)->total_ns);
-}
-
 static struct place row_place(const struct table *table, size_t row, uint32_t side)
 {
     (void)side;
@@ -174,7 +168,7 @@ struct table collective_table(struct arena *arena, const struct scope *scope)
         all_take_part &= !rows.items[row].members || rows.items[row].group_size == trace->facts.world_size;
         rows.items[row].bandwidth = bus_bandwidth(&rows.items[row]);
     }
-    sort_items(arena, rows.items, rows.count, sizeof(*rows.items), compare_totals, NULL);
+    SORT_BY(arena, rows.items, rows.count, FALLING(total_ns));
     struct table table = {
         .id = "collectives",
         .title = "Collectives",

@@ -213,12 +213,6 @@ static struct report *open_cause(const struct table *table, size_t row, struct a
     return report;
 }
 
-static int compare_causes(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    return COMPARE_VALUES(((const struct cause_row *)b)->sum.total_ns, ((const struct cause_row *)a)->sum.total_ns);
-}
-
 static struct table cause_table(struct arena *arena, const struct gaps *gaps, int64_t idle_ns)
 {
     struct gap_sum sums[GAP_CAUSE_COUNT] = {0};
@@ -239,7 +233,7 @@ static struct table cause_table(struct arena *arena, const struct gaps *gaps, in
             };
         }
     }
-    sort_items(arena, rows, count, sizeof(*rows), compare_causes, NULL);
+    SORT_BY(arena, rows, count, FALLING(sum.total_ns));
     return (struct table){
         .id = "causes",
         .title = "By cause",

@@ -59,12 +59,6 @@ static const char *chart_caption(struct arena *arena, const struct step_times *s
     return buffer_text(&line);
 }
 
-static int compare_columns(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    return COMPARE_VALUES(((const struct chart_point *)a)->x, ((const struct chart_point *)b)->x);
-}
-
 struct chart step_times_chart(struct arena *arena, const struct step_times *steps, bool links_rows)
 {
     struct chart_point *points = ARENA_ARRAY(arena, struct chart_point, steps->list.count);
@@ -80,7 +74,7 @@ struct chart step_times_chart(struct arena *arena, const struct step_times *step
                                           .row_number = links_rows ? row + 1 : 0};
         }
     }
-    sort_items(arena, points, columns.count, sizeof(*points), compare_columns, NULL);
+    SORT_BY(arena, points, columns.count, RISING(x));
     struct chart_series *series = ARENA_NEW(arena, struct chart_series);
     *series = (struct chart_series){.points = points, .count = columns.count};
     map_release(&columns);

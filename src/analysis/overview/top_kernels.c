@@ -4,12 +4,6 @@
 
 enum { TOP_KERNELS = 20, TITLED_CLASSES = 3, NAMED_CLASSES = 4 };
 
-static int compare_points(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    return COMPARE_VALUES(((const struct chart_point *)b)->y, ((const struct chart_point *)a)->y);
-}
-
 /* The few classes that take most of the kernels' time, and then the rest. Empty when no class is known. */
 static struct chart_series class_times(struct arena *arena, const struct kernel_groups *kernels)
 {
@@ -23,7 +17,7 @@ static struct chart_series class_times(struct arena *arena, const struct kernel_
     }
     struct chart_point other = points[CLASS_OTHER];
     points[CLASS_OTHER].y = 0;
-    sort_items(arena, points, CLASS_COUNT, sizeof(*points), compare_points, NULL);
+    SORT_BY(arena, points, CLASS_COUNT, FALLING(y));
     size_t count = 0;
     for (size_t index = 0; index < CLASS_COUNT && points[index].y > 0; index++) {
         count += index < NAMED_CLASSES;

@@ -241,23 +241,11 @@ static void add_allocation(struct plan_reader *reader, const struct allocation_l
     VECTOR_PUSH(reader->arena, &plan->buffers, buffer);
 }
 
-static int compare_places(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    const struct value_line *first = a;
-    const struct value_line *second = b;
-    if (first->allocation != second->allocation) {
-        return COMPARE_VALUES(first->allocation, second->allocation);
-    }
-    return first->offset != second->offset ? COMPARE_VALUES(first->offset, second->offset)
-                                           : COMPARE_VALUES(first->buffer.first, second->buffer.first);
-}
-
 /* Values that are live at one offset at once are one buffer, which goes by the name of the latest. */
 static void add_live_values(struct plan_reader *reader)
 {
     struct value_line *values = reader->values.items;
-    sort_items(reader->arena, values, reader->values.count, sizeof(*values), compare_places, NULL);
+    SORT_BY(reader->arena, values, reader->values.count, RISING(allocation), RISING(offset), RISING(buffer.first));
     for (size_t i = 0; i < reader->values.count; i++) {
         struct stated_buffer buffer = values[i].buffer;
         const struct allocation_line *allocation = &reader->allocations.items[values[i].allocation];

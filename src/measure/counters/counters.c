@@ -29,12 +29,6 @@ double launch_weight(const struct figures *launch)
     return fmax(launch->of[FIGURE_DURATION], 1) * launch->of[FIGURE_LAUNCHES];
 }
 
-static int compare_stalls(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    return COMPARE_VALUES(((const struct stall *)b)->cycles, ((const struct stall *)a)->cycles);
-}
-
 static void blend_stalls(struct arena *arena, struct kernel_counters *kernel, const double *weights)
 {
     VECTOR(struct stall) stalls = {0};
@@ -64,7 +58,7 @@ static void blend_stalls(struct arena *arena, struct kernel_counters *kernel, co
         stalls.items[index].percent = 100 * stalls.items[index].cycles / all_cycles;
         stalls.items[index].cycles /= whole_weight;
     }
-    sort_items(arena, stalls.items, stalls.count, sizeof(*stalls.items), compare_stalls, NULL);
+    SORT_BY(arena, stalls.items, stalls.count, FALLING(cycles));
     kernel->stalls = stalls.items;
     kernel->stall_count = stalls.count;
 }

@@ -171,12 +171,6 @@ static void add_samples(void *context, struct bytes key, struct bytes value)
     }
 }
 
-static int compare_spots(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    return COMPARE_VALUES(((const struct hot_spot *)b)->samples, ((const struct hot_spot *)a)->samples);
-}
-
 /* The spots come by falling samples, so the first of a line has its hottest instruction. */
 static void join_lines(struct arena *scratch, struct hot_spots *spots)
 {
@@ -195,7 +189,7 @@ static void join_lines(struct arena *scratch, struct hot_spots *spots)
         }
     }
     spots->count = kept;
-    sort_items(scratch, spots->items, spots->count, sizeof(*spots->items), compare_spots, NULL);
+    SORT_BY(scratch, spots->items, spots->count, FALLING(samples));
 }
 
 struct hot_spots kernel_hot_spots(struct arena *arena, const struct kernel_counters *kernel, bool by_line)
@@ -214,7 +208,7 @@ struct hot_spots kernel_hot_spots(struct arena *arena, const struct kernel_count
         spots.samples = saturating_add(spots.samples, spot->samples);
         spots.samples_without_line = saturating_add(spots.samples_without_line, spot->file ? 0 : spot->samples);
     }
-    sort_items(scratch, spots.items, spots.count, sizeof(*spots.items), compare_spots, NULL);
+    SORT_BY(scratch, spots.items, spots.count, FALLING(samples));
     if (by_line) {
         join_lines(scratch, &spots);
     }

@@ -179,21 +179,9 @@ static void list_trace(struct listing *listing, bool is_alone)
     }
 }
 
-static int compare_ends(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    return COMPARE_VALUES(((const struct call *)a)->end, ((const struct call *)b)->end);
-}
-
 void calls_sort(struct arena *scratch, struct series *series)
 {
-    sort_items(scratch, series->calls.items, series->calls.count, sizeof(struct call), compare_ends, NULL);
-}
-
-static int compare_families(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    return COMPARE_VALUES(((const struct series *)a)->family, ((const struct series *)b)->family);
+    SORT_BY(scratch, series->calls.items, series->calls.count, RISING(end));
 }
 
 /* `family` holds all its series, by device. */
@@ -228,7 +216,7 @@ struct job_calls calls_list(struct arena *arena, const struct trace *const *trac
         list_trace(&listing, count == 1);
     }
     struct series *series = listing.job.series.items;
-    sort_items(arena, series, listing.job.series.count, sizeof(*series), compare_families, NULL);
+    SORT_BY(arena, series, listing.job.series.count, RISING(family));
     for (uint32_t i = 0, first = 0; i < listing.job.series.count; i++) {
         calls_sort(arena, &series[i]);
         if (i + 1 == listing.job.series.count || series[i + 1].family != series[i].family) {

@@ -341,19 +341,6 @@ static void play_round(struct matcher *matcher, const struct round *round)
     }
 }
 
-/* Families with many calls come first, as they tell the clocks best. Within one, neighbours stay neighbours. */
-static int compare_teams(const void *first, const void *second, const void *context)
-{
-    (void)context;
-    const struct team *a = first;
-    const struct team *b = second;
-    return a->series.is_point_to_point != b->series.is_point_to_point
-               ? COMPARE_VALUES(a->series.is_point_to_point, b->series.is_point_to_point)
-           : a->weight != b->weight               ? COMPARE_VALUES(b->weight, a->weight)
-           : a->series.family != b->series.family ? COMPARE_VALUES(a->series.family, b->series.family)
-                                                  : COMPARE_VALUES(a->series.group, b->series.group);
-}
-
 static void found_teams(struct matcher *matcher)
 {
     const struct series *series = matcher->job.series.items;
@@ -369,7 +356,9 @@ static void found_teams(struct matcher *matcher)
         matcher->teams[i] = (struct team){.series = series[i], .weight = map_get(&weights, series[i].family)};
         VECTOR_PUSH(matcher->arena, &matcher->teams[i].devices, series[i].device);
     }
-    sort_items(matcher->arena, matcher->teams, count, sizeof(struct team), compare_teams, NULL);
+    /* Families with many calls come first, as they tell the clocks best. Within one, neighbours stay neighbours. */
+    SORT_BY(matcher->arena, matcher->teams, count, RISING(series.is_point_to_point), FALLING(weight),
+            RISING(series.family), RISING(series.group));
     for (uint32_t i = 0; i < count; i++) {
         map_put(&matcher->team_devices, map_pair(i, matcher->teams[i].series.device), true);
     }

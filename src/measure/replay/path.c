@@ -198,12 +198,6 @@ static int compare_rows(const void *a, const void *b, const void *context)
                           tallies[((const struct path_row *)a)->key].share);
 }
 
-static int compare_stretches(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    return COMPARE_VALUES(((const struct path_stretch *)a)->range.start, ((const struct path_stretch *)b)->range.start);
-}
-
 static void find_limit(struct critical_path *path)
 {
     const int64_t launch_ns = path->parts_ns[PATH_LAUNCH] - path->unexplained_ns;
@@ -271,8 +265,7 @@ static void list_stretches(struct walk *walk, struct critical_path *path)
     for (size_t index = 0; index < path->stretch_count; index++) {
         walk->stretches.items[index].row = row_of_key[walk->stretches.items[index].row];
     }
-    sort_items(walk->replay->arena, walk->stretches.items, path->stretch_count, sizeof(struct path_stretch),
-               compare_stretches, NULL);
+    SORT_BY(walk->replay->arena, walk->stretches.items, path->stretch_count, RISING(range.start));
 }
 
 const struct critical_path *critical_path_after(struct arena *arena, const struct scope *scope,

@@ -2,15 +2,6 @@
 
 #include "base/sort.h"
 
-static int compare_outer_first(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    const struct time_range first = ((const struct warp_piece *)a)->range;
-    const struct time_range second = ((const struct warp_piece *)b)->range;
-    return first.start != second.start ? COMPARE_VALUES(first.start, second.start)
-                                       : COMPARE_VALUES(second.end, first.end);
-}
-
 /* The factor at `time`, which never falls from call to call. It lowers `until` to where that factor ends. */
 static double factor_at(const warp_pieces *pieces, size_t *next, int64_t time, int64_t *until)
 {
@@ -27,7 +18,7 @@ static double factor_at(const warp_pieces *pieces, size_t *next, int64_t time, i
 
 void warp_multiply(struct arena *arena, struct warp *warp, warp_pieces *added)
 {
-    sort_items(arena, added->items, added->count, sizeof(*added->items), compare_outer_first, NULL);
+    SORT_BY(arena, added->items, added->count, RISING(range.start), FALLING(range.end));
     warp_pieces product = {0};
     size_t next_known = 0;
     size_t next_added = 0;

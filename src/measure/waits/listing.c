@@ -37,13 +37,11 @@ static void order_by_end(struct waits *waits, struct arena *scratch)
     const struct trace *trace = waits->trace;
     const size_t count = waits->works.count;
     int64_t *keys = ARENA_ARRAY(scratch, int64_t, count);
-    waits->works_by_end = ARENA_ARRAY(waits->arena, uint32_t, count);
     waits->first_of_rank = ARENA_ARRAY(waits->arena, uint32_t, trace->rank_count + 1);
     for (uint32_t index = 0; index < count; index++) {
-        waits->works_by_end[index] = index;
         keys[index] = waits->works.items[index].range.end;
     }
-    sort_indexes(scratch, waits->works_by_end, count, keys);
+    waits->works_by_end = sort_order(waits->arena, keys, count);
     for (uint32_t index = 0; index < count; index++) {
         keys[index] = slice_rank(trace, waits->works.items[index].slice);
         waits->first_of_rank[keys[index] + 1]++;
