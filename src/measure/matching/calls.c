@@ -150,6 +150,7 @@ static void add_call(struct listing *listing, slice_id slice)
         .end =
             clamp_i64(saturating_add(slice_end(trace, slice), listing->offset_ns), -CALL_TIME_LIMIT, CALL_TIME_LIMIT),
         .duration = min_i64(slice_duration(trace, slice), CALL_TIME_LIMIT),
+        .shortest = min_i64(slice_duration(trace, slice), CALL_TIME_LIMIT),
         /* Each rank counts its sends and receives for itself. */
         .sequence = pattern_is_point_to_point(heading.pattern) ? UNKNOWN : label.sequence,
         .step = step == NO_INDEX ? UNKNOWN : trace->steps[step].number,

@@ -13,6 +13,7 @@
 struct call {
     int64_t end;
     int64_t duration;
+    int64_t shortest; /* the duration on the device that came last, of those that are known to share it so far */
     int64_t sequence; /* its recorded number in its group; or UNKNOWN */
     int64_t step;     /* the number of its recorded step; or UNKNOWN */
     uint32_t id;      /* its place in `job_calls.calls` */

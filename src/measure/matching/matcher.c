@@ -11,6 +11,7 @@ enum {
     MOST_RIVALS = 32,       /* groups that a series is held against, latest first, so that time stays linear */
     HOST_SKEW_NS = 1000000, /* the most that the clocks of two devices or processes of one host differ by */
     FEWEST_TO_LINK = 2,     /* collectives of unknown members that say anything about clocks */
+    WAITING_SPREADS = 2,    /* a wait that is shorter than so many times the scatter of the ends may be noise */
     SIBLING_SPREADS = 4,    /* groups that end this much further from each other than their own members do... */
     SIBLING_SLACK_NS = 5000 /* ...and this much more, only keep pace with each other */
 };
@@ -30,6 +31,7 @@ struct round {
     enum closeness closeness;
     bool may_shift;   /* clocks that are not linked yet may differ by anything */
     bool only_single; /* a device without partners must have some, while two teams may just keep pace */
+    bool repeats;     /* while teams join, as each join can be the evidence for another */
 };
 
 static const struct round rounds[] = {
@@ -40,7 +42,7 @@ static const struct round rounds[] = {
     {MEMBERS_UNKNOWN, CLOSE_EXACTLY, .may_shift = true, .only_single = true},
     {MEMBERS_UNKNOWN, CLOSE_NEARLY, .only_single = true},
     {MEMBERS_UNKNOWN, CLOSE_NEARLY, .may_shift = true, .only_single = true},
-    {MEMBERS_UNKNOWN, CLOSE_NEARLY, .may_shift = true},
+    {MEMBERS_UNKNOWN, CLOSE_NEARLY, .may_shift = true, .repeats = true},
     {MEMBERS_PRESUMED, CLOSE_LOOSELY},
     {MEMBERS_KNOWN, CLOSE_LOOSELY},
 };
@@ -217,6 +219,16 @@ static bool only_keep_pace(const struct matcher *matcher, const struct round *ro
            (pairing.spread_ns - SIBLING_SLACK_NS) / SIBLING_SPREADS > max_i64(a->spread_ns, b->spread_ns);
 }
 
+/* Sibling groups in lockstep keep one distance too, which is no offset between clocks. What marks one collective is
+ * that its ends keep together though its devices come at different times. Two lone devices have no better partner. */
+static bool shifts_without_waiting(const struct round *round, const struct team *a, const struct team *b,
+                                   const struct pairing_terms *terms, struct pairing pairing)
+{
+    return round->membership == MEMBERS_UNKNOWN && a->devices.count + b->devices.count > 2 &&
+           llabs(pairing.offset_ns - terms->expected_ns) > pairing_tolerance(0) &&
+           (pairing.waiting_ns - SIBLING_SLACK_NS) / WAITING_SPREADS <= pairing.spread_ns;
+}
+
 /* Regular calls can coincide under the recorded clocks while they belong together under another offset. */
 static bool has_better_offset(struct matcher *matcher, const struct team *a, const struct team *b,
                               struct pairing_terms terms, struct pairing pairing)
@@ -265,6 +277,8 @@ static bool join_teams(struct matcher *matcher, const struct round *round, struc
     }
     const struct call_pair paired = {pairs->items[0].second, VECTOR_LAST(pairs).second};
     for (struct call_pair *pair = pairs->items; pair < pairs->items + pairs->count; pair++) {
+        struct call *own = &a->series.calls.items[pair->first];
+        own->shortest = min_i64(own->shortest, terms.second.items[pair->second].shortest);
         *pair = (struct call_pair){terms.first.items[pair->first].id, terms.second.items[pair->second].id};
     }
     const bool could_be_chance = round->membership == MEMBERS_UNKNOWN && terms.first.count + terms.second.count > 2;
@@ -307,6 +321,7 @@ static void place_team(struct matcher *matcher, const struct round *round, struc
         const struct pairing pairing = pairing_find(matcher->arena, &terms);
         if (pairing.found && (!best.found || pairing.spread_ns < best.spread_ns) &&
             !only_keep_pace(matcher, round, rival, team, pairing) &&
+            !shifts_without_waiting(round, rival, team, &terms, pairing) &&
             !has_better_offset(matcher, rival, team, terms, pairing)) {
             best = pairing;
             best_place = place;
@@ -319,11 +334,13 @@ static void place_team(struct matcher *matcher, const struct round *round, struc
     }
 }
 
-/* Presumed members that timing does not bear out are looked for among the whole family. */
-static void play_round(struct matcher *matcher, const struct round *round)
+/* Presumed members that timing does not bear out are looked for among the whole family. Returns whether any teams
+ * joined. */
+static bool play_round(struct matcher *matcher, const struct round *round)
 {
     struct rivals rivals = {0};
     const struct series *previous = NULL;
+    bool joined = false;
     for (struct team *team = matcher->teams; team < matcher->teams + matcher->job.series.count; team++) {
         const struct series *series = &team->series;
         const bool takes_part = series->membership == round->membership ||
@@ -337,8 +354,10 @@ static void play_round(struct matcher *matcher, const struct round *round)
             rivals.count = 0;
         }
         place_team(matcher, round, team, &rivals);
+        joined |= team->devices.count == 0;
         previous = series;
     }
+    return joined;
 }
 
 static void found_teams(struct matcher *matcher)
@@ -382,7 +401,10 @@ struct matching matcher_run(struct arena *arena, const struct trace *const *trac
         }
     }
     for (size_t round = 0; round < COUNT_OF(rounds); round++) {
-        play_round(&matcher, &rounds[round]);
+        uint32_t plays = 1;
+        while (play_round(&matcher, &rounds[round]) && rounds[round].repeats && plays < MOST_RIVALS) {
+            plays++;
+        }
     }
     for (uint32_t call = 0; call < matcher.job.calls.count; call++) {
         matcher.parents[call] = root_of(matcher.parents, call);

@@ -41,6 +41,7 @@ struct trial {
     size_t miss_count; /* calls of either series without a partner, while both were recorded */
     double roughness;  /* the mean of log2 of how much the distance changes from pair to pair; a miss adds its gap */
     double spread_ns;
+    double waiting_ns;
     double bias_ns; /* the mean of the distances with their signs */
 };
 
@@ -145,6 +146,8 @@ static struct trial walk(const struct pairing_terms *terms, enum closeness close
             trial.roughness += previous_ns == UNKNOWN ? 0 : bits_of(ahead_ns - previous_ns);
             trial.spread_ns += (double)llabs(distance_ns);
             trial.bias_ns += (double)distance_ns;
+            trial.waiting_ns +=
+                (double)llabs(terms->first.items[at.first].shortest - terms->second.items[at.second].shortest);
             trial.pair_count++;
             offset_ns += clamp_i64(distance_ns, -drift_ns, drift_ns);
             paired_at = end;
@@ -163,6 +166,7 @@ static struct trial walk(const struct pairing_terms *terms, enum closeness close
     const size_t changes = trial.pair_count + trial.miss_count - (trial.pair_count > 0);
     trial.roughness = changes ? trial.roughness / (double)changes : bits_of(round_to_i64(trial.spread_ns));
     trial.spread_ns /= (double)max_size(trial.pair_count, 1);
+    trial.waiting_ns /= (double)max_size(trial.pair_count, 1);
     trial.bias_ns /= (double)max_size(trial.pair_count, 1);
     return trial;
 }
@@ -322,13 +326,14 @@ struct pairing pairing_find(struct arena *scratch, const struct pairing_terms *t
     }
     if (terms->are_partners && terms->is_clock_certain) {
         return (struct pairing){true, chosen.pair_count ? chosen.offset_ns : terms->expected_ns,
-                                round_to_i64(chosen.spread_ns)};
+                                round_to_i64(chosen.spread_ns), round_to_i64(chosen.waiting_ns)};
     }
     if (chosen.pair_count == 0) {
         return (struct pairing){0};
     }
     const struct trial whole = walk(terms, final_closeness(terms), chosen.offset_ns, SIZE_MAX, NULL, NULL);
-    return (struct pairing){holds(terms, &whole), chosen.offset_ns, round_to_i64(whole.spread_ns)};
+    return (struct pairing){holds(terms, &whole), chosen.offset_ns, round_to_i64(whole.spread_ns),
+                            round_to_i64(whole.waiting_ns)};
 }
 
 void pairing_list(struct arena *arena, const struct pairing_terms *terms, struct pairing pairing, pair_vector *pairs)

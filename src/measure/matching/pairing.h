@@ -32,8 +32,9 @@ struct pairing_terms {
 
 struct pairing {
     bool found;
-    int64_t offset_ns; /* at the first call that they share */
-    int64_t spread_ns; /* the mean distance that is left between paired ends */
+    int64_t offset_ns;  /* at the first call that they share */
+    int64_t spread_ns;  /* the mean distance that is left between paired ends */
+    int64_t waiting_ns; /* the mean time by which one side's last device came before the other's */
 };
 
 struct pairing pairing_find(struct arena *scratch, const struct pairing_terms *terms);

@@ -102,6 +102,44 @@ static void tensor_and_data_parallel_groups_are_told_apart(struct arena *arena)
     }
 }
 
+/* Each pair is on a host of its own, and the second is always 370 µs behind. */
+static void siblings_in_lockstep_shift_no_clock(struct arena *arena)
+{
+    for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+        struct cluster *cluster = noisy_cluster(arena, 4, LABELS_NONE, seed, 2, 0);
+        cluster->compute_jitter_ns = MICROSECONDS(seed % 4);
+        struct cluster_group pairs[] = {{0, 2, 1}, {2, 2, 1}};
+        cluster_compute(cluster, 2, MICROSECONDS(370));
+        for (int turn = 0; turn < 40; turn++) {
+            struct cluster_group *pair = &pairs[turn % 2];
+            cluster_compute(cluster, pair->first, MILLISECONDS(1));
+            cluster_compute(cluster, pair->first + 1, MILLISECONDS(1));
+            cluster_all_reduce(cluster, pair, MICROSECONDS(100));
+        }
+        const struct trace *trace = cluster_finish(cluster);
+        assert_all_matched(cluster, trace);
+        assert_clocks_mended(cluster, trace, MICROSECONDS(10));
+    }
+}
+
+static void one_late_rank_ties_all_clocks_together(struct arena *arena)
+{
+    for (uint32_t late = 0; late < 8; late++) {
+        struct cluster *cluster = noisy_cluster(arena, 8, LABELS_NONE, late + 1, 1, MICROSECONDS(500));
+        cluster->compute_jitter_ns = MICROSECONDS(3);
+        struct cluster_group world = {0, 8, 1};
+        for (int turn = 0; turn < 20; turn++) {
+            for (uint32_t rank = 0; rank < cluster->count; rank++) {
+                cluster_compute(cluster, rank, MICROSECONDS(rank == late ? 1400 : 1000));
+            }
+            cluster_all_reduce(cluster, &world, MICROSECONDS(100));
+        }
+        const struct trace *trace = cluster_finish(cluster);
+        assert_all_matched(cluster, trace);
+        assert_clocks_mended(cluster, trace, MICROSECONDS(30));
+    }
+}
+
 static void hundreds_of_ranks_are_matched(struct arena *arena)
 {
     for (enum cluster_labels labels = LABELS_NONE; labels <= LABELS_SEQUENCE; labels++) {
@@ -275,6 +313,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(tensor_and_data_parallel_groups_are_told_apart),
+        TEST(siblings_in_lockstep_shift_no_clock),
+        TEST(one_late_rank_ties_all_clocks_together),
         TEST(hundreds_of_ranks_are_matched),
         TEST(ranks_that_recorded_different_windows_share_the_rest),
         TEST(windows_that_do_not_meet_match_nothing_and_shift_nothing),
