@@ -17,6 +17,7 @@ enum path_subject {
     SUBJECT_LAUNCH_DELAY, /* from the end of a launch to the start of its work */
     SUBJECT_QUEUED_DELAY, /* from the end of work to the start of what waited for it */
     SUBJECT_UNEXPLAINED,  /* delays that are too long for their kind */
+    SUBJECT_LATE_START,   /* a collective waits for a rank whose first step, or whose recording, has not begun */
 };
 
 struct path_row {
@@ -34,6 +35,7 @@ struct path_row {
     slice_id slice;          /* of its longest stretch on the path; or NO_INDEX */
     struct time_range range; /* that stretch, as measured */
     uint32_t key;            /* the same for this row in every path of the scope */
+    bool is_profiler;        /* it is the profiler's own work */
 };
 
 /* A piece of the measured path. */
@@ -48,8 +50,10 @@ struct critical_path {
     int64_t step_ns;                   /* as replay_step_ns gives it. If UNKNOWN, all else is empty. */
     int64_t parts_ns[PATH_PART_COUNT]; /* they add up to step_ns exactly, and so do the rows */
     int64_t unexplained_ns;            /* part of PATH_LAUNCH */
-    /* The largest part, where the host and launching count as one side, and unexplained time as none. PATH_PART_COUNT
-     * when more is unexplained than that. */
+    int64_t profiler_ns;               /* the profiler's own work; part of PATH_HOST */
+    int64_t late_start_ns;             /* part of PATH_HOST */
+    /* The largest part, where the host and launching count as one side, and the three times above as none.
+     * PATH_PART_COUNT when more is unexplained than that. */
     enum path_part limit;
     int64_t limit_ns;            /* the time of that part or side */
     const struct path_row *rows; /* by falling time on the path */
@@ -63,12 +67,18 @@ const struct critical_path *measure_critical_path(const struct scope *scope);
 const struct critical_path *critical_path_after(struct arena *arena, const struct scope *scope,
                                                 struct change_list changes);
 
-/* The change that multiplies all of a row's time, on the path or not. For SUBJECT_UNEXPLAINED it changes nothing. */
+/* Whether the file shows what took a row's time. */
+static inline bool path_row_is_recorded(const struct path_row *row)
+{
+    return row->subject != SUBJECT_UNEXPLAINED && row->subject != SUBJECT_LATE_START;
+}
+
+/* The change that multiplies all of a row's time, on the path or not. It leaves alone what is not recorded. */
 struct change path_row_change(struct arena *arena, const struct scope *scope, const struct path_row *row,
                               double factor);
 
-/* The step time if each of the measured path's first rows took none; UNKNOWN for unexplained time. Each costs a replay,
- * so there are fewer where replays are long. */
+/* The step time if each of the measured path's first rows took none; UNKNOWN for what is not recorded. Each costs a
+ * replay, so there are fewer where replays are long. */
 struct path_savings {
     const int64_t *step_ns;
     size_t count;

@@ -25,6 +25,8 @@ struct replay_basis {
     /* Some collectives have no partner in the trace. Their whole time counts as transfer, though it includes waiting.
      */
     bool has_lone_collectives;
+    bool lacks_host_waits; /* a process records no call that waits, so its waiting is inferred or counts as host time */
+    bool omits_profiler;   /* `range` leaves out the profiler's start or its stop */
 };
 
 const struct replay_basis *measure_replay_basis(const struct scope *scope);

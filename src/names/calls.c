@@ -33,3 +33,10 @@ bool names_awaits_result(const char *name)
     read_name(&words, name);
     return words_have_any(&words, PATTERNS("blockuntilready", "blockhostuntil"));
 }
+
+bool names_blocks_thread(const char *name)
+{
+    struct words words;
+    read_name(&words, name);
+    return words_have_any(&words, PATTERNS("unknownacquire$", "methodacquire$", "timesleep$", "functionsleep$"));
+}

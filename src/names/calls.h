@@ -23,6 +23,9 @@ enum call_role names_runtime_call_role(const char *name);
 /* For any other slice of a host thread: whether its role is CALL_AWAITS_RESULT. */
 bool names_awaits_result(const char *name);
 
+/* For a Python function: whether it only blocks its thread, on a lock or a timer. */
+bool names_blocks_thread(const char *name);
+
 /* Whether waiting is all that such a call does. */
 static inline bool call_role_only_waits(enum call_role role)
 {

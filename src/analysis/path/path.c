@@ -18,7 +18,8 @@ static void add_headline(struct report *report, const struct scope *scope, const
     buffer_format(&line, basis->of_steps ? "A step takes %s" : "No whole step is in scope, so this covers %s",
                   format_duration(path->step_ns).text);
     if (path->row_count > 0) {
-        buffer_format(&line, " · %s is the limit", path_limit_words(path->limit));
+        buffer_format(&line, " · %s %s the limit", path_limit_words(path->limit),
+                      basis->lacks_host_waits && path->limit == PATH_HOST ? "may be" : "is");
     }
     if (basis->is_sample) {
         buffer_format(&line, " · %s of %s steps replayed", format_count(basis->step_count).text,

@@ -6,6 +6,9 @@
 /* With this much of it unexplained, a prediction can be off by more than most changes are worth. */
 enum { DOUBTFUL_PERCENT = 15 };
 
+/* Less than this is lost in how steps vary. */
+enum { NOTABLE_PERCENT = 5 };
+
 struct shown_row {
     const struct path_row *row;
     const char *name;
@@ -114,6 +117,8 @@ static const struct {
     [SUBJECT_UNEXPLAINED] = {"(unexplained delays)",
                              "Nothing in the file says what was waited for. Records may be lost, "
                              "or something that was not recorded was running."},
+    [SUBJECT_LATE_START] = {"(waiting for a rank to begin)",
+                            "A collective waits for a rank whose first step began later, often as its profiler did."},
 };
 
 const char *path_row_title(struct arena *arena, const struct path_row *row)
@@ -207,7 +212,7 @@ static void describe_row(const struct table *table, size_t index, struct buffer 
     }
     reporting_describe_cell(lines, "", cell_integer(shown->total_ns), UNIT_NS,
                             measure_replay_basis(scope)->of_steps ? " a step in all" : " in all");
-    const bool is_measured = shown->total_ns != UNKNOWN || shown->row->subject == SUBJECT_UNEXPLAINED;
+    const bool is_measured = shown->total_ns != UNKNOWN || !path_row_is_recorded(shown->row);
     reporting_describe_cell(lines, "the longest stretch is ",
                             cell_integer(is_measured ? range_length(shown->row->range) : UNKNOWN), UNIT_NS, "");
 }
@@ -229,7 +234,7 @@ struct table path_table(struct arena *arena, const struct scope *scope, const st
             .on_path = cell_estimated(cell_integer(row->on_path_ns), !savings),
             .share = percent_of(row->on_path_ns, path->step_ns),
             .total_ns = row->total_ns,
-            .own_share = row->subject == SUBJECT_UNEXPLAINED ? (double)NAN : percent_of(row->on_path_ns, row->total_ns),
+            .own_share = !path_row_is_recorded(row) ? (double)NAN : percent_of(row->on_path_ns, row->total_ns),
             .if_free = cell_estimated(cell_integer(free_ns), true),
             .change = cell_real(percent_of(free_ns, path->step_ns) - 100),
         };
@@ -270,6 +275,23 @@ void path_add_doubt(struct report *report, const struct critical_path *path)
 void path_add_cautions(struct report *report, const struct scope *scope)
 {
     const struct replay_basis *basis = measure_replay_basis(scope);
+    const struct critical_path *path = measure_critical_path(scope);
+    if (basis->omits_profiler) {
+        report_add_note(report, "The profiler's own start and stop are left out.");
+    }
+    if (percent_of(path->profiler_ns, path->step_ns) >= NOTABLE_PERCENT) {
+        report_add_note(report, "The profiler's own work takes %s of the measured path, and does not count as a limit.",
+                        format_duration(path->profiler_ns).text);
+    }
+    if (percent_of(path->late_start_ns, path->step_ns) >= NOTABLE_PERCENT) {
+        report_add_note(report,
+                        "Ranks wait %s for one that began later, which later steps may not. Record more steps to tell.",
+                        format_duration(path->late_start_ns).text);
+    }
+    if (basis->lacks_host_waits) {
+        report_add_note(report, "The file records no calls that wait for a device. Waits are inferred from timing, and "
+                                "some may count as host time.");
+    }
     if (basis->has_lone_collectives && scope->trace->rank_count == 1 && !basis->has_matched_collectives) {
         report_add_note(report, "With one rank's file, a collective's waiting and its transfer cannot be told apart. "
                                 "Open all ranks to see which it is.");

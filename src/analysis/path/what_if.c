@@ -210,7 +210,7 @@ static const char *describe_limit(struct arena *arena, const struct critical_pat
         return "What the limit is then, the file does not show.";
     }
     const struct path_row *top = after->rows;
-    while (top->subject == SUBJECT_UNEXPLAINED || side_of(top->part) != side_of(after->limit)) {
+    while (!path_row_is_recorded(top) || top->is_profiler || side_of(top->part) != side_of(after->limit)) {
         top++;
     }
     return arena_format(arena, "Then %s is %sthe limit, with %s of the path%s; the most is in %s.",

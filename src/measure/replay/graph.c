@@ -167,6 +167,7 @@ static const void *compute_graph(struct arena *arena, const void *subject)
     graph->host_ranges = ARENA_ARRAY(arena, struct time_range, trace->group_count);
     for (uint32_t process = 0; process < trace->group_count; process++) {
         graph->host_ranges[process] = (struct time_range){INT64_MAX, INT64_MIN};
+        graph->basis.lacks_host_waits |= graph->waits->processes[process].lacks_waits;
     }
     struct construction site = {graph, scope, arena_create(arena)};
     site.parts = ARENA_ARRAY(site.scratch, struct rank_part, trace->rank_count);

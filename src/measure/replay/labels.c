@@ -8,8 +8,6 @@
 
 #include <inttypes.h>
 
-enum { DEEPEST_CLIMB = 256 };
-
 /* How well a host slice says where time goes. A moment goes to the best of the slices around it. Of equals that is the
  * outermost, which the user's code called, but among the program's own ranges it is the innermost. */
 enum worth {
@@ -90,7 +88,9 @@ static uint32_t row_of_host(struct labeller *labeller, slice_id slice)
     }
     const enum host_activity activity = slice_activity(labeller->trace, slice);
     const bool launches = activity == ACTIVITY_LAUNCH || activity == ACTIVITY_GRAPH_LAUNCH;
-    return row_of(labeller, slice, SUBJECT_HOST_SLICE, launches ? PATH_LAUNCH : PATH_HOST);
+    const uint32_t row = row_of(labeller, slice, SUBJECT_HOST_SLICE, launches ? PATH_LAUNCH : PATH_HOST);
+    labeller->labels->rows.items[row].is_profiler |= activity == ACTIVITY_PROFILER;
+    return row;
 }
 
 static enum worth worth_of(const struct trace *trace, slice_id slice)
@@ -319,6 +319,7 @@ static const void *compute_labels(struct arena *arena, const void *subject)
         [ROW_LAUNCH_DELAY] = {SUBJECT_LAUNCH_DELAY, PATH_LAUNCH},
         [ROW_QUEUED_DELAY] = {SUBJECT_QUEUED_DELAY, PATH_LAUNCH},
         [ROW_UNEXPLAINED] = {SUBJECT_UNEXPLAINED, PATH_LAUNCH},
+        [ROW_LATE_START] = {SUBJECT_LATE_START, PATH_HOST},
     };
     const struct graph *graph = graph_of(subject);
     const struct trace *trace = graph->waits->trace;

@@ -6,7 +6,7 @@
 #include "measure/replay/graph.h"
 
 /* The rows that have no name come first. */
-enum { ROW_HOST_CODE, ROW_LAUNCH_DELAY, ROW_QUEUED_DELAY, ROW_UNEXPLAINED, NAMELESS_ROW_COUNT };
+enum { ROW_HOST_CODE, ROW_LAUNCH_DELAY, ROW_QUEUED_DELAY, ROW_UNEXPLAINED, ROW_LATE_START, NAMELESS_ROW_COUNT };
 
 struct label {
     enum path_subject subject;
@@ -14,6 +14,7 @@ struct label {
     const char *name;
     uint32_t alike_count;
     double share; /* of a step that all its time makes up, on the device or in the process that has most */
+    bool is_profiler;
 };
 
 /* A part of an edge's host time. It lasts until the next one starts, or the edge's time ends. */

@@ -151,6 +151,20 @@ static void follow_edge(struct walk *walk, uint32_t index)
     }
 }
 
+/* Gives a row to the time before the node at which a path begins. */
+static void account_for_beginning(struct walk *walk, const struct node *node)
+{
+    const struct graph *graph = walk->replay->graph;
+    const struct trace *trace = graph->waits->trace;
+    const bool on_other_rank = node->track != NO_INDEX && trace->tracks[node->track].rank != walk->first->rank &&
+                               trace->rank_count > 1 && graph->basis.has_matched_collectives;
+    walk->lists = walk->followed != NULL;
+    account(
+        walk, -INFINITY,
+        (struct path_stretch){graph->basis.range, NO_INDEX, NO_INDEX, on_other_rank ? ROW_LATE_START : ROW_UNEXPLAINED},
+        on_other_rank ? node->track : NO_INDEX);
+}
+
 /* Steps in a row are followed as one chain, so work that spills into the next step counts only if that waits for it. */
 static void follow_windows(struct walk *walk, const struct window *first, const struct window *last)
 {
@@ -169,9 +183,7 @@ static void follow_windows(struct walk *walk, const struct window *first, const 
         follow_edge(walk, edge);
         node = replay->graph->edges.items[edge].from;
     }
-    walk->lists = walk->followed != NULL;
-    account(walk, -INFINITY, (struct path_stretch){replay->graph->basis.range, NO_INDEX, NO_INDEX, ROW_UNEXPLAINED},
-            NO_INDEX);
+    account_for_beginning(walk, &replay->graph->nodes.items[node]);
 }
 
 static void follow_all(struct walk *walk)
@@ -201,8 +213,9 @@ static int compare_rows(const void *a, const void *b, const void *context)
 static void find_limit(struct critical_path *path)
 {
     const int64_t launch_ns = path->parts_ns[PATH_LAUNCH] - path->unexplained_ns;
-    path->limit = launch_ns > path->parts_ns[PATH_HOST] ? PATH_LAUNCH : PATH_HOST;
-    path->limit_ns = path->parts_ns[PATH_HOST] + launch_ns;
+    const int64_t host_ns = path->parts_ns[PATH_HOST] - path->profiler_ns - path->late_start_ns;
+    path->limit = launch_ns > host_ns ? PATH_LAUNCH : PATH_HOST;
+    path->limit_ns = host_ns + launch_ns;
     for (enum path_part part = 0; part < PATH_HOST; part++) {
         path->limit = path->parts_ns[part] > path->limit_ns ? part : path->limit;
         path->limit_ns = max_i64(path->limit_ns, path->parts_ns[part]);
@@ -236,7 +249,7 @@ static void list_rows(struct walk *walk, struct critical_path *path)
                                           round_to_i64(floor(tally->share / sum * (double)path->step_ns)),
                                           walk->followed ? total_ns : UNKNOWN,
                                           2 * tally->rank_share > tally->share ? tally->rank : NO_INDEX,
-                                          tally->example.slice, tally->example.range, key});
+                                          tally->example.slice, tally->example.range, key, label->is_profiler});
         }
     }
     sort_items(walk->replay->arena, rows.items, rows.count, sizeof(*rows.items), compare_rows, walk->tallies);
@@ -248,6 +261,8 @@ static void list_rows(struct walk *walk, struct critical_path *path)
         left_ns -= row->on_path_ns;
         path->parts_ns[row->part] += row->on_path_ns;
         path->unexplained_ns += row->subject == SUBJECT_UNEXPLAINED ? row->on_path_ns : 0;
+        path->late_start_ns += row->subject == SUBJECT_LATE_START ? row->on_path_ns : 0;
+        path->profiler_ns += row->is_profiler ? row->on_path_ns : 0;
     }
     path->rows = rows.items;
     path->row_count = rows.count;

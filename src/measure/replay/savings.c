@@ -59,6 +59,7 @@ struct change path_row_change(struct arena *arena, const struct scope *scope, co
         change.kind = CHANGE_QUEUED_DELAYS;
         break;
     case SUBJECT_UNEXPLAINED:
+    case SUBJECT_LATE_START:
         break;
     }
     return change;
@@ -75,7 +76,7 @@ static const void *compute_savings(struct arena *arena, const void *subject)
     struct arena *scratch = arena_create(arena);
     for (size_t index = 0; index < savings->count; index++) {
         const struct change change = path_row_change(scratch, scope, &path->rows[index], 0);
-        step_ns[index] = path->rows[index].subject == SUBJECT_UNEXPLAINED
+        step_ns[index] = !path_row_is_recorded(&path->rows[index])
                              ? UNKNOWN
                              : replay_step_ns(scratch, scope, (struct change_list){&change, 1});
         arena_clear(scratch);

@@ -5,6 +5,9 @@
 #include "base/sort.h"
 #include "measure/step_windows.h"
 
+/* A slice lies at the edge of a range if no more than one such part of its own length is left beyond it. */
+enum { EDGE_PARTS = 10 };
+
 static void order_after(struct construction *site, uint32_t node, uint32_t source)
 {
     if (source != NO_INDEX) {
@@ -191,6 +194,65 @@ static struct time_range extent_of_process(const struct waits *waits, const stru
     return extent;
 }
 
+/* A server whose profiler was started from outside then waits for a request. A loader's waits are the program's. */
+static bool waits_for_request(const struct trace *trace, slice_id slice)
+{
+    if (slice_kind(trace, slice) != KIND_FUNCTION ||
+        !names_blocks_thread(trace_text(trace, slice_name(trace, slice)))) {
+        return false;
+    }
+    for (uint32_t depth = 0;
+         depth < DEEPEST_CLIMB && slice != NO_INDEX && slice_activity(trace, slice) == ACTIVITY_OTHER; depth++) {
+        slice = slice_parent(trace, slice);
+    }
+    return slice == NO_INDEX;
+}
+
+/* Cuts the profiler's start and stop off a thread's range, with any idle waiting between them and the rank's work. */
+static struct time_range without_profiler(const struct waits *waits, uint32_t thread, struct time_range whole)
+{
+    const struct trace *trace = waits->trace;
+    const struct track *track = &trace->tracks[thread];
+    const size_t first_work = waits->first_of_rank[track->rank];
+    const size_t end_work = waits->first_of_rank[track->rank + 1];
+    struct time_range range = whole;
+    for (uint32_t offset = 0; offset < track->slice_count; offset++) {
+        job_check_every(offset);
+        const slice_id early = track->first_slice + offset;
+        const struct time_range head = slice_range(trace, early);
+        if (head.end > range.start && head.start - range.start <= range_length(head) / EDGE_PARTS &&
+            head.end < whole.end &&
+            (slice_activity(trace, early) == ACTIVITY_PROFILER ||
+             (range.start > whole.start && first_work < end_work &&
+              waits_ended_by(waits, track->rank, head.end) == first_work && waits_for_request(trace, early)))) {
+            range.start = head.end;
+        }
+        const slice_id late = track->first_slice + track->slice_count - 1 - offset;
+        const struct time_range tail = slice_range(trace, late);
+        if (tail.start < range.end && range.end - tail.end <= range_length(tail) / EDGE_PARTS &&
+            tail.start > whole.start &&
+            (slice_activity(trace, late) == ACTIVITY_PROFILER ||
+             (range.end < whole.end && first_work < end_work &&
+              waits_ended_by(waits, track->rank, tail.start) == end_work && waits_for_request(trace, late)))) {
+            range.end = tail.start;
+        }
+    }
+    return range_length(range) > 0 ? range : whole;
+}
+
+/* A range that the user chose is covered whole. */
+static void find_host_range(const struct construction *site, uint32_t process)
+{
+    struct graph *graph = site->graph;
+    const struct time_range whole = extent_of_process(graph->waits, &site->scope->trace->groups[process]);
+    const struct time_range range =
+        range_is_all(site->scope->range) && whole.start < whole.end
+            ? without_profiler(graph->waits, graph->waits->processes[process].main_thread, whole)
+            : whole;
+    graph->basis.omits_profiler |= range.start != whole.start || range.end != whole.end;
+    graph->host_ranges[process] = range;
+}
+
 static bool launches_work(const struct waits *waits, uint32_t process)
 {
     for (size_t position = waits->processes[process].first_call; position < waits->processes[process].end_call;
@@ -214,7 +276,7 @@ static void find_host_ranges(const struct construction *site)
         const uint32_t thread = waits->processes[process].main_thread;
         if (thread != NO_INDEX && launches_work(waits, process)) {
             launching[rank] = true;
-            site->graph->host_ranges[process] = extent_of_process(waits, &trace->groups[process]);
+            find_host_range(site, process);
         } else if (thread != NO_INDEX && (!fullest[rank] || trace->tracks[thread].slice_count >
                                                                 trace->tracks[fullest[rank] - 1].slice_count)) {
             fullest[rank] = thread + 1;
@@ -222,8 +284,7 @@ static void find_host_ranges(const struct construction *site)
     }
     for (uint32_t rank = 0; rank < trace->rank_count; rank++) {
         if (!launching[rank] && fullest[rank]) {
-            const uint32_t process = trace->tracks[fullest[rank] - 1].group;
-            site->graph->host_ranges[process] = extent_of_process(waits, &trace->groups[process]);
+            find_host_range(site, trace->tracks[fullest[rank] - 1].group);
         }
     }
 }

@@ -9,8 +9,7 @@ enum {
     RECENT_STREAMS = 32,
     RECENT_RECORDS = 8,
     MOST_PENDING = 64,
-    LONGEST_SEARCH = 64,    /* through the work that ended before a call returned */
-    CLOCK_ERROR_NS = 50000, /* the most by which a call may seem to return before its work has ended */
+    LONGEST_SEARCH = 64, /* through the work that ended before a call returned */
 };
 
 struct stream_state {

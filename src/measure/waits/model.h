@@ -13,8 +13,10 @@ enum {
     TURNAROUND_NS = 30000,      /* the most that a device takes to start work that is ready */
     WAKING_NS = 1000000,        /* a thread goes on this soon after its work has ended, */
     WAKING_PARTS = 20,          /* or within one such part of its wait */
+    CLOCK_ERROR_NS = 50000,     /* the most by which a call may seem to return before its work has ended */
     SHORTEST_SLEEP_NS = 100000, /* a thread that shows nothing for less than this may simply be busy */
     USUAL_CALL_NS = 5000,       /* for a call's cost or lag, where the trace has no example of it */
+    DEEPEST_CLIMB = 256,        /* through the slices around one */
     MOST_SAMPLES = 1023,        /* for the median that says what is usual */
     MOST_CONDITIONS = 48,       /* of one waiter; those that were met earliest make room */
 };
@@ -56,6 +58,7 @@ struct process {
     uint32_t first_call;
     uint32_t end_call;
     uint32_t main_thread; /* the track of the program's own loop; or NO_INDEX */
+    bool lacks_waits;     /* it stands still while its work runs out, and no call of it that waits is recorded */
 };
 
 /* The lags that a device has when nothing else is in the way. */

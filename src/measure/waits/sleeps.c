@@ -5,9 +5,11 @@
 #include "base/job.h"
 #include "store/index.h"
 
+#include <stdlib.h>
+
 enum {
-    DEEPEST_CLIMB = 256,
-    WRAPPER_PERCENT = 110, /* a range around a sleep that is at most this long is the program's name for it */
+    WRAPPER_PERCENT = 110,   /* a range around a sleep that is at most this long is the program's name for it */
+    FEWEST_COINCIDENCES = 2, /* chance explains one waking that comes just as the work ends */
 };
 
 /* A stretch in which no slice of a thread starts or ends. */
@@ -71,6 +73,19 @@ static slice_id slice_of_sleep(const struct trace *trace, const struct stillness
     return named != NO_INDEX ? named : ends_with_it ? still->around : still->next;
 }
 
+static void add_sleep(struct waits *waits, struct map *found, uint32_t thread, const struct stillness *still,
+                      uint32_t work)
+{
+    const uint32_t fresh = (uint32_t)waits->calls.count;
+    const uint32_t call = map_get_or_put(found, map_mix(thread, (uint64_t)still->range.start), fresh);
+    if (call == fresh) {
+        VECTOR_PUSH(waits->arena, &waits->calls,
+                    (struct call){slice_of_sleep(waits->trace, still), NO_INDEX, NO_INDEX, CALL_AWAITS_RESULT,
+                                  .range = still->range});
+    }
+    waits_add_need(waits, &waits->calls.items[call].first_need, work, WAIT_SYNC);
+}
+
 /* Where a runtime waits in calls, a thread is only taken to sleep in a function that is known to synchronize. */
 static void try_sleep(struct waits *waits, struct map *found, uint32_t thread, uint32_t index, bool expected)
 {
@@ -86,14 +101,7 @@ static void try_sleep(struct waits *waits, struct map *found, uint32_t thread, u
         is_accounted_for(trace, still.around)) {
         return;
     }
-    const uint32_t fresh = (uint32_t)waits->calls.count;
-    const uint32_t call = map_get_or_put(found, map_mix(thread, (uint64_t)still.range.start), fresh);
-    if (call == fresh) {
-        VECTOR_PUSH(
-            waits->arena, &waits->calls,
-            (struct call){slice_of_sleep(trace, &still), NO_INDEX, NO_INDEX, CALL_AWAITS_RESULT, .range = still.range});
-    }
-    waits_add_need(waits, &waits->calls.items[call].first_need, index, WAIT_SYNC);
+    add_sleep(waits, found, thread, &still, index);
 }
 
 static void try_threads(struct waits *waits, struct map *found, uint32_t work, bool expected)
@@ -126,8 +134,44 @@ static void try_callbacks(struct waits *waits, struct map *found)
     }
 }
 
+struct waking {
+    uint32_t thread;
+    uint32_t work;
+    struct stillness still;
+};
+
+/* What a process's threads did while its work ran out. */
+struct drains {
+    bool records_waits;
+    int64_t still_ns; /* for which they had stood still by then */
+    int64_t woken_ns; /* the part of it after which they went on at once */
+    VECTOR(struct waking) wakings;
+};
+
+static void note_drain(const struct waits *waits, struct arena *scratch, struct drains *all, uint32_t work)
+{
+    const struct trace *trace = waits->trace;
+    const slice_id launch = waits->calls.items[waits->works.items[work].call].slice;
+    struct drains *drains = &all[process_of_slice(trace, launch)];
+    if (drains->records_waits) {
+        return;
+    }
+    const int64_t end = waits->works.items[work].range.end;
+    const struct stillness still = stillness_at(trace, slice_track(trace, launch), end - CLOCK_ERROR_NS);
+    const int64_t still_ns = end - still.range.start;
+    if (range_length(still.range) < SHORTEST_SLEEP_NS || still_ns < SHORTEST_SLEEP_NS ||
+        is_accounted_for(trace, still.around)) {
+        return;
+    }
+    drains->still_ns = saturating_add(drains->still_ns, still_ns);
+    if (llabs(still.range.end - end) <= still_ns / WAKING_PARTS) {
+        drains->woken_ns = saturating_add(drains->woken_ns, still_ns);
+        VECTOR_PUSH(scratch, &drains->wakings, (struct waking){slice_track(trace, launch), work, still});
+    }
+}
+
 /* Tries each moment at which all that a rank had launched was done. */
-static void try_drains(struct waits *waits, struct map *found, uint32_t rank)
+static void try_drains(struct waits *waits, struct map *found, struct drains *drains, uint32_t rank)
 {
     int64_t next_launch = INT64_MAX; /* the earliest of the work that ends later */
     for (size_t position = waits->first_of_rank[rank + 1]; position-- > waits->first_of_rank[rank];) {
@@ -138,12 +182,30 @@ static void try_drains(struct waits *waits, struct map *found, uint32_t rank)
             continue;
         }
         const struct call call = waits->calls.items[work->call];
-        if (next_launch >= work->range.end && work->range.end - call.range.end >= SHORTEST_SLEEP_NS) {
+        if (next_launch >= work->range.end - CLOCK_ERROR_NS && work->range.end - call.range.end >= SHORTEST_SLEEP_NS) {
             const bool compiled = slice_hlo_op(waits->trace, work->slice) != NO_INDEX ||
                                   slice_kind(waits->trace, call.slice) != KIND_RUNTIME_CALL;
-            try_threads(waits, found, index, compiled);
+            if (next_launch >= work->range.end) {
+                try_threads(waits, found, index, compiled);
+            }
+            if (!compiled) {
+                note_drain(waits, found->arena, drains, index);
+            }
         }
         next_launch = min_i64(next_launch, call.range.start);
+    }
+}
+
+/* Some files leave out the calls that wait. A thread that is busy would seldom go on just as its work runs out, so one
+ * that mostly does was waiting. */
+static void judge_drains(struct waits *waits, struct map *found, const struct drains *drains, struct process *process)
+{
+    process->lacks_waits = drains->still_ns >= WAKING_NS;
+    if (drains->wakings.count >= FEWEST_COINCIDENCES && drains->woken_ns > drains->still_ns / 2) {
+        for (size_t index = 0; index < drains->wakings.count; index++) {
+            const struct waking *waking = &drains->wakings.items[index];
+            add_sleep(waits, found, waking->thread, &waking->still, waking->work);
+        }
     }
 }
 
@@ -172,9 +234,17 @@ static void try_programs(struct waits *waits, struct map *found)
 void waits_find_sleeps(struct waits *waits, struct arena *scratch)
 {
     struct map found = {.arena = scratch};
+    struct drains *drains = ARENA_ARRAY(scratch, struct drains, waits->trace->group_count);
+    for (size_t index = 0; index < waits->calls.count; index++) {
+        const struct call *call = &waits->calls.items[index];
+        drains[process_of_slice(waits->trace, call->slice)].records_waits |= call_role_only_waits(call->role);
+    }
     try_callbacks(waits, &found);
     try_programs(waits, &found);
     for (uint32_t rank = 0; rank < waits->trace->rank_count; rank++) {
-        try_drains(waits, &found, rank);
+        try_drains(waits, &found, drains, rank);
+    }
+    for (uint32_t process = 0; process < waits->trace->group_count; process++) {
+        judge_drains(waits, &found, &drains[process], &waits->processes[process]);
     }
 }

@@ -300,6 +300,91 @@ static void a_late_rank_is_named_and_its_lateness_can_be_removed(struct arena *a
                      path->step_ns - US(100));
 }
 
+static void the_wait_for_a_rank_that_begins_late_is_named(struct arena *arena)
+{
+    struct trace *parts[2];
+    for (int64_t rank = 0; rank < 2; rank++) {
+        struct simulation *simulation = simulation_start(arena, DEVICE_GPU);
+        builder_facts(simulation->builder)->rank = rank;
+        simulation->host_now = US(8000 * rank);
+        const slice_id marker = simulation_begin_step(simulation);
+        for (int layer = 0; layer < 4; layer++) {
+            simulation_launch(simulation, SIMULATED_GEMM, US(500));
+            simulation_launch(simulation, SIMULATED_ALL_REDUCE, US(layer + rank == 0 ? 8100 : 100));
+        }
+        simulation_synchronize(simulation);
+        simulation_end(simulation, marker);
+        parts[rank] = simulation_finish(simulation);
+    }
+    const struct critical_path *path = measure_critical_path(scope_of(arena, simulation_join(arena, parts, 2), ""));
+    assert_int_equal(path->rows[0].subject, SUBJECT_LATE_START);
+    assert_int_equal(path->rows[0].rank, 1);
+    assert_near((double)path->late_start_ns, US(4000), 10);
+    assert_int_equal(path->unexplained_ns, 0);
+    assert_int_equal(path->limit, PATH_COMPUTE);
+    assert_adds_up(path);
+}
+
+/* After each launch the host shows nothing until `waking_us` after the kernel's end. */
+static int64_t saving_of_quiet_host(struct arena *arena, int64_t waking_us, bool synchronizes_at_end)
+{
+    struct simulation *simulation = simulation_start(arena, DEVICE_GPU);
+    for (int step = 0; step < 6; step++) {
+        const slice_id marker = simulation_begin_step(simulation);
+        simulation_launch(simulation, SIMULATED_GEMM, US(2000));
+        simulation->host_now = simulation->stream_free[0] + US(waking_us);
+        simulation_end(simulation, marker);
+    }
+    if (synchronizes_at_end) {
+        simulation_synchronize(simulation);
+    }
+    const struct trace *trace = simulation_finish(simulation);
+    const struct scope *scope = scope_of(arena, trace, "");
+    const struct change change = scaling(arena, trace, 0.5, "class=gemm");
+    assert_int_equal(measure_replay_basis(scope)->lacks_host_waits, !synchronizes_at_end);
+    return replay_saving_ns(arena, scope, &change);
+}
+
+static void a_host_that_always_goes_on_as_its_work_ends_was_waiting(struct arena *arena)
+{
+    assert_near((double)saving_of_quiet_host(arena, 10, false), US(1000), US(10));
+    assert_near((double)saving_of_quiet_host(arena, -20, false), US(1000), US(30));
+    assert_int_equal(saving_of_quiet_host(arena, 700, false), 0);
+    assert_int_equal(saving_of_quiet_host(arena, 10, true), 0);
+}
+
+static void run_function(struct simulation *simulation, const char *name, int64_t us)
+{
+    const slice_id slice = simulation_begin(simulation, KIND_FUNCTION, name, (struct detail){0});
+    simulation->host_now += US(us);
+    simulation_end(simulation, slice);
+}
+
+static void the_profilers_own_time_is_no_limit(struct arena *arena)
+{
+    struct simulation *simulation = simulation_start(arena, DEVICE_GPU);
+    run_function(simulation, "$profiler.py:101 start_trace", 9000);
+    run_function(simulation, "$<unknown> acquire", 50000);
+    run_function(simulation, "prepare", 500);
+    simulation_launch(simulation, SIMULATED_GEMM, US(2000));
+    simulation_synchronize(simulation);
+    run_function(simulation, "$profiler.py:213 stop_trace", 90000);
+    const struct trace *trace = simulation_finish(simulation);
+    const struct critical_path *path = measure_critical_path(scope_of(arena, trace, ""));
+    assert_near((double)path->step_ns, US(2500), US(30));
+    assert_int_equal(path->limit, PATH_COMPUTE);
+
+    simulation = simulation_start(arena, DEVICE_GPU);
+    simulation_launch(simulation, SIMULATED_GEMM, US(2000));
+    simulation_synchronize(simulation);
+    run_function(simulation, "Buffer Flush", 9000);
+    simulation_launch(simulation, "add", US(2000));
+    simulation_synchronize(simulation);
+    path = measure_critical_path(scope_of(arena, simulation_finish(simulation), ""));
+    assert_near((double)path->profiler_ns, US(9000), 10);
+    assert_int_equal(path->limit, PATH_COMPUTE);
+}
+
 static void a_queue_that_drains_does_not_outrun_the_host(struct arena *arena)
 {
     struct simulation *simulation = simulation_start(arena, DEVICE_GPU);
@@ -330,6 +415,9 @@ int main(void)
         TEST(host_time_is_scaled_once_with_or_without_a_device),
         TEST(backward_on_another_thread_is_part_of_the_callers_time),
         TEST(a_late_rank_is_named_and_its_lateness_can_be_removed),
+        TEST(the_wait_for_a_rank_that_begins_late_is_named),
+        TEST(a_host_that_always_goes_on_as_its_work_ends_was_waiting),
+        TEST(the_profilers_own_time_is_no_limit),
         TEST(a_queue_that_drains_does_not_outrun_the_host),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
