@@ -65,6 +65,7 @@ static uint32_t add_facts(struct export_reader *reader, struct entry *entry)
     struct trace_facts *facts = builder_facts(reader->builder);
     entry->record.facts.format = facts->format;
     *facts = entry->record.facts;
+    builder_mark_as_copy(reader->builder);
     if (facts->timing != TIMING_RECORDED && !facts->no_timeline_reason) {
         facts->no_timeline_reason = "The trace that was exported has no timeline.";
     }

@@ -1,15 +1,18 @@
 #include "measure/gaps.h"
 
 #include "base/job.h"
+#include "base/sort.h"
+#include "measure/start_up.h"
 #include "measure/stretches.h"
+#include "measure/waits.h"
 #include "names/host.h"
 #include "store/index.h"
 
-/* The most that a device takes to start work that is ready. */
-enum { TURNAROUND_NS = 30000 };
-
-/* A launch call takes microseconds, unless it has to load the kernel first. */
-enum { SLOW_CALL_NS = 1000000 };
+enum {
+    SLOW_CALL_NS = 200000,  /* a launch call takes microseconds, unless it has to load the kernel first */
+    DEEPEST_WRAPPING = 4,   /* of what a driver records inside a launch call */
+    CLOCK_ERROR_NS = 50000, /* a call may seem to return this long before the work that it waited for has ended */
+};
 
 /* On a tie the earlier wins, so a loader that allocates is a loader. */
 static const struct {
@@ -30,7 +33,7 @@ struct device_marks {
 struct judge {
     const struct trace *trace;
     const struct host_times *host;
-    uint32_t rank;
+    const struct waits *edges;
     struct coverage programs;
     struct coverage waits;
 };
@@ -40,90 +43,163 @@ static bool is_half_of(int64_t part, struct time_range range)
     return part >= range_length(range) - part;
 }
 
-/* Had the host not waited it would have been that far ahead, so the wait explains a gap up to twice its length. */
-static slice_id draining_call(const struct judge *judge, enum host_activity activity, const struct gap *gap)
+static bool blame_activity(const struct judge *judge, struct gap *gap, enum host_activity activity,
+                           enum gap_cause cause)
 {
-    const struct host_stretches *calls = host_times_of(judge->host, judge->rank, activity);
-    const size_t index = coverage_first_after(&calls->coverage, gap->range.start);
-    if (index == calls->coverage.count) {
-        return NO_INDEX;
+    const struct host_share share = feeder_share(judge->host, gap->feeder, activity, gap->range);
+    if (!is_half_of(share.ns, gap->range)) {
+        return false;
     }
-    const struct time_range call = calls->coverage.ranges[index];
-    const bool drained = call.start <= gap->range.start && call.end <= gap->range.end;
-    return drained && is_half_of(range_length(call), gap->range) ? calls->longest[index] : NO_INDEX;
+    gap->cause = cause;
+    gap->culprit = share.slice;
+    return true;
 }
 
-static bool blame_host_activity(const struct judge *judge, struct gap *gap)
+/* Had the host not waited it would have been that far ahead, so the wait explains a gap up to twice its length. */
+static bool blame_draining(const struct judge *judge, struct gap *gap, slice_id previous)
+{
+    if (gap->feeder.launch == NO_INDEX) {
+        return false;
+    }
+    const struct host_block block = waits_last_block(
+        judge->edges, gap->feeder.launch, (struct time_range){gap->range.start - CLOCK_ERROR_NS, gap->range.end});
+    if (block.wait.kind != WAIT_SYNC || block.wait.slice != previous) {
+        return false;
+    }
+    /* That a thread slept is only inferred, and a busy one looks the same unless the device was at work meanwhile. */
+    const bool surely_waited =
+        slice_activity(judge->trace, block.slice) != ACTIVITY_OTHER ||
+        is_half_of(coverage_in(&judge->trace->devices[gap->feeder.device].busy, block.range), block.range);
+    const bool drained = surely_waited && is_half_of(range_length(block.range), gap->range);
+    if (drained) {
+        gap->cause = GAP_SYNCHRONIZATION;
+        const bool is_after_sleep = slice_start(judge->trace, block.slice) >= block.range.end;
+        gap->culprit = is_after_sleep ? slice_parent(judge->trace, block.slice) : block.slice;
+    }
+    return drained;
+}
+
+static bool blame_host(const struct judge *judge, struct gap *gap, slice_id previous)
 {
     for (size_t index = 0; index < COUNT_OF(host_causes); index++) {
-        const struct host_share share =
-            host_times_share(host_times_of(judge->host, judge->rank, host_causes[index].activity), gap->range);
-        if (is_half_of(share.ns, gap->range)) {
-            gap->cause = host_causes[index].cause;
-            gap->culprit = share.slice;
+        if (blame_activity(judge, gap, host_causes[index].activity, host_causes[index].cause)) {
             return true;
         }
     }
-    gap->culprit = draining_call(judge, ACTIVITY_SYNCHRONIZE, gap);
-    if (gap->culprit == NO_INDEX) {
-        gap->culprit = draining_call(judge, ACTIVITY_COPY, gap);
+    if (!blame_activity(judge, gap, ACTIVITY_SYNCHRONIZE, GAP_SYNCHRONIZATION)) {
+        return blame_draining(judge, gap, previous);
     }
-    gap->cause = gap->culprit == NO_INDEX ? GAP_UNKNOWN : GAP_SYNCHRONIZATION;
-    return gap->culprit != NO_INDEX;
+    const struct wait wait = waits_of(judge->edges, gap->culprit);
+    gap->unexplained = range_length(gap->range) >= LONG_GAP_NS &&
+                       (wait.kind == WAIT_NONE || !is_half_of(wait.met_ns - gap->range.start, gap->range));
+    return true;
 }
 
-static enum gap_cause cause_on_device(const struct judge *judge, const struct gap *gap, slice_id previous)
+static void blame_late_host(const struct judge *judge, struct gap *gap, slice_id previous)
 {
     const struct trace *trace = judge->trace;
-    const bool brief = range_length(gap->range) <= TURNAROUND_NS;
-    const bool hands_over = slice_track(trace, previous) != slice_track(trace, gap->next);
-    if (is_half_of(coverage_in(&judge->waits, gap->range), gap->range) || (brief && hands_over)) {
-        return slice_class(trace, previous) == CLASS_COLLECTIVE ? GAP_COLLECTIVE : GAP_OTHER_STREAM;
+    if (blame_host(judge, gap, previous)) {
+        return;
     }
-    if (brief) {
-        return GAP_TURNAROUND;
+    gap->cause = GAP_LATE_LAUNCH;
+    if (range_length(gap->range) < SLOW_CALL_NS) {
+        return;
     }
-    return hands_over && slice_class(trace, previous) == CLASS_COLLECTIVE ? GAP_COLLECTIVE : GAP_UNKNOWN;
+    const slice_id during = feeder_slice_during(judge->host, gap->feeder, gap->range);
+    slice_id call = during;
+    for (int depth = 0; call != NO_INDEX && slice_activity(trace, call) != ACTIVITY_LAUNCH; depth++) {
+        call = depth < DEEPEST_WRAPPING ? slice_parent(trace, call) : NO_INDEX;
+    }
+    if (call != NO_INDEX && range_length(range_intersect(gap->range, slice_range(trace, call))) >= SLOW_CALL_NS) {
+        gap->cause = GAP_SLOW_LAUNCH;
+        gap->culprit = call;
+    } else if (range_length(gap->range) >= LONG_GAP_NS) {
+        gap->culprit = during;
+        gap->unexplained =
+            during == NO_INDEX && !is_half_of(feeder_recorded_ns(judge->host, gap->feeder, gap->range), gap->range);
+    }
 }
 
-/* A launch is late when it was still to be made as the gap began, and the work followed it closely. */
-static bool is_late(const struct trace *trace, slice_id launch, const struct gap *gap, slice_id previous)
+static void blame_launch(const struct judge *judge, struct gap *gap, slice_id previous)
 {
-    const int64_t end = slice_end(trace, launch);
-    if (end <= gap->range.start || launch == slice_host_launch(trace, previous)) {
-        return false;
+    const slice_id launch = gap->feeder.launch;
+    if (slice_activity(judge->trace, launch) == ACTIVITY_GRAPH_LAUNCH &&
+        is_half_of(range_length(range_intersect(gap->range, slice_range(judge->trace, launch))), gap->range)) {
+        gap->cause = GAP_GRAPH_LAUNCH;
+        gap->culprit = launch;
+    } else {
+        blame_late_host(judge, gap, previous);
     }
-    const bool brief = range_length(gap->range) <= TURNAROUND_NS;
-    /* A blocking copy returns long after it has queued its work. */
-    if (brief && slice_start(trace, launch) < gap->range.start - TURNAROUND_NS) {
-        return false;
-    }
-    return gap->range.end - end <= TURNAROUND_NS || is_half_of(end - gap->range.start, gap->range);
 }
 
-static void find_cause(const struct judge *judge, struct gap *gap, slice_id previous)
+/* Whether its process made a launch whose work is missing, after that of `previous` and before the gap's end. */
+static bool holds_lost_work(const struct trace *trace, const struct gap *gap, slice_id previous)
 {
-    const slice_id launch = slice_host_launch(judge->trace, gap->next);
+    const struct slice_list lost = trace->lost_launches;
+    if (lost.count == 0 || gap->feeder.launch == NO_INDEX) {
+        return false;
+    }
+    const slice_id earlier = slice_host_launch(trace, previous);
+    const int64_t since = slice_start(trace, earlier == NO_INDEX ? previous : earlier);
+    const uint32_t process = trace->tracks[slice_track(trace, gap->feeder.launch)].group;
+    size_t at = 0;
+    BISECT(at, lost.count,
+           trace->tracks[slice_track(trace, lost.items[middle])].group < process ||
+               (trace->tracks[slice_track(trace, lost.items[middle])].group == process &&
+                slice_start(trace, lost.items[middle]) < since));
+    const slice_id launch = slice_host_launch(trace, gap->next);
+    return at < lost.count && trace->tracks[slice_track(trace, lost.items[at])].group == process &&
+           slice_start(trace, lost.items[at]) < slice_start(trace, launch == NO_INDEX ? gap->next : launch);
+}
+
+static bool is_on_demand(const struct trace *trace, slice_id work)
+{
+    return slice_detail(trace, work)->known & DETAIL_ON_DEMAND;
+}
+
+static enum gap_cause cause_of_waiting_for(const struct trace *trace, slice_id work)
+{
+    return slice_class(trace, work) == CLASS_COLLECTIVE ? GAP_COLLECTIVE : GAP_OTHER_STREAM;
+}
+
+static void find_cause(const struct judge *judge, struct gap *gap, slice_id previous, bool launched)
+{
+    const struct trace *trace = judge->trace;
     if (is_half_of(coverage_in(&judge->programs, gap->range), gap->range)) {
         gap->cause = GAP_IN_PROGRAM;
-    } else if (slice_metrics(judge->trace, gap->next).count > 0) {
-        /* To read counters, a profiler runs kernels one at a time. */
+        return;
+    }
+    /* To read counters, a profiler runs kernels one at a time. */
+    if (slice_metrics(trace, gap->next).count > 0) {
         gap->cause = GAP_PROFILER;
-    } else if (launch == NO_INDEX) {
-        if (range_length(gap->range) <= TURNAROUND_NS) {
-            gap->cause = GAP_TURNAROUND;
-        } else {
-            blame_host_activity(judge, gap);
-        }
-    } else if (!is_late(judge->trace, launch, gap, previous)) {
-        gap->queued = true;
-        gap->cause = cause_on_device(judge, gap, previous);
-    } else if (!blame_host_activity(judge, gap)) {
-        const int64_t in_call = range_length(range_intersect(gap->range, slice_range(judge->trace, launch)));
-        const bool slow = in_call >= SLOW_CALL_NS && is_half_of(in_call, gap->range) &&
-                          slice_activity(judge->trace, launch) == ACTIVITY_LAUNCH;
-        gap->cause = slow ? GAP_SLOW_LAUNCH : GAP_LATE_LAUNCH;
-        gap->culprit = slow ? launch : NO_INDEX;
+        return;
+    }
+    if (holds_lost_work(trace, gap, previous)) {
+        gap->cause = GAP_LOST_RECORDS;
+        return;
+    }
+    /* After a pause, a page moves because the host has touched it. */
+    if (is_on_demand(trace, gap->next) && range_length(gap->range) >= LONG_GAP_NS) {
+        blame_late_host(judge, gap, previous);
+        return;
+    }
+    if (is_on_demand(trace, gap->next)) {
+        gap->cause = GAP_PAGE_FAULTS;
+        return;
+    }
+    const struct wait wait = waits_before_start(judge->edges, gap->next);
+    const bool explained = wait.kind != WAIT_NONE && !is_half_of(wait.unexplained_ns, gap->range);
+    gap->queued = launched && !(explained && wait.kind == WAIT_LAUNCH);
+    if (explained && wait.kind == WAIT_LAUNCH) {
+        blame_launch(judge, gap, previous);
+    } else if (explained) {
+        gap->cause = wait.kind == WAIT_STREAM ? GAP_TURNAROUND : cause_of_waiting_for(trace, wait.slice);
+    } else if (is_half_of(coverage_in(&judge->waits, gap->range), gap->range)) {
+        gap->cause = cause_of_waiting_for(trace, previous);
+    } else if (!launched) {
+        blame_host(judge, gap, previous);
+    } else if (!blame_activity(judge, gap, ACTIVITY_PROFILER, GAP_PROFILER)) {
+        gap->cause = range_length(gap->range) >= LONG_GAP_NS ? GAP_HELD_BACK : GAP_UNKNOWN;
     }
 }
 
@@ -154,6 +230,7 @@ static void add_device_gaps(struct arena *arena, struct gaps *gaps, const struct
     const struct trace *trace = judge->trace;
     const struct slice_list work = trace->devices[device].work;
     slice_id previous = work.items[0]; /* the work that has ended last */
+    slice_id last_launch = slice_host_launch(trace, previous);
     size_t window = 0;
     for (size_t index = 1; index < work.count && window < windows.count; index++) {
         job_check_every(index);
@@ -163,9 +240,11 @@ static void add_device_gaps(struct arena *arena, struct gaps *gaps, const struct
             window++;
         }
         const struct time_range inside = range_intersect(range, windows.items[window]);
+        const slice_id launch = slice_host_launch(trace, next);
+        last_launch = launch == NO_INDEX ? last_launch : launch;
         if (range_length(inside) > 0) {
-            struct gap gap = {.range = range, .next = next, .culprit = NO_INDEX, .device = device};
-            find_cause(judge, &gap, previous);
+            struct gap gap = {.range = range, .next = next, .culprit = NO_INDEX, .feeder = {device, last_launch}};
+            find_cause(judge, &gap, previous, launch != NO_INDEX);
             gap.range = inside;
             VECTOR_PUSH(arena, &gaps->list, gap);
         }
@@ -191,12 +270,13 @@ static const void *compute_gaps(struct arena *arena, const void *subject)
         const struct judge judge = {
             .trace = trace,
             .host = gaps->host,
-            .rank = trace->devices[device].rank,
+            .edges = measure_waits(trace),
             .programs = stretches_finish(&marks[device].programs),
             .waits = stretches_finish(&marks[device].waits),
         };
         add_device_gaps(arena, gaps, &judge, device, devices->items[device].windows);
     }
+    start_up_mark(arena, gaps);
     return gaps;
 }
 
@@ -218,9 +298,8 @@ const char *gap_host_name(const struct gaps *gaps, const struct gap *gap)
 {
     const struct trace *trace = gaps->trace;
     slice_id slice = gap->culprit;
-    if (gap->cause == GAP_LATE_LAUNCH || (gap->cause == GAP_UNKNOWN && !gap->queued)) {
-        slice = host_times_slice_during(gaps->host, trace->devices[gap->device].rank,
-                                        slice_host_launch(trace, gap->next), gap->range);
+    if (slice == NO_INDEX && (gap->cause == GAP_LATE_LAUNCH || (gap->cause == GAP_UNKNOWN && !gap->queued))) {
+        slice = feeder_slice_during(gaps->host, gap->feeder, gap->range);
     }
     return slice == NO_INDEX ? NULL : names_brief_call(trace_known_text(trace, slice_name(trace, slice)));
 }

@@ -1,4 +1,5 @@
-/* The stretches in which a device ran nothing, each with its cause. They add up to its idle time. */
+/* The stretches in which a device ran nothing, each with its cause. They add up to its idle time.
+ * The cause is what the next work waited for (measure/waits.h); for a launch, what kept its process from making it. */
 #ifndef KERNAV_MEASURE_GAPS_H
 #define KERNAV_MEASURE_GAPS_H
 
@@ -9,6 +10,7 @@ enum gap_cause {
     GAP_UNKNOWN,
     GAP_LATE_LAUNCH,
     GAP_SLOW_LAUNCH,
+    GAP_GRAPH_LAUNCH,
     GAP_DATA_LOADING,
     GAP_SYNCHRONIZATION,
     GAP_HOST_COPY,
@@ -19,17 +21,26 @@ enum gap_cause {
     GAP_COLLECTIVE,
     GAP_TURNAROUND,
     GAP_IN_PROGRAM,
+    GAP_PAGE_FAULTS,
     GAP_PROFILER,
+    GAP_LOST_RECORDS,
+    GAP_HELD_BACK,
     GAP_CAUSE_COUNT,
 };
+
+/* A shorter late launch is the cost of dispatching an op; a longer one is other work on the host. */
+enum { LONG_GAP_NS = 1000000 };
 
 struct gap {
     struct time_range range; /* cut to the scope */
     slice_id next;           /* the work that ends it */
     slice_id culprit;        /* the host slice that gives the cause, or NO_INDEX */
-    uint32_t device;
+    struct feeder feeder;    /* with the launch of that work; where it has none, with the last one before */
     enum gap_cause cause;
     bool queued; /* that work had been launched in good time */
+    /* For most of a long gap the host shows no event, if it is a late launch, or waits for nothing that is recorded. */
+    bool unexplained;
+    bool start_up; /* the host did what is slow only the first time */
 };
 
 struct gaps {

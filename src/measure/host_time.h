@@ -1,4 +1,4 @@
-/* When each rank's host was synchronising, loading data, compiling and so on. */
+/* When the host was synchronising, loading data, compiling and so on. */
 #ifndef KERNAV_MEASURE_HOST_TIME_H
 #define KERNAV_MEASURE_HOST_TIME_H
 
@@ -18,6 +18,8 @@ const struct host_times *measure_host_times(const struct trace *trace);
 
 const struct host_stretches *host_times_of(const struct host_times *times, uint32_t rank, enum host_activity activity);
 
+uint32_t host_times_launching_processes(const struct host_times *times, uint32_t rank);
+
 struct host_share {
     int64_t ns;
     slice_id slice; /* of the stretch with the most time in the range; or NO_INDEX */
@@ -25,10 +27,25 @@ struct host_share {
 
 struct host_share host_times_share(const struct host_stretches *stretches, struct time_range range);
 
-/* The innermost slice that covers half of `range`, on the thread of `launch` if there is one, else on
- * one of the rank's main threads; or NO_INDEX. */
-slice_id host_times_slice_during(const struct host_times *times, uint32_t rank, slice_id launch,
-                                 struct time_range range);
+/* The innermost slice that covers half of `range` on one of the rank's main threads; or NO_INDEX. */
+slice_id host_times_slice_during(const struct host_times *times, uint32_t rank, struct time_range range);
+
+/* The threads that feed a device: those of the launching process, except any that launch only on another device. */
+struct feeder {
+    uint32_t device;
+    slice_id launch; /* a call that launched work on it; with NO_INDEX, all of its rank's processes count */
+};
+
+/* Where an activity counts only on main threads, this is the share of the thread that has most. */
+struct host_share feeder_share(const struct host_times *times, struct feeder feeder, enum host_activity activity,
+                               struct time_range range);
+
+/* The innermost slice that covers half of `range`, on the launching thread if there is one, else on another of the
+ * feeder's; or NO_INDEX. */
+slice_id feeder_slice_during(const struct host_times *times, struct feeder feeder, struct time_range range);
+
+/* The most time that one of the feeder's threads spends in slices that start in `range`. */
+int64_t feeder_recorded_ns(const struct host_times *times, struct feeder feeder, struct time_range range);
 
 /* The time in which the host compiled, overlaps counted once. */
 int64_t host_compilation_ns(struct arena *scratch, const struct scope *scope);

@@ -36,7 +36,8 @@ enum change_kind {
      * its devices. For a program or a loop on a device it is the work inside. For a host slice it is what its process
      * does meanwhile, but not its waiting for a device. Where slices nest, the outermost gives the factor. */
     CHANGE_SCALE,
-    /* Lets host calls return at once: those of `slices`, and those inside them that wait for a device. */
+    /* Lets host calls return at once: those of `slices`, and those inside them or in `stretches` that wait for a
+     * device. */
     CHANGE_NO_WAIT,
     /* Multiplies the host's time in `stretches`, as CHANGE_SCALE does for host slices. */
     CHANGE_HOST_TIME,
@@ -45,6 +46,8 @@ enum change_kind {
     CHANGE_QUEUED_DELAYS,
     /* Lets no collective wait for `rank`. The prediction is then the pace of the other ranks. */
     CHANGE_ON_TIME,
+    /* Lets the collectives among `slices` begin their transfer at once, as if the other devices had come first. */
+    CHANGE_NO_PARTNERS,
 };
 
 struct host_stretch {

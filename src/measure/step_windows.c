@@ -216,7 +216,7 @@ static bool other_work_runs_model(const struct loop *loop, struct time_range ran
 static bool is_named_interlude(const struct loop *loop, struct time_range between)
 {
     const struct trace *trace = loop->trace;
-    for (slice_id slice = host_times_slice_during(measure_host_times(trace), loop->rank, NO_INDEX, between);
+    for (slice_id slice = host_times_slice_during(measure_host_times(trace), loop->rank, between);
          slice != NO_INDEX && slice_start(trace, slice) >= between.start; slice = slice_parent(trace, slice)) {
         if (names_is_interlude(trace_text(trace, slice_name(trace, slice)))) {
             return true;

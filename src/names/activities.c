@@ -14,7 +14,8 @@ static const struct word_rule runtime_rules[] = {
     {ACTIVITY_ALLOCATE, PATTERNS("malloc", "alloc$", "allocate$", "free$", "hostregister", "hostunregister",
                                  "memcreate", "memrelease", "memmap", "memunmap")},
     {ACTIVITY_PROFILER, PATTERNS("profilerstart", "profilerstop")},
-    {ACTIVITY_COMPILE, PATTERNS("compileprogram", "linkcomplete")},
+    {ACTIVITY_COMPILE, PATTERNS("compileprogram", "linkcomplete", "linkadd", "moduleload", "libraryload",
+                                "executablefreeze", "executableloadagent")},
 };
 
 /* "Compiled" regions and functions run what was compiled earlier, so the word alone says nothing. */
@@ -25,11 +26,12 @@ static const struct word_rule framework_rules[] = {
      PATTERNS("backendcompile$", "xlacompile$", "pjrtcompile$", "clientcompile$", "tpucompile$", "compileinner$",
               "compilefx$", "compileandload$", "compileorgetcached$", "dynamotimed$", "entireframecompile$",
               "lowershardingcomputation$", "tracetojaxpr", "jitcompile$", "compileprogram$", "runhlopasses$",
-              "compilerruncompile$", "compilerrunbackend$", "compilerpycompile$", "compiletolocalexecutable$")},
+              "compilerruncompile$", "compilerrunbackend$", "compilerpycompile$", "compiletolocalexecutable$",
+              "runtimetriggeredmoduleloading", "lazyfunctionloading")},
     {ACTIVITY_GARBAGE_COLLECTION, PATTERNS("pythongc$", "builtinfunctioncollect$", "gccollect$", "garbagecollect")},
     {ACTIVITY_PROFILER, PATTERNS("activitybufferrequest", "bufferflush$", "cuptiactivityflush", "starttrace$",
                                  "stoptrace$", "profileroverhead", "profilingoverhead", "profilerinitialization")},
-    {ACTIVITY_ALLOCATE, PATTERNS("emptycache$")},
+    {ACTIVITY_ALLOCATE, PATTERNS("emptycache$", "buildbufferallocations$")},
     {ACTIVITY_SYNCHRONIZE, PATTERNS("blockuntilready", "blockhostuntil", "localscalardense", "cudasynchronize$",
                                     "hostsynchronize$", "zecommandqueuesynchronize", "urqueuefinish", "ureventwait$")},
 };

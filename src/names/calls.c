@@ -40,3 +40,13 @@ bool names_blocks_thread(const char *name)
     read_name(&words, name);
     return words_have_any(&words, PATTERNS("unknownacquire$", "methodacquire$", "timesleep$", "functionsleep$"));
 }
+
+enum capture_edge names_capture_edge(const char *name)
+{
+    if (strstr(name, "BeginCapture")) {
+        return CAPTURE_BEGINS;
+    }
+    return strstr(name, "EndCapture") || strstr(name, "GraphInstantiate") || strstr(name, "GraphExecUpdate")
+               ? CAPTURE_ENDED
+               : CAPTURE_NO_EDGE;
+}

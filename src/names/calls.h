@@ -26,6 +26,10 @@ bool names_awaits_result(const char *name);
 /* For a Python function: whether it only blocks its thread, on a lock or a timer. */
 bool names_blocks_thread(const char *name);
 
+/* Launches between the two edges are captured in a graph, and do not run. */
+enum capture_edge { CAPTURE_NO_EDGE, CAPTURE_BEGINS, CAPTURE_ENDED };
+enum capture_edge names_capture_edge(const char *name);
+
 /* Whether waiting is all that such a call does. */
 static inline bool call_role_only_waits(enum call_role role)
 {

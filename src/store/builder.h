@@ -42,6 +42,10 @@ struct bytes builder_bytes(const struct builder *builder, string_id id);
  */
 void builder_drop_stray_times(struct builder *builder);
 
+/* For a trace that is made of others, as a job or an export is. It carries their warnings and may hold only a selection
+ * of their events, so it gets no warning of its own about work that is missing. */
+void builder_mark_as_copy(struct builder *builder);
+
 /* Counts something skipped, repaired or guessed. The first message of each kind is kept. */
 void builder_warn(struct builder *builder, enum warning_kind kind, const char *format, ...) PRINTF_LIKE(3, 4);
 

@@ -365,6 +365,7 @@ struct trace *trace_merge(struct arena *parent, struct trace *const *parts, size
                           const char *path, const struct build_options *options)
 {
     struct builder *builder = builder_create(parent, options);
+    builder_mark_as_copy(builder);
     trace_merge_into(builder, parts, count, clocks);
     return builder_finish(builder, path);
 }

@@ -75,6 +75,7 @@ enum detail_member {
     DETAIL_SEQUENCE = 1 << 18,
     DETAIL_PEER = 1 << 19,
     DETAIL_UNIQUE_GROUP = 1 << 20, /* no other group of the job has the name `group`; it has no member */
+    DETAIL_ON_DEMAND = 1 << 21,    /* a copy of managed pages that the program did not ask for; it has no member */
 };
 
 /* What one run of an op costs. NAN is unknown. */

@@ -206,6 +206,8 @@ struct trace {
 
     enum kernel_basis basis;
     struct slice_list kernels; /* by start, device, stream and place in the file */
+    /* Launch calls whose work ran but was not recorded; by process, then by start. */
+    struct slice_list lost_launches;
 
     const struct rank *ranks;
     uint32_t rank_count;

@@ -28,12 +28,15 @@
     ROW(DAMAGED_SECTION, "damaged_section", false, "A metric, a rule, some samples or the GPU code in a counter report is damaged. Only that part is left out", "Copy or record it again") \
     ROW(DESTROYED_TIMES, "destroyed_times", true, "A spreadsheet has rounded the timestamps so far that they say nothing", "Open the file as the profiler wrote it") \
     ROW(EARLIER_RUNS, "earlier_runs", false, "The directory holds earlier recordings too. The newest was opened", "Name an earlier one to open it") \
+    ROW(EMPTY_GRAPHS, "empty_graphs", true, "Graphs were launched, but the profiler recorded none of their kernels. Their time shows as idle", "Record with a newer profiler and driver, or with graphs turned off") \
     ROW(EMPTY_SELECTION, "empty_selection", false, "The filter or the range selects no step, rank, device or time of the trace", "kernav steps and kernav ranks list the numbers") \
     ROW(END_BEFORE_START, "end_before_start", true, "A GPU record ends before it starts, and is left out", NULL) \
     ROW(EVENT_CAP, "event_cap", true, "XLA stopped writing its trace JSON at a fixed number of events", "Open the .xplane.pb beside it") \
     ROW(FOREIGN_EVENT, "foreign_event", false, "An export holds an event that kernav did not write, which is left out", NULL) \
+    ROW(HELD_BACK, "held_back", false, "Launched work waited long for a GPU that shows nothing. It probably ran work from before the recording, or of another process", "Synchronize before the recording starts, and have the GPU to yourself") \
     ROW(IGNORED_TERM, "ignored_term", false, "A filter term has no meaning for this report or file, and is ignored", NULL) \
     ROW(IMPOSSIBLE_TIME, "impossible_time", false, "An event ends before it starts, or over 30 days later. It adds no time", NULL) \
+    ROW(LOST_KERNELS, "lost_kernels", true, "Launch calls in the middle of the recording have no kernels. Their time shows as idle", "Record fewer steps, or with a larger buffer") \
     ROW(LOST_STATE, "lost_state", true, "Perfetto packets rely on earlier ones that were overwritten", "Record with a larger buffer") \
     ROW(MAYBE_CUT_SHORT, "maybe_cut_short", true, "The last row of a CSV file has no line end, and its last value looks cut", "If the file is whole, add the line end") \
     ROW(MISSING_NAME, "missing_name", false, "The file lacks the name of a kernel or a metric", NULL) \

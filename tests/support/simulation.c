@@ -68,6 +68,11 @@ void simulation_host(struct simulation *simulation, const char *name, int64_t ns
     add_call(simulation, KIND_FUNCTION, name, ns);
 }
 
+void simulation_call(struct simulation *simulation, const char *name, int64_t ns)
+{
+    add_call(simulation, KIND_RUNTIME_CALL, name, ns);
+}
+
 void simulation_synchronize(struct simulation *simulation)
 {
     const int64_t drained = max_i64(simulation->stream_free[0], simulation->stream_free[1]);
@@ -80,7 +85,7 @@ void simulation_queue(struct simulation *simulation, struct simulated_work work)
     struct builder *builder = simulation->builder;
     const uint64_t key = ++simulation->launch_count;
     if (!work.unlaunched) {
-        const char *call = work.kind == KIND_COPY ? "cudaMemcpyAsync" : "cudaLaunchKernel";
+        const char *call = work.call ? work.call : work.kind == KIND_COPY ? "cudaMemcpyAsync" : "cudaLaunchKernel";
         const int64_t call_ns = work.launch_ns ? work.launch_ns : SIMULATED_LAUNCH_NS;
         builder_link_source(builder, LINK_LAUNCH, key, add_call(simulation, KIND_RUNTIME_CALL, call, call_ns));
     }
@@ -92,7 +97,7 @@ void simulation_queue(struct simulation *simulation, struct simulated_work work)
         .kind = work.kind == KIND_OTHER ? KIND_KERNEL : work.kind,
         .detail = builder_detail(builder, &work.detail),
     };
-    const slice_id slice = builder_add_slice(builder, &input);
+    const slice_id slice = work.unrecorded ? NO_INDEX : builder_add_slice(builder, &input);
     if (!work.unlaunched) {
         builder_link_target(builder, LINK_LAUNCH, key, slice);
     }

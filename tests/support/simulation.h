@@ -41,6 +41,7 @@ slice_id simulation_begin(struct simulation *simulation, enum slice_kind kind, c
 slice_id simulation_begin_step(struct simulation *simulation);
 void simulation_end(struct simulation *simulation, slice_id slice);
 void simulation_host(struct simulation *simulation, const char *name, int64_t ns);
+void simulation_call(struct simulation *simulation, const char *name, int64_t ns); /* of the runtime */
 void simulation_synchronize(struct simulation *simulation);
 
 struct simulated_work {
@@ -51,6 +52,8 @@ struct simulated_work {
     struct detail detail;
     int64_t launch_ns; /* SIMULATED_LAUNCH_NS unless it is set */
     bool unlaunched;   /* no host call is recorded for it */
+    bool unrecorded;   /* it runs, but only its call is recorded */
+    const char *call;  /* a plain launch or copy unless it is set */
 };
 
 void simulation_queue(struct simulation *simulation, struct simulated_work work);

@@ -13,7 +13,7 @@
 #include "formats/nsight/systems/stream_waits.h"
 #include "formats/nsight/systems/thunks.h"
 
-enum { MEMORY_PAGEABLE = 0, MEMORY_OPERATION_FREE = 1, VERSION_DIGITS = 4 };
+enum { MEMORY_PAGEABLE = 0, MIGRATION_BY_USER = 1, MEMORY_OPERATION_FREE = 1, VERSION_DIGITS = 4 };
 
 struct nsys_capture {
     struct builder *builder;
@@ -156,6 +156,10 @@ static void describe_copy(struct nsys_capture *capture, const struct nsys_record
     if (!kind->migrates &&
         (record->values[NSYS_SOURCE_KIND] == MEMORY_PAGEABLE || record->values[NSYS_MEMORY_KIND] == MEMORY_PAGEABLE)) {
         detail->known |= DETAIL_PAGEABLE;
+    }
+    /* The later causes are a fault, the driver's guess after one, an eviction and the access counters. */
+    if (kind->migrates && record->values[NSYS_MIGRATION_CAUSE] > MIGRATION_BY_USER) {
+        detail->known |= DETAIL_ON_DEMAND;
     }
     describe_bytes(capture, record, detail);
     if (kind->direction == COPY_PEER) {

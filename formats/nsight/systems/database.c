@@ -57,6 +57,7 @@ static column_names copy_columns = {
     [NSYS_SOURCE_KIND] = "srcKind",
     [NSYS_MEMORY_KIND] = "dstKind",
     [NSYS_DESTINATION_DEVICE] = "dstDeviceId",
+    [NSYS_MIGRATION_CAUSE] = "migrationCause",
 };
 
 static column_names fill_columns = {DEVICE_COLUMNS, [NSYS_BYTES] = "bytes", [NSYS_VALUE] = "value"};

@@ -57,6 +57,7 @@ static message_layout copy_layout = {
     [4] = OPTIONAL(NSYS_SOURCE_KIND),
     [5] = OPTIONAL(NSYS_MEMORY_KIND),
     [8] = OPTIONAL(NSYS_DESTINATION_DEVICE),
+    [10] = OPTIONAL(NSYS_MIGRATION_CAUSE),
     [11] = OPTIONAL(NSYS_GRAPH_NODE),
 };
 

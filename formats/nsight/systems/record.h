@@ -51,6 +51,7 @@ enum nsys_field {
     NSYS_SOURCE_KIND,
     NSYS_MEMORY_KIND, /* of an allocation, a fill, or a copy's destination */
     NSYS_DESTINATION_DEVICE,
+    NSYS_MIGRATION_CAUSE,
     NSYS_VALUE, /* filled with, or returned */
     NSYS_EVENT, /* that a synchronization waits for */
     NSYS_END_THREAD,

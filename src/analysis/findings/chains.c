@@ -10,7 +10,8 @@ enum verdict { VERDICT_NONE, VERDICT_GENERATED, VERDICT_HANDWRITTEN };
 
 struct chain {
     slice_id first;
-    int64_t end;
+    slice_id last;
+    slice_id longest;
     int64_t length;
     bool computes; /* it is more than copies */
     uint32_t step;
@@ -19,27 +20,27 @@ struct chain {
 };
 
 struct chains {
-    int64_t count;
+    VECTOR(struct chain) list;
     int64_t kernel_count;
     int64_t time_ns;
-    int64_t saving_ns;
+    int64_t spare_ns;
     struct chain worst;
 };
 
 /* One fused kernel takes about as long as the longest of those that it replaces. */
-static int64_t saving_of(const struct chain *chain)
+static int64_t spare_time_of(const struct chain *chain)
 {
     return chain->time_ns - chain->longest_ns;
 }
 
-static void close_chain(struct chains *chains, struct chain *chain)
+static void close_chain(struct arena *scratch, struct chains *chains, struct chain *chain)
 {
     if (chain->length >= SHORTEST_CHAIN && chain->computes) {
-        chains->count++;
+        VECTOR_PUSH(scratch, &chains->list, *chain);
         chains->kernel_count += chain->length;
         chains->time_ns += chain->time_ns;
-        chains->saving_ns += saving_of(chain);
-        chains->worst = saving_of(chain) > saving_of(&chains->worst) ? *chain : chains->worst;
+        chains->spare_ns += spare_time_of(chain);
+        chains->worst = spare_time_of(chain) > spare_time_of(&chains->worst) ? *chain : chains->worst;
     }
     *chain = (struct chain){0};
 }
@@ -57,7 +58,7 @@ static bool could_fuse(const struct trace *trace, slice_id slice, uint8_t *verdi
         verdicts[name] =
             names_is_generated(trace_demangled_name(trace, name)) ? VERDICT_GENERATED : VERDICT_HANDWRITTEN;
     }
-    return verdicts[name] == VERDICT_HANDWRITTEN;
+    return verdicts[name] == VERDICT_HANDWRITTEN && slice_hlo_op(trace, slice) == NO_INDEX;
 }
 
 static struct chains find_chains(struct arena *scratch, const struct scope *scope)
@@ -71,24 +72,39 @@ static struct chains find_chains(struct arena *scratch, const struct scope *scop
         const slice_id slice = trace->kernels.items[index];
         struct chain *chain = &open[slice_track(trace, slice)];
         if (!could_fuse(trace, slice, verdicts) || !scope_has(scope, slice)) {
-            close_chain(&chains, chain);
+            close_chain(scratch, &chains, chain);
             continue;
         }
         const uint32_t step = slice_step(trace, slice);
         if (step != chain->step) {
-            close_chain(&chains, chain);
+            close_chain(scratch, &chains, chain);
         }
         chain->step = step;
         chain->computes |= slice_class(trace, slice) == CLASS_ELEMENTWISE;
         chain->first = chain->length++ == 0 ? slice : chain->first;
-        chain->end = slice_end(trace, slice);
+        chain->last = slice;
+        chain->longest = scope_duration(scope, slice) >= chain->longest_ns ? slice : chain->longest;
         chain->time_ns += scope_duration(scope, slice);
         chain->longest_ns = max_i64(chain->longest_ns, scope_duration(scope, slice));
     }
     for (uint32_t track = 0; track < trace->track_count; track++) {
-        close_chain(&chains, &open[track]);
+        close_chain(scratch, &chains, &open[track]);
     }
     return chains;
+}
+
+static struct remedy *fuse(const struct check_context *check, const struct chains *chains)
+{
+    struct remedy *remedy = finding_remedy(check);
+    for (const struct chain *chain = chains->list.items; chain < chains->list.items + chains->list.count; chain++) {
+        for (slice_id slice = chain->first; slice <= chain->last; slice++) {
+            job_check_every(slice);
+            if (slice != chain->longest && slice_kind(check->trace, slice) == slice_kind(check->trace, chain->first)) {
+                remedy_remove(remedy, slice);
+            }
+        }
+    }
+    return remedy;
 }
 
 void check_elementwise_chains(struct check_context *check)
@@ -97,26 +113,25 @@ void check_elementwise_chains(struct check_context *check)
     if (trace->facts.timing != TIMING_RECORDED || trace->basis == BASIS_SLICES) {
         return;
     }
-    struct arena *scratch = arena_create(check->arena);
-    const struct chains chains = find_chains(scratch, check->scope);
-    arena_destroy(scratch);
-    if (!finding_matters(check, chains.saving_ns)) {
+    const struct chains chains = find_chains(check->scratch, check->scope);
+    if (!finding_matters(check, chains.spare_ns)) {
         return;
     }
     struct place place = place_of_slice(trace, chains.worst.first);
-    place.range.end = max_i64(place.range.end, chains.worst.end);
-    finding_report(check,
-                   &(struct finding){
-                       .code = "elementwise_chains",
-                       .title = "Chains of elementwise kernels could be fused",
-                       .evidence = arena_format(
-                           check->arena, "%s in %s of %s kernels in all; the costliest has %s and takes %s.",
-                           format_duration(chains.time_ns).text, reporting_counted(check->arena, chains.count, "chain"),
-                           format_count(chains.kernel_count).text, format_count(chains.worst.length).text,
-                           format_duration(chains.worst.time_ns).text),
-                       .advice = "Compile this code (torch.compile, jax.jit), or call a fused op.",
-                       .impact_ns = chains.saving_ns,
-                       .estimate = true,
-                       .place = place,
-                   });
+    place.range.end = max_i64(place.range.end, slice_end(trace, chains.worst.last));
+    finding_report(check, &(struct finding){
+                              .code = "elementwise_chains",
+                              .title = "Chains of elementwise kernels could be fused",
+                              .evidence = arena_format(
+                                  check->arena, "%s in %s of %s kernels; the costliest has %s and takes %s.",
+                                  format_duration(chains.time_ns).text,
+                                  reporting_counted(check->arena, (int64_t)chains.list.count, "chain"),
+                                  format_count(chains.kernel_count).text, format_count(chains.worst.length).text,
+                                  format_duration(chains.worst.time_ns).text),
+                              .advice = finding_advice(check, ADVICE_FUSE),
+                              .remedy = fuse(check, &chains),
+                              .impact_ns = chains.spare_ns,
+                              .estimate = true,
+                              .place = place,
+                          });
 }

@@ -6,29 +6,39 @@
 #include "analysis/findings/workloads.h"
 #include "analysis/overview/gap_display.h"
 #include "analysis/overview/step_display.h"
+#include "measure/remedy.h"
+#include "measure/setup.h"
 
 enum severity { SEVERITY_BY_TIME, SEVERITY_LOW, SEVERITY_MEDIUM, SEVERITY_HIGH };
 
 struct finding {
     const char *code;     /* for scripts; it never changes */
-    const char *title;    /* at most about 55 characters */
+    const char *title;    /* at most about 50 characters */
     const char *evidence; /* numbers that can be checked */
     const char *advice;   /* one sentence */
-    int64_t impact_ns;    /* summed over devices; UNKNOWN where memory is at stake, with a severity given */
-    bool estimate;
+    /* The time that it covers, summed over devices; UNKNOWN where no time is at stake, with a severity given. */
+    int64_t impact_ns;
+    const struct remedy *remedy; /* what a replay changes to take the cause away; NULL where none could */
+    bool estimate;               /* of impact_ns */
     enum severity severity;
     struct place place;
+    /* finding_report sets these. */
+    int64_t saving_ns;
+    double weight; /* by which it is ranked: the share that it saves, or else that it covers */
 };
 
 struct check_context {
     struct arena *arena;
+    struct arena *scratch; /* emptied after each check */
     const struct trace *trace;
+    const struct scope *asked_scope;
     const struct scope *scope; /* narrowed to the steps, where they hold most of the work */
     const struct analysis_options *options;
     struct device_times devices;
     const struct step_times *steps;
     const struct gaps *gaps;
     struct workloads workloads;
+    uint32_t setup;   /* see measure/setup.h */
     int64_t whole_ns; /* what an impact is a share of */
     VECTOR(struct finding) findings;
 };
@@ -36,29 +46,47 @@ struct check_context {
 /* Whether so much time is worth a finding. Never true for no time. */
 bool finding_matters(const struct check_context *check, int64_t impact_ns);
 
+/* Replays its remedy. A finding that would save next to nothing is left out, unless it covers much time. */
 void finding_report(struct check_context *check, const struct finding *finding);
+
+/* An empty one, which lasts until the check returns. */
+struct remedy *finding_remedy(const struct check_context *check);
+
+/* Takes away what the host did to cause a gap. */
+void remedy_add_gap(struct remedy *remedy, const struct gap *gap);
+
+/* The advice that fits the program. */
+const char *finding_advice(const struct check_context *check, enum advice_topic topic);
 
 /* A short name, cut to fit in a sentence. */
 const char *finding_name(const struct check_context *check, const char *name);
 const char *finding_slice_name(const struct check_context *check, slice_id slice);
 
-/* The workloads that a check holds something against. Start it zeroed. */
+/* The workloads that a check holds something against. */
 struct suspects {
-    int64_t count; /* of runs */
+    const struct workload *workloads;
+    double *wastes; /* for each of them */
+    int64_t count;  /* of runs */
     int64_t time_ns;
     int64_t impact_ns;
     const struct workload *worst;
     int64_t worst_impact_ns;
 };
 
+struct suspects suspects_create(const struct check_context *check);
+
 /* `waste` is the part of its time that is at stake, from 0 to 1. */
 void suspects_add(struct suspects *suspects, const struct workload *workload, double waste);
+
+/* Shortens each of their runs by its waste, and removes those that are all waste. */
+struct remedy *suspects_remedy(const struct check_context *check, const struct suspects *suspects);
 
 typedef void finding_check(struct check_context *check);
 
 finding_check check_stalls, check_host_input, check_compilation, check_tiny_kernels, check_exposed_communication,
     check_straggler, check_rank_waiting, check_pipeline_bubbles, check_uneven_start, check_copies, check_memory_bound,
     check_precision, check_padding, check_elementwise_chains, check_rematerialization, check_memory_capacity,
-    check_logged_failure, check_memory_growth, check_outlier_steps, check_counters;
+    check_logged_failure, check_memory_growth, check_outlier_steps, check_attention, check_movements, check_page_faults,
+    check_counters;
 
 #endif

@@ -14,13 +14,14 @@ struct transfers {
     int64_t longest_ns;
     int64_t short_ns; /* the exposed time of those that are bound by latency */
     int64_t exposed_ns;
+    struct remedy *remedy;
 };
 
 static struct transfers find_transfers(const struct check_context *check)
 {
     const struct trace *trace = check->trace;
     const struct collective_waits *waits = measure_collective_waits(trace);
-    struct transfers transfers = {.longest = NO_INDEX};
+    struct transfers transfers = {.longest = NO_INDEX, .remedy = finding_remedy(check)};
     for (size_t index = 0; index < waits->count; index++) {
         job_check_every(index);
         const struct collective_wait *wait = &waits->items[index];
@@ -38,13 +39,18 @@ static struct transfers find_transfers(const struct check_context *check)
         const bool is_small = range_length(transfer) < LATENCY_BOUND_NS || (bytes >= 0 && bytes < LATENCY_BOUND_BYTES);
         transfers.short_ns += is_small ? exposed : 0;
         transfers.exposed_ns += exposed;
+        if (exposed > 0) {
+            /* To a replay, all the time of a collective without a match is transfer. */
+            const int64_t kept_ns = wait->match == NO_INDEX ? transfer.start - slice_start(trace, wait->slice) : 0;
+            remedy_scale(transfers.remedy, wait->slice, (double)kept_ns / (double)slice_duration(trace, wait->slice));
+        }
     }
     return transfers;
 }
 
 static void check_share_of_totals(struct check_context *check)
 {
-    struct suspects collectives = {0};
+    struct suspects collectives = suspects_create(check);
     for (size_t index = 0; index < check->workloads.count; index++) {
         if (check->workloads.items[index].kernel_class == CLASS_COLLECTIVE) {
             suspects_add(&collectives, &check->workloads.items[index], 1);
@@ -112,6 +118,7 @@ void check_exposed_communication(struct check_context *check)
                 finding_name(check, collective_label_of(check->trace, transfers.longest).operation)),
             .advice = advice_for(&transfers, lacks_ranks || (may_be_waiting && check->trace->device_count == 1)),
             .impact_ns = impact_ns,
+            .remedy = transfers.remedy,
             .place = place_of_slice(check->trace, transfers.longest),
         });
 }

@@ -15,25 +15,21 @@ enum copy_sort { COPIES_PAGEABLE, COPIES_SLOW, COPIES_OTHER, COPY_SORT_COUNT };
 struct copies {
     int64_t count;
     int64_t exposed_ns;
+    int64_t by_direction_ns[COPY_ON_HOST + 1];
     int64_t staging_ns; /* the device was idle while the host was in the call */
     double bytes;
     int64_t sized_ns; /* the time of those whose size is known */
     slice_id worst;
     int64_t worst_ns;
+    index_vector slices;
+    index_vector gaps;
 };
 
-static const struct {
-    const char *code;
-    const char *title;
-    const char *advice;
-} wordings[COPY_SORT_COUNT] = {
-    [COPIES_PAGEABLE] = {"pageable_copies", "Copies use pageable host memory",
-                         "Pin the host buffers and copy asynchronously (pin_memory, non_blocking)."},
-    [COPIES_SLOW] = {"slow_copies", "Large copies to or from the host are slow",
-                     "Pin the buffers, and check the link's width and the process's NUMA node."},
-    [COPIES_OTHER] = {"exposed_copies", "Compute waits for copies",
-                      "Keep data on the device, or copy ahead of its use so that compute hides it."},
-};
+static enum copy_direction direction_of(const struct trace *trace, slice_id slice)
+{
+    return slice_kind(trace, slice) == KIND_FILL ? COPY_ON_DEVICE
+                                                 : (enum copy_direction)slice_detail(trace, slice)->direction;
+}
 
 static enum copy_sort sort_of(const struct trace *trace, slice_id slice)
 {
@@ -58,7 +54,7 @@ static void add_device(struct copies sorts[COPY_SORT_COUNT], const struct check_
         job_check_every(index);
         const slice_id slice = load->device->work.items[index];
         if (slice_kind(trace, slice) == KIND_KERNEL || breakdown_part_of(trace, slice) != WORK_COPY ||
-            !scope_has(check->scope, slice)) {
+            slice_detail(trace, slice)->known & DETAIL_ON_DEMAND || !scope_has(check->scope, slice)) {
             continue;
         }
         const struct time_range fresh = {max_i64(counted_until, slice_start(trace, slice)), slice_end(trace, slice)};
@@ -71,6 +67,8 @@ static void add_device(struct copies sorts[COPY_SORT_COUNT], const struct check_
         const struct detail *detail = slice_detail(trace, slice);
         copies->count++;
         copies->exposed_ns += exposed;
+        copies->by_direction_ns[direction_of(trace, slice)] += exposed;
+        VECTOR_PUSH(check->scratch, &copies->slices, slice);
         if ((detail->known & DETAIL_BYTES) && slice_kind(trace, slice) == KIND_COPY) {
             copies->bytes += (double)detail->bytes;
             copies->sized_ns += slice_duration(trace, slice);
@@ -102,6 +100,37 @@ static const char *evidence_of(const struct check_context *check, const struct c
     return buffer_text(&text);
 }
 
+static struct finding wording_of(const struct check_context *check, enum copy_sort sort, const struct copies *copies)
+{
+    if (sort == COPIES_PAGEABLE) {
+        return (struct finding){"pageable_copies", "Copies use pageable host memory",
+                                .advice = finding_advice(check, ADVICE_PIN)};
+    }
+    if (sort == COPIES_SLOW) {
+        return (struct finding){"slow_copies", "Large copies to or from the host are slow",
+                                .advice = finding_advice(check, ADVICE_FASTER_LINK)};
+    }
+    const bool within = copies->by_direction_ns[COPY_ON_DEVICE] > copies->exposed_ns / 2;
+    const bool to_host = copies->by_direction_ns[COPY_TO_HOST] > copies->exposed_ns / 2;
+    return (struct finding){"exposed_copies",
+                            within ? "Compute waits for copies and fills on the device" : "Compute waits for copies",
+                            .advice = finding_advice(check, within    ? ADVICE_COPY_LESS
+                                                            : to_host ? ADVICE_HIDE_DOWNLOADS
+                                                                      : ADVICE_HIDE_UPLOADS)};
+}
+
+static struct remedy *hide(const struct check_context *check, const struct copies *copies)
+{
+    struct remedy *remedy = finding_remedy(check);
+    for (size_t index = 0; index < copies->slices.count; index++) {
+        remedy_scale(remedy, copies->slices.items[index], 0);
+    }
+    for (size_t index = 0; index < copies->gaps.count; index++) {
+        remedy_add_gap(remedy, &check->gaps->list.items[copies->gaps.items[index]]);
+    }
+    return remedy;
+}
+
 void check_copies(struct check_context *check)
 {
     const struct trace *trace = check->trace;
@@ -113,23 +142,22 @@ void check_copies(struct check_context *check)
     }
     for (size_t index = 0; index < check->gaps->list.count; index++) {
         const struct gap *gap = &check->gaps->list.items[index];
-        if (gap->cause == GAP_HOST_COPY && slice_kind(trace, gap->next) == KIND_COPY &&
+        if (gap->cause == GAP_HOST_COPY && !gap->start_up && slice_kind(trace, gap->next) == KIND_COPY &&
             scope_has(check->scope, gap->next)) {
             struct copies *copies = &sorts[sort_of(trace, gap->next)];
             copies->staging_ns = saturating_add(copies->staging_ns, range_length(gap->range));
+            VECTOR_PUSH(check->scratch, &copies->gaps, (uint32_t)index);
         }
     }
     for (enum copy_sort sort = 0; sort < COPY_SORT_COUNT; sort++) {
         const int64_t impact_ns = saturating_add(sorts[sort].exposed_ns, sorts[sort].staging_ns);
         if (sorts[sort].count > 0 && finding_matters(check, impact_ns)) {
-            finding_report(check, &(struct finding){
-                                      .code = wordings[sort].code,
-                                      .title = wordings[sort].title,
-                                      .evidence = evidence_of(check, &sorts[sort]),
-                                      .advice = wordings[sort].advice,
-                                      .impact_ns = impact_ns,
-                                      .place = place_of_slice(trace, sorts[sort].worst),
-                                  });
+            struct finding finding = wording_of(check, sort, &sorts[sort]);
+            finding.evidence = evidence_of(check, &sorts[sort]);
+            finding.impact_ns = impact_ns;
+            finding.remedy = hide(check, &sorts[sort]);
+            finding.place = place_of_slice(trace, sorts[sort].worst);
+            finding_report(check, &finding);
         }
     }
 }

@@ -13,6 +13,7 @@ struct offenders {
     const struct kernel_counters *worst;
     struct kernel_problem problem;
     double worst_stake;
+    struct remedy *remedy; /* for kernels that were timed without counters, which would run them one at a time */
 };
 
 static void report_problem(struct check_context *check, const struct offenders *offenders, bool timed)
@@ -37,6 +38,7 @@ static void report_problem(struct check_context *check, const struct offenders *
                               .evidence = buffer_text(&evidence),
                               .advice = words.advice,
                               .impact_ns = timed ? offenders->impact_ns : UNKNOWN,
+                              .remedy = offenders->remedy,
                               .estimate = true,
                               .severity = timed ? SEVERITY_BY_TIME : SEVERITY_MEDIUM,
                               .place = place_of_slice(check->trace,
@@ -59,6 +61,10 @@ void check_counters(struct check_context *check)
             const double stake = problem->share * (timed ? (double)max_i64(kernel->covered_ns, 0) : 1);
             offenders->count++;
             offenders->impact_ns = saturating_add(offenders->impact_ns, round_to_i64(stake));
+            for (size_t call = 0; kernel->is_lent && call < kernel->group->calls.count; call++) {
+                offenders->remedy = offenders->remedy ? offenders->remedy : finding_remedy(check);
+                remedy_scale(offenders->remedy, kernel->group->calls.items[call], fmax(0, 1 - problem->share));
+            }
             if (stake > offenders->worst_stake) {
                 offenders->worst = kernel;
                 offenders->problem = *problem;

@@ -15,6 +15,7 @@ static finding_check *const checks[] = {
     check_copies,          check_memory_bound,       check_precision,
     check_padding,         check_elementwise_chains, check_rematerialization,
     check_memory_capacity, check_memory_growth,      check_outlier_steps,
+    check_attention,       check_movements,          check_page_faults,
     check_counters,        check_logged_failure,
 };
 
@@ -34,27 +35,48 @@ static struct cell impact_cell(const struct table *table, const struct column *c
     return cell_estimated(cell, finding->estimate);
 }
 
+static struct cell saving_cell(const struct table *table, const struct column *column, size_t row)
+{
+    const struct finding *finding = TABLE_ROW(table, struct finding, row);
+    if (finding->saving_ns == UNKNOWN) {
+        return cell_unknown();
+    }
+    return cell_estimated(column->unit == UNIT_PERCENT ? cell_real(finding->weight) : cell_integer(finding->saving_ns),
+                          true);
+}
+
 static const struct column columns[] = {
     {.id = "severity",
      .title = "Level",
      .value = severity_cell,
-     .help = "HIGH from 20% of the time, MEDIUM from 8%, LOW from 3%"},
+     .help = "HIGH from 20% saved and MEDIUM from 8%; without a saving, of the time covered"},
     {.id = "title",
      .title = "Finding",
      .flags = COLUMN_NAME | COLUMN_FLEXIBLE,
      COLUMN_MEMBER(struct finding, title),
      .help = "What was found"},
     {.id = "impact",
-     .title = "At stake",
+     .title = "Covers",
      .unit = UNIT_NS,
      .value = impact_cell,
-     .help = "The most time that a fix could save, summed over devices"},
+     .help = "The time that it covers, summed over steps and devices"},
     {.id = "share",
      .title = "Share",
      .unit = UNIT_PERCENT,
      .priority = 1,
      .value = impact_cell,
      .help = "That time as a share of the devices' time, from first work to last"},
+    {.id = "saving",
+     .title = "Saves",
+     .unit = UNIT_NS,
+     .value = saving_cell,
+     .help = "What a replay without its cause saves per step, or in all where there are no steps"},
+    {.id = "saving_share",
+     .title = "Gain",
+     .unit = UNIT_PERCENT,
+     .priority = 1,
+     .value = saving_cell,
+     .help = "That saving as a share of a step, or of the time from first work to last"},
     {.id = "evidence",
      .title = "Evidence",
      .flags = COLUMN_HIDDEN | COLUMN_FLEXIBLE,
@@ -154,12 +176,36 @@ static const char *title_of(const struct check_context *check, const struct devi
     return "Findings";
 }
 
+/* Two figures leave a title its room: the saving and its share, or the time covered where some finding has no other. */
+static const struct column *columns_for(const struct check_context *check)
+{
+    bool any_saving = false;
+    bool any_without = false;
+    for (size_t index = 0; index < check->findings.count; index++) {
+        const struct finding *finding = &check->findings.items[index];
+        any_saving |= finding->saving_ns != UNKNOWN;
+        any_without |= finding->saving_ns == UNKNOWN && finding->impact_ns != UNKNOWN;
+    }
+    struct column *shown = reporting_copy_columns(check->arena, &findings_columns, 0);
+    if (any_saving) {
+        reporting_column(shown, COUNT_OF(columns), "share")->flags |= COLUMN_HIDDEN;
+        reporting_column(shown, COUNT_OF(columns), any_without ? "saving_share" : "impact")->flags |= COLUMN_HIDDEN;
+    }
+    if (any_saving && measure_saving_basis(check->asked_scope)->per_step) {
+        reporting_column(shown, COUNT_OF(columns), "saving")->title = "Saves/step";
+    }
+    return shown;
+}
+
 struct table findings_table(struct arena *arena, const struct scope *scope, const struct analysis_options *options)
 {
     const struct device_times *devices = measure_device_times(scope);
     struct check_context *check = ARENA_NEW(arena, struct check_context);
     *check = (struct check_context){.arena = arena,
+                                    .scratch = arena_create(arena),
                                     .trace = scope->trace,
+                                    .asked_scope = scope,
+                                    .setup = measure_setup(scope->trace),
                                     .scope = steady_scope(arena, scope, devices),
                                     .options = options,
                                     .steps = measure_steps(scope)};
@@ -170,17 +216,22 @@ struct table findings_table(struct arena *arena, const struct scope *scope, cons
     for (size_t index = 0; index < COUNT_OF(checks); index++) {
         job_check();
         checks[index](check);
+        arena_clear(check->scratch);
     }
-    SORT_BY(arena, check->findings.items, check->findings.count, FALLING(severity), FALLING(impact_ns));
+    SORT_BY(arena, check->findings.items, check->findings.count, FALLING(weight), FALLING(impact_ns));
     const bool judged = check->devices.measured_count > 0 || check->workloads.count > 0;
     return (struct table){
         .id = "findings",
         .title = title_of(check, devices),
-        TABLE_OF(columns, check->findings.items, check->findings.count),
+        .columns = columns_for(check),
+        .column_count = COUNT_OF(columns),
+        .rows = check->findings.items,
+        .row_size = sizeof(struct finding),
+        .row_count = check->findings.count,
         .context = check,
         .names_filtered = true,
         .described = true,
-        .empty_reason = judged ? "None: no check found 3% of the time at stake."
+        .empty_reason = judged ? "None: no check found time that is worth saving."
                                : "None, but most checks need timed kernels or ops.",
         .look = finding_look,
         .place = finding_place,

@@ -1,4 +1,4 @@
-/* What an expert would point at first in a scope, ranked by the time at stake. */
+/* What an expert would point at first in a scope, ranked by what mending it would save. */
 #ifndef KERNAV_ANALYSIS_FINDINGS_FINDINGS_H
 #define KERNAV_ANALYSIS_FINDINGS_FINDINGS_H
 

@@ -1,17 +1,26 @@
 /* Time that the host spends on loading and compiling, whether or not a device is recorded. */
 #include "analysis/findings/check_context.h"
+#include "store/index.h"
 
 struct host_total {
     int64_t ns;
     int64_t longest_ns;
     slice_id longest;
+    struct remedy *remedy;
 };
 
 static void add_range(struct host_total *total, const struct check_context *check, uint32_t rank,
                       enum host_activity activity, struct time_range range)
 {
-    const struct host_share share =
-        host_times_share(host_times_of(check->gaps->host, rank, activity), range_intersect(range, check->scope->range));
+    const struct host_stretches *stretches = host_times_of(check->gaps->host, rank, activity);
+    range = range_intersect(range, check->scope->range);
+    const struct host_share share = host_times_share(stretches, range);
+    for (size_t index = coverage_first_after(&stretches->coverage, range.start);
+         index < stretches->coverage.count && stretches->coverage.ranges[index].start < range.end; index++) {
+        total->remedy = total->remedy ? total->remedy : finding_remedy(check);
+        remedy_spare_host(total->remedy, stretches->longest[index],
+                          range_intersect(range, stretches->coverage.ranges[index]));
+    }
     total->ns = saturating_add(total->ns, share.ns);
     if (share.ns > 0 && slice_duration(check->trace, share.slice) > total->longest_ns) {
         total->longest = share.slice;
@@ -61,7 +70,8 @@ void check_host_input(struct check_context *check)
                                   .code = "input_stalls",
                                   .title = "The program waits for input data",
                                   .evidence = evidence_of(check, &total, "in data loading"),
-                                  .advice = "Load in more worker processes, and prefetch.",
+                                  .advice = finding_advice(check, ADVICE_LOAD_FASTER),
+                                  .remedy = total.remedy,
                                   .impact_ns = total.ns,
                                   .place = place_of_slice(check->trace, total.longest),
                               });
@@ -104,13 +114,13 @@ void check_compilation(struct check_context *check)
         check_warm_up(check);
         return;
     }
-    finding_report(
-        check, &(struct finding){
-                   .code = "recompilation",
-                   .title = "The program compiles again after its first step",
-                   .evidence = evidence_of(check, &total, "compiling after the first step"),
-                   .advice = "Pad inputs to a few fixed shapes; TORCH_LOGS=recompiles or JAX_LOG_COMPILES=1 tells why.",
-                   .impact_ns = impact_ns,
-                   .place = place_of_slice(check->trace, total.longest),
-               });
+    finding_report(check, &(struct finding){
+                              .code = "recompilation",
+                              .title = "The program compiles again after its first step",
+                              .evidence = evidence_of(check, &total, "compiling after the first step"),
+                              .advice = finding_advice(check, ADVICE_FIX_SHAPES),
+                              .remedy = total.remedy,
+                              .impact_ns = impact_ns,
+                              .place = place_of_slice(check->trace, total.longest),
+                          });
 }

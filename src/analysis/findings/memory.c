@@ -65,7 +65,8 @@ void check_memory_capacity(struct check_context *check)
             fullest = index;
         }
     }
-    if (fullest == NO_INDEX) {
+    /* A server takes nearly all of it for its cache on purpose. */
+    if (fullest == NO_INDEX || check->setup & SERVES) {
         return;
     }
     const struct memory_pool *pool = &trace->pools[fullest];

@@ -50,7 +50,7 @@ static bool is_candidate(const struct trace *trace, const struct workload *workl
 
 void check_memory_bound(struct check_context *check)
 {
-    struct suspects slow = {0};
+    struct suspects slow = suspects_create(check);
     for (size_t index = 0; index < check->workloads.count; index++) {
         job_check_every(index);
         const struct workload *workload = &check->workloads.items[index];
@@ -72,6 +72,7 @@ void check_memory_bound(struct check_context *check)
                                                 format_percent(bandwidth_percent(check, slow.worst)).text),
                        .advice = "Make their accesses contiguous, or fuse them with their neighbours.",
                        .impact_ns = slow.impact_ns,
+                       .remedy = suspects_remedy(check, &slow),
                        .estimate = true,
                        .place = workload_place(check->trace, slow.worst),
                    });

@@ -77,7 +77,7 @@ static double wasted_fraction(const struct padding *padding)
 
 void check_padding(struct check_context *check)
 {
-    struct suspects padded = {0};
+    struct suspects padded = suspects_create(check);
     struct padding worst = {0};
     for (size_t index = 0; index < check->workloads.count; index++) {
         job_check_every(index);
@@ -104,6 +104,7 @@ void check_padding(struct check_context *check)
                 format_integer(worst.tile_columns, UNIT_ID).text, format_percent(100 * wasted_fraction(&worst)).text),
             .advice = "Choose batch, sequence and hidden sizes that are multiples of the tile.",
             .impact_ns = padded.impact_ns,
+            .remedy = suspects_remedy(check, &padded),
             .estimate = true,
             .place = workload_place(check->trace, padded.worst),
         });

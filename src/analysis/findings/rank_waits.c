@@ -2,6 +2,7 @@
 #include "analysis/findings/check_context.h"
 #include "analysis/overview/arrival_display.h"
 #include "analysis/reporting.h"
+#include "base/job.h"
 #include "measure/collective_waits.h"
 #include "store/index.h"
 
@@ -37,6 +38,26 @@ static struct longest_wait find_longest(const struct check_context *check, enum 
     return longest;
 }
 
+/* A wait that is mostly for a profiler that started late stays, as the program does not have it. */
+static struct remedy *without_waiting(const struct check_context *check, bool of_bubbles)
+{
+    const struct collective_waits *waits = measure_collective_waits(check->trace);
+    struct remedy *remedy = finding_remedy(check);
+    for (const struct collective_wait *wait = waits->items; wait < waits->items + waits->count; wait++) {
+        if (wait->is_bubble != of_bubbles || wait->waiting_ns <= 0 || wait->startup_ns > wait->waiting_ns / 2 ||
+            !scope_has(check->scope, wait->slice)) {
+            continue;
+        }
+        if (wait->match != NO_INDEX) {
+            remedy_unhinder(remedy, wait->slice, wait->waiting_ns);
+        } else if (of_bubbles) {
+            remedy_scale(remedy, wait->slice,
+                         1 - (double)wait->waiting_ns / (double)slice_duration(check->trace, wait->slice));
+        }
+    }
+    return remedy;
+}
+
 static const char *last_name(const struct check_context *check, const struct collective_wait *wait)
 {
     return arrivals_name(check->arena, check->trace, slice_device(check->trace, wait->last));
@@ -48,6 +69,7 @@ struct lateness {
     int64_t own_ns;
     int64_t usual_ns;
     const char *advice;
+    bool computes_longer;
 };
 
 static struct lateness explain_lateness(const struct arrivals *arrivals)
@@ -58,7 +80,8 @@ static struct lateness explain_lateness(const struct arrivals *arrivals)
          arrivals->is_slow_stage
              ? "Move layers from this stage to the others, until all compute equally long."
              : "Compare its kernels with another rank's: balance the work if there is more of it, else check its "
-               "clocks for throttling."},
+               "clocks for throttling.",
+         true},
         {"is idle", own->parts.idle_ns, arrivals->usual.idle_ns,
          "Its host holds it up: see its gaps for data loading, logging or work that only this rank does."},
         {"copies", own->parts.copy_ns, arrivals->usual.copy_ns,
@@ -73,6 +96,32 @@ static struct lateness explain_lateness(const struct arrivals *arrivals)
                                            "wait for a rank that is not open here."};
     }
     return most;
+}
+
+/* One that computes longer does so as fast as the others. Any other is simply not waited for, which a replay can do
+ * only for a whole rank. */
+static struct remedy *without_straggling(const struct check_context *check, const struct arrivals *arrivals,
+                                         bool computes_longer)
+{
+    const struct trace *trace = check->trace;
+    const struct device *device = &trace->devices[arrivals->straggler];
+    struct remedy *remedy = finding_remedy(check);
+    const double factor =
+        (double)arrivals->usual.compute_ns / (double)arrivals->devices[arrivals->straggler].parts.compute_ns;
+    for (size_t index = 0; computes_longer && factor < 1 && index < device->work.count; index++) {
+        job_check_every(index);
+        if (breakdown_part_of(trace, device->work.items[index]) == WORK_COMPUTE) {
+            remedy_scale(remedy, device->work.items[index], factor);
+        }
+    }
+    const struct collective_waits *waits = measure_collective_waits(trace);
+    for (size_t index = 0; !computes_longer && trace->rank_count > 1 && index < waits->count; index++) {
+        const struct collective_wait *wait = &waits->items[index];
+        if (wait->match != NO_INDEX && slice_device(trace, wait->last) == arrivals->straggler) {
+            remedy_make_punctual(remedy, device->rank, wait->slice, wait->waiting_ns - wait->startup_ns);
+        }
+    }
+    return remedy;
 }
 
 void check_straggler(struct check_context *check)
@@ -102,6 +151,7 @@ void check_straggler(struct check_context *check)
                               .evidence = buffer_text(&evidence),
                               .advice = lateness.advice,
                               .impact_ns = arrivals->exposure.straggler_ns,
+                              .remedy = without_straggling(check, arrivals, lateness.computes_longer),
                               .place = arrivals_place(check->trace, arrivals, arrivals->straggler),
                           });
 }
@@ -152,6 +202,7 @@ void check_rank_waiting(struct check_context *check)
                                           "batch or sequence lengths; sending less will not help.",
                                           ranks_word(check->trace)),
             .impact_ns = exposure->waiting_ns,
+            .remedy = without_waiting(check, false),
             .place = place_of_slice(check->trace, longest.call->slice),
         });
 }
@@ -184,6 +235,7 @@ void check_pipeline_bubbles(struct check_context *check)
                             "whether one stage is slower."
                           : "Use more micro-batches per step, an interleaved or zero-bubble schedule, or fewer stages.",
             .impact_ns = bubble_ns,
+            .remedy = without_waiting(check, true),
             .estimate = longest.some_are_estimates,
             .place = place_of_slice(check->trace, longest.call->slice),
         });

@@ -2,31 +2,25 @@
 #include "analysis/findings/check_context.h"
 #include "base/job.h"
 #include "measure/costs.h"
-
-enum role { ROLE_NONE, ROLE_RECOMPUTES, ROLE_BACKWARD };
+#include "names/roles.h"
 
 struct repeated {
     int64_t count;
     int64_t time_ns;
     int64_t worst_ns;
     struct place place;
+    struct remedy *remedy;
 };
 
-/* PyTorch's checkpoints run the forward pass again inside the backward pass.
- * Returns the role of each name, or NULL when nothing recomputes. */
+/* Returns the role of each name, or NULL when nothing recomputes. */
 static const uint8_t *roles_of_names(struct arena *arena, const struct trace *trace)
 {
     uint8_t *roles = ARENA_ARRAY(arena, uint8_t, strings_count(trace->strings));
     bool any = false;
     for (string_id name = 0; name < strings_count(trace->strings); name++) {
         job_check_every(name);
-        const struct bytes text = strings_bytes(trace->strings, name);
-        if (bytes_is(text, "CheckpointFunctionBackward") || bytes_ends_with(text, ": recompute_fn")) {
-            roles[name] = ROLE_RECOMPUTES;
-            any = true;
-        } else if (bytes_starts_with(text, "autograd::engine::evaluate_function")) {
-            roles[name] = ROLE_BACKWARD;
-        }
+        roles[name] = (uint8_t)names_checkpoint_role(strings_bytes(trace->strings, name));
+        any |= roles[name] == CHECKPOINT_RECOMPUTES;
     }
     return any ? roles : NULL;
 }
@@ -39,6 +33,7 @@ static void add_launched(struct repeated *repeated, const struct scope *scope, s
         if (!slice_is_work(scope->trace, work) || !scope_has(scope, work)) {
             continue;
         }
+        remedy_remove(repeated->remedy, work);
         repeated->count++;
         repeated->time_ns += scope_duration(scope, work);
         if (scope_duration(scope, work) > repeated->worst_ns) {
@@ -55,10 +50,10 @@ static void add_checkpoints(struct repeated *repeated, struct arena *scratch, co
     slice_id recomputing_until = 0;
     for (slice_id slice = 0; roles && slice < trace->slice_count; slice++) {
         job_check_every(slice);
-        const enum role role = roles[slice_name(trace, slice)];
+        const enum checkpoint_role role = roles[slice_name(trace, slice)];
         if (slice >= recomputing_until) {
-            recomputing_until = role == ROLE_RECOMPUTES ? slice_subtree_end(trace, slice) : 0;
-        } else if (role == ROLE_BACKWARD) {
+            recomputing_until = role == CHECKPOINT_RECOMPUTES ? slice_subtree_end(trace, slice) : 0;
+        } else if (role == CHECKPOINT_BACKWARD) {
             slice = slice_subtree_end(trace, slice) - 1;
         } else {
             add_launched(repeated, scope, slice);
@@ -69,7 +64,7 @@ static void add_checkpoints(struct repeated *repeated, struct arena *scratch, co
 void check_rematerialization(struct check_context *check)
 {
     const struct trace *trace = check->trace;
-    struct suspects ops = {0};
+    struct suspects ops = suspects_create(check);
     for (size_t index = 0; index < check->workloads.count; index++) {
         const struct workload *workload = &check->workloads.items[index];
         if (workload->hlo_op && hlo_op_is_rematerialized(trace, workload->hlo_op)) {
@@ -79,8 +74,10 @@ void check_rematerialization(struct check_context *check)
     struct repeated repeated = {ops.count, ops.time_ns};
     if (ops.worst) {
         repeated.place = workload_place(trace, ops.worst);
+        repeated.remedy = suspects_remedy(check, &ops);
     } else if (trace->basis == BASIS_GPU_KERNELS && trace->kind_counts[KIND_FRAMEWORK_OP] > 0) {
-        add_checkpoints(&repeated, check->arena, check->scope);
+        repeated.remedy = finding_remedy(check);
+        add_checkpoints(&repeated, check->scratch, check->scope);
     }
     if (!finding_matters(check, repeated.time_ns)) {
         return;
@@ -92,7 +89,8 @@ void check_rematerialization(struct check_context *check)
                                   check->arena, "%s in %s runs, which is %s of all kernel time.",
                                   format_duration(repeated.time_ns).text, format_count(repeated.count).text,
                                   format_percent(percent_of(repeated.time_ns, check->workloads.time_ns)).text),
-                              .advice = "If memory allows, checkpoint fewer layers or keep the results of GEMMs.",
+                              .advice = finding_advice(check, ADVICE_RECOMPUTE_LESS),
+                              .remedy = repeated.remedy,
                               .impact_ns = repeated.time_ns,
                               .place = repeated.place,
                           });

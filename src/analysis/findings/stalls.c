@@ -1,99 +1,209 @@
 /* The device sat idle, and the gaps tell why. */
 #include "analysis/findings/check_context.h"
 #include "analysis/reporting.h"
+#include "base/job.h"
+#include "measure/waits.h"
+#include "store/index.h"
 
-/* A shorter late launch is the cost of dispatching an op; a longer one is other work on the host. */
-enum { DISPATCH_NS = 1000000, FEWEST_DISPATCHES = 10 };
+/* A handful of gaps cannot show what dispatching costs. */
+enum { FEWEST_DISPATCHES = 10 };
 
-struct stall {
-    enum gap_cause cause;
-    bool dispatch; /* it is about the many short gaps of its cause, not the rest */
+enum stall {
+    STALL_DISPATCH,
+    STALL_HOST_WORK,
+    STALL_UNNAMED_WORK,
+    STALL_START_UP,
+    STALL_SLOW_LAUNCH,
+    STALL_GRAPH_LAUNCH,
+    STALL_SYNCHRONIZATION,
+    STALL_INPUT,
+    STALL_ALLOCATION,
+    STALL_GARBAGE,
+    STALL_UNEXPLAINED,
+    STALL_COUNT,
+};
+
+static const struct {
     const char *code;
     const char *title;
-    const char *advice;
+    const char *advice; /* or NULL, with a topic */
+    enum advice_topic topic;
+} wordings[STALL_COUNT] = {
+    [STALL_DISPATCH] = {"host_bound", "Host-bound: launches lag behind the device", .topic = ADVICE_LAUNCH_LESS},
+    [STALL_HOST_WORK] = {"host_work", "The device waits for other work on the host", .topic = ADVICE_HOST_WORK},
+    [STALL_UNNAMED_WORK] = {"unnamed_host_work", "The device waits for host code that has no name",
+                            .topic = ADVICE_NAME_HOST_WORK},
+    [STALL_START_UP] = {"cold_start", "The run was not warmed up: first calls are slow",
+                        "Run a few iterations before recording, or judge only a later range."},
+    [STALL_SLOW_LAUNCH] = {"slow_launch_calls", "Some launch calls are very slow",
+                           "These kernels had run before: look for threads that contend for the runtime, or a "
+                           "starved CPU."},
+    [STALL_GRAPH_LAUNCH] = {"slow_graph_launches", "The device waits while a graph is launched",
+                            .topic = ADVICE_GRAPH_LAUNCH},
+    [STALL_SYNCHRONIZATION] = {"synchronization_stalls", "Synchronizing calls drain the device's queue",
+                               .topic = ADVICE_WAIT_LESS},
+    [STALL_INPUT] = {"input_stalls", "The device waits for input data", .topic = ADVICE_LOAD_FASTER},
+    [STALL_ALLOCATION] = {"allocation_stalls", "The device waits while the host allocates memory",
+                          .topic = ADVICE_REUSE_MEMORY},
+    [STALL_GARBAGE] = {"garbage_collection", "The device waits for Python's garbage collector",
+                       "Call gc.freeze() after set-up, or collect by hand between steps."},
+    [STALL_UNEXPLAINED] = {"unexplained_idle", "The device is idle, and the trace shows no cause",
+                           "Check that no other process uses the device, and that all its streams are recorded."},
 };
 
-static const struct stall stalls[] = {
-    {GAP_LATE_LAUNCH, true, "host_bound", "Host-bound: launches do not keep up with the device",
-     "Launch less from the host: CUDA or HIP graphs, compilation, or a larger batch."},
-    {GAP_LATE_LAUNCH, false, "host_work", "The device waits for other work on the host",
-     "Move that work off the launching thread, or queue device work before it."},
-    {GAP_SLOW_LAUNCH, false, "slow_launch_calls", "Some launch calls take milliseconds",
-     "That is usually a kernel's first use: warm up before profiling."},
-    {GAP_SYNCHRONIZATION, false, "synchronization_stalls", "Synchronizing calls drain the device's queue",
-     "Read results less often (.item(), .cpu(), print), or wait on an event later."},
-    {GAP_DATA_LOADING, false, "input_stalls", "The device waits for input data",
-     "Load in more worker processes, prefetch, and pin memory."},
-    {GAP_ALLOCATION, false, "allocation_stalls", "The device waits while the host allocates memory",
-     "Allocate once and reuse; if these are first calls, warm up before profiling."},
-    {GAP_GARBAGE_COLLECTION, false, "garbage_collection", "The device waits for Python's garbage collector",
-     "Call gc.freeze() after set-up, or collect by hand between steps."},
-    {GAP_UNKNOWN, false, "unexplained_idle", "The device is idle, and the trace does not show why",
-     "Look at the gap in the timeline, and record host calls if they are missing."},
-};
-
-static bool is_dispatch(const struct gap *gap)
+/* STALL_COUNT for a gap that another check has, or that is not the program's fault. */
+static enum stall stall_of(const struct gap *gap, bool counts_dispatch)
 {
-    return gap->cause == GAP_LATE_LAUNCH && range_length(gap->range) < DISPATCH_NS;
-}
-
-/* By cause, and by whether they are the cost of dispatching, which a handful of gaps cannot show. */
-static void sum_gaps(struct gap_sum sums[GAP_CAUSE_COUNT][2], const struct gaps *gaps)
-{
-    int64_t dispatches = 0;
-    for (size_t index = 0; index < gaps->list.count && dispatches < FEWEST_DISPATCHES; index++) {
-        dispatches += is_dispatch(&gaps->list.items[index]);
+    if (gap->start_up && gap->cause != GAP_SLOW_LAUNCH) {
+        return STALL_START_UP;
     }
-    for (size_t index = 0; index < gaps->list.count; index++) {
-        const struct gap *gap = &gaps->list.items[index];
-        gap_sum_add(&sums[gap->cause][dispatches == FEWEST_DISPATCHES && is_dispatch(gap)], gap);
+    switch (gap->cause) {
+    case GAP_LATE_LAUNCH:
+        return gap->unexplained ? STALL_UNNAMED_WORK
+               : counts_dispatch && (range_length(gap->range) < LONG_GAP_NS || gap->culprit == NO_INDEX)
+                   ? STALL_DISPATCH
+                   : STALL_HOST_WORK;
+    case GAP_SLOW_LAUNCH:
+        return STALL_SLOW_LAUNCH;
+    case GAP_GRAPH_LAUNCH:
+        return STALL_GRAPH_LAUNCH;
+    case GAP_SYNCHRONIZATION:
+        return gap->unexplained ? STALL_UNEXPLAINED : STALL_SYNCHRONIZATION;
+    case GAP_DATA_LOADING:
+        return STALL_INPUT;
+    case GAP_ALLOCATION:
+        return STALL_ALLOCATION;
+    case GAP_GARBAGE_COLLECTION:
+        return STALL_GARBAGE;
+    case GAP_UNKNOWN:
+        return STALL_UNEXPLAINED;
+    default:
+        return STALL_COUNT;
     }
 }
 
-static const char *evidence_of(const struct check_context *check, const struct stall *stall, const struct gap_sum *sum)
+static bool has_many_dispatches(const struct gaps *gaps)
 {
+    int64_t count = 0;
+    for (size_t index = 0; index < gaps->list.count && count < FEWEST_DISPATCHES; index++) {
+        count += stall_of(&gaps->list.items[index], true) == STALL_DISPATCH;
+    }
+    return count == FEWEST_DISPATCHES;
+}
+
+void remedy_add_gap(struct remedy *remedy, const struct gap *gap)
+{
+    const struct trace *trace = remedy->scope->trace;
+    if (gap->cause == GAP_SYNCHRONIZATION) {
+        const slice_id host = gap->culprit == NO_INDEX ? gap->feeder.launch : gap->culprit;
+        const struct host_block block = waits_last_block(measure_waits(trace), host, gap->range);
+        /* Around a sleep, the culprit may be a function that does much else. */
+        const bool only_waits = gap->culprit != NO_INDEX && slice_activity(trace, gap->culprit) != ACTIVITY_OTHER;
+        const int64_t start = min_i64(only_waits ? slice_start(trace, gap->culprit) : gap->range.start,
+                                      block.slice == NO_INDEX ? gap->range.start : block.range.start);
+        remedy_unblock_host(remedy, host, (struct time_range){start, gap->range.end}, range_length(gap->range));
+    } else if (gap->cause == GAP_DATA_LOADING || gap->cause == GAP_GARBAGE_COLLECTION) {
+        remedy_spare_host(remedy, gap->culprit, range_cover(slice_range(trace, gap->culprit), gap->range));
+    } else if (gap->feeder.launch != NO_INDEX) {
+        remedy_spare_host(remedy, gap->feeder.launch, gap->range);
+    }
+}
+
+/* No gap follows the wait for a device's last work. If it stayed, it would hold back the last step. */
+static void unblock_last_waits(const struct check_context *check, struct remedy *remedy)
+{
+    const struct trace *trace = check->trace;
+    for (uint32_t device = 0; device < trace->device_count; device++) {
+        const struct slice_list work = trace->devices[device].work;
+        const size_t end = slice_list_first_from(trace, work, check->scope->range.end);
+        const slice_id launch = end > 0 ? slice_host_launch(trace, work.items[end - 1]) : NO_INDEX;
+        if (launch != NO_INDEX) {
+            remedy_unblock_host(remedy, launch, (struct time_range){slice_start(trace, launch), trace->span.end}, 0);
+        }
+    }
+}
+
+static const char *evidence_of(const struct check_context *check, enum stall stall, const struct gap_sum *sum)
+{
+    const struct gap *longest = sum->longest;
     struct buffer text = {.arena = check->arena};
     buffer_format(&text, "%s in %s", format_duration(sum->total_ns).text,
                   reporting_counted(check->arena, sum->count, "gap"));
-    if (stall->dispatch) {
+    if (stall == STALL_DISPATCH) {
         buffer_format(&text, " of %s on average.", format_duration(sum->total_ns / sum->count).text);
-        if (check->trace->facts.options & RECORDED_STACKS) {
-            buffer_append_text(&text, " Recording stacks slows the host, too.");
+        if (check->setup & RECORDS_STACKS) {
+            buffer_append_text(&text, " Recording stacks slows the host.");
         }
         return buffer_text(&text);
     }
-    const char *host = gap_host_name(check->gaps, sum->longest);
+    const char *host = gap_host_name(check->gaps, longest);
     if (sum->count > 1) {
-        buffer_format(&text, "; longest %s", format_duration(range_length(sum->longest->range)).text);
+        buffer_format(&text, "; longest %s", format_duration(range_length(longest->range)).text);
     }
     if (host) {
-        buffer_format(&text, ", %s %s", stall->cause == GAP_SYNCHRONIZATION ? "after" : "in",
+        buffer_format(&text, ", %s %s", stall == STALL_SYNCHRONIZATION ? "after a wait in" : "in",
                       finding_name(check, host));
     }
     buffer_append_char(&text, '.');
-    if (stall->cause == GAP_UNKNOWN) {
-        buffer_append_text(&text, sum->longest->queued ? " The next work was queued."
-                                                       : " No launch is recorded for the next work.");
+    if (stall == STALL_UNEXPLAINED) {
+        buffer_append_text(&text, longest->cause == GAP_SYNCHRONIZATION ? " The host waited too."
+                                  : longest->queued                     ? " The next work was queued."
+                                                                        : " No launch is recorded for the next work.");
     }
     return buffer_text(&text);
 }
 
+static const char *advice_of(const struct check_context *check, enum stall stall, const struct gap *longest)
+{
+    if (stall == STALL_SLOW_LAUNCH && longest->start_up) {
+        return "A kernel is loaded at its first use: warm up before recording.";
+    }
+    if (stall == STALL_UNEXPLAINED && longest->cause == GAP_UNKNOWN && !longest->queued) {
+        return check->trace->kind_counts[KIND_RUNTIME_CALL] > 0
+                   ? "The file does not tie this work to a call: see in the timeline what the host does meanwhile."
+                   : finding_advice(check, ADVICE_RECORD_LAUNCHES);
+    }
+    const enum kernel_class next = slice_class(check->trace, longest->next);
+    if (stall == STALL_HOST_WORK && (next == CLASS_GEMM || next == CLASS_CONV) && longest->culprit != NO_INDEX &&
+        longest->culprit == slice_owner(check->trace, longest->next)) {
+        return "A library searches for a kernel when it meets a new shape: warm up with these shapes.";
+    }
+    return wordings[stall].advice ? wordings[stall].advice : finding_advice(check, wordings[stall].topic);
+}
+
 void check_stalls(struct check_context *check)
 {
-    struct gap_sum sums[GAP_CAUSE_COUNT][2] = {0};
-    sum_gaps(sums, check->gaps);
-    for (size_t index = 0; index < COUNT_OF(stalls); index++) {
-        const struct stall *stall = &stalls[index];
-        const struct gap_sum sum = sums[stall->cause][stall->dispatch];
-        if (finding_matters(check, sum.total_ns)) {
-            finding_report(check, &(struct finding){
-                                      .code = stall->code,
-                                      .title = stall->title,
-                                      .evidence = evidence_of(check, stall, &sum),
-                                      .advice = stall->advice,
-                                      .impact_ns = sum.total_ns,
-                                      .place = gap_place(check->gaps, sum.longest),
-                                  });
+    const struct gap *gaps = check->gaps->list.items;
+    const size_t count = check->gaps->list.count;
+    const bool counts_dispatch = has_many_dispatches(check->gaps);
+    struct gap_sum sums[STALL_COUNT + 1] = {0};
+    for (size_t index = 0; index < count; index++) {
+        gap_sum_add(&sums[stall_of(&gaps[index], counts_dispatch)], &gaps[index]);
+    }
+    for (enum stall stall = 0; stall < STALL_COUNT; stall++) {
+        if (!finding_matters(check, sums[stall].total_ns)) {
+            continue;
         }
+        /* Warming up makes no step faster, and nothing can be taken away that is not known. */
+        const bool has_remedy = stall != STALL_UNEXPLAINED && !sums[stall].longest->start_up;
+        struct remedy *remedy = has_remedy ? finding_remedy(check) : NULL;
+        for (size_t index = 0; remedy && index < count; index++) {
+            job_check_every(index);
+            if (stall_of(&gaps[index], counts_dispatch) == stall) {
+                remedy_add_gap(remedy, &gaps[index]);
+            }
+        }
+        if (remedy && stall == STALL_SYNCHRONIZATION) {
+            unblock_last_waits(check, remedy);
+        }
+        finding_report(check, &(struct finding){
+                                  .code = wordings[stall].code,
+                                  .title = wordings[stall].title,
+                                  .evidence = evidence_of(check, stall, &sums[stall]),
+                                  .advice = advice_of(check, stall, sums[stall].longest),
+                                  .impact_ns = sums[stall].total_ns,
+                                  .remedy = remedy,
+                                  .place = gap_place(check->gaps, sums[stall].longest),
+                              });
     }
 }

@@ -8,7 +8,8 @@ static bool is_tiny(const struct check_context *check, slice_id slice)
 {
     const struct trace *trace = check->trace;
     return slice_kind(trace, slice) == KIND_KERNEL && slice_duration(trace, slice) < TINY_NS &&
-           !slice_has_flag(trace, slice, SLICE_NO_DURATION) && scope_has(check->scope, slice);
+           slice_class(trace, slice) != CLASS_COLLECTIVE && !slice_has_flag(trace, slice, SLICE_NO_DURATION) &&
+           scope_has(check->scope, slice);
 }
 
 /* Waiting for the host is a finding of its own. */
@@ -49,6 +50,13 @@ void check_tiny_kernels(struct check_context *check)
     if (count < FEWEST || !finding_matters(check, impact_ns)) {
         return;
     }
+    struct remedy *remedy = finding_remedy(check);
+    for (size_t index = 0; index < trace->kernels.count; index++) {
+        job_check_every(index);
+        if (is_tiny(check, trace->kernels.items[index])) {
+            remedy_remove(remedy, trace->kernels.items[index]);
+        }
+    }
     finding_report(
         check, &(struct finding){
                    .code = "tiny_kernels",
@@ -56,7 +64,8 @@ void check_tiny_kernels(struct check_context *check)
                    .evidence = arena_format(check->arena,
                                             "They take %s with the turnaround before them; up to %s run in a row.",
                                             format_duration(impact_ns).text, format_count(longest_run).text),
-                   .advice = "Fuse them, or give each more work with a larger batch.",
+                   .advice = finding_advice(check, ADVICE_FUSE_TINY),
+                   .remedy = remedy,
                    .impact_ns = impact_ns,
                    .place = place_of_slice(trace, run_start),
                });

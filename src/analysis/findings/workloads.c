@@ -17,15 +17,17 @@ static uint32_t identity_of(struct map *identities, const struct trace *trace, s
                           (uint32_t)identities->count);
 }
 
-static void gather_slices(struct arena *arena, const struct scope *scope, workload_vector *workloads)
+static const uint32_t *gather_slices(struct arena *arena, const struct scope *scope, workload_vector *workloads)
 {
     const struct trace *trace = scope->trace;
     struct map identities = {.arena = arena};
     struct map indexes = {.arena = arena};
+    uint32_t *of_kernel = ARENA_ARRAY(arena, uint32_t, trace->kernels.count);
     for (size_t position = 0; position < trace->kernels.count; position++) {
         job_check_every(position);
         const slice_id slice = trace->kernels.items[position];
         if (!scope_has(scope, slice) || slice_duration(trace, slice) == 0) {
+            of_kernel[position] = NO_INDEX;
             continue;
         }
         const slice_id op = slice_kind(trace, slice) == KIND_FRAMEWORK_OP ? slice : slice_owner(trace, slice);
@@ -45,6 +47,7 @@ static void gather_slices(struct arena *arena, const struct scope *scope, worklo
                         });
         }
         struct workload *workload = &workloads->items[index];
+        of_kernel[position] = index;
         workload->count++;
         workload->time_ns += scope_duration(scope, slice);
         workload->whole_runs_ns += slice_duration(trace, slice);
@@ -55,6 +58,7 @@ static void gather_slices(struct arena *arena, const struct scope *scope, worklo
     }
     map_release(&identities);
     map_release(&indexes);
+    return of_kernel;
 }
 
 static void gather_totals(struct arena *arena, const struct scope *scope, workload_vector *workloads)
@@ -87,14 +91,17 @@ static void gather_totals(struct arena *arena, const struct scope *scope, worklo
 struct workloads workloads_gather(struct arena *arena, const struct scope *scope)
 {
     workload_vector workloads = {0};
-    if (scope->trace->basis != BASIS_SLICES) {
-        (scope->trace->kernels.count ? gather_slices : gather_totals)(arena, scope, &workloads);
+    const uint32_t *of_kernel = NULL;
+    if (scope->trace->basis != BASIS_SLICES && scope->trace->kernels.count > 0) {
+        of_kernel = gather_slices(arena, scope, &workloads);
+    } else if (scope->trace->basis != BASIS_SLICES) {
+        gather_totals(arena, scope, &workloads);
     }
     int64_t time_ns = 0;
     for (size_t index = 0; index < workloads.count; index++) {
         time_ns = saturating_add(time_ns, workloads.items[index].time_ns);
     }
-    return (struct workloads){workloads.items, workloads.count, time_ns};
+    return (struct workloads){workloads.items, workloads.count, time_ns, of_kernel};
 }
 
 struct place workload_place(const struct trace *trace, const struct workload *workload)

@@ -22,6 +22,7 @@ struct workloads {
     const struct workload *items;
     size_t count;
     int64_t time_ns;
+    const uint32_t *of_kernel; /* for each of trace->kernels, its place in `items` or NO_INDEX; NULL for totals */
 };
 
 struct workloads workloads_gather(struct arena *arena, const struct scope *scope);

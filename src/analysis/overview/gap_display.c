@@ -8,8 +8,10 @@ static const struct {
     [GAP_LATE_LAUNCH] = {"late launch", "The host had not yet launched the next work."},
     [GAP_SLOW_LAUNCH] = {"slow launch call",
                          "One launch call took this long, as when a kernel is loaded for its first use."},
+    [GAP_GRAPH_LAUNCH] = {"graph launch", "The host was inside the call that launches a graph."},
     [GAP_DATA_LOADING] = {"data loading", "The host was fetching the next batch."},
-    [GAP_SYNCHRONIZATION] = {"synchronization", "The host had waited for the device, so nothing was queued."},
+    [GAP_SYNCHRONIZATION] = {"synchronization",
+                             "The host was waiting for a device, or had just been, so nothing was queued."},
     [GAP_HOST_COPY] = {"host copy", "The host was inside a copy call, as when it stages pageable memory."},
     [GAP_ALLOCATION] = {"allocation", "The host was allocating or freeing memory."},
     [GAP_COMPILATION] = {"compilation", "The host was compiling or loading code."},
@@ -19,6 +21,12 @@ static const struct {
     [GAP_TURNAROUND] = {"turnaround", "The device took a moment to start work that was ready."},
     [GAP_IN_PROGRAM] = {"inside a program",
                         "A compiled program or graph was running, but none of its work is recorded here."},
+    [GAP_PAGE_FAULTS] = {"page faults", "Managed memory was moving page by page, as it was touched."},
+    [GAP_LOST_RECORDS] = {"lost records",
+                          "Work was launched that the profiler did not record: not the program's fault."},
+    [GAP_HELD_BACK] =
+        {"held back",
+         "The next work was queued, yet did not start: the device probably ran work that is not recorded."},
     [GAP_PROFILER] = {"profiler", "The profiler was starting, flushing or reading counters: not the program's fault."},
 };
 
@@ -35,6 +43,6 @@ const char *gap_cause_meaning(enum gap_cause cause)
 struct place gap_place(const struct gaps *gaps, const struct gap *gap)
 {
     struct place place = place_of_range(gaps->trace, gap->range);
-    place.device = gap->device;
+    place.device = gap->feeder.device;
     return place;
 }

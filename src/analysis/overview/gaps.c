@@ -46,9 +46,9 @@ static struct cell gap_cell(const struct table *table, const struct column *colu
     case FIELD_HOST:
         return cell_text(gap_host_name(gaps, gap));
     case FIELD_DEVICE:
-        return cell_text(trace->devices[gap->device].label);
+        return cell_text(trace->devices[gap->feeder.device].label);
     case FIELD_RANK:
-        return cell_integer(reporting_rank_number(trace, trace->devices[gap->device].rank));
+        return cell_integer(reporting_rank_number(trace, trace->devices[gap->feeder.device].rank));
     case FIELD_STEP: {
         const uint32_t step = slice_step(trace, gap->next);
         return cell_integer(step == NO_INDEX ? UNKNOWN : trace->steps[step].number);
@@ -147,7 +147,8 @@ static struct place row_place(const struct table *table, size_t row, uint32_t si
 
 static struct row_look gap_look(const struct table *table, size_t row)
 {
-    return (struct row_look){.tone = gap_of_row(table, row)->cause == GAP_PROFILER ? TONE_MUTED : TONE_PLAIN};
+    const enum gap_cause cause = gap_of_row(table, row)->cause;
+    return (struct row_look){.tone = cause == GAP_PROFILER || cause == GAP_LOST_RECORDS ? TONE_MUTED : TONE_PLAIN};
 }
 
 static void describe_gap(const struct table *table, size_t row, struct buffer *lines)

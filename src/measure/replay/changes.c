@@ -21,6 +21,7 @@ struct replay replay_create(struct arena *arena, const struct graph *graph)
         .host_time = ARENA_ARRAY(arena, struct warp, trace->group_count),
         .released = ARENA_ARRAY(arena, struct warp, trace->group_count),
         .on_time = ARENA_ARRAY(arena, bool, trace->rank_count),
+        .goes_alone = ARENA_ARRAY(arena, bool, graph->nodes.count),
         .launch_factor = 1,
         .queued_factor = 1,
     };
@@ -161,10 +162,26 @@ static size_t release_calls(struct replay *replay, const struct change *change)
             add_host_slice(&released, slice, 0);
         }
     }
+    for (size_t index = 0; index < change->stretch_count; index++) {
+        add_stretch(&released, change->stretches[index], 0);
+    }
     finish(&emptied, replay->host_time);
     finish(&released, replay->released);
-    for (uint32_t node = 0; node < graph->nodes.count; node++) {
+    for (uint32_t node = 0; released.processes.count > 0 && node < graph->nodes.count; node++) {
         reach += replay_releases(replay, node);
+    }
+    return reach;
+}
+
+static size_t leave_partners(struct replay *replay, const struct change *change)
+{
+    size_t reach = 0;
+    for (size_t index = 0; index < change->slices.count; index++) {
+        const uint32_t work = waits_work_of(replay->graph->waits, change->slices.items[index]);
+        if (work != NO_INDEX && replay->graph->node_of_work[work] != THE_PAST) {
+            replay->goes_alone[replay->graph->node_of_work[work] + 1] = true;
+            reach++;
+        }
     }
     return reach;
 }
@@ -184,7 +201,8 @@ bool replay_releases(const struct replay *replay, uint32_t node)
 
 size_t replay_apply(struct replay *replay, const struct change *change)
 {
-    const bool has_factor = change->kind != CHANGE_NO_WAIT && change->kind != CHANGE_ON_TIME;
+    const bool has_factor =
+        change->kind != CHANGE_NO_WAIT && change->kind != CHANGE_ON_TIME && change->kind != CHANGE_NO_PARTNERS;
     const size_t count = !has_factor || !change->factors    ? 1
                          : change->kind == CHANGE_HOST_TIME ? change->stretch_count
                                                             : change->slices.count;
@@ -200,6 +218,8 @@ size_t replay_apply(struct replay *replay, const struct change *change)
         return release_calls(replay, change);
     case CHANGE_HOST_TIME:
         return scale_stretches(replay, change);
+    case CHANGE_NO_PARTNERS:
+        return leave_partners(replay, change);
     case CHANGE_LAUNCH_DELAYS:
         replay->launch_factor *= change->factor;
         break;

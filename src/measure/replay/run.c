@@ -50,7 +50,11 @@ static void move_node(struct replay *replay, uint32_t node)
     uint32_t decider = NO_INDEX;
     for (uint32_t index = graph->first_edges[node]; index < graph->first_edges[node + 1]; index++) {
         const struct edge *edge = &graph->edges.items[index];
-        const double shift = replay->shifts[edge->from] + replay_gain(replay, edge) - (double)edge->slack_ns;
+        /* The node before the end of work is its start. */
+        const double source = replay->goes_alone[node]
+                                  ? replay_time(replay, node - 1) - (double)graph->nodes.items[edge->from].time
+                                  : replay->shifts[edge->from];
+        const double shift = source + replay_gain(replay, edge) - (double)edge->slack_ns;
         if (shift > latest) {
             latest = shift;
             decider = index;

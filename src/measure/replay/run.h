@@ -16,6 +16,7 @@ struct replay {
     struct warp *host_time; /* for each process */
     struct warp *released;  /* likewise, with a factor of 0 where calls do not wait */
     bool *on_time;          /* for each rank */
+    bool *goes_alone;       /* for each node: it is the end of a collective that waits for no other device */
     double launch_factor;
     double queued_factor;
     bool lengthens; /* some change makes something take longer */

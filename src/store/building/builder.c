@@ -241,6 +241,7 @@ struct trace *builder_finish(struct builder *builder, const char *path)
     freeze_classes_by_op(builder);
     freeze_series(builder);
     freeze_work(builder);
+    freeze_missing_work(builder);
     freeze_steps(builder);
     freeze_lanes(builder);
 

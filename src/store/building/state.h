@@ -69,6 +69,7 @@ struct builder {
     struct strings *strings;
     struct time_range offered; /* the first and last time; inverted while there is none */
     bool offered_any;
+    bool is_copy;
     struct time_census *census; /* NULL unless stray times are dropped */
 
     uint32_t rank; /* that things are added to */
@@ -136,6 +137,7 @@ void freeze_classes_by_op(struct builder *builder); /* after the links */
 void freeze_links(struct builder *builder);
 void freeze_series(struct builder *builder);
 void freeze_work(struct builder *builder);
+void freeze_missing_work(struct builder *builder);
 void freeze_lanes(struct builder *builder);
 
 /* Part of freeze_links, once the sources of launches are sorted. */

@@ -1,46 +1,5 @@
 /* Each program is run twice: with its fault, and as a near miss that must not raise the finding. */
-#include "analysis/reporting.h"
-#include "tests/support/simulation.h"
-
-#define ADD_KERNEL "void at::native::vectorized_elementwise_kernel<4, at::native::CUDAFunctor_add<float>>(int)"
-
-typedef void program(struct simulation *simulation, bool faulty);
-
-static const struct table *findings_of(struct arena *arena, enum device_kind kind, program *run, bool faulty)
-{
-    struct simulation *simulation = simulation_start(arena, kind);
-    run(simulation, faulty);
-    return report_find_table(simulation_report(simulation, &summary_analysis), "findings");
-}
-
-static size_t row_of(const struct table *findings, const char *code)
-{
-    size_t row = 0;
-    while (row < findings->row_count && strcmp(reporting_cell(findings, "code", row).text, code) != 0) {
-        row++;
-    }
-    return row;
-}
-
-/* Returns the time at stake. */
-static int64_t expect_on(struct arena *arena, enum device_kind kind, program *run, const char *code, const char *words)
-{
-    const struct table *near_miss = findings_of(arena, kind, run, false);
-    assert_int_equal(row_of(near_miss, code), near_miss->row_count);
-
-    const struct table *findings = findings_of(arena, kind, run, true);
-    const size_t row = row_of(findings, code);
-    assert_true(row < findings->row_count);
-    assert_contains(reporting_cell(findings, "evidence", row).text, words);
-    assert_true(strlen(reporting_cell(findings, "advice", row).text) > 0);
-    assert_non_null(findings->place(findings, row, 0).trace);
-    return simulation_integer(findings, "impact", row);
-}
-
-static int64_t expect(struct arena *arena, program *run, const char *code, const char *words)
-{
-    return expect_on(arena, DEVICE_GPU, run, code, words);
-}
+#include "tests/support/findings.h"
 
 static void launch_slowly(struct simulation *simulation, bool faulty)
 {
@@ -145,12 +104,66 @@ static void load_a_kernel(struct simulation *simulation, bool faulty)
 {
     simulation_launch(simulation, SIMULATED_GEMM, MICROSECONDS(100));
     simulation_queue(simulation,
-                     (struct simulated_work){"new", MICROSECONDS(100), .launch_ns = MICROSECONDS(faulty ? 9000 : 900)});
+                     (struct simulated_work){"new", MICROSECONDS(100), .launch_ns = MICROSECONDS(faulty ? 9000 : 290)});
 }
 
 static void slow_launch_calls(struct arena *arena)
 {
     assert_int_equal(expect(arena, load_a_kernel, "slow_launch_calls", "cudaLaunchKernel"), MICROSECONDS(8900));
+}
+
+static void launch_graphs(struct simulation *simulation, bool faulty)
+{
+    for (int step = 0; step < 4; step++) {
+        simulation_queue(simulation, (struct simulated_work){SIMULATED_GEMM, MILLISECONDS(3), .call = "cudaGraphLaunch",
+                                                             .launch_ns = MILLISECONDS(1)});
+        if (faulty) {
+            simulation_synchronize(simulation);
+        }
+    }
+}
+
+static void slow_graph_launches(struct arena *arena)
+{
+    assert_int_equal(expect(arena, launch_graphs, "slow_graph_launches", "3 gaps"), 3 * MICROSECONDS(1001));
+}
+
+static void work_without_a_name(struct simulation *simulation, bool faulty)
+{
+    simulation_launch(simulation, SIMULATED_GEMM, MILLISECONDS(1));
+    for (int op = 0; op < 100; op++) {
+        simulation_host(simulation, "small op", MICROSECONDS(faulty ? 40 : 60));
+        simulation->host_now += MICROSECONDS(faulty ? 60 : 40);
+    }
+    simulation_launch(simulation, SIMULATED_GEMM, MILLISECONDS(1));
+}
+
+static void unnamed_host_work(struct arena *arena)
+{
+    assert_int_equal(expect(arena, work_without_a_name, "unnamed_host_work", "1 gap"), MICROSECONDS(9004));
+}
+
+/* In the near miss the call is as slow every time. */
+static void create_streams(struct simulation *simulation, bool faulty)
+{
+    for (int round = 0; round < 3; round++) {
+        simulation_launch(simulation, SIMULATED_GEMM, MILLISECONDS(1));
+        simulation_call(simulation, "cudaStreamCreate", faulty && round > 0 ? MICROSECONDS(2) : MILLISECONDS(50));
+    }
+}
+
+static void capture_a_graph(struct simulation *simulation, bool faulty)
+{
+    simulation_launch(simulation, SIMULATED_GEMM, MICROSECONDS(1));
+    simulation_host(simulation, "forward", MILLISECONDS(50));
+    simulation_call(simulation, faulty ? "cudaStreamEndCapture" : "cudaStreamIsCapturing", MICROSECONDS(5));
+    simulation_launch(simulation, SIMULATED_GEMM, MILLISECONDS(1));
+}
+
+static void a_run_that_was_not_warmed_up(struct arena *arena)
+{
+    assert_int_equal(expect(arena, create_streams, "cold_start", "cudaStreamCreate"), MICROSECONDS(49004));
+    expect(arena, capture_a_graph, "cold_start", "forward");
 }
 
 static void read_results(struct simulation *simulation, bool faulty)
@@ -343,6 +356,75 @@ static void elementwise_chains(struct arena *arena)
     expect(arena, chain_uncompiled, "elementwise_chains", "12 kernels");
 }
 
+static void attend_with(struct simulation *simulation, const char *op, const char *softmax)
+{
+    for (int layer = 0; layer < 3; layer++) {
+        const slice_id product = simulation_begin(simulation, KIND_FRAMEWORK_OP, op, (struct detail){0});
+        simulation_launch(simulation, SIMULATED_GEMM, MILLISECONDS(1));
+        simulation->host_now += MICROSECONDS(1);
+        simulation_end(simulation, product);
+        simulation_launch(simulation, ADD_KERNEL, MICROSECONDS(300));
+        simulation_launch(simulation, softmax, MICROSECONDS(700));
+        simulation_launch(simulation, SIMULATED_GEMM, MILLISECONDS(1));
+    }
+}
+
+static void attend_or_route(struct simulation *simulation, bool faulty)
+{
+    attend_with(simulation, faulty ? "aten::bmm" : "aten::mm", "softmax_warp_forward");
+}
+
+static void attend_or_classify(struct simulation *simulation, bool faulty)
+{
+    attend_with(simulation, "aten::bmm", faulty ? "cunn_SoftMaxForward" : "log_softmax_kernel");
+}
+
+static void unfused_attention(struct arena *arena)
+{
+    assert_int_equal(expect(arena, attend_or_route, "unfused_attention", "9.00 ms in 3 runs"), MILLISECONDS(3));
+    expect(arena, attend_or_classify, "unfused_attention", "3 runs");
+}
+
+static void cast_much(struct simulation *simulation, bool faulty)
+{
+    simulation_launch(simulation, SIMULATED_GEMM, MILLISECONDS(faulty ? 8 : 20));
+    simulation_launch(simulation, "bfloat16_copy_kernel", MILLISECONDS(2));
+}
+
+static void copy_or_fill_a_cache(struct simulation *simulation, bool faulty)
+{
+    simulation_launch(simulation, SIMULATED_GEMM, MILLISECONDS(8));
+    simulation_launch(simulation, faulty ? "CatArrayBatchedCopy" : "reshape_and_cache_kernel", MILLISECONDS(2));
+}
+
+static void change_layouts(struct simulation *simulation, bool faulty)
+{
+    simulation_launch(simulation, "batched_transpose_32x32_half", MILLISECONDS(1));
+    simulation_launch(simulation, faulty ? "igemm_fwd_gtcx_nhwc_fp16" : SIMULATED_GEMM, MILLISECONDS(8));
+}
+
+static void kernels_that_only_move_data(struct arena *arena)
+{
+    assert_int_equal(expect(arena, cast_much, "copy_kernels", "20.0% of kernel time"), MILLISECONDS(2));
+    expect(arena, copy_or_fill_a_cache, "copy_kernels", "CatArrayBatchedCopy");
+    assert_int_equal(expect(arena, change_layouts, "layout_changes", "batched_transpose"), MILLISECONDS(1));
+}
+
+/* In the near miss the program prefetches, so the same pages move, but not on demand. */
+static void touch_managed_memory(struct simulation *simulation, bool faulty)
+{
+    const struct detail detail = {.known = DETAIL_BYTES | (faulty ? DETAIL_ON_DEMAND : 0), .bytes = 1 << 20};
+    simulation_launch(simulation, "stencil", MILLISECONDS(10));
+    simulation_queue(simulation, (struct simulated_work){"Unified Memory HtoD", MILLISECONDS(2), KIND_COPY, 1, detail,
+                                                         .unlaunched = true});
+    simulation_launch(simulation, "stencil", MILLISECONDS(1));
+}
+
+static void page_faults(struct arena *arena)
+{
+    assert_int_equal(expect(arena, touch_managed_memory, "page_faults", "stencil takes 10.0 ms"), MILLISECONDS(9));
+}
+
 static void rematerialize_ops(struct simulation *simulation, bool faulty)
 {
     simulation_run_op(simulation, "fusion.1", "loop fusion", MILLISECONDS(10));
@@ -387,6 +469,12 @@ static void fill_memory(struct simulation *simulation, bool faulty)
     use_memory(simulation, MEMORY_ALLOCATE, faulty ? 950 : 890);
 }
 
+static void fill_memory_for_a_cache(struct simulation *simulation, bool faulty)
+{
+    simulation_host(simulation, faulty ? "train.py(3): main" : "vllm/worker.py(3): execute_model", MILLISECONDS(1));
+    fill_memory(simulation, true);
+}
+
 static void exhaust_memory(struct simulation *simulation, bool faulty)
 {
     use_memory(simulation, MEMORY_ALLOCATE, 500);
@@ -406,6 +494,7 @@ static void leak(struct simulation *simulation, bool faulty)
 static void memory_at_risk(struct arena *arena)
 {
     assert_int_equal(expect(arena, fill_memory, "memory_near_capacity", "950 MiB"), UNKNOWN);
+    expect(arena, fill_memory_for_a_cache, "memory_near_capacity", "950 MiB");
     assert_int_equal(expect(arena, exhaust_memory, "out_of_memory", "500 MiB"), UNKNOWN);
     assert_int_equal(expect(arena, leak, "memory_growth", "from 100 MiB to 140 MiB"), UNKNOWN);
 }
@@ -463,7 +552,7 @@ static void have_three_faults(struct simulation *simulation, bool faulty)
     copy_then_compute(simulation, DETAIL_PAGEABLE, 1 << 20, 0);
 }
 
-static void findings_are_ranked_by_the_time_at_stake(struct arena *arena)
+static void findings_are_ranked_by_their_saving(struct arena *arena)
 {
     static const char *const expected[][2] = {
         {"exposed_communication", "HIGH"}, {"pageable_copies", "MEDIUM"}, {"fp32_gemms", "LOW"}};
@@ -483,6 +572,12 @@ int main(void)
         TEST(input_stalls_on_a_cpu),
         TEST(compiling_in_the_first_step_is_warm_up),
         TEST(slow_launch_calls),
+        TEST(slow_graph_launches),
+        TEST(unnamed_host_work),
+        TEST(a_run_that_was_not_warmed_up),
+        TEST(unfused_attention),
+        TEST(kernels_that_only_move_data),
+        TEST(page_faults),
         TEST(synchronization_stalls),
         TEST(idle_time_without_a_host),
         TEST(tiny_kernels),
@@ -496,7 +591,7 @@ int main(void)
         TEST(memory_at_risk),
         TEST(outlier_steps),
         TEST(a_healthy_program_is_not_blamed_for_the_profiler),
-        TEST(findings_are_ranked_by_the_time_at_stake),
+        TEST(findings_are_ranked_by_their_saving),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

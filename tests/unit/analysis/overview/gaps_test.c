@@ -25,6 +25,8 @@ static void the_host_activity_gives_the_cause(struct arena *arena)
         {"DataLoader.__next__", "data loading"},
         {"cudaMalloc", "allocation"},
         {"backend_compile", "compilation"},
+        {"cuModuleLoadDataEx", "compilation"},
+        {"block_until_ready", "synchronization"},
         {"Python GC", "garbage collection"},
         {"cudaMemcpy", "host copy"},
         {"Buffer Flush", "profiler"},
@@ -76,6 +78,35 @@ static void python_is_blamed_when_another_thread_launches(struct arena *arena)
     assert_cause(simulation, 0, "data loading", "input.py(7): next_batch");
 }
 
+/* A second thread feeds a device of its own, and loads data at the same time. */
+static void only_the_feeding_thread_is_blamed(struct arena *arena)
+{
+    for (int64_t process = 1; process <= 2; process++) {
+        struct simulation *first = after_a_kernel(arena, SIMULATED_GEMM);
+        struct builder *builder = first->builder;
+        struct simulation second = {arena, builder, builder_device(builder, DEVICE_GPU, 1),
+                                    builder_track(builder, builder_process_group(builder, process), 2),
+                                    .launch_count = 100};
+        second.streams[0] = builder_track(builder, builder_device_group(builder, second.device), 0);
+        simulation_host(&second, "DataLoader.__next__", MILLISECONDS(6));
+        simulation_launch(&second, SIMULATED_GEMM, MILLISECONDS(1));
+        simulation_host(first, "tokenize", MILLISECONDS(5));
+        assert_cause(first, 0, "late launch", "tokenize");
+    }
+}
+
+static void time_in_the_launch_call_is_no_late_launch(struct arena *arena)
+{
+    static const char *const cases[][2] = {{"cudaGraphLaunch", "graph launch"},
+                                           {"cudaLaunchKernel", "slow launch call"}};
+    for (size_t index = 0; index < COUNT_OF(cases); index++) {
+        struct simulation *simulation = after_a_kernel(arena, SIMULATED_GEMM);
+        simulation_queue(simulation, (struct simulated_work){"slow", MILLISECONDS(1), .launch_ns = MICROSECONDS(1500),
+                                                             .call = cases[index][0]});
+        assert_cause(simulation, 0, cases[index][1], cases[index][0]);
+    }
+}
+
 static void queued_work_does_not_blame_the_host(struct arena *arena)
 {
     static const struct {
@@ -84,10 +115,9 @@ static void queued_work_does_not_blame_the_host(struct arena *arena)
         int64_t gap_ns;
         const char *cause;
     } cases[] = {
-        {SIMULATED_GEMM, 0, 2000, "turnaround"},
-        {SIMULATED_GEMM, 1, 2000, "another stream"},
-        {SIMULATED_ALL_REDUCE, 1, 2000, "collective"},
-        {SIMULATED_GEMM, 0, 2000000, "unknown"},
+        {SIMULATED_GEMM, 0, 2000, "turnaround"},       {SIMULATED_GEMM, 1, 2000, "another stream"},
+        {SIMULATED_ALL_REDUCE, 1, 2000, "collective"}, {SIMULATED_GEMM, 0, 500000, "unknown"},
+        {SIMULATED_GEMM, 0, 2000000, "held back"},
     };
     for (size_t index = 0; index < COUNT_OF(cases); index++) {
         struct simulation *simulation = after_a_kernel(arena, cases[index].before);
@@ -132,6 +162,7 @@ int main(void)
         TEST(the_host_activity_gives_the_cause),   TEST(a_wait_explains_only_a_gap_of_its_own_size),
         TEST(a_background_loader_is_not_blamed),   TEST(python_is_blamed_when_another_thread_launches),
         TEST(queued_work_does_not_blame_the_host), TEST(a_recorded_wait_or_program_explains_a_long_gap),
+        TEST(only_the_feeding_thread_is_blamed),   TEST(time_in_the_launch_call_is_no_late_launch),
         TEST(gaps_are_ranked_and_grouped),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

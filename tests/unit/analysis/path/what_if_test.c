@@ -79,7 +79,7 @@ static void a_path_that_is_much_unexplained_raises_a_warning(struct arena *arena
 {
     const cJSON *report = RUN_PROGRAM_JSON(arena, "what-if", write_loop(arena, 3000), "--scale", "1:kind=kernel");
     assert_near(json_number_at(report, "unexplained_percent"), 75, 0.1);
-    assert_string_equal(json_text_at(report, "warnings.0.code"), "unexplained_path");
+    assert_string_equal(json_text_at(report, "warnings.1.code"), "unexplained_path");
     assert_true(cJSON_IsNull(json_at(report, "limit")));
 }
 

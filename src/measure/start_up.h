@@ -1,0 +1,11 @@
+/* Tells the idle time of a run that was not warmed up from that which would come again. */
+#ifndef KERNAV_MEASURE_START_UP_H
+#define KERNAV_MEASURE_START_UP_H
+
+#include "measure/gaps.h"
+
+/* Sets `start_up` of the gaps in which a launch loads its kernel for the first time, in which a graph is captured,
+ * or in which a call or an op is far slower on a first use than later. It leaves nothing in `scratch`. */
+void start_up_mark(struct arena *scratch, struct gaps *gaps);
+
+#endif
