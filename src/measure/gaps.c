@@ -276,6 +276,14 @@ static const void *compute_gaps(struct arena *arena, const void *subject)
         };
         add_device_gaps(arena, gaps, &judge, device, devices->items[device].windows);
     }
+    int64_t unexplained_ns = 0;
+    for (size_t index = 0; index < gaps->list.count; index++) {
+        const struct gap *gap = &gaps->list.items[index];
+        if (gap->cause == GAP_UNKNOWN || gap->cause == GAP_HELD_BACK || gap->cause == GAP_LOST_RECORDS) {
+            unexplained_ns = saturating_add(unexplained_ns, range_length(gap->range));
+        }
+    }
+    gaps->unexplained_percent = percent_of(unexplained_ns, devices->sum.span_ns);
     start_up_mark(arena, gaps);
     return gaps;
 }

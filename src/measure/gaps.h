@@ -46,7 +46,8 @@ struct gap {
 struct gaps {
     const struct trace *trace;
     const struct host_times *host;
-    VECTOR(struct gap) list; /* by device, then by start */
+    VECTOR(struct gap) list;    /* by device, then by start */
+    double unexplained_percent; /* of the devices' time: unknown, held back or lost. NAN without a device. */
 };
 
 const struct gaps *measure_gaps(const struct scope *scope);

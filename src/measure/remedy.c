@@ -1,7 +1,6 @@
 #include "measure/remedy.h"
 
 #include "base/sort.h"
-#include "measure/critical_path.h"
 #include "measure/host_time.h"
 #include "measure/steps.h"
 #include "store/index.h"
@@ -9,7 +8,7 @@
 enum {
     SAMPLED_WORK = 30000, /* pieces; without steps, a scope with twice as many is replayed in part */
     SAME_PACE_PERCENT = 5,
-    UNEXPLAINED_PERCENT = 20, /* of the path. The host may well be the limit then, and no replay would know. */
+    UNEXPLAINED_PERCENT = 20, /* of the devices' time. The host may well be the limit then, and no replay would know. */
 };
 
 struct remedy_basis {
@@ -19,7 +18,7 @@ struct remedy_basis {
     double paced_share; /* of the time from first work to last, the part in steps that set the pace; 1 without steps */
     double sampled_share; /* of the steps that set the pace; 1 without steps */
     bool is_sample;
-    bool knows_the_limit; /* so that it can tell what faster device work gives */
+    bool hides_waits;
 };
 
 /* The middle of a scope that holds too much work to replay, and else all of it. */
@@ -116,9 +115,7 @@ static const void *compute_basis(struct arena *arena, const void *subject)
     const double paced_ns = (double)basis->shown.whole_ns * (per_step ? paced_step_count(basis->steps) : 1);
     basis->paced_share = fmin(1, paced_ns / (double)max_i64(1, range_length(span)));
     const int64_t replayed_ns = min_i64(basis->shown.whole_ns, replay->step_ns);
-    basis->knows_the_limit =
-        percent_of(measure_critical_path(replayed)->unexplained_ns, replayed_ns) <= UNEXPLAINED_PERCENT &&
-        !hides_its_waits(arena, replayed, devices, replayed_ns);
+    basis->hides_waits = hides_its_waits(arena, replayed, devices, replayed_ns);
     return basis;
 }
 
@@ -132,10 +129,11 @@ const struct saving_basis *measure_saving_basis(const struct scope *scope)
     return &basis_of(scope)->shown;
 }
 
-struct remedy *remedy_create(struct arena *arena, const struct scope *scope)
+struct remedy *remedy_create(struct arena *arena, const struct scope *scope, const struct gaps *gaps)
 {
     struct remedy *remedy = ARENA_NEW(arena, struct remedy);
     *remedy = (struct remedy){arena, scope, basis_of(scope), .punctual_rank = NO_INDEX};
+    remedy->knows_the_limit = !remedy->basis->hides_waits && !(gaps->unexplained_percent > UNEXPLAINED_PERCENT);
     return remedy;
 }
 
@@ -176,7 +174,11 @@ void remedy_spare_host(struct remedy *remedy, slice_id host_slice, struct time_r
 void remedy_remove(struct remedy *remedy, slice_id kernel)
 {
     const struct trace *trace = remedy->scope->trace;
+    const size_t count = remedy->scaled.count;
     remedy_scale(remedy, kernel, 0);
+    if (remedy->scaled.count == count) {
+        return;
+    }
     const slice_id op = slice_owner(trace, kernel);
     const slice_id launch = slice_launch(trace, kernel);
     if (launch == NO_INDEX || slice_activity(trace, launch) != ACTIVITY_LAUNCH) {
@@ -184,9 +186,7 @@ void remedy_remove(struct remedy *remedy, slice_id kernel)
     }
     const bool is_all_of_op = op != NO_INDEX && slices_launched_by(trace, op, slice_subtree_end(trace, op)).count == 1;
     const struct time_range range = slice_range(trace, is_all_of_op ? op : launch);
-    if (note(remedy, launch, range, 0)) {
-        VECTOR_PUSH(remedy->arena, &remedy->spared, (struct host_stretch){range, slice_track(trace, launch)});
-    }
+    VECTOR_PUSH(remedy->arena, &remedy->spared, (struct host_stretch){range, slice_track(trace, launch)});
 }
 
 void remedy_unblock_host(struct remedy *remedy, slice_id host_slice, struct time_range range, int64_t idle_ns)
@@ -220,7 +220,7 @@ int64_t remedy_saving_ns(const struct remedy *remedy)
     const struct remedy_basis *basis = remedy->basis;
     const bool changes_devices =
         remedy->scaled.count > 0 || remedy->unhindered.count > 0 || remedy->punctual_rank != NO_INDEX;
-    if (!(remedy->replayed_ns > 0) || remedy_is_atypical(remedy) || (changes_devices && !basis->knows_the_limit)) {
+    if (!(remedy->replayed_ns > 0) || remedy_is_atypical(remedy) || (changes_devices && !remedy->knows_the_limit)) {
         return UNKNOWN;
     }
     const struct change changes[] = {

@@ -3,6 +3,7 @@
 #define KERNAV_MEASURE_REMEDY_H
 
 #include "base/vector.h"
+#include "measure/gaps.h"
 #include "measure/replay.h"
 
 /* What the savings of a scope stand for. */
@@ -19,6 +20,7 @@ struct remedy {
     struct arena *arena;
     const struct scope *scope;
     const struct remedy_basis *basis;
+    bool knows_the_limit; /* so that it can tell what faster device work gives */
     index_vector scaled;
     VECTOR(double) factors;
     index_vector unhindered;
@@ -31,7 +33,8 @@ struct remedy {
     double replayed_ns;
 };
 
-struct remedy *remedy_create(struct arena *arena, const struct scope *scope);
+/* `gaps` are those of the scope, or of its steady part. */
+struct remedy *remedy_create(struct arena *arena, const struct scope *scope, const struct gaps *gaps);
 
 /* Device work takes only `factor` of its time; of a collective, that is its transfer. */
 void remedy_scale(struct remedy *remedy, slice_id work, double factor);
@@ -55,7 +58,7 @@ void remedy_make_punctual(struct remedy *remedy, uint32_t rank, slice_id collect
 bool remedy_is_atypical(const struct remedy *remedy);
 
 /* UNKNOWN where a replay cannot tell: without a timeline, for an atypical remedy, and for device work when the trace
- * does not show the cause of much of the critical path, or where the host waits. */
+ * does not show the cause of much idle time, or where the host waits. */
 int64_t remedy_saving_ns(const struct remedy *remedy);
 
 #endif

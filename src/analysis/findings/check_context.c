@@ -42,7 +42,7 @@ void finding_report(struct check_context *check, const struct finding *finding)
 
 struct remedy *finding_remedy(const struct check_context *check)
 {
-    return remedy_create(check->scratch, check->asked_scope);
+    return remedy_create(check->scratch, check->asked_scope, check->gaps);
 }
 
 const char *finding_advice(const struct check_context *check, enum advice_topic topic)
