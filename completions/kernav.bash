@@ -11,7 +11,7 @@ _kernav_options() {
         --filter-b=
         --range-a=
         --range-b=
-        --view=overview.summary,overview.steps,overview.gaps,overview.ranks,overview.path,timeline,ops.table,ops.tree,ops.charts,ops.roofline,hlo.instructions,hlo.modules,hlo.passes,kernels.table,kernels.events,counters.table,counters.versions,counters.metrics,counters.advice,counters.source,memory.live,memory.static,memory.pools,memory.segments,memory.both,compare.summary,compare.sequence,compare.differences,compare.fusions,compare.host,compare.counters,compare.timelines,compare.hlo,compare.runs,
+        --view=overview.summary,overview.steps,overview.gaps,overview.ranks,overview.path,timeline,ops.table,ops.tree,ops.charts,ops.roofline,hlo.instructions,hlo.modules,hlo.passes,kernels.table,kernels.events,counters.table,counters.versions,counters.metrics,counters.advice,counters.source,layers.parts,layers.stack,layers.each,memory.live,memory.static,memory.pools,memory.segments,memory.both,compare.summary,compare.sequence,compare.differences,compare.fusions,compare.host,compare.counters,compare.timelines,compare.hlo,compare.layers,compare.runs,
         --cursor=
         --keys=/
         --top=
@@ -257,6 +257,26 @@ _kernav_options() {
         --max-memory=
         --help
         --version' ;;
+    'layers') options='
+        --filter=
+        --range=
+        --view=parts,stack,each,
+        --format=text,json,csv,html,
+        --output=/
+        --sort=
+        --columns=
+        --limit=
+        --table=
+        --width=
+        --ascii
+        --with=/
+        --step=
+        --ranks=
+        --load-range=
+        --threads=
+        --max-memory=
+        --help
+        --version' ;;
     'memory') options='
         --filter=
         --range=
@@ -422,6 +442,31 @@ _kernav_options() {
         --max-memory=
         --help
         --version' ;;
+    'compare layers') options='
+        --filter=
+        --range=
+        --filter-a=
+        --filter-b=
+        --range-a=
+        --range-b=
+        --format=text,json,csv,html,
+        --output=/
+        --sort=
+        --columns=
+        --limit=
+        --table=
+        --width=
+        --ascii
+        --with=/
+        --with-a=/
+        --with-b=/
+        --step=
+        --ranks=
+        --load-range=
+        --threads=
+        --max-memory=
+        --help
+        --version' ;;
     'compare runs') options='
         --filter=
         --range=
@@ -494,12 +539,14 @@ _kernav() {
         'kernels'
         'events'
         'counters'
+        'layers'
         'memory'
         'compare analyze'
         'compare align'
         'compare fusion'
         'compare counters'
         'compare hlo'
+        'compare layers'
         'compare runs'
         'what-if'
         'export')

@@ -27,6 +27,7 @@ struct load_plan {
     bool is_job;
     VECTOR(struct load_input) inputs;
     VECTOR(struct load_note) notes;
+    VECTOR(const char *) captures; /* of its graphs, which lie among the inputs */
 };
 
 /* Returns one trace for each input. A job goes on without a file that is unreadable: its trace is NULL, and the plan

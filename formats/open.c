@@ -2,9 +2,10 @@
 
 #include "base/job.h"
 #include "base/sort.h"
-#include "formats/load.h"
+#include "formats/borrowing/borrowing.h"
 #include "formats/runs/runs.h"
 #include "measure/modules.h"
+#include "store/slice.h"
 
 #include <sys/stat.h>
 
@@ -50,23 +51,34 @@ static void run_naming_path(struct opening *opening, job_work *work)
     }
 }
 
-static void load_donors(struct trace *trace, const struct open_options *options)
+static bool has_replays(const struct trace *trace)
 {
-    const struct open_options whole = {
-        .threads = options->threads, .marks_step = options->marks_step, .step_context = options->step_context};
-    const struct trace **donors = ARENA_ARRAY(trace->arena, const struct trace *, options->donors.count);
-    for (size_t i = 0; i < options->donors.count; i++) {
-        const struct trace *donor = donors[i] = open_trace(trace->arena, options->donors.items[i], &whole);
-        for (const struct warning *warning = donor->warnings; warning < donor->warnings + donor->warning_count;
-             warning++) {
-            if (warning_types[warning->kind].loses_data) {
-                load_warn(trace, WARNING_DAMAGED_DONOR,
-                          arena_format(trace->arena, "--with %s: %s", donor->path, warning->message));
-            }
+    for (size_t i = 0; i < trace->kernels.count; i++) {
+        if (slice_has_flag(trace, trace->kernels.items[i], SLICE_FROM_GRAPH)) {
+            return true;
         }
     }
-    trace->donors = donors;
-    trace->donor_count = (uint32_t)options->donors.count;
+    return false;
+}
+
+static void borrow_from_donors(struct opening *opening)
+{
+    const struct load_plan *plan = &opening->plan;
+    const struct path_list found = {plan->captures.items,
+                                    plan->captures.count && has_replays(opening->trace) ? plan->captures.count : 0};
+    if (found.count + opening->options->donors.count == 0) {
+        return;
+    }
+    const struct donor_list donors = donors_load(opening->arena, opening->trace, found, opening->options);
+    struct trace *trace = opening->trace = borrowing_apply(opening->arena, opening->trace, donors, opening->options);
+    const struct trace **kept = ARENA_ARRAY(trace->arena, const struct trace *, donors.count);
+    for (size_t i = 0; i < donors.count; i++) {
+        if (!donors.items[i].was_found) {
+            kept[trace->donor_count++] = donors.items[i].trace;
+            arena_move(donors.items[i].trace->arena, trace->arena);
+        }
+    }
+    trace->donors = kept;
     const char *refusal = trace->donor_count > 0 ? measure_lent_ops(trace)->refusal : NULL;
     if (refusal) {
         load_warn(trace, WARNING_OTHER_HLO, arena_format(trace->arena, "--with lends no HLO: %s", refusal));
@@ -97,7 +109,7 @@ static void plan_and_load(void *context)
     if (opening->options->ranks && !opening->plan.is_job) {
         choose_ranks_in_file(opening->trace, opening->options->ranks);
     }
-    load_donors(opening->trace, opening->options);
+    borrow_from_donors(opening);
     arena_move(opening->trace->arena, opening->parent);
 }
 

@@ -298,8 +298,11 @@ static void read_key(void *context, struct bytes key, struct json *json)
 static void add_links(struct export_reader *reader, const struct export_slice *record, int64_t id, slice_id slice)
 {
     const int64_t sources[LINK_KIND_COUNT] = {[LINK_LAUNCH] = record->launch, [LINK_OWNER] = record->owner};
+    const bool may_own = record->input.kind == KIND_FRAMEWORK_OP ||
+                         (record->input.flags & SLICE_DERIVED &&
+                          builder_get_detail(reader->builder, record->input.detail)->known & DETAIL_BORROWED);
     for (enum link_kind kind = 0; kind < LINK_KIND_COUNT; kind++) {
-        if (id != UNKNOWN && (kind != LINK_OWNER || record->input.kind == KIND_FRAMEWORK_OP)) {
+        if (id != UNKNOWN && (kind != LINK_OWNER || may_own)) {
             builder_link_source(reader->builder, kind, (uint64_t)id, slice);
         }
         if (sources[kind] != UNKNOWN && sources[kind] != id) {

@@ -160,6 +160,7 @@ static const struct field detail_fields[] = {
     {"unique_group", FIELD_BIT, AT(detail, known), DETAIL_UNIQUE_GROUP},
     {"pageable", FIELD_BIT, AT(detail, known), DETAIL_PAGEABLE},
     {"on_demand", FIELD_BIT, AT(detail, known), DETAIL_ON_DEMAND},
+    {"borrowed", FIELD_BIT, AT(detail, known), DETAIL_BORROWED},
     {"continues_run", FIELD_BIT, AT(detail, known), DETAIL_CONTINUES_RUN},
     {"direction", FIELD_CHOICE, AT(detail, direction), .choices = directions},
     {"collective", FIELD_STRING, AT(detail, collective)},

@@ -220,6 +220,7 @@ struct run_choice runs_plan(struct arena *arena, struct load_plan *plan, bool is
         job_fail(ERROR_INPUT,
                  "it holds too many files to search; name the trace, or the directory that the profiler wrote");
     }
+    runs_set_captures_aside(arena, &recordings, plan);
     const struct runs runs = runs_group(arena, &recordings);
     if (runs.groups.count == 0) {
         refuse_nothing_readable(&runs, is_directory);

@@ -48,6 +48,9 @@ enum search_effort { SEARCH_QUICKLY, SEARCH_THOROUGHLY };
 struct recordings runs_search_directory(struct arena *arena, const char *directory, enum search_effort effort);
 struct recordings runs_search_pattern(struct arena *arena, const char *pattern);
 
+/* Moves the captures of graphs from the recordings to the plan, unless nothing else is there. */
+void runs_set_captures_aside(struct arena *arena, struct recordings *recordings, struct load_plan *plan);
+
 enum run_standing {
     RUN_MAIN,
     RUN_EARLIER, /* the same profiler has written a newer one in the same place */

@@ -86,7 +86,8 @@ struct kineto {
     VECTOR(struct kineto_work) work;
     struct map call_details;   /* by correlation, where a call says what its work does not */
     struct map graph_launches; /* by correlation */
-    struct map item_launches;  /* by correlation: calls that take a grid of work-items */
+    bool has_hip_graphs;
+    struct map item_launches; /* by correlation: calls that take a grid of work-items */
     bool has_launches;
 
     VECTOR(struct kineto_pool) pools;
@@ -120,6 +121,9 @@ void kineto_link(struct kineto *kineto, const struct chrome_event *event, const 
 
 /* Gives device work what only its launch tells. */
 void kineto_finish_work(struct kineto *kineto);
+
+/* Warns of replays whose names sit on the wrong times. It needs the work as kineto_finish_work leaves it. */
+void kineto_check_replays(struct kineto *kineto);
 
 /* kineto_details.c */
 

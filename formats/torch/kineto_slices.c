@@ -99,6 +99,7 @@ static void link_call(struct kineto *kineto, const struct chrome_event *event, d
     }
     if (bytes_starts_with_any(event->name, ANY_OF("cudaGraphLaunch", "hipGraphLaunch", "cuGraphLaunch"))) {
         map_put(&kineto->graph_launches, (uint64_t)correlation, true);
+        kineto->has_hip_graphs |= bytes_starts_with(event->name, "hip");
     }
 }
 
@@ -203,4 +204,5 @@ void kineto_finish_work(struct kineto *kineto)
             builder_update_slice(kineto->builder, work.slice, &input);
         }
     }
+    kineto_check_replays(kineto);
 }

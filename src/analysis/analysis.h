@@ -63,6 +63,9 @@ extern const struct analysis counter_metrics_analysis;
 extern const struct analysis counter_advice_analysis;
 extern const struct analysis counter_source_analysis;
 extern const struct analysis counter_versions_analysis;
+extern const struct analysis layers_analysis;      /* by part */
+extern const struct analysis layer_stack_analysis; /* by layer */
+extern const struct analysis each_layer_analysis;  /* by both */
 
 extern const struct analysis memory_analysis;        /* every pool and plan, with its peak */
 extern const struct analysis live_memory_analysis;   /* one pool: its curve, and what is live at a moment */

@@ -2,6 +2,7 @@
 
 #include "base/job.h"
 #include "base/sort.h"
+#include "measure/borrowing.h"
 
 #include <assert.h>
 
@@ -90,6 +91,20 @@ void reporting_add_text(struct report *report, const char *id, const char *title
 {
     if (text) {
         report_add_text(report, id, title, text);
+    }
+}
+
+void reporting_add_replay_advice(struct report *report, const struct trace *trace)
+{
+    enum { WORTH_A_NOTE_PERCENT = 10 };
+    const struct borrowing *borrowing = measure_borrowing(trace);
+    const double percent = percent_of(borrowing->bare_ns, borrowing->whole_ns);
+    if (percent >= WORTH_A_NOTE_PERCENT && !borrowing->borrowed_count) {
+        report_add_note(
+            report,
+            "%s of the kernel time is graph replays, which have no ops. Add --with and a trace of their capture "
+            "(vLLM: capture_torch_profiler; SGLang: --enable-profile-cuda-graph) or of a run without graphs.",
+            format_percent(percent).text);
     }
 }
 

@@ -28,6 +28,9 @@ const char *reporting_counted(struct arena *arena, int64_t count, const char *no
 /* Adds nothing for NULL. */
 void reporting_add_text(struct report *report, const char *id, const char *title, const char *text);
 
+/* Says how to get ops, where graph replays that have none take much of the time. */
+void reporting_add_replay_advice(struct report *report, const struct trace *trace);
+
 /* A main table without rows. */
 void reporting_add_empty_table(struct report *report, const struct column_set *set, const char *reason);
 

@@ -100,7 +100,7 @@ static _Noreturn void fail_for_comparison(const char *word)
     if (suggestion.nearest) {
         job_fail(ERROR_USAGE, "no command 'compare %s'; did you mean 'compare %s'?", word, suggestion.nearest);
     }
-    job_fail(ERROR_USAGE, "say which comparison: kernav compare analyze|fusion|align|runs A B");
+    job_fail(ERROR_USAGE, "say which comparison: kernav compare analyze|fusion|align|layers|runs A B");
 }
 
 /* Returns how many of the operands name the command. */

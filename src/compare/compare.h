@@ -42,6 +42,7 @@ compare_report compare_host_report;
 compare_report compare_runs_report;     /* the table of compare/run_table.h, for these two */
 compare_report compare_counters_report; /* pairs kernels by their names, whatever the alignment says */
 compare_report compare_hlo_report;
+compare_report compare_layers_report;
 
 /* A kernel of the other side in the same row, or NO_INDEX. `side` is that of `slice`: 0 for A. */
 slice_id compare_partner(const struct comparison *comparison, uint32_t side, slice_id slice);
@@ -53,5 +54,6 @@ struct report *compare_memory_report(struct arena *arena, const struct scope *a,
 /* Each ends in NULL. */
 extern const struct column_set *const compare_column_sets[];
 extern const struct column_set *const compare_counters_column_sets[];
+extern const struct column_set compare_layers_column_set;
 
 #endif

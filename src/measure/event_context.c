@@ -2,16 +2,18 @@
 
 #include "base/path.h"
 #include "measure/modules.h"
+#include "names/fused_ops.h"
 #include "names/host.h"
 
 /* Real stacks are a few hundred deep. The bound keeps a question about each slice linear. */
 enum { MOST_ANCESTORS = 512 };
 
-/* The host slice that stands for it: its launch or its owner; else the slice itself. */
+/* The slice that stands for it: what it borrowed, its launch or its owner; else the slice itself. */
 static slice_id origin_of(const struct trace *trace, slice_id slice)
 {
     const slice_id launch = slice_host_launch(trace, slice);
-    const slice_id origin = launch == NO_INDEX ? slice_owner(trace, slice) : launch;
+    const slice_id context = slice_context(trace, slice);
+    const slice_id origin = launch == NO_INDEX || slice_is_borrowed(trace, context) ? context : launch;
     return origin == NO_INDEX ? slice : origin;
 }
 
@@ -107,6 +109,20 @@ const char *event_context_source(const struct trace *trace, slice_id slice)
         around = forward_op_or_parent(trace, around);
     }
     return trace_known_text(trace, best);
+}
+
+const char *event_context_op_source(const struct trace *trace, slice_id slice)
+{
+    if (slice_is_borrowed(trace, slice) || slice_is_borrowed(trace, slice_owner(trace, slice))) {
+        return "borrowed";
+    }
+    return slice_is_work(trace, slice) && slice_op_name(trace, slice) ? "recorded" : NULL;
+}
+
+const char *event_context_fused_ops(struct arena *arena, const struct trace *trace, slice_id slice)
+{
+    const char *own = names_list_fused_ops(arena, trace_demangled_name(trace, slice_name(trace, slice)));
+    return own ? own : names_list_fused_ops(arena, trace_text(trace, slice_op_name(trace, slice)));
 }
 
 const char *event_context_brief_source(const char *source)

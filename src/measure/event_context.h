@@ -18,6 +18,12 @@ const char *event_context_path(struct arena *arena, const struct trace *trace, s
 /* Its recorded source line, else the innermost Python call around it that is the user's own; or NULL. */
 const char *event_context_source(const struct trace *trace, slice_id slice);
 
+/* "recorded" or "borrowed" for work that has an op, and "borrowed" for such an op; else NULL. */
+const char *event_context_op_source(const struct trace *trace, slice_id slice);
+
+/* The ops that torch.compile fused into a kernel, by its own name or by its op's, with ", " between; or NULL. */
+const char *event_context_fused_ops(struct arena *arena, const struct trace *trace, slice_id slice);
+
 /* Such a source without its directories, to fit a line. Takes NULL. */
 const char *event_context_brief_source(const char *source);
 

@@ -30,8 +30,10 @@ struct host_self_times host_self_times_of(struct arena *arena, const struct scop
     for (slice_id slice = 0; slice < trace->slice_count; slice++) {
         job_check_every(slice);
         const slice_id parent = host_member_around(trace, enclosing, slice);
-        enclosing[slice] = is_member(trace, slice, kinds) ? slice : parent;
-        if (enclosing[slice] != slice && !is_the_profilers(trace, slice)) {
+        const bool is_lent =
+            kinds & KINDS_BORROWED && kinds & KIND_BIT(slice_kind(trace, slice)) && slice_is_borrowed(trace, slice);
+        enclosing[slice] = is_lent || is_member(trace, slice, kinds) ? slice : parent;
+        if (is_lent || (enclosing[slice] != slice && !is_the_profilers(trace, slice))) {
             continue;
         }
         struct time_range range = range_intersect(scope->range, slice_range(trace, slice));

@@ -6,6 +6,9 @@
 
 #define KIND_BIT(kind) (UINT32_C(1) << (kind))
 
+/* Among the kinds, it makes borrowed slices of those kinds members too. They have no self time. */
+#define KINDS_BORROWED (UINT32_C(1) << 31)
+
 /* Every kind that shows what a host thread does. */
 #define HOST_KINDS                                                                                                \
     (KIND_BIT(KIND_OTHER) | KIND_BIT(KIND_FRAMEWORK_OP) | KIND_BIT(KIND_RUNTIME_CALL) | KIND_BIT(KIND_FUNCTION) | \

@@ -3,9 +3,11 @@
 #include "base/job.h"
 #include "base/map.h"
 #include "base/sort.h"
+#include "layers/layers.h"
 #include "measure/durations.h"
 #include "measure/event_context.h"
 #include "measure/kernel_statistics.h"
+#include "names/fused_ops.h"
 
 /* What tells the groups apart, of a slice or of a total. */
 struct member {
@@ -50,6 +52,12 @@ static struct bytes scope_of(const struct trace *trace, const struct member *mem
                          : event_context_scope(trace, member->slice);
 }
 
+static struct model_place place_of(const struct trace *trace, const struct member *member)
+{
+    const struct model_map *map = model_map_of(trace);
+    return member->total ? map->total_places[member->total - trace->totals] : model_place_of(map, member->slice);
+}
+
 static uint32_t launch_key(struct grouper *grouper, const struct detail *detail)
 {
     const int64_t launch[] = {detail->grid[0],  detail->grid[1],  detail->grid[2],   detail->block[0],
@@ -74,6 +82,10 @@ static uint64_t key_of(struct grouper *grouper, const struct member *member)
         return strings_intern(grouper->keys, scope_of(trace, member));
     case KERNELS_BY_DEVICE:
         return device_of(trace, member);
+    case KERNELS_BY_PART:
+        return place_of(trace, member).part;
+    case KERNELS_BY_LAYER:
+        return place_of(trace, member).layer;
     }
     return 0;
 }
@@ -105,6 +117,12 @@ static const char *label_of(const struct grouper *grouper, const struct member *
         return scope_of(trace, member).size ? arena_copy(grouper->arena, scope_of(trace, member)) : "(no scope)";
     case KERNELS_BY_DEVICE:
         return device_label(grouper, device_of(trace, member));
+    case KERNELS_BY_PART:
+        return model_part_name((enum model_part)place_of(trace, member).part);
+    case KERNELS_BY_LAYER:
+        return place_of(trace, member).layer == NO_LAYER
+                   ? "(no layer)"
+                   : arena_format(grouper->arena, "layer %u", place_of(trace, member).layer);
     default:
         return trace_text(trace, member->name);
     }
@@ -140,6 +158,7 @@ static struct kernel_group new_group(const struct grouper *grouper, const struct
             group.program = trace_known_text(trace, trace->hlo_ops[hlo_op].module_name);
         } else if (trace->basis == BASIS_GPU_KERNELS) {
             group.tensor_cores = names_tensor_core_use(group.demangled_name, group.kernel_class);
+            group.fused_ops = names_list_fused_ops(grouper->arena, group.demangled_name);
         }
     }
     return group;
@@ -201,6 +220,14 @@ static struct kernel_groups *group_slices(struct arena *arena, const struct scop
     arena_destroy(scratch);
     struct kernel_groups *grouped = finish_grouping(&grouper, scope);
     kernel_groups_measure(arena, grouped);
+    for (struct kernel_group *group = grouped->items; group < grouped->items + grouped->count; group++) {
+        const slice_id call = grouping == KERNELS_BY_OP ? group->longest : group->longest_of_op;
+        group->op_source = call == NO_INDEX ? NULL : event_context_op_source(trace, call);
+        /* PyTorch 2.1 gives all its Triton kernels a few names, so only one op can speak for such a kernel. */
+        if (!group->fused_ops && group->op && group->op_count == 1 && kernel_grouping_is_by_kernel(grouping)) {
+            group->fused_ops = names_list_fused_ops(arena, group->op);
+        }
+    }
     return grouped;
 }
 

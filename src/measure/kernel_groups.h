@@ -12,6 +12,8 @@ enum kernel_grouping {
     KERNELS_BY_SCOPE,
     KERNELS_BY_LAUNCH, /* by name and launch configuration */
     KERNELS_BY_DEVICE,
+    KERNELS_BY_PART,
+    KERNELS_BY_LAYER,
 };
 
 struct metric_mean {
@@ -26,6 +28,8 @@ struct kernel_group {
     const char *demangled_name;
     const char *class_name; /* NULL when its calls are of several classes */
     const char *op;
+    const char *op_source; /* of `op`, as event_context_op_source gives it */
+    const char *fused_ops;
     const char *program;
     int64_t op_count;
     int64_t op_ns; /* launched by `op` */

@@ -37,6 +37,8 @@ static void add_work(struct own_work *own, const struct trace *trace, slice_id w
                                                            : &own->local_ns;
     *ns = saturating_add(*ns, slice_duration(trace, work));
     own->link = own->link == TRANSFER_NONE ? link : own->link;
+    own->says_tf32 |= slice_has_flag(trace, work, SLICE_FROM_GRAPH) && slice_class(trace, work) == CLASS_GEMM &&
+                      names_says_tf32(trace_demangled_name(trace, slice_name(trace, work)));
 }
 
 static const void *gather_own_work(struct arena *arena, const void *subject)
@@ -73,7 +75,7 @@ struct own_work op_own_work(const struct trace *trace, slice_id op)
 
 uint32_t op_device(const struct trace *trace, slice_id op)
 {
-    const uint32_t device = op_own_work(trace, op).device;
+    const uint32_t device = slice_is_borrowed(trace, op) ? slice_device(trace, op) : op_own_work(trace, op).device;
     if (device != NO_INDEX) {
         return device;
     }
@@ -97,6 +99,9 @@ bool op_is_redispatched(const struct trace *trace, slice_id op)
 
 bool op_launched_tf32(const struct trace *trace, slice_id op)
 {
+    if (slice_is_borrowed(trace, op)) {
+        return op_own_work(trace, op).says_tf32;
+    }
     const struct slice_list kernels = slices_launched_by(trace, op, slice_subtree_end(trace, op));
     for (size_t index = 0; index < min_size(kernels.count, MOST_KERNELS_OF_AN_OP); index++) {
         if (names_says_tf32(trace_demangled_name(trace, slice_name(trace, kernels.items[index])))) {

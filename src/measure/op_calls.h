@@ -17,6 +17,7 @@ struct own_work {
     int64_t transfer_ns;     /* of the other copies */
     enum transfer_link link; /* theirs, if they take most of the time: a product may send a few arguments */
     uint32_t device;         /* NO_INDEX when it launched nothing */
+    bool says_tf32;          /* a replayed product among it does */
 };
 
 struct own_work op_own_work(const struct trace *trace, slice_id op);

@@ -1,6 +1,7 @@
 #include "measure/ownership.h"
 
 #include "base/job.h"
+#include "base/map.h"
 #include "measure/durations.h"
 
 enum mark {
@@ -25,25 +26,67 @@ struct attribution {
     struct host_self_times host;
     int64_t *launched_ns; /* by slice; NULL without devices */
     uint8_t *marks;
+    struct map launchers; /* for each outermost borrowed member, the member that launched its replay */
+    slice_id first_on_host;
     VECTOR(struct row_state) states;
 };
 
 static slice_id member_around(const struct attribution *attribution, slice_id slice)
 {
-    return host_member_around(attribution->scope->trace, attribution->host.enclosing, slice);
+    const slice_id around = host_member_around(attribution->scope->trace, attribution->host.enclosing, slice);
+    return around == NO_INDEX && slice < attribution->first_on_host ? map_get(&attribution->launchers, slice) : around;
 }
 
-static slice_id owner_of(const struct attribution *attribution, slice_id work)
+/* The slices in an order in which each comes after the member around it: the host's, then those of the devices. */
+static slice_id outer_first(const struct attribution *attribution, slice_id position)
+{
+    const slice_id on_host = attribution->scope->trace->slice_count - attribution->first_on_host;
+    return position < on_host ? attribution->first_on_host + position : position - on_host;
+}
+
+static slice_id first_on_host(const struct trace *trace)
+{
+    uint32_t track = 0;
+    while (track < trace->track_count && trace->tracks[track].device != NO_INDEX) {
+        track++;
+    }
+    return track < trace->track_count ? trace->tracks[track].first_slice : trace->slice_count;
+}
+
+static void note_launcher(struct attribution *attribution, slice_id borrowed, slice_id launcher)
+{
+    enum { MOST_NESTED = 64 };
+    const struct trace *trace = attribution->scope->trace;
+    for (uint32_t depth = 0; depth < MOST_NESTED; depth++) {
+        const slice_id around = host_member_around(trace, attribution->host.enclosing, borrowed);
+        if (around == NO_INDEX) {
+            map_put(&attribution->launchers, borrowed, launcher);
+            return;
+        }
+        borrowed = around;
+    }
+}
+
+static slice_id owner_of(struct attribution *attribution, slice_id work)
 {
     const struct trace *trace = attribution->scope->trace;
     const slice_id launch = slice_host_launch(trace, work);
     /* An op around a graph's launch does not own the kernels that it replays. */
-    if (attribution->rules->kinds != KIND_BIT(KIND_FRAMEWORK_OP) && launch != NO_INDEX &&
-        attribution->host.enclosing[launch] != NO_INDEX) {
-        return attribution->host.enclosing[launch];
+    const bool goes_by_launch = attribution->rules->kinds != KIND_BIT(KIND_FRAMEWORK_OP) && launch != NO_INDEX;
+    const slice_id launcher = goes_by_launch ? attribution->host.enclosing[launch] : NO_INDEX;
+    const slice_id context = slice_context(trace, work);
+    const slice_id owner = context == NO_INDEX ? NO_INDEX : attribution->host.enclosing[context];
+    if (launcher != NO_INDEX && slice_is_borrowed(trace, owner)) {
+        note_launcher(attribution, owner, launcher);
+        return owner;
     }
-    const slice_id owner = slice_owner(trace, work);
-    return owner == NO_INDEX ? NO_INDEX : attribution->host.enclosing[owner];
+    return launcher != NO_INDEX ? launcher : owner;
+}
+
+/* A borrowed member has no time of its own for a range or a term to test. */
+static bool counts_by_itself(const struct attribution *attribution, slice_id member)
+{
+    return scope_has_properties(attribution->scope, member) && !slice_is_borrowed(attribution->scope->trace, member);
 }
 
 static void mark_members(struct attribution *attribution)
@@ -52,7 +95,7 @@ static void mark_members(struct attribution *attribution)
     for (slice_id slice = 0; slice < trace->slice_count; slice++) {
         job_check_every(slice);
         const bool member = attribution->host.enclosing[slice] == slice;
-        attribution->marks[slice] = member && scope_has_properties(attribution->scope, slice) ? MARK_NEEDED : 0;
+        attribution->marks[slice] = member && counts_by_itself(attribution, slice) ? MARK_NEEDED : 0;
     }
 }
 
@@ -80,8 +123,9 @@ static void find_owners(struct attribution *attribution)
 
 static void pass_outward(struct attribution *attribution)
 {
-    for (slice_id slice = attribution->scope->trace->slice_count; slice-- > 0;) {
-        job_check_every(slice);
+    for (slice_id position = attribution->scope->trace->slice_count; position-- > 0;) {
+        job_check_every(position);
+        const slice_id slice = outer_first(attribution, position);
         const slice_id parent = attribution->marks[slice] ? member_around(attribution, slice) : NO_INDEX;
         if (parent != NO_INDEX) {
             attribution->marks[parent] |= attribution->marks[slice];
@@ -102,7 +146,7 @@ static struct owned_time *time_of_row(struct arena *arena, struct ownership *own
 
 static bool counts(const struct attribution *attribution, slice_id member)
 {
-    return attribution->marks[member] & MARK_LAUNCHED || scope_has_properties(attribution->scope, member);
+    return attribution->marks[member] & MARK_LAUNCHED || counts_by_itself(attribution, member);
 }
 
 static void add_call(struct attribution *attribution, const struct owned_call *call, uint32_t row)
@@ -110,7 +154,8 @@ static void add_call(struct attribution *attribution, const struct owned_call *c
     const struct trace *trace = attribution->scope->trace;
     struct owned_time *time = &attribution->result->times.items[row];
     struct row_state *state = &attribution->states.items[row];
-    const int64_t duration = scope_duration(attribution->scope, call->slice);
+    const bool is_borrowed = slice_is_borrowed(trace, call->slice);
+    const int64_t duration = is_borrowed ? 0 : scope_duration(attribution->scope, call->slice);
     const bool recursive = time->calls > 0 && call->parent != NO_INDEX &&
                            slice_track(trace, state->outermost) == slice_track(trace, call->slice) &&
                            slice_start(trace, call->slice) < slice_end(trace, state->outermost) &&
@@ -129,6 +174,7 @@ static void add_call(struct attribution *attribution, const struct owned_call *c
         state->longest_launched = launched;
     }
     time->calls++;
+    time->borrowed_calls += is_borrowed;
     time->host_self_ns += attribution->host.self_ns[call->slice];
 }
 
@@ -136,7 +182,7 @@ static void sum_member(struct attribution *attribution, slice_id slice)
 {
     struct ownership *result = attribution->result;
     const slice_id parent = member_around(attribution, slice);
-    if (parent == NO_INDEX) {
+    if (parent == NO_INDEX && !slice_is_borrowed(attribution->scope->trace, slice)) {
         const bool in_whole = attribution->marks[slice] & MARK_NEEDED || scope_in_whole(attribution->scope, slice);
         result->host_whole_ns += in_whole ? scope_duration(attribution->scope, slice) : 0;
     }
@@ -228,15 +274,18 @@ struct ownership *ownership_sum(struct arena *arena, const struct scope *scope, 
         .scope = scope,
         .rules = rules,
         .result = ownership_create(arena, scope),
-        .host = host_self_times_of(scratch, scope, rules->kinds),
+        .host = host_self_times_of(scratch, scope, rules->kinds | KINDS_BORROWED),
         .launched_ns = trace->device_count ? ARENA_ARRAY(scratch, int64_t, trace->slice_count) : NULL,
         .marks = ARENA_ARRAY(scratch, uint8_t, trace->slice_count),
+        .launchers.arena = scratch,
+        .first_on_host = first_on_host(trace),
     };
     mark_members(&attribution);
     find_owners(&attribution);
     pass_outward(&attribution);
-    for (slice_id slice = 0; slice < trace->slice_count; slice++) {
-        job_check_every(slice);
+    for (slice_id position = 0; position < trace->slice_count; position++) {
+        job_check_every(position);
+        const slice_id slice = outer_first(&attribution, position);
         if (attribution.host.enclosing[slice] == slice) {
             sum_member(&attribution, slice);
         }

@@ -1,4 +1,5 @@
-/* Gives host time, and the device time launched, to the host slices of some kinds: the members.
+/* Gives host time, and the device time launched, to the host slices of some kinds: the members. What a replay borrowed
+ * is a member too, and lies inside the member that launched the replay.
  * The framework op table and the call tree differ only in which members share a row. */
 #ifndef KERNAV_MEASURE_OWNERSHIP_H
 #define KERNAV_MEASURE_OWNERSHIP_H
@@ -9,6 +10,7 @@
 /* A total counts a member inside another of the same row only once. */
 struct owned_time {
     int64_t calls;
+    int64_t borrowed_calls; /* those among them that a replay borrowed, which take no host time */
     int64_t host_total_ns;
     int64_t host_self_ns;
     int64_t device_total_ns;
@@ -16,6 +18,21 @@ struct owned_time {
     int64_t launches; /* the work that makes up device_self_ns */
     slice_id longest; /* the call that launched most, else that took longest; or NO_INDEX */
 };
+
+/* Whether any of its calls ran on the host. */
+static inline bool owned_time_is_on_host(const struct owned_time *time)
+{
+    return time->calls > time->borrowed_calls;
+}
+
+/* "recorded", "borrowed", or "mixed" where its calls are of both kinds; NULL without calls. */
+static inline const char *owned_time_source(const struct owned_time *time)
+{
+    return time->calls == 0              ? NULL
+           : time->borrowed_calls == 0   ? "recorded"
+           : owned_time_is_on_host(time) ? "mixed"
+                                         : "borrowed";
+}
 
 /* One member that the scope leaves, as its row is chosen. */
 struct owned_call {

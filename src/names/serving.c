@@ -60,6 +60,40 @@ bool names_serving_step(const char *name, struct serving_step *step)
     return true;
 }
 
+int64_t names_graph_size_of_step(const char *name)
+{
+    struct serving_step step = SERVING_STEP_UNKNOWN;
+    if (!names_serving_step(name, &step)) {
+        return UNKNOWN;
+    }
+    const struct bytes text = bytes_of(name);
+    const int64_t stated = bytes_number_after(text, "execute_");
+    const char *generation = strstr(name, "generation_");
+    if (stated != UNKNOWN || !generation) {
+        return stated != UNKNOWN ? stated : step_phase_has_prompts(step.phase) ? step.token_count : step.batch_size;
+    }
+    const int64_t generated = prompt_tokens(generation);
+    return known_sum(step_phase_has_prompts(step.phase) ? step.token_count : 0,
+                     generated != UNKNOWN ? generated : bytes_number_after(text, "generation_"));
+}
+
+int64_t names_graph_size_of_capture(const char *name)
+{
+    return bytes_starts_with(bytes_of(name), "capture_") ? bytes_number_after(bytes_of(name), "capture_") : UNKNOWN;
+}
+
+int64_t names_batch_size_of_file(const char *name)
+{
+    return bytes_number_after(bytes_of(name), bytes_starts_with(bytes_of(name), "bs_") ? "bs_" : "_bs_");
+}
+
+enum capture_edge names_capture_edge(const char *call)
+{
+    return strstr(call, NAMES_BEGIN_CAPTURE)  ? CAPTURE_BEGINS
+           : strstr(call, "StreamEndCapture") ? CAPTURE_ENDS
+                                              : CAPTURE_NO_EDGE;
+}
+
 bool names_is_decode_attention(const char *name)
 {
     struct words words;

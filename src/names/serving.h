@@ -24,6 +24,19 @@ struct serving_step {
 /* False, with `step` unchanged, unless vLLM or SGLang marks a step by this name. */
 bool names_serving_step(const char *name, struct serving_step *step);
 
+/* The size by which a server chooses the graph for a step of this name: its tokens in vLLM, and its requests or the
+ * tokens of its prompts in SGLang. UNKNOWN when the name does not tell. */
+int64_t names_graph_size_of_step(const char *name);
+
+/* The 32 of the range "capture_32_FULL", and of the file "bs_32_rank0.json.gz"; or UNKNOWN. */
+int64_t names_graph_size_of_capture(const char *name);
+int64_t names_batch_size_of_file(const char *name);
+
+/* The calls of CUDA and HIP between which a graph is captured. */
+#define NAMES_BEGIN_CAPTURE "StreamBeginCapture"
+enum capture_edge { CAPTURE_NO_EDGE, CAPTURE_BEGINS, CAPTURE_ENDS };
+enum capture_edge names_capture_edge(const char *call);
+
 /* Whether an attention kernel of this name reads a cache for one new token of each request. */
 bool names_is_decode_attention(const char *name);
 

@@ -1,6 +1,7 @@
 #include "query/selection.h"
 
 #include "base/job.h"
+#include "layers/layers.h"
 #include "query/scope.h"
 #include "store/args.h"
 
@@ -16,6 +17,7 @@ struct selector {
     uint8_t *answers; /* enum answer for each string; NULL to remember nothing */
     bool *devices;    /* those that match */
     uint64_t *inside; /* slices that match by name, and all below them */
+    const struct model_map *model;
     struct args_reader *args;
     bool argument_matches;
 };
@@ -132,6 +134,17 @@ static bool test_rank(struct selector *selector, slice_id slice)
     return selection_has_rank(selector->trace, selector->term, slice_rank(selector->trace, slice));
 }
 
+static bool place_matches(const struct term *term, struct model_place place)
+{
+    return term->property == PROPERTY_PART ? place.known && term_matches_integer(term, place.part)
+                                           : place.layer != NO_LAYER && term_matches_integer(term, place.layer);
+}
+
+static bool test_place(struct selector *selector, slice_id slice)
+{
+    return place_matches(selector->term, model_place_of(selector->model, slice));
+}
+
 static bool is_inside(const struct selector *selector, slice_id slice)
 {
     return slice != NO_INDEX && scope_bit(selector->inside, slice);
@@ -147,7 +160,7 @@ static bool test_ancestry(struct selector *selector, slice_id slice)
     if (slice_device(trace, slice) == NO_INDEX) {
         return false;
     }
-    if (is_inside(selector, slice_owner(trace, slice))) {
+    if (is_inside(selector, slice_context(trace, slice))) {
         return true;
     }
     return selector->term->property == PROPERTY_UNDER &&
@@ -229,13 +242,15 @@ static slice_test *prepare_test(struct arena *arena, struct selector *selector)
         [PROPERTY_CLASS] = test_class,       [PROPERTY_KIND] = test_kind,   [PROPERTY_TRACK] = test_track,
         [PROPERTY_DURATION] = test_duration, [PROPERTY_STEP] = test_step,   [PROPERTY_DEVICE] = test_device,
         [PROPERTY_RANK] = test_rank,         [PROPERTY_OP] = test_ancestry, [PROPERTY_UNDER] = test_ancestry,
-        [PROPERTY_ARGUMENT] = test_argument,
+        [PROPERTY_LAYER] = test_place,       [PROPERTY_PART] = test_place,  [PROPERTY_ARGUMENT] = test_argument,
     };
     const struct trace *trace = selector->trace;
     selector->answers = ARENA_ARRAY(arena, uint8_t, strings_count(trace->strings));
     slice_test *test = selector->term->view.kind == TERM_NAME ? test_name : tests[selector->term->property];
     if (test == test_ancestry) {
         mark_inside(arena, selector);
+    } else if (test == test_place) {
+        selector->model = model_map_of(trace);
     } else if (test == test_argument) {
         selector->args = args_reader_create(arena, trace);
     } else if (test == test_device) {
@@ -301,6 +316,9 @@ bool selection_keeps_total(const struct trace *trace, const struct term *term, c
     case PROPERTY_OP:
     case PROPERTY_UNDER:
         return recorded_scope_matches(&selector, detail) != term->negated;
+    case PROPERTY_LAYER:
+    case PROPERTY_PART:
+        return place_matches(term, model_map_of(trace)->total_places[total - trace->totals]) != term->negated;
     default:
         return true;
     }

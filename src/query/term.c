@@ -2,6 +2,7 @@
 
 #include "base/job.h"
 #include "base/suggestion.h"
+#include "names/model_parts.h"
 
 enum { QUOTED_BYTES = 120 };
 
@@ -123,41 +124,63 @@ static void bind_text(struct arena *arena, struct term *term)
     }
 }
 
-static _Noreturn void fail_for_class(struct arena *arena, const struct term *term, struct bytes word)
+/* The few words that a property takes. */
+struct vocabulary {
+    const char *noun;
+    const char *plural;
+    const char *const *words;
+    uint32_t count;
+};
+
+static _Noreturn void fail_for_word(struct arena *arena, const struct term *term, struct vocabulary vocabulary,
+                                    struct bytes word)
 {
     struct suggestion suggestion = {.word = word};
     struct buffer cause = {.arena = arena};
-    buffer_append_text(&cause, "no such class; the classes are");
-    for (enum kernel_class each = 0; each < CLASS_COUNT; each++) {
-        suggestion_consider(&suggestion, kernel_class_name(each));
-        buffer_format(&cause, "%s %s", each ? "," : "", kernel_class_name(each));
+    buffer_format(&cause, "no such %s; the %s are", vocabulary.noun, vocabulary.plural);
+    for (uint32_t each = 0; each < vocabulary.count; each++) {
+        suggestion_consider(&suggestion, vocabulary.words[each]);
+        buffer_format(&cause, "%s %s", each ? "," : "", vocabulary.words[each]);
     }
-    term_fail(term, suggestion.nearest ? arena_format(arena, "no such class; did you mean '%s'?", suggestion.nearest)
-                                       : buffer_text(&cause));
+    term_fail(term, suggestion.nearest
+                        ? arena_format(arena, "no such %s; did you mean '%s'?", vocabulary.noun, suggestion.nearest)
+                        : buffer_text(&cause));
 }
 
-/* False when no class matches. */
-static bool add_classes(struct arena *arena, struct term *term, struct bytes word)
-{
-    const size_t before = term->spans.count;
-    for (enum kernel_class each = 0; each < CLASS_COUNT; each++) {
-        const struct bytes name = bytes_of(kernel_class_name(each));
-        if (term->relation == RELATION_MATCHES ? term_matches_text(term, name) : bytes_equal(name, word)) {
-            VECTOR_PUSH(arena, &term->spans, (struct number_span){each, each});
-        }
-    }
-    return term->spans.count > before;
-}
-
-static void bind_class(struct arena *arena, struct term *term)
+static void bind_words(struct arena *arena, struct term *term, struct vocabulary vocabulary)
 {
     bind_text(arena, term);
     for (struct bytes rest = term->value; rest.size;) {
         const struct bytes word = take_until(&rest, ",");
-        if (!add_classes(arena, term, word)) {
-            fail_for_class(arena, term, word);
+        const size_t before = term->spans.count;
+        for (uint32_t each = 0; each < vocabulary.count; each++) {
+            const struct bytes name = bytes_of(vocabulary.words[each]);
+            if (term->relation == RELATION_MATCHES ? term_matches_text(term, name) : bytes_equal(name, word)) {
+                VECTOR_PUSH(arena, &term->spans, (struct number_span){each, each});
+            }
+        }
+        if (term->spans.count == before) {
+            fail_for_word(arena, term, vocabulary, word);
         }
     }
+}
+
+static void bind_class(struct arena *arena, struct term *term)
+{
+    const char *names[CLASS_COUNT];
+    for (enum kernel_class each = 0; each < CLASS_COUNT; each++) {
+        names[each] = kernel_class_name(each);
+    }
+    bind_words(arena, term, (struct vocabulary){"class", "classes", names, CLASS_COUNT});
+}
+
+static void bind_part(struct arena *arena, struct term *term)
+{
+    const char *names[MODEL_PART_COUNT];
+    for (enum model_part each = 0; each < MODEL_PART_COUNT; each++) {
+        names[each] = model_part_name(each);
+    }
+    bind_words(arena, term, (struct vocabulary){"part", "parts", names, MODEL_PART_COUNT});
 }
 
 /* Tables of things other than events have a column "kind" too, so any other value is theirs. */
@@ -197,6 +220,8 @@ static const struct property {
     [PROPERTY_RANK] = {{"rank", "rank=3", "The rank of a job"}, bind_number},
     [PROPERTY_OP] = {{"op", "op~linear", "A framework or HLO op that it is in, or was launched in"}, bind_text},
     [PROPERTY_UNDER] = {{"under", "under~Attention", "Any range or scope that it is in, or was launched in"}, bind_text},
+    [PROPERTY_LAYER] = {{"layer", "layer=0..3", "The layer of the model that it ran for, from 0"}, bind_number},
+    [PROPERTY_PART] = {{"part", "part=attention", "The part of the model that it ran for"}, bind_part},
     [PROPERTY_ARGUMENT] = {{"arg.", "arg.bytes>1e6", "A recorded argument or metric; _ stands for a blank"}, bind_argument},
 };
 /* clang-format on */

@@ -24,6 +24,8 @@ enum term_property {
     PROPERTY_RANK,
     PROPERTY_OP,
     PROPERTY_UNDER,
+    PROPERTY_LAYER,
+    PROPERTY_PART,
     PROPERTY_ARGUMENT,
 };
 

@@ -158,7 +158,7 @@ static void copy_links(const struct copy *copy)
     const struct trace *from = copy->from;
     for (slice_id slice = 0; slice < from->private_parts->linked_count; slice++) {
         copy_link(copy, LINK_LAUNCH, slice_launch(from, slice), slice);
-        copy_link(copy, LINK_OWNER, slice_owner(from, slice), slice);
+        copy_link(copy, LINK_OWNER, slice_context(from, slice), slice);
     }
     for (size_t i = 0; i < from->flow_count; i++) {
         builder_add_flow(copy->builder, (struct flow_end){copy->slices[from->flows[i].from], NO_INDEX},

@@ -75,10 +75,16 @@ slice_id slice_host_launch(const struct trace *trace, slice_id slice)
     return NO_INDEX;
 }
 
-slice_id slice_owner(const struct trace *trace, slice_id slice)
+slice_id slice_context(const struct trace *trace, slice_id slice)
 {
     const struct trace_private *parts = trace->private_parts;
     return slice < parts->linked_count ? parts->owner[slice] : NO_INDEX;
+}
+
+slice_id slice_owner(const struct trace *trace, slice_id slice)
+{
+    const slice_id context = slice_context(trace, slice);
+    return slice_is_borrowed(trace, context) && slice_kind(trace, context) != KIND_FRAMEWORK_OP ? NO_INDEX : context;
 }
 
 string_id slice_op_name(const struct trace *trace, slice_id slice)

@@ -107,8 +107,19 @@ slice_id slice_launch(const struct trace *trace, slice_id slice);
 /* The host call at the start of its chain of launches, or NO_INDEX. */
 slice_id slice_host_launch(const struct trace *trace, slice_id slice);
 
-/* The innermost framework op that launched it, or NO_INDEX. The kernels of a graph replay have none. */
+/* The innermost framework op that launched it, or NO_INDEX. The kernels of a graph replay have only a borrowed one. */
 slice_id slice_owner(const struct trace *trace, slice_id slice);
+
+/* Its owner; else, for replayed work, the innermost borrowed module or range; or NO_INDEX. */
+slice_id slice_context(const struct trace *trace, slice_id slice);
+
+/* Whether it is an op, a module or a range of another recording. Such a slice is derived, and lies on a device. Takes
+ * NO_INDEX. */
+static inline bool slice_is_borrowed(const struct trace *trace, slice_id slice)
+{
+    return slice != NO_INDEX && slice_has_flag(trace, slice, SLICE_DERIVED) &&
+           slice_detail(trace, slice)->known & DETAIL_BORROWED;
+}
 
 /* The name of what asked for it: its owner, else its HLO op, else its recorded scope; or 0. */
 string_id slice_op_name(const struct trace *trace, slice_id slice);

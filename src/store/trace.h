@@ -294,6 +294,13 @@ static inline bool trace_steps_are_marked(const struct trace *trace)
            trace->step_source == STEPS_CHOSEN;
 }
 
+/* Whether it has steps that were marked as such, and not guessed. */
+static inline bool trace_marks_steps(const struct trace *trace)
+{
+    return trace->step_source == STEPS_RECORDED || trace->step_source == STEPS_SERVING ||
+           trace->step_source == STEPS_CHOSEN;
+}
+
 /* The longer of its host and device range, and the stretch that holds both. Its time is in measure/steps.h. */
 int64_t step_extent(const struct step *step);
 struct time_range step_range(const struct step *step);

@@ -13,6 +13,7 @@
     ROW(BAD_ROW, "bad_row", true, "A row of a table lacks cells or values that it needs, and is left out", "Open the file as the profiler wrote it") \
     ROW(BAD_SEGMENT, "bad_segment", false, "A segment of a memory snapshot has no size, and is left out", NULL) \
     ROW(BAD_TIME, "bad_time", false, "An event or a sample has a missing, negative or wrapped time, and is left out", NULL) \
+    ROW(CAPTURES_USED, "captures_used", false, "The directory holds the captures of its graphs, so replays borrow their ops from those", "Name the trace's own file to see it without them") \
     ROW(CHANGED_EXPORT, "changed_export", true, "A value in an export is not one that kernav wrote, and is ignored", "Export the trace again") \
     ROW(COUNTER_RANGES, "counter_ranges", true, "The profiler collected hardware counters, so it did not time the kernels", "Record without profiler_metrics") \
     ROW(CUT_SHORT, "cut_short", true, "The file ends early. The event that is cut is left out, even if its numbers look whole", "Copy or record it again") \
@@ -27,6 +28,7 @@
     ROW(DAMAGED_PACKET, "damaged_packet", true, "A Perfetto packet is damaged, and is left out", "Copy or record it again") \
     ROW(DAMAGED_SECTION, "damaged_section", false, "A metric, a rule, some samples or the GPU code in a counter report is damaged. Only that part is left out", "Copy or record it again") \
     ROW(DESTROYED_TIMES, "destroyed_times", true, "A spreadsheet has rounded the timestamps so far that they say nothing", "Open the file as the profiler wrote it") \
+    ROW(DONOR_SIZE, "donor_size", false, "Replays borrow ops but no shapes, as the other recording is of another batch size or an unknown one", "Give the capture of the size that served the step") \
     ROW(EARLIER_RUNS, "earlier_runs", false, "The directory holds earlier recordings too. The newest was opened", "Name an earlier one to open it") \
     ROW(EMPTY_GRAPHS, "empty_graphs", true, "Graphs were launched, but the profiler recorded none of their kernels. Their time shows as idle", "Record with a newer profiler and driver, or with graphs turned off") \
     ROW(EMPTY_SELECTION, "empty_selection", false, "The filter or the range selects no step, rank, device or time of the trace", "kernav steps and kernav ranks list the numbers") \
@@ -39,6 +41,7 @@
     ROW(LOST_KERNELS, "lost_kernels", true, "Launch calls in the middle of the recording have no kernels. Their time shows as idle", "Record fewer steps, or with a larger buffer") \
     ROW(LOST_STATE, "lost_state", true, "Perfetto packets rely on earlier ones that were overwritten", "Record with a larger buffer") \
     ROW(MAYBE_CUT_SHORT, "maybe_cut_short", true, "The last row of a CSV file has no line end, and its last value looks cut", "If the file is whole, add the line end") \
+    ROW(MISPLACED_NAMES, "misplaced_names", false, "ROCm put the kernel names of graph replays on the wrong times, so times by name are wrong", "Record without graphs, or with a later ROCm") \
     ROW(MISSING_NAME, "missing_name", false, "The file lacks the name of a kernel or a metric", NULL) \
     ROW(MISSING_TIME, "missing_time", true, "A GPU record has no readable start and end, and is left out", NULL) \
     ROW(NEGATIVE_DURATION, "negative_duration", false, "An XLA event ends before it starts, and is left out", NULL) \
@@ -77,6 +80,7 @@
     ROW(UNREADABLE_FILE, "unreadable_file", true, "One file of a recording is unreadable, in whole or in part", "Copy or record it again") \
     ROW(UNREADABLE_NEWEST, "unreadable_newest", true, "The newest recording is empty or unreadable, so an earlier one was opened", "Record it again") \
     ROW(UNREADABLE_RANK, "unreadable_rank", true, "A rank's file is empty or unreadable, and is left out", "Copy or record it again") \
+    ROW(UNRELATED_DONOR, "unrelated_donor", false, "A recording given with --with lends no ops, or some replays fit none of them", "Give the captures of the same model, at all sizes") \
     ROW(UNTIMED_EVENT, "untimed_event", false, "An event has no usable start and duration, and is left out", NULL) \
     ROW(WHOLE_GRAPHS, "whole_graphs", false, "CUDA graphs were traced as a whole, so their kernels are missing from every total", "Record with nsys profile --cuda-graph-trace=node")
 /* clang-format on */

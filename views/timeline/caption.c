@@ -76,7 +76,7 @@ static void describe_origin(struct arena *scratch, const struct trace *trace, sl
     } else if (slice_kind(trace, slice) == KIND_HLO_OP && op != NO_INDEX && trace->hlo_ops[op].text) {
         text_append_fitted(line, strings_bytes(trace->strings, trace->hlo_ops[op].text), MOST_TEXT_CELLS);
     } else if (owner != NO_INDEX || launch != NO_INDEX) {
-        buffer_format(line, "launched by %s",
+        buffer_format(line, "launched by %s%s", slice_is_borrowed(trace, owner) ? "borrowed " : "",
                       trace_short_name(trace, slice_name(trace, owner != NO_INDEX ? owner : launch)));
         shaped = owner != NO_INDEX ? owner : launch;
     } else if (slice_is_work(trace, slice) && trace->tracks[slice_track(trace, slice)].device != NO_INDEX) {

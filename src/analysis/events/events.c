@@ -19,7 +19,7 @@ static struct report *run_events(struct arena *arena, const struct scope *scope,
     index_vector slices = {0};
     for (slice_id slice = 0; slice < trace->slice_count; slice++) {
         job_check_every(slice);
-        if (scope_has(scope, slice)) {
+        if (scope_has(scope, slice) && !slice_is_borrowed(trace, slice)) {
             VECTOR_PUSH(arena, &slices, slice);
         }
     }

@@ -3,6 +3,7 @@
 #include "analysis/events/slice_table.h"
 #include "analysis/events/wait_display.h"
 #include "analysis/reporting.h"
+#include "layers/layers.h"
 #include "measure/costs.h"
 #include "measure/durations.h"
 #include "measure/event_context.h"
@@ -85,6 +86,16 @@ static void add_wait(struct facts *facts, slice_id slice)
     add_link(facts, "waited for", buffer_text(&text), wait.slice);
 }
 
+static void add_place_in_model(struct facts *facts, slice_id slice)
+{
+    const struct model_map *map = slice_is_work(facts->scope->trace, slice) ? model_map_of(facts->scope->trace) : NULL;
+    if (map && map->source != LAYERS_UNKNOWN) {
+        const struct model_place place = model_place_of(map, slice);
+        add_cell(facts, "layer", cell_integer(place.layer == NO_LAYER ? UNKNOWN : place.layer), UNIT_ID);
+        add_text(facts, "part", model_part_name((enum model_part)place.part));
+    }
+}
+
 static void add_origins(struct facts *facts, slice_id slice)
 {
     enum { MOST_LAUNCHED_LISTED = 8 };
@@ -92,6 +103,8 @@ static void add_origins(struct facts *facts, slice_id slice)
     const uint32_t op = slice_hlo_op(trace, slice);
     const slice_id launch = slice_launch(trace, slice);
     add_slice(facts, "op", slice_is_work(trace, slice) ? slice_owner(trace, slice) : NO_INDEX);
+    add_text(facts, "fused ops", event_context_fused_ops(facts->arena, trace, slice));
+    add_place_in_model(facts, slice);
     add_text(facts, "source", event_context_source(trace, slice));
     add_text(facts, "module", event_context_path(facts->arena, trace, slice, KIND_MODULE));
     add_text(facts, "ranges", event_context_path(facts->arena, trace, slice, KIND_ANNOTATION));
@@ -279,6 +292,11 @@ struct report *slice_report(struct arena *arena, const struct scope *scope, slic
     add_transfer(report, trace, slice);
     if (slice_has_flag(trace, slice, SLICE_REPAIRED)) {
         report_add_note(report, "Its end was not recorded, so it adds no time.");
+    } else if (slice_is_borrowed(trace, slice)) {
+        report_add_note(report,
+                        "It is borrowed from another recording, and drawn over the kernels that were replayed for it.");
+    } else if (slice_is_borrowed(trace, slice_context(trace, slice))) {
+        report_add_note(report, "It was replayed from a graph. Its op, shapes and modules are borrowed.");
     } else if (slice_has_flag(trace, slice, SLICE_FROM_GRAPH)) {
         report_add_note(report, "It was replayed from a graph.");
     } else if (slice_kind(trace, slice) == KIND_KERNEL && trace->kind_counts[KIND_RUNTIME_CALL] > 0 &&

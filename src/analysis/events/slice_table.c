@@ -3,6 +3,8 @@
 #include "analysis/detail_cells.h"
 #include "analysis/reporting.h"
 #include "base/job.h"
+#include "layers/layers.h"
+#include "measure/borrowing.h"
 #include "measure/durations.h"
 #include "measure/event_context.h"
 #include "measure/waits.h"
@@ -30,6 +32,9 @@ enum slice_field {
     FIELD_WAITED_FOR_START,
     FIELD_WAIT_KIND,
     FIELD_WAIT_RECORDED,
+    FIELD_OP_SOURCE,
+    FIELD_LAYER,
+    FIELD_PART,
 };
 
 bool slice_has_class(const struct trace *trace, slice_id slice)
@@ -108,6 +113,16 @@ static struct cell slice_value(const struct table *table, const struct column *c
     case FIELD_WAIT_KIND:
     case FIELD_WAIT_RECORDED:
         return wait_cell(trace, slice, (enum slice_field)column->argument);
+    case FIELD_OP_SOURCE:
+        return cell_text(event_context_op_source(trace, slice));
+    case FIELD_LAYER: {
+        const struct model_place place = model_place_of(model_map_of(trace), slice);
+        return cell_integer(place.layer == NO_LAYER ? UNKNOWN : place.layer);
+    }
+    case FIELD_PART: {
+        const struct model_place place = model_place_of(model_map_of(trace), slice);
+        return cell_text(place.known ? model_part_name((enum model_part)place.part) : NULL);
+    }
     }
     return cell_unknown();
 }
@@ -195,6 +210,18 @@ static const struct column event_columns[] = {
      .flags = COLUMN_HIDDEN,
      FIELD(FIELD_WAIT_RECORDED),
      .help = "Whether the file states that wait; else it is inferred"},
+    {.id = "op_source",
+     .title = "Op source",
+     .priority = 4,
+     FIELD(FIELD_OP_SOURCE),
+     .help = "Whether its op was recorded, or borrowed by a graph replay"},
+    {.id = "layer",
+     .title = "Layer",
+     .unit = UNIT_ID,
+     .priority = 5,
+     FIELD(FIELD_LAYER),
+     .help = "The layer of the model that it ran for, from 0"},
+    {.id = "part", .title = "Part", .priority = 6, FIELD(FIELD_PART), .help = "The part of the model that it ran for"},
 };
 
 const struct column_set event_column_set = {"events", event_columns, COUNT_OF(event_columns)};
@@ -225,7 +252,8 @@ static void describe_slice(const struct table *table, size_t row, struct buffer 
     const struct bytes scope = event_context_scope(trace, slice);
     const char *source = event_context_source(trace, slice);
     if (op && op != slice_name(trace, slice)) {
-        buffer_format(lines, "launched by %s ", trace_text(trace, op));
+        buffer_format(lines, "launched by %s%s ", slice_is_borrowed(trace, owner) ? "borrowed " : "",
+                      trace_text(trace, op));
     } else if (slice_kind(trace, slice) == KIND_KERNEL && slice_launch(trace, slice) == NO_INDEX) {
         buffer_append_text(lines, "its launch is not in the recording ");
     } else {
@@ -278,7 +306,11 @@ struct table slice_table_create(struct arena *arena, const struct scope *scope, 
 {
     struct column *columns = reporting_copy_columns(arena, &event_column_set, 0);
     measure_waits(scope->trace);
-    const uint32_t varying = brief ? varying_fields(scope->trace, slices) : UINT32_MAX;
+    uint32_t varying = brief ? varying_fields(scope->trace, slices) : UINT32_MAX;
+    /* This also works the layers out, which a cell may not do. */
+    varying &=
+        model_map_of(scope->trace)->source == LAYERS_UNKNOWN ? ~(1U << FIELD_LAYER | 1U << FIELD_PART) : UINT32_MAX;
+    varying &= measure_borrowing(scope->trace)->borrowed_count ? UINT32_MAX : ~(1U << FIELD_OP_SOURCE);
     for (size_t index = 0; index < COUNT_OF(event_columns); index++) {
         columns[index].flags |= varying >> columns[index].argument & 1 ? 0 : COLUMN_HIDDEN;
     }

@@ -29,11 +29,15 @@ void kernel_row_describe(const struct table *table, size_t row, struct buffer *l
             buffer_format(lines, "%s ", format_percent(share).text);
         }
         buffer_format(lines, "%s %s", trace->basis == BASIS_HLO_OPS ? "from" : "launched by", kernel->op);
+        buffer_append_text(lines, kernel->op_source && strcmp(kernel->op_source, "borrowed") == 0 ? " (borrowed)" : "");
         reporting_describe_cell(lines, "at ", cell_text(event_context_brief_source(source_of(trace, kernel))),
                                 UNIT_TEXT, "");
         buffer_append_char(lines, '\n');
     } else if (kernel->longest != NO_INDEX && slice_has_flag(trace, kernel->longest, SLICE_FROM_GRAPH)) {
-        buffer_append_text(lines, "replayed from a graph, so no op is recorded\n");
+        buffer_append_text(lines, "replayed from a graph, so no op is recorded; --with lends one\n");
+    }
+    if (kernel->fused_ops) {
+        buffer_format(lines, "fuses %s · ", kernel->fused_ops);
     }
     buffer_append_text(lines, kernel->demangled_name ? kernel->demangled_name : kernel->name);
 }
@@ -100,6 +104,7 @@ struct report *kernel_row_open(const struct table *table, size_t row, struct are
     if (name_leads) {
         add_whole_name(report, kernel);
     }
+    reporting_add_text(report, "fused_ops", "Fused ops", kernel->fused_ops);
     slice_table_add_calls(report, rows->scope, kernel->calls);
     add_origin(report, rows, kernel);
     if (!name_leads) {

@@ -159,6 +159,16 @@ static const struct column kernel_columns[] = {
      .flags = COLUMN_HIDDEN,
      ROW(rates.intensity),
      .help = "Measured operations for each byte"},
+    {.id = "op_source",
+     .title = "Op source",
+     .flags = COLUMN_HIDDEN,
+     ROW(op_source),
+     .help = "Whether that op was recorded, or borrowed by a graph replay"},
+    {.id = "fused_ops",
+     .title = "Fused ops",
+     .flags = COLUMN_FLEXIBLE | COLUMN_HIDDEN,
+     ROW(fused_ops),
+     .help = "The ops that torch.compile fused into it"},
 };
 
 const struct column_set kernel_column_set = {"kernels", kernel_columns, COUNT_OF(kernel_columns)};
@@ -174,10 +184,9 @@ static struct cell metric_value(const struct table *table, const struct column *
 
 static const char *name_title(const struct kernel_groups *rows)
 {
-    static const char *const titles[] = {[KERNELS_BY_CLASS] = "Class",
-                                         [KERNELS_BY_OP] = "Launching op",
-                                         [KERNELS_BY_SCOPE] = "Scope",
-                                         [KERNELS_BY_DEVICE] = "Device"};
+    static const char *const titles[] = {
+        [KERNELS_BY_CLASS] = "Class",   [KERNELS_BY_OP] = "Launching op", [KERNELS_BY_SCOPE] = "Scope",
+        [KERNELS_BY_DEVICE] = "Device", [KERNELS_BY_PART] = "Part",       [KERNELS_BY_LAYER] = "Layer"};
     const enum kernel_basis basis = rows->scope->trace->basis;
     if (!kernel_grouping_is_by_kernel(rows->grouping)) {
         return titles[rows->grouping];

@@ -3,12 +3,12 @@
 #include "analysis/reporting.h"
 
 /* In the order of enum kernel_grouping. */
-static const char *const groupings[] = {"name", "class", "op", "scope", "launch", "device", NULL};
+static const char *const groupings[] = {"name", "class", "op", "scope", "launch", "device", "part", "layer", NULL};
 
 static const char *const *kernel_groupings(const struct trace *trace)
 {
-    static const char *const without_launches[] = {"name", "class", "op", "scope", "device", NULL};
-    static const char *const on_the_host[] = {"name", "class", "scope", NULL};
+    static const char *const without_launches[] = {"name", "class", "op", "scope", "device", "part", "layer", NULL};
+    static const char *const on_the_host[] = {"name", "class", "scope", "part", "layer", NULL};
     if (trace->basis == BASIS_GPU_KERNELS) {
         return groupings;
     }

@@ -5,6 +5,7 @@
 #include "base/tokens.h"
 #include "measure/event_context.h"
 #include "names/host.h"
+#include "names/model_parts.h"
 
 /* Every path inverted is quadratic in the depth, so callers are followed only while this many steps last. */
 enum { MOST_INVERTING_STEPS = 500000 };
@@ -15,12 +16,14 @@ struct tree_builder {
     struct strings *names;
     struct map name_of_string; /* from the trace's ids to those of `names` */
     struct map node_of_key;
+    struct map stem_of_name;
+    struct map instances; /* by node and name */
     VECTOR(struct call_node) nodes;
 };
 
 static struct tree_builder start_tree_builder(struct arena *arena, const struct trace *trace)
 {
-    return (struct tree_builder){arena, trace, strings_create(arena), {arena}, {arena}};
+    return (struct tree_builder){arena, trace, strings_create(arena), {arena}, {arena}, {arena}, {arena}};
 }
 
 static uint32_t child_named(struct tree_builder *tree_builder, uint32_t parent, string_id name, const char *kind)
@@ -34,8 +37,44 @@ static uint32_t child_named(struct tree_builder *tree_builder, uint32_t parent, 
     return node;
 }
 
+/* Numbered siblings share a node, which bears their stem once it has two of them. */
+static uint32_t folded_child(struct tree_builder *tree_builder, uint32_t parent, string_id name, const char *kind,
+                             bool is_module)
+{
+    string_id stem = map_get(&tree_builder->stem_of_name, map_pair(is_module, name));
+    if (stem == NO_INDEX) {
+        const struct bytes text = strings_bytes(tree_builder->names, name);
+        stem = strings_intern(tree_builder->names, is_module ? names_module_class(text) : names_layer_stem(text));
+        map_put(&tree_builder->stem_of_name, map_pair(is_module, name), stem);
+    }
+    const uint32_t index = child_named(tree_builder, parent, stem, kind);
+    if (stem != name && map_get(&tree_builder->instances, map_pair(index, name)) == NO_INDEX) {
+        map_put(&tree_builder->instances, map_pair(index, name), true);
+        struct call_node *node = &tree_builder->nodes.items[index];
+        node->name = strings_text(tree_builder->names, node->instances++ ? stem : name);
+    }
+    return index;
+}
+
+/* Each instance of a module has modules of its own inside it. */
+static void count_siblings(struct tree_builder *tree_builder)
+{
+    struct call_node *nodes = tree_builder->nodes.items;
+    uint32_t *holders = arena_resize(tree_builder->arena, NULL, tree_builder->nodes.count + 1, sizeof(*holders));
+    for (size_t node = 0; node < tree_builder->nodes.count; node++) {
+        const uint32_t above = nodes[node].parent == NO_INDEX ? 1 : holders[nodes[node].parent];
+        const bool is_module = nodes[node].kind == slice_kind_name(KIND_MODULE);
+        nodes[node].siblings = is_module ? (nodes[node].instances + above - 1) / above : nodes[node].instances;
+        holders[node] = is_module && nodes[node].instances ? nodes[node].instances : above;
+    }
+    arena_release(tree_builder->arena, holders);
+}
+
 static struct call_nodes finish_tree_builder(struct tree_builder *tree_builder, const struct ownership *ownership)
 {
+    count_siblings(tree_builder);
+    map_release(&tree_builder->stem_of_name);
+    map_release(&tree_builder->instances);
     map_release(&tree_builder->name_of_string);
     map_release(&tree_builder->node_of_key);
     return (struct call_nodes){tree_builder->nodes.items, tree_builder->nodes.count, ownership};
@@ -58,8 +97,10 @@ static uint32_t node_of_call(void *context, const struct owned_call *call)
 {
     struct tree_builder *tree_builder = context;
     const string_id name = plain_name(tree_builder, slice_name(tree_builder->trace, call->slice));
-    return child_named(tree_builder, call->parent_row, name,
-                       slice_kind_name(slice_kind(tree_builder->trace, call->slice)));
+    const enum slice_kind kind = slice_kind(tree_builder->trace, call->slice);
+    return kind == KIND_MODULE || kind == KIND_ANNOTATION
+               ? folded_child(tree_builder, call->parent_row, name, slice_kind_name(kind), kind == KIND_MODULE)
+               : child_named(tree_builder, call->parent_row, name, slice_kind_name(kind));
 }
 
 static uint32_t node_of_orphan(void *context, slice_id work)
@@ -92,7 +133,7 @@ static uint32_t node_of_path(struct tree_builder *tree_builder, string_id framew
     path = path.size ? path : BYTES("(no framework op)");
     while (path.size > 0) {
         const struct bytes part = bytes_take_until(&path, '/');
-        node = child_named(tree_builder, node, strings_intern(tree_builder->names, part), NULL);
+        node = folded_child(tree_builder, node, strings_intern(tree_builder->names, part), NULL, false);
     }
     map_put(&tree_builder->name_of_string, framework_op, node);
     return node;
@@ -133,6 +174,7 @@ static void add_self_time(struct owned_time *sum, const struct owned_time *time,
                            (sum->device_total_ns == 0 && time->host_self_ns > sum->host_total_ns);
     sum->longest = sum->longest == NO_INDEX || outweighs ? time->longest : sum->longest;
     sum->calls += time->calls;
+    sum->borrowed_calls += time->borrowed_calls;
     sum->launches += time->launches;
     sum->host_total_ns += time->host_self_ns;
     sum->device_total_ns += time->device_self_ns;

@@ -9,6 +9,8 @@ struct call_node {
     const char *kind; /* may be NULL */
     uint32_t parent;  /* an earlier node, or NO_INDEX */
     struct owned_time time;
+    uint32_t instances; /* the numbered modules or scopes that it folds; else 0 */
+    uint32_t siblings;  /* how many of those one parent has */
 };
 
 struct call_nodes {

@@ -4,6 +4,7 @@
 #include "analysis/ops/owned_parts.h"
 #include "analysis/reporting.h"
 #include "base/sort.h"
+#include "measure/borrowing.h"
 
 /* A node with a smaller share starts folded, so that the first screen follows the costly paths. */
 enum { UNFOLDED_PERCENT = 10, DESCRIBED_ANCESTORS = 3 };
@@ -27,6 +28,7 @@ static const uint32_t kinds_of_nesting[] = {
 struct tree_row {
     const char *name;
     const char *kind;
+    const char *op_source;
     int64_t calls;
     int64_t device_total_ns;
     int64_t device_self_ns;
@@ -51,7 +53,7 @@ static const struct column tree_columns[] = {
      .title = "Name",
      .flags = COLUMN_NAME | COLUMN_FLEXIBLE,
      ROW(name),
-     .help = "The module, function, range, scope or op"},
+     .help = "The module, function, range, scope or op; numbered siblings share a row, as in Block × 24"},
     {.id = "kind", .title = "Kind", .flags = COLUMN_CATEGORY, .priority = 5, ROW(kind), .help = "The kind of slice"},
     {.id = "calls", .title = "Calls", .unit = UNIT_COUNT, .priority = 2, ROW(calls), .help = "Calls along this path"},
     {.id = "device_total",
@@ -82,6 +84,11 @@ static const struct column tree_columns[] = {
      .priority = 3,
      ROW(host_self_ns),
      .help = "Time on the host less that of its children"},
+    {.id = "op_source",
+     .title = "Source",
+     .priority = 1,
+     ROW(op_source),
+     .help = "Whether its calls were recorded, or borrowed by a graph replay; mixed for both"},
 };
 
 static const struct column_set call_tree_column_set = {"call tree", tree_columns, COUNT_OF(tree_columns)};
@@ -201,12 +208,13 @@ static struct tree_row *rows_of(struct arena *arena, const struct tree_context *
     for (uint32_t row = 0; row < nodes->count; row++) {
         const struct call_node *node = &nodes->items[order[row]];
         const struct owned_time *time = &node->time;
-        const bool on_host = time->calls > 0;
+        const bool on_host = owned_time_is_on_host(time);
         row_of_node[order[row]] = row;
         rows[row] = (struct tree_row){
-            .name = node->name,
+            .name = node->siblings > 1 ? arena_format(arena, "%s × %u", node->name, node->siblings) : node->name,
+            .op_source = owned_time_source(time),
             .kind = node->kind,
-            .calls = on_host ? time->calls : UNKNOWN,
+            .calls = time->calls > 0 ? time->calls : UNKNOWN,
             .device_total_ns = context->by_device_time ? time->device_total_ns : UNKNOWN,
             .device_self_ns = context->by_device_time && !context->bottom_up ? time->device_self_ns : UNKNOWN,
             .host_total_ns = on_host ? time->host_total_ns : UNKNOWN,
@@ -245,29 +253,30 @@ static struct report *run_tree(struct arena *arena, const struct scope *scope, c
         report_add_note(report, "The tree is too large to invert whole: it is cut after %s levels.",
                         format_count(context->nodes.depth_limit).text);
     }
-    report_add_table(report,
-                     &(struct table){
-                         .id = "rows",
-                         .columns = tree_columns,
-                         .column_count = COUNT_OF(tree_columns),
-                         .rows = rows_of(arena, context),
-                         .row_size = sizeof(struct tree_row),
-                         .row_count = context->nodes.count,
-                         .context = context,
-                         .sorted_by = context->by_device_time ? "-device_total" : "-host_total",
-                         .empty_reason = scope->trace->slice_count
-                                             ? "No such calls pass the filter and range. For modules and "
-                                               "Python functions, profile with with_stack=True."
-                                             : "The file has no single calls, so it has no call tree. To record them, "
-                                               "use torch.profiler, jax.profiler.trace, nsys or rocprofv3.",
-                         .names_filtered = by_scope,
-                         .parent = tree_parent,
-                         .look = tree_look,
-                         .place = tree_place,
-                         .describe = tree_describe,
-                         .open = context->bottom_up ? NULL : tree_open,
-                         .events = context->bottom_up ? NULL : tree_events,
-                     });
+    struct table table = {
+        .id = "rows",
+        .columns = tree_columns,
+        .column_count = COUNT_OF(tree_columns),
+        .rows = rows_of(arena, context),
+        .row_size = sizeof(struct tree_row),
+        .row_count = context->nodes.count,
+        .context = context,
+        .sorted_by = context->by_device_time ? "-device_total" : "-host_total",
+        .empty_reason = scope->trace->slice_count
+                            ? "No such calls pass the filter and range. For modules and "
+                              "Python functions, profile with with_stack=True."
+                            : "The file has no single calls, so it has no call tree. To record them, "
+                              "use torch.profiler, jax.profiler.trace, nsys or rocprofv3.",
+        .names_filtered = by_scope,
+        .parent = tree_parent,
+        .look = tree_look,
+        .place = tree_place,
+        .describe = tree_describe,
+        .open = context->bottom_up ? NULL : tree_open,
+        .events = context->bottom_up ? NULL : tree_events,
+    };
+    reporting_hide_column_if(arena, &table, "op_source", !measure_borrowing(scope->trace)->borrowed_count);
+    report_add_table(report, &table);
     return report;
 }
 

@@ -137,8 +137,9 @@ static struct framework_row finish_row(struct arena *arena, const struct row_bui
     struct framework_row row = {
         .name = is_orphanage ? orphanage_name(row_builder->grouping) : trace_text(trace, draft->name),
         .occurrences = called ? time->calls : UNKNOWN,
-        .host_total_ns = called ? time->host_total_ns : UNKNOWN,
-        .host_self_ns = called ? time->host_self_ns : UNKNOWN,
+        .op_source = owned_time_source(time),
+        .host_total_ns = owned_time_is_on_host(time) ? time->host_total_ns : UNKNOWN,
+        .host_self_ns = owned_time_is_on_host(time) ? time->host_self_ns : UNKNOWN,
         .device_total_ns = row_builder->has_work ? time->device_total_ns : UNKNOWN,
         .device_self_ns = row_builder->has_work ? time->device_self_ns : UNKNOWN,
         .launches = row_builder->has_work ? time->launches : UNKNOWN,

@@ -12,6 +12,7 @@ struct framework_row {
     const char *name;
     const char *shapes;
     const char *category;
+    const char *op_source;
     int64_t occurrences;
     int64_t total_ns; /* these two are device or host time, whichever the table is ranked by */
     int64_t self_ns;

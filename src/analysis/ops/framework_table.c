@@ -1,7 +1,9 @@
 #include "analysis/ops/framework_rows.h"
 #include "analysis/ops/owned_parts.h"
 #include "analysis/reporting.h"
+#include "measure/borrowing.h"
 #include "measure/event_context.h"
+#include "names/fused_ops.h"
 
 #define ROW(member) COLUMN_MEMBER(struct framework_row, member)
 
@@ -141,6 +143,11 @@ static const struct column framework_columns[] = {
      .flags = COLUMN_DATA_ONLY,
      ROW(program_id),
      .help = "Unknown: only HLO ops have one"},
+    {.id = "op_source",
+     .title = "Source",
+     .priority = 1,
+     ROW(op_source),
+     .help = "Whether its calls were recorded, or borrowed by a graph replay; mixed for both"},
 };
 
 const struct column_set framework_op_column_set = {"framework ops", framework_columns, COUNT_OF(framework_columns)};
@@ -176,6 +183,7 @@ static void describe_op(const struct table *table, size_t row, struct buffer *li
     buffer_format(lines, "%s%s%s", op->name, op->shapes ? " " : "", op->shapes ? op->shapes : "");
     const char *source = op->longest == NO_INDEX ? NULL : event_context_source(rows->scope->trace, op->longest);
     reporting_describe_cell(lines, "longest at ", cell_text(event_context_brief_source(source)), UNIT_TEXT, "");
+    reporting_describe_cell(lines, "fuses ", cell_text(names_list_fused_ops(lines->arena, op->name)), UNIT_TEXT, "");
     buffer_append_char(lines, '\n');
     reporting_describe_cell(lines, "bound by ", op->bound.resource, UNIT_TEXT, "");
     reporting_describe_cell(lines, "", op->bound.share, UNIT_PERCENT, " of peak");
@@ -230,6 +238,9 @@ static const struct column *columns_of(struct arena *arena, const struct framewo
     reporting_column(columns, count, "self")->title = same_self->title;
     reporting_column(columns, count, "total")->title = same_total->title;
     reporting_column(columns, count, "name")->title = titles[rows->grouping];
+    if (!measure_borrowing(rows->scope->trace)->borrowed_count) {
+        reporting_column(columns, count, "op_source")->flags |= COLUMN_HIDDEN;
+    }
     if (rows->grouping == HOST_BY_ANNOTATION || rows->grouping == HOST_BY_RUNTIME_CALL) {
         reporting_column(columns, count, "category")->flags |= COLUMN_HIDDEN;
     }
@@ -263,7 +274,9 @@ void framework_table_add(struct report *report, const struct scope *scope, enum 
                   cell_text(rows->by_device_time ? "device time launched" : "host time"))
         ->audience = audience;
     reporting_add(report, "whole", "Shares are of", UNIT_NS, cell_integer(rows->whole_ns))->audience = audience;
-    if (grouping == HOST_BY_SHAPE && trace->facts.options_known && !(trace->facts.options & RECORDED_SHAPES)) {
+    reporting_add_replay_advice(report, trace);
+    if (grouping == HOST_BY_SHAPE && !measure_borrowing(trace)->borrowed_count && trace->facts.options_known &&
+        !(trace->facts.options & RECORDED_SHAPES)) {
         report_add_note(report, "No shapes were recorded: profile with record_shapes=True.");
     }
     report_add_table(report, &(struct table){

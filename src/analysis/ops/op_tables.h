@@ -8,6 +8,7 @@
 extern const struct column_set hlo_op_column_set;
 extern const struct column_set hlo_group_column_set;
 extern const struct column_set framework_op_column_set;
+extern const struct column_set model_group_column_set;
 
 enum host_grouping {
     HOST_BY_OP,
@@ -21,6 +22,9 @@ enum host_grouping {
 /* Host slices by name, with the device time that they launched. Adds its scalars and its main table. */
 void framework_table_add(struct report *report, const struct scope *scope, enum host_grouping grouping,
                          const struct analysis_options *options);
+
+/* The same for the parts of the model, or its layers. */
+void model_groups_add(struct report *report, const struct scope *scope, bool by_layer);
 
 /* What the charts and the roofline show of an HLO op, a framework op or a kernel. */
 struct op_figures {

@@ -6,10 +6,12 @@
 #include "query/rows.h"
 
 /* In the order of enum hlo_grouping; then comes the way to the host's table. */
-static const char *const hlo_groupings[] = {"op", "category", "program", "scope", "repeat", "source", "slice", NULL};
+static const char *const hlo_groupings[] = {"op",     "category", "program", "scope", "repeat",
+                                            "source", "slice",    "part",    "layer", NULL};
 
 /* In the order of enum host_grouping, so that a trace without the first few can start further on. */
-static const char *const host_groupings[] = {"op", "shape", "host", "annotation", "runtime", "slice", NULL};
+static const char *const host_groupings[] = {"op",    "shape", "host",  "annotation", "runtime",
+                                             "slice", "part",  "layer", NULL};
 
 bool trace_has_recorded_scopes(const struct trace *trace)
 {
@@ -69,7 +71,9 @@ static struct report *run_ops(struct arena *arena, const struct scope *scope, co
     const char *name = options->group_by ? options->group_by : groupings[0];
     struct report *report = report_create(arena, "Ops");
     reporting_add_for_scripts(report, "group_by", UNIT_TEXT, cell_text(name));
-    if (groupings == hlo_groupings && reporting_find_grouping(groupings, name) <= HLO_BY_SOURCE) {
+    if (strcmp(name, "part") == 0 || strcmp(name, "layer") == 0) {
+        model_groups_add(report, scope, strcmp(name, "layer") == 0);
+    } else if (groupings == hlo_groupings && reporting_find_grouping(groupings, name) <= HLO_BY_SOURCE) {
         add_hlo_table(report, scope, (enum hlo_grouping)reporting_find_grouping(groupings, name), options);
     } else {
         framework_table_add(report, scope, (enum host_grouping)reporting_find_grouping(host_groupings, name), options);
@@ -131,7 +135,7 @@ struct op_list op_list_of_scope(struct arena *arena, const struct scope *scope, 
     return ops;
 }
 
-const struct analysis ops_analysis = {
-    .run = run_ops,
-    .groupings = op_groupings,
-    .column_sets = COLUMN_SETS(&hlo_op_column_set, &hlo_group_column_set, &framework_op_column_set)};
+const struct analysis ops_analysis = {.run = run_ops,
+                                      .groupings = op_groupings,
+                                      .column_sets = COLUMN_SETS(&hlo_op_column_set, &hlo_group_column_set,
+                                                                 &framework_op_column_set, &model_group_column_set)};

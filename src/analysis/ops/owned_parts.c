@@ -5,7 +5,8 @@
 #include "analysis/reporting.h"
 #include "base/job.h"
 
-/* The work that the calls, in order of id, and the members inside them launched. */
+/* The work that the calls, in order of id, and the members inside them launched. Borrowed calls launched nothing, so
+ * they are flagged themselves. */
 static void flag_launched(const struct ownership *ownership, const index_vector *calls, bool *flags)
 {
     const struct trace *trace = ownership->scope->trace;
@@ -16,6 +17,9 @@ static void flag_launched(const struct ownership *ownership, const index_vector 
             continue;
         }
         end = slice_subtree_end(trace, calls->items[index]);
+        for (slice_id inner = calls->items[index]; inner < end && slice_is_borrowed(trace, inner); inner++) {
+            flags[inner] = true;
+        }
         const struct slice_list launched = slices_launched_by(trace, calls->items[index], end);
         for (size_t at = 0; at < launched.count; at++) {
             const uint32_t row = ownership->row_of[launched.items[at]];
@@ -44,8 +48,10 @@ struct owned_parts owned_parts_of(struct arena *arena, const struct ownership *o
     for (slice_id slice = 0; slice < trace->slice_count; slice++) {
         job_check_every(slice);
         const uint32_t owner = ownership->row_of[slice];
+        const slice_id context = slice_context(trace, slice);
         if (owner != NO_INDEX && slice_is_work(trace, slice) &&
-            (owner == row || launched[slice] || (inner_rows && inner_rows[owner]))) {
+            (owner == row || launched[slice] || (context != NO_INDEX && launched[context]) ||
+             (inner_rows && inner_rows[owner]))) {
             VECTOR_PUSH(arena, &work, slice);
         }
     }
@@ -84,7 +90,8 @@ void owned_parts_add(struct report *report, const struct ownership *ownership, u
     if (calls.count > 0) {
         struct table table = slice_table_create(arena, ownership->scope, reporting_by_start(arena, trace, calls), true);
         table.id = work.count > 0 ? "calls" : "rows";
-        table.title = "Calls on the host";
+        table.title = owned_time_is_on_host(&ownership->times.items[row]) ? "Calls on the host"
+                                                                          : "Borrowed calls, over their kernels";
         report_add_table(report, &table);
     }
 }

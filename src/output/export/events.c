@@ -154,7 +154,7 @@ static void add_record(const struct event_writer *writer, slice_id slice)
                   .kind = slice_kind(trace, slice),
                   .detail = slice_detail_id(trace, slice)},
         .launch = id_if_kept(exporter, slice_launch(trace, slice)),
-        .owner = id_if_kept(exporter, slice_owner(trace, slice)),
+        .owner = id_if_kept(exporter, slice_context(trace, slice)),
         .total_ps = UNKNOWN,
         .self_ps = UNKNOWN,
     };

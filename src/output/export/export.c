@@ -22,6 +22,13 @@ static void mark_reference(struct exporter *exporter, slice_id slice)
     }
 }
 
+static void keep(struct exporter *exporter, slice_id slice)
+{
+    exporter->marks[slice] |= MARK_KEPT;
+    exporter->used[RECORD_TRACK][slice_track(exporter->trace, slice)] = true;
+    mark_detail(exporter, slice_detail_id(exporter->trace, slice));
+}
+
 /* Returns how many slices and totals are kept. */
 static size_t mark_kept(struct exporter *exporter, struct time_range *extent)
 {
@@ -29,12 +36,16 @@ static size_t mark_kept(struct exporter *exporter, struct time_range *extent)
     size_t count = 0;
     for (slice_id slice = 0; slice < trace->slice_count; slice++) {
         job_check_every(slice);
-        if (scope_has(exporter->scope, slice)) {
-            exporter->marks[slice] |= MARK_KEPT;
-            exporter->used[RECORD_TRACK][slice_track(trace, slice)] = true;
-            mark_detail(exporter, slice_detail_id(trace, slice));
+        if (scope_has(exporter->scope, slice) && !slice_is_borrowed(trace, slice)) {
+            keep(exporter, slice);
+            /* What it borrowed cannot be had from the file again, so it goes along whatever the filter says. */
+            for (slice_id around = slice_context(trace, slice);
+                 slice_is_borrowed(trace, around) && !exporter_keeps(exporter, around);
+                 around = slice_parent(trace, around)) {
+                keep(exporter, around);
+            }
             mark_reference(exporter, slice_launch(trace, slice));
-            mark_reference(exporter, slice_owner(trace, slice));
+            mark_reference(exporter, slice_context(trace, slice));
             *extent = count++ ? range_cover(*extent, slice_range(trace, slice)) : slice_range(trace, slice);
         }
     }

@@ -94,7 +94,7 @@ static void link_owners(struct builder *builder)
 {
     const struct trace *trace = builder->trace;
     const struct trace_private *parts = builder->parts;
-    if (parts->linked_count == 0 || trace->kind_counts[KIND_FRAMEWORK_OP] == 0) {
+    if (parts->linked_count == 0 || (!trace->kind_counts[KIND_FRAMEWORK_OP] && !builder->sources[LINK_OWNER].count)) {
         return;
     }
     slice_id *nearest_op = nearest_of_kind(builder->scratch, trace, KIND_FRAMEWORK_OP);
@@ -110,12 +110,15 @@ static void link_owners(struct builder *builder)
     const link_vector *targets = &builder->targets[LINK_OWNER];
     for (size_t i = 0, hint = 0; i < targets->count; i++) {
         const slice_id slice = targets->items[i].slice;
-        if (parts->owner[slice] == NO_INDEX && !slice_has_flag(trace, slice, SLICE_FROM_GRAPH)) {
+        if (parts->owner[slice] == NO_INDEX) {
             if (!sorted) {
                 sort_sources(builder, LINK_OWNER);
                 sorted = true;
             }
-            parts->owner[slice] = source_of(builder, LINK_OWNER, &targets->items[i], &hint);
+            const slice_id owner = source_of(builder, LINK_OWNER, &targets->items[i], &hint);
+            /* An op around a graph's launch does not own the kernels that it replays. */
+            const bool owns = !slice_has_flag(trace, slice, SLICE_FROM_GRAPH) || slice_is_borrowed(trace, owner);
+            parts->owner[slice] = owns ? owner : NO_INDEX;
         }
     }
 }

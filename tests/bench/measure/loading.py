@@ -46,11 +46,18 @@ class Loading:
 
         return [self.setup.program, "summary", "--format=json", *options, path], check
 
+    def layers(self, path: Path) -> tuple[Command, Check]:
+        def check(output: IO[bytes]) -> None:
+            layers = json.load(output)
+            require_equal(f"the parts of {path}", sum(row["total_ns"] for row in layers["rows"]), layers["total_ns"])
+
+        return [self.setup.program, "layers", "--format=json", path], check
+
     def torch(self) -> None:
         (path, small_path), (packed_path, small_packed_path) = self.paths("torch.json"), self.paths("torch.json.gz")
         size = path.stat().st_size
         self.table.section(f"PyTorch JSON: {megabytes(size)}, {self.events(path):,} events")
-        plain, alone, simdjson, packed, gzip, small, small_packed = self.setup.measure(
+        plain, alone, simdjson, packed, gzip, small, small_packed, layers = self.setup.measure(
             self.summary(path),
             self.summary(path, ONE_THREAD),
             ([self.setup.tools / "simdjson_baseline", path], None),
@@ -58,6 +65,7 @@ class Loading:
             (["gzip", "-dc", packed_path], None),
             self.summary(small_path),
             self.summary(small_packed_path, ONE_THREAD),
+            self.layers(path),
         )
         self.table.ratio("`summary` against simdjson", plain.seconds, simdjson.seconds, 1)
         self.table.ratio("the same with one thread", alone.seconds, simdjson.seconds, 1)
@@ -65,6 +73,7 @@ class Loading:
         self.table.row("peak memory against the file's size", memory, plain.peak_bytes / size, 0.2)
         self.table.ratio("gzipped against plain, one parsing thread", packed.seconds, alone.seconds, 1.25)
         self.table.ratio("gzipped against `gzip -dc`", packed.seconds, gzip.seconds, 1)
+        self.table.ratio("`layers` against `summary`", layers.seconds, plain.seconds, 2)
         self.keep_scaling("PyTorch JSON", plain, small, "torch.json")
         self.keep_scaling("gzipped", packed, small_packed, "torch.json")
 

@@ -30,6 +30,7 @@ ONE_TRACE_VIEWS = {
     "ops.roofline": TABLE_KEYS,
     "kernels.table": TABLE_KEYS,
     "kernels.events": TABLE_KEYS,
+    "layers.stack": TABLE_KEYS,
     "memory.live": MEMORY_KEYS,
 }
 TWO_TRACE_VIEWS = {

@@ -26,7 +26,7 @@ static void donors_are_loaded_whole_and_add_nothing(struct arena *arena)
     assert_string_equal(trace->donors[1]->path, donors[1]);
     assert_int_equal(trace->donors[1]->kernels.count, 3);
     assert_int_equal(trace->kernels.count, 3);
-    assert_string_equal(listing_warnings(arena, trace), "");
+    assert_contains(listing_warnings(arena, trace), "unrelated_donor");
 }
 
 static void a_cut_donor_warns_and_leaves_the_gate_open(struct arena *arena)

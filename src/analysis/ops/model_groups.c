@@ -1,0 +1,75 @@
+/* The Ops table by the parts or the layers of the model. A row opens on the ops that launched its kernels. */
+#include "analysis/kernels/kernel_table.h"
+#include "analysis/ops/op_tables.h"
+#include "analysis/reporting.h"
+
+#define ROW(member) COLUMN_MEMBER(struct kernel_group, member)
+
+static const struct column group_columns[] = {
+    {.id = "name", .title = "Part", .flags = COLUMN_NAME, ROW(name), .help = "The part or the layer"},
+    {.id = "launches", .title = "Kernels", .unit = UNIT_COUNT, .priority = 2, ROW(count), .help = "Kernels that ran"},
+    {.id = "self", .title = "Time", .unit = UNIT_NS, ROW(total_ns), .help = "Their time"},
+    {.id = "device_self",
+     .title = "Device self",
+     .unit = UNIT_NS,
+     .flags = COLUMN_DATA_ONLY,
+     ROW(total_ns),
+     .help = "The same, as the table of ops calls it"},
+    {.id = "share",
+     .title = "Share",
+     .unit = UNIT_PERCENT,
+     .flags = COLUMN_BAR,
+     ROW(share),
+     .help = "Of all kernel time in the range"},
+    {.id = "main_op",
+     .title = "Main op",
+     .flags = COLUMN_FLEXIBLE,
+     .priority = 1,
+     ROW(op),
+     .help = "The op that launched most of its time"},
+};
+
+const struct column_set model_group_column_set = {"ops by part or layer", group_columns, COUNT_OF(group_columns)};
+
+static struct place group_place(const struct table *table, size_t row, uint32_t side)
+{
+    (void)side;
+    const struct kernel_groups *groups = table->context;
+    return place_of_slice(groups->scope->trace, groups->items[row].longest);
+}
+
+static struct report *open_group(const struct table *table, size_t row, struct arena *arena)
+{
+    const struct kernel_groups *groups = table->context;
+    struct report *report = report_create(arena, groups->items[row].name);
+    struct table ops = kernel_table_create(
+        arena, kernel_groups_of_slices(arena, groups->scope, groups->items[row].calls, KERNELS_BY_OP));
+    ops.title = "Ops, with their shares of this row";
+    ops.empty_reason = "The file has only totals: group by op and filter them.";
+    report_add_table(report, &ops);
+    return report;
+}
+
+void model_groups_add(struct report *report, const struct scope *scope, bool by_layer)
+{
+    const struct kernel_groups *groups =
+        kernel_groups_of_scope(report->arena, scope, by_layer ? KERNELS_BY_LAYER : KERNELS_BY_PART);
+    struct column *columns = reporting_copy_columns(report->arena, &model_group_column_set, 0);
+    columns->title = by_layer ? "Layer" : "Part";
+    reporting_add(report, "basis", "Ranked by", UNIT_TEXT, cell_text("kernel time"));
+    reporting_add(report, "whole", "Shares are of", UNIT_NS, cell_integer(groups->whole_ns));
+    report_add_table(report, &(struct table){
+                                 .id = "rows",
+                                 .columns = columns,
+                                 .column_count = COUNT_OF(group_columns),
+                                 .rows = groups->items,
+                                 .row_size = sizeof(*groups->items),
+                                 .row_count = groups->count,
+                                 .context = groups,
+                                 .sorted_by = "-self",
+                                 .empty_reason = "No kernel passes the filter and range.",
+                                 .names_filtered = true,
+                                 .place = group_place,
+                                 .open = open_group,
+                             });
+}
