@@ -16,6 +16,7 @@ static const char delimiters[] = {',', ';', '\t'};
 struct cell {
     struct bytes text;
     bool has_doubled_quotes;
+    bool is_open; /* the text ends before its closing quote */
 };
 
 struct csv {
@@ -180,6 +181,7 @@ static size_t take_quoted(const struct csv *csv, struct bytes text, size_t at, e
         }
     }
     cell->text = (struct bytes){text.data + at + 1, end - at - 1};
+    cell->is_open = end >= text.size;
     return end < text.size && text.data[end] == '"' ? end + 1 : end;
 }
 
@@ -265,7 +267,8 @@ static void take_row(struct csv *csv)
     }
     csv->unterminated = length == unread(csv).size;
     const size_t last_size = csv->cells.count ? VECTOR_LAST(&csv->cells).text.size + 1 : 0;
-    csv->looks_cut = csv->unterminated && last_size < csv->shortest_last_cell && !bytes_ends_with(unread(csv), "\"");
+    const bool is_short = last_size < csv->shortest_last_cell && !bytes_ends_with(unread(csv), "\"");
+    csv->looks_cut = csv->unterminated && (is_short || (csv->cells.count && VECTOR_LAST(&csv->cells).is_open));
     if (csv->column_count > 0 && csv_row_is_whole(csv)) {
         csv->shortest_last_cell = csv->shortest_last_cell ? min_size(csv->shortest_last_cell, last_size) : last_size;
     }

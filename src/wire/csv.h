@@ -44,7 +44,7 @@ bool csv_row_is_whole(const struct csv *csv);
 /* Whether the data ends in this row, with no line end. */
 bool csv_row_is_unterminated(const struct csv *csv);
 
-/* Whether, besides, its last cell is shorter than all above it. */
+/* Whether, besides, its last cell is shorter than all above it, or lacks its closing quote. */
 bool csv_row_looks_cut(const struct csv *csv);
 
 /* Whether it is a last row that starts with "Total" or "Sum", as people add one in a spreadsheet. */
