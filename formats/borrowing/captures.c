@@ -1,6 +1,7 @@
 #include "formats/borrowing/captures.h"
 
 #include "base/sort.h"
+#include "names/calls.h"
 #include "store/args.h"
 
 struct capture_reader {
@@ -108,11 +109,11 @@ void captures_add(struct arena *arena, const struct trace *trace, const struct d
     for (size_t i = 0; i < calls.count; i++) {
         job_check_every(i);
         const enum capture_edge edge = names_capture_edge(trace_text(from, slice_name(from, calls.items[i])));
-        if (edge == CAPTURE_ENDS && begin != SIZE_MAX &&
+        if (edge == CAPTURE_ENDED && begin != SIZE_MAX &&
             slice_rank(from, calls.items[begin]) == slice_rank(from, calls.items[i])) {
             add_graph(&reader, calls.items[begin], (struct slice_list){calls.items + begin, i - begin});
         }
-        begin = edge == CAPTURE_BEGINS ? i : edge == CAPTURE_ENDS ? SIZE_MAX : begin;
+        begin = edge == CAPTURE_BEGINS ? i : edge == CAPTURE_ENDED ? SIZE_MAX : begin;
     }
     arena_destroy(scratch);
 }

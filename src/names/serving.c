@@ -87,13 +87,6 @@ int64_t names_batch_size_of_file(const char *name)
     return bytes_number_after(bytes_of(name), bytes_starts_with(bytes_of(name), "bs_") ? "bs_" : "_bs_");
 }
 
-enum capture_edge names_capture_edge(const char *call)
-{
-    return strstr(call, NAMES_BEGIN_CAPTURE)  ? CAPTURE_BEGINS
-           : strstr(call, "StreamEndCapture") ? CAPTURE_ENDS
-                                              : CAPTURE_NO_EDGE;
-}
-
 bool names_is_decode_attention(const char *name)
 {
     struct words words;

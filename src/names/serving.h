@@ -32,10 +32,8 @@ int64_t names_graph_size_of_step(const char *name);
 int64_t names_graph_size_of_capture(const char *name);
 int64_t names_batch_size_of_file(const char *name);
 
-/* The calls of CUDA and HIP between which a graph is captured. */
+/* What the calls of CUDA and HIP that begin a capture have in their names. */
 #define NAMES_BEGIN_CAPTURE "StreamBeginCapture"
-enum capture_edge { CAPTURE_NO_EDGE, CAPTURE_BEGINS, CAPTURE_ENDS };
-enum capture_edge names_capture_edge(const char *call);
 
 /* Whether an attention kernel of this name reads a cache for one new token of each request. */
 bool names_is_decode_attention(const char *name);
