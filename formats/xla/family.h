@@ -13,6 +13,9 @@ extern const struct format op_table_format;
 /* hlo_proto.c. Adds a program that did not run, and warns of what its text has lost. `file` may be NULL. */
 uint32_t xla_add_program(struct builder *builder, string_id program, struct bytes proto, const char *file);
 
+/* All of that but adding the module. It returns the name. */
+string_id xla_note_program(struct builder *builder, struct bytes proto, const char *file);
+
 /* NO_INDEX when the proto is cut or damaged. */
 uint32_t xla_add_proto(struct builder *builder, struct arena *scratch, struct source *source);
 

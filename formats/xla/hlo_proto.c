@@ -43,7 +43,7 @@ static bool is_whole(struct bytes message)
     return !cursor.damaged;
 }
 
-uint32_t xla_add_program(struct builder *builder, string_id program, struct bytes proto, const char *file)
+string_id xla_note_program(struct builder *builder, struct bytes proto, const char *file)
 {
     const struct hlo_outline outline = hlo_outline_of(proto);
     if (outline.loss.size > 0) {
@@ -53,7 +53,12 @@ uint32_t xla_add_program(struct builder *builder, string_id program, struct byte
     builder_facts(builder)->timing = TIMING_NONE;
     builder_facts(builder)->no_timeline_reason = "An HLO module is a compiled program, not a run of it; "
                                                  "record one with jax.profiler.trace";
-    return builder_add_module(builder, builder_string(builder, outline.name), program, proto);
+    return builder_string(builder, outline.name);
+}
+
+uint32_t xla_add_program(struct builder *builder, string_id program, struct bytes proto, const char *file)
+{
+    return builder_add_module(builder, xla_note_program(builder, proto, file), program, proto);
 }
 
 uint32_t xla_add_proto(struct builder *builder, struct arena *scratch, struct source *source)

@@ -21,9 +21,11 @@ static enum format_match hlo_text_detect(struct bytes head)
 
 static void add_programs(struct builder *builder, struct hlo_protos programs)
 {
+    builder_keep(builder, programs.arena);
     for (size_t i = 0; i < programs.protos.count; i++) {
-        xla_add_program(builder, programs.protos.count > 1 ? builder_format(builder, "%zu", i + 1) : 0,
-                        programs.protos.items[i], NULL);
+        const struct bytes proto = programs.protos.items[i];
+        const string_id number = programs.protos.count > 1 ? builder_format(builder, "%zu", i + 1) : 0;
+        builder_add_kept_module(builder, xla_note_program(builder, proto, NULL), number, proto);
     }
 }
 
@@ -43,15 +45,17 @@ static void hlo_text_read(const struct reading *reading)
     if (xla_read_dumped_assignment(reading)) {
         return;
     }
-    const struct bytes text = source_read_all(reading->source, reading->scratch);
-    if (hlo_looks_like_plan(text)) {
-        read_plan(reading, text);
-        return;
-    }
-    if (!bytes_starts_with(text, "HloModule ")) {
+    if (bytes_starts_with(source_head(reading->source), "HloModule ")) {
+        add_programs(reading->builder, hlo_stream_modules(reading->scratch, reading->source));
+    } else {
+        const struct bytes text = source_read_all(reading->source, reading->scratch);
+        if (hlo_looks_like_plan(text)) {
+            read_plan(reading, text);
+            return;
+        }
         add_programs(reading->builder, hlo_read_failures(reading->scratch, source_from_memory(reading->scratch, text)));
+        add_programs(reading->builder, hlo_read_modules(reading->scratch, text));
     }
-    add_programs(reading->builder, hlo_read_modules(reading->scratch, text));
     if (builder_is_empty(reading->builder)) {
         job_fail(ERROR_INPUT, "this HLO text has no whole instruction; save all of compiled.as_text()");
     }

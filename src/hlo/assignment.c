@@ -111,7 +111,7 @@ static const struct hlo_instruction *defining_instruction(const struct hlo_modul
     if (name.size > 0) {
         return hlo_find_named(module, name);
     }
-    const uint32_t index = map_get(&module->instruction_ids, protobuf_find(defined_at, DEFINED_ID).value);
+    const uint32_t index = hlo_index_of_id(module, protobuf_find(defined_at, DEFINED_ID).value);
     return index == NO_INDEX ? NULL : &module->instructions.items[index];
 }
 

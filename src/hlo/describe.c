@@ -135,7 +135,7 @@ struct hlo_description hlo_describe(struct arena *arena, const struct hlo_module
     struct buffer text = {.arena = arena};
     shape_write(&shape, instruction->shape);
     hlo_write_text(&text, module, instruction);
-    const char *opcode = arena_copy(arena, field_bytes(instruction->message, INSTRUCTION_OPCODE));
+    const char *opcode = arena_copy(arena, bytes_of(instruction->opcode_name));
     const struct bytes metadata = field_bytes(instruction->message, INSTRUCTION_METADATA);
     const bool loops = instruction->opcode == OPCODE_WHILE;
     const double flops = hlo_flops_of_run(instruction);

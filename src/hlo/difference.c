@@ -4,6 +4,7 @@
 
 #include "base/job.h"
 #include "hlo/fingerprints.h"
+#include "hlo/short_async.h"
 
 struct side {
     const struct hlo_module *module;
@@ -326,6 +327,8 @@ struct hlo_difference hlo_compare(struct arena *arena, const struct hlo_module *
 {
     struct arena *scratch = arena_create(arena);
     struct hlo_difference difference = {.across_forms = a->is_from_text != b->is_from_text};
+    a = difference.across_forms ? hlo_with_short_async(scratch, a) : a;
+    b = difference.across_forms ? hlo_with_short_async(scratch, b) : b;
     struct matcher matcher = {.arena = scratch,
                               .a = side_of(scratch, a, difference.across_forms),
                               .b = side_of(scratch, b, difference.across_forms),
@@ -342,13 +345,13 @@ struct hlo_difference hlo_compare(struct arena *arena, const struct hlo_module *
         VECTOR_PUSH(arena, &changes, matcher.changes.items[i]);
     }
     for (uint32_t at = 0; at < a->instructions.count; at++) {
-        if (matcher.a.partners[at] == NO_INDEX) {
+        if (matcher.a.partners[at] == NO_INDEX && a->instructions.items[at].opcode_name) {
             VECTOR_PUSH(arena, &changes, (struct hlo_change){at, NO_INDEX, 0});
             difference.removed++;
         }
     }
     for (uint32_t at = 0; at < b->instructions.count; at++) {
-        if (matcher.b.partners[at] == NO_INDEX) {
+        if (matcher.b.partners[at] == NO_INDEX && b->instructions.items[at].opcode_name) {
             VECTOR_PUSH(arena, &changes, (struct hlo_change){NO_INDEX, at, 0});
             difference.added++;
         }

@@ -85,48 +85,44 @@ const struct dump_file *dump_latest_module(const struct dump_program *program)
     return count > 0 ? &program->files.items[count - 1] : NULL;
 }
 
+enum file_part { ALL_TEXT, HEAD_OF_VALUES, FIRST_MODULE };
+
 struct file_request {
-    struct arena *arena;
+    struct buffer *out;
     const char *path;
-    bool wants_head;
-    struct bytes text;
+    enum file_part part;
 };
 
-static void read_requested(void *context)
+static void append_requested(void *context)
 {
-    struct file_request *request = context;
-    struct arena *owner = arena_create(request->arena);
-    struct source *source = source_open(owner, request->path);
-    request->text = request->wants_head
-                        ? bytes_of(arena_copy(request->arena, bytes_before(source_head(source), "Used values:")))
-                        : source_read_all(source, request->arena);
-    arena_destroy(owner);
+    const struct file_request *request = context;
+    struct arena *scratch = arena_create(request->out->arena);
+    struct source *source = source_open(scratch, request->path);
+    if (request->part == FIRST_MODULE) {
+        const struct hlo_protos modules = hlo_stream_modules(scratch, source);
+        buffer_append(request->out, modules.protos.count > 0 ? modules.protos.items[0] : BYTES(""));
+    } else {
+        buffer_append(request->out, request->part == HEAD_OF_VALUES ? bytes_before(source_head(source), "Used values:")
+                                                                    : source_read_all(source, scratch));
+    }
+    arena_destroy(scratch);
 }
 
-static struct bytes read_file(struct arena *arena, const struct dump_program *program, const struct dump_file *file,
-                              bool wants_head)
+static void append_file(struct buffer *out, const struct dump_program *program, const struct dump_file *file,
+                        enum file_part part)
 {
-    const char *name = arena_copy(arena, file->name);
-    struct file_request request = {arena, arena_format(arena, "%s/%s", program->directory, name), wants_head};
+    const char *name = arena_copy(out->arena, file->name);
+    struct file_request request = {out, arena_format(out->arena, "%s/%s", program->directory, name), part};
     struct error error;
-    if (!job_run(NULL, read_requested, &request, &error)) {
+    if (!job_run(NULL, append_requested, &request, &error)) {
         job_fail(error.code, "%s: %s", name, error.message);
     }
-    return request.text;
-}
-
-static void append_module(struct buffer *proto, const struct dump_program *program, const struct dump_file *file)
-{
-    struct arena *scratch = arena_create(proto->arena);
-    const struct hlo_protos modules = hlo_read_modules(scratch, read_file(scratch, program, file, false));
-    buffer_append(proto, modules.protos.count > 0 ? modules.protos.items[0] : BYTES(""));
-    arena_destroy(scratch);
 }
 
 struct bytes dump_read_module(struct arena *arena, const struct dump_program *program, const struct dump_file *file)
 {
     struct buffer proto = {.arena = arena};
-    append_module(&proto, program, file);
+    append_file(&proto, program, file, FIRST_MODULE);
     return buffer_bytes(&proto);
 }
 
@@ -141,7 +137,7 @@ static void append_plans(struct buffer *proto, const struct dump_program *progra
         const struct dump_file *file = &program->files.items[i];
         const bool is_wanted = (file->kind == DUMP_ASSIGNMENT || file->kind == DUMP_USAGE_REPORT) == (text.size == 0);
         if (file->kind > previous && file->kind != DUMP_OTHER && is_wanted) {
-            buffer_append(&text, read_file(scratch, program, file, has_module && file->kind == DUMP_VALUES));
+            append_file(&text, program, file, has_module && file->kind == DUMP_VALUES ? HEAD_OF_VALUES : ALL_TEXT);
             previous = file->kind;
         }
     }
@@ -156,7 +152,7 @@ struct bytes dump_read_program(struct arena *arena, const struct dump_program *p
     struct buffer proto = {.arena = arena};
     const struct dump_file *latest = dump_latest_module(program);
     if (latest) {
-        append_module(&proto, program, latest);
+        append_file(&proto, program, latest, FIRST_MODULE);
     }
     const bool has_module = proto.size > 0;
     if (!has_module && program->files.count > 0) {

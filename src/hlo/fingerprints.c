@@ -138,7 +138,7 @@ static void hash_upstream(struct hasher *hasher, const struct fingerprints *prin
     const struct hlo_module *module = hasher->module;
     const struct hlo_instruction *instruction = &module->instructions.items[index];
     struct fingerprint *print = &prints->instructions[index];
-    print->opcode = hash_bytes(field_bytes(instruction->message, INSTRUCTION_OPCODE));
+    print->opcode = hash_bytes(bytes_of(instruction->opcode_name));
     print->shape = hash_shape(hasher, instruction->shape);
     print->attributes = hash_attributes(hasher, instruction);
     print->label = fingerprint_mix(fingerprint_mix(print->opcode, print->shape), print->attributes);

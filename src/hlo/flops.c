@@ -97,7 +97,6 @@ static double window_elements(const struct hlo_instruction *instruction)
 static double instruction_flops(struct arena *arena, const struct hlo_module *module,
                                 const struct hlo_instruction *instruction)
 {
-    const struct bytes result = shape_first_array(instruction->shape);
     const struct bytes input = hlo_operand_array(module, instruction, 0);
     switch (instruction->opcode) {
     case OPCODE_OTHER:
@@ -108,11 +107,14 @@ static double instruction_flops(struct arena *arena, const struct hlo_module *mo
     case OPCODE_DOT:
         return dot_flops(module, instruction);
     case OPCODE_CONVOLUTION:
-        return hlo_convolution_flops(instruction, input, hlo_operand_array(module, instruction, 1), result);
+        return hlo_convolution_flops(instruction, input, hlo_operand_array(module, instruction, 1),
+                                     shape_first_array(instruction->shape));
     case OPCODE_REDUCE:
-        return (shape_elements(input) - shape_elements(result)) * called_flops(module, instruction);
+        return (shape_elements(input) - shape_elements(shape_first_array(instruction->shape))) *
+               called_flops(module, instruction);
     case OPCODE_REDUCE_WINDOW:
-        return shape_elements(result) * (window_elements(instruction) - 1) * called_flops(module, instruction);
+        return shape_elements(shape_first_array(instruction->shape)) * (window_elements(instruction) - 1) *
+               called_flops(module, instruction);
     case OPCODE_SCATTER:
         return shape_elements(hlo_operand_array(module, instruction, instruction->operand_count - 1)) *
                called_flops(module, instruction);

@@ -5,46 +5,119 @@
 #include "hlo/module.h"
 #include "hlo/shape.h"
 
-/* Many instructions share a shape or their metadata, so each is turned into text once. */
-struct texts {
+#include <pthread.h>
+
+/* Many instructions share a shape, so each is turned into text once. */
+struct hlo_detail_cache {
+    pthread_mutex_t lock; /* guards all but reading `known` */
     struct arena *arena;
-    struct strings *opcodes;
     struct strings *shapes;
-    struct strings *metadata;
     VECTOR(const char *) shape_texts;
-    VECTOR(const char *) metadata_texts; /* the framework op and the source of each */
+    _Atomic(const struct hlo_details *) *known;
 };
+
+static struct hlo_links links_of(const struct hlo_module *module, uint32_t node, bool of_calls)
+{
+    const struct hlo_instruction *instruction = &module->instructions.items[node];
+    const uint32_t first = instruction->first_link + (of_calls ? instruction->operand_count : 0);
+    return (struct hlo_links){module->links.count ? module->links.items + first : NULL,
+                              of_calls ? instruction->called_count : instruction->operand_count};
+}
+
+struct hlo_node hlo_graph_node(const struct hlo_graph *graph, uint32_t node)
+{
+    const struct hlo_instruction *instruction = &graph->module->instructions.items[node];
+    const uint32_t *starts = graph->user_starts + node;
+    return (struct hlo_node){
+        .name = instruction->name,
+        .opcode = instruction->opcode_name,
+        .size_bytes = round_to_i64(instruction->result_bytes),
+        .flops = hlo_flops_of_run(instruction),
+        .computation = graph->homes[node],
+        .is_fusion = instruction->opcode == OPCODE_FUSION,
+        .is_parameter = instruction->opcode == OPCODE_PARAMETER,
+        .operands = links_of(graph->module, node, false),
+        .users = {graph->users + starts[0], starts[1] - starts[0]},
+        .callees = links_of(graph->module, node, true),
+    };
+}
 
 static const char *known(const char *text)
 {
     return *text ? text : NULL;
 }
 
-static void describe(struct texts *texts, const struct hlo_module *module, struct bytes message, struct hlo_node *node)
+static const char *shape_text(struct hlo_detail_cache *cache, struct bytes shape)
 {
-    struct arena *arena = texts->arena;
-    struct protobuf_field field;
-    for (struct protobuf cursor = protobuf_open(message); protobuf_next(&cursor, &field);) {
-        if (field.number == INSTRUCTION_OPCODE) {
-            node->opcode = strings_text(texts->opcodes, strings_intern(texts->opcodes, field.bytes));
-        } else if (field.number == INSTRUCTION_SHAPE && field.bytes.size > 0) {
-            const string_id id = strings_intern(texts->shapes, field.bytes);
-            if (id > texts->shape_texts.count) {
-                struct buffer text = {.arena = arena};
-                shape_write(&text, field.bytes);
-                VECTOR_PUSH(arena, &texts->shape_texts, buffer_text(&text));
-            }
-            node->shape = texts->shape_texts.items[id - 1];
-        } else if (field.number == INSTRUCTION_METADATA && field.bytes.size > 0) {
-            const size_t place = 2 * (size_t)(strings_intern(texts->metadata, field.bytes) - 1);
-            if (place == texts->metadata_texts.count) {
-                VECTOR_PUSH(arena, &texts->metadata_texts, known(hlo_framework_op(arena, field.bytes)));
-                VECTOR_PUSH(arena, &texts->metadata_texts, known(hlo_source(arena, module, field.bytes)));
-            }
-            node->framework_op = texts->metadata_texts.items[place];
-            node->source = texts->metadata_texts.items[place + 1];
+    const string_id id = strings_intern(cache->shapes, shape);
+    while (cache->shape_texts.count <= id) {
+        VECTOR_PUSH(cache->arena, &cache->shape_texts, NULL);
+    }
+    if (id > 0 && !cache->shape_texts.items[id]) {
+        struct buffer text = {.arena = cache->arena};
+        shape_write(&text, shape);
+        cache->shape_texts.items[id] = buffer_text(&text);
+    }
+    return cache->shape_texts.items[id];
+}
+
+static const char *const *names_of(struct arena *arena, const struct hlo_module *module, struct hlo_links links)
+{
+    const char **names = ARENA_ARRAY(arena, const char *, links.count);
+    for (uint32_t i = 0; i < links.count; i++) {
+        names[i] = links.items[i] == NO_INDEX ? "?" : module->instructions.items[links.items[i]].name;
+    }
+    return names;
+}
+
+struct detail_request {
+    const struct hlo_graph *graph;
+    uint32_t node;
+};
+
+static void make_details(void *context)
+{
+    const struct detail_request *request = context;
+    const struct hlo_module *module = request->graph->module;
+    struct hlo_detail_cache *cache = request->graph->details;
+    const struct hlo_instruction *instruction = &module->instructions.items[request->node];
+    const struct hlo_node node = hlo_graph_node(request->graph, request->node);
+    const struct bytes metadata = field_bytes(instruction->message, INSTRUCTION_METADATA);
+    struct hlo_details *details = ARENA_NEW(cache->arena, struct hlo_details);
+    *details = (struct hlo_details){
+        .shape = shape_text(cache, instruction->shape),
+        .framework_op = known(hlo_framework_op(cache->arena, metadata)),
+        .source = known(hlo_source(cache->arena, module, metadata)),
+        .operand_names = names_of(cache->arena, module, node.operands),
+        .user_names = names_of(cache->arena, module, node.users),
+        .parameter = node.is_parameter ? field_integer(instruction->message, INSTRUCTION_PARAMETER_NUMBER) : UNKNOWN,
+    };
+    atomic_store(&cache->known[request->node], details);
+}
+
+const struct hlo_details *hlo_graph_details(const struct hlo_graph *graph, uint32_t node)
+{
+    struct hlo_detail_cache *cache = graph->details;
+    if (!atomic_load(&cache->known[node])) {
+        /* A failure stops at job_run, so the lock is always given back. */
+        struct error error;
+        pthread_mutex_lock(&cache->lock);
+        const bool is_made = job_run(NULL, make_details, &(struct detail_request){graph, node}, &error);
+        pthread_mutex_unlock(&cache->lock);
+        if (!is_made) {
+            job_fail_again(&error);
         }
     }
+    return atomic_load(&cache->known[node]);
+}
+
+static struct hlo_detail_cache *create_detail_cache(struct arena *parent, uint32_t node_count)
+{
+    struct arena *arena = arena_create(parent);
+    struct hlo_detail_cache *cache = ARENA_NEW(arena, struct hlo_detail_cache);
+    *cache = (struct hlo_detail_cache){PTHREAD_MUTEX_INITIALIZER, arena, strings_create(arena),
+                                       .known = arena_allocate(arena, node_count, sizeof(*cache->known))};
+    return cache;
 }
 
 /* The instructions that refer to each target, once each. It first counts them, and then fills their lists. */
@@ -77,7 +150,7 @@ static struct backlinks find_backlinks(struct arena *arena, const struct hlo_gra
     struct backlinks links = {ARENA_ARRAY(arena, uint32_t, count + 2), ARENA_ARRAY(arena, uint32_t, count), NULL};
     for (uint32_t pass = 0; pass < 2; pass++) {
         for (uint32_t from = 0; from < graph->node_count; from++) {
-            add_backlinks(&links, of_calls ? graph->nodes[from].callees : graph->nodes[from].operands, from);
+            add_backlinks(&links, links_of(graph->module, from, of_calls), from);
         }
         for (size_t target = 0; pass == 0 && target < count; target++) {
             links.starts[target + 2] += links.starts[target + 1];
@@ -93,52 +166,39 @@ static struct hlo_links backlinks_of(const struct backlinks *links, uint32_t tar
     return (struct hlo_links){links->items + links->starts[target], links->starts[target + 1] - links->starts[target]};
 }
 
-static bool runs_its_callees(const struct hlo_node *node)
+static bool runs_its_callees(const struct hlo_instruction *caller)
 {
-    return bytes_is_any(bytes_of(node->opcode), ANY_OF("while", "call", "conditional", "async-start"));
+    return caller->opcode != OPCODE_FUSION &&
+           bytes_is_any(bytes_of(caller->opcode_name), ANY_OF("while", "call", "conditional", "async-start"));
 }
 
 const struct hlo_graph *hlo_graph_create(struct arena *arena, const struct hlo_module *module)
 {
-    struct hlo_node *nodes = ARENA_ARRAY(arena, struct hlo_node, module->instructions.count);
+    const uint32_t node_count = (uint32_t)module->instructions.count;
+    uint32_t *homes = ARENA_ARRAY(arena, uint32_t, node_count);
     struct hlo_body *bodies = ARENA_ARRAY(arena, struct hlo_body, module->computations.count);
     struct hlo_graph *graph = ARENA_NEW(arena, struct hlo_graph);
-    *graph = (struct hlo_graph){module, nodes, (uint32_t)module->instructions.count, bodies,
-                                (uint32_t)module->computations.count};
-    struct texts texts = {arena, strings_create(arena), strings_create(arena), strings_create(arena)};
-    for (uint32_t index = 0; index < graph->computation_count; index++) {
-        const struct hlo_computation *computation = &module->computations.items[index];
-        bodies[index] = (struct hlo_body){arena_copy(arena, computation->name), computation->first, computation->count,
-                                          computation->root};
-        for (uint32_t at = computation->first; at < computation->first + computation->count; at++) {
-            job_check_every(at);
-            const struct hlo_instruction *instruction = &module->instructions.items[at];
-            const uint32_t *links = module->links.count ? module->links.items + instruction->first_link : NULL;
-            nodes[at] = (struct hlo_node){
-                .name = instruction->name,
-                .opcode = "",
-                .size_bytes = round_to_i64(instruction->result_bytes),
-                .flops = hlo_flops_of_run(instruction),
-                .parameter = instruction->opcode == OPCODE_PARAMETER
-                                 ? field_integer(instruction->message, INSTRUCTION_PARAMETER_NUMBER)
-                                 : UNKNOWN,
-                .computation = index,
-                .is_fusion = instruction->opcode == OPCODE_FUSION,
-                .operands = {links, instruction->operand_count},
-                .callees = {links ? links + instruction->operand_count : NULL, instruction->called_count},
-            };
-            describe(&texts, module, instruction->message, &nodes[at]);
-        }
-    }
+    *graph = (struct hlo_graph){module, node_count,
+                                bodies, (uint32_t)module->computations.count,
+                                homes,  .details = create_detail_cache(arena, node_count)};
     const struct backlinks users = find_backlinks(arena, graph, false);
-    const struct backlinks callers = find_backlinks(arena, graph, true);
-    for (uint32_t at = 0; at < graph->node_count; at++) {
-        nodes[at].users = backlinks_of(&users, at);
-    }
+    const struct backlinks all_callers = find_backlinks(arena, graph, true);
+    graph->user_starts = users.starts;
+    graph->users = users.items;
     for (uint32_t index = 0; index < graph->computation_count; index++) {
-        bodies[index].callers = backlinks_of(&callers, index);
-        bodies[index].is_inlined =
-            bodies[index].callers.count > 0 && !runs_its_callees(&nodes[bodies[index].callers.items[0]]);
+        job_check_every(index);
+        const struct hlo_computation *computation = &module->computations.items[index];
+        const struct hlo_links callers = backlinks_of(&all_callers, index);
+        bodies[index] =
+            (struct hlo_body){arena_copy(arena, computation->name),
+                              computation->first,
+                              computation->count,
+                              computation->root,
+                              callers,
+                              callers.count > 0 && !runs_its_callees(&module->instructions.items[callers.items[0]])};
+        for (uint32_t at = computation->first; at < computation->first + computation->count; at++) {
+            homes[at] = index;
+        }
     }
     return graph;
 }

@@ -14,17 +14,24 @@ struct hlo_links {
 struct hlo_node {
     const char *name;
     const char *opcode;
-    const char *shape;
-    const char *framework_op;
-    const char *source;
     int64_t size_bytes; /* of its result, without padding; or UNKNOWN */
     double flops;       /* of one run; or NAN */
-    int64_t parameter;  /* its number; UNKNOWN for any other instruction */
     uint32_t computation;
     bool is_fusion;
+    bool is_parameter;
     struct hlo_links operands;
     struct hlo_links users;   /* each once */
     struct hlo_links callees; /* computations */
+};
+
+/* What it takes time to spell out, and so is made only for the instructions that are asked about. */
+struct hlo_details {
+    const char *shape;
+    const char *framework_op;
+    const char *source;
+    const char *const *operand_names; /* "?" for one that the module lacks */
+    const char *const *user_names;
+    int64_t parameter; /* its number; UNKNOWN for any other instruction */
 };
 
 /* Its instructions are consecutive. */
@@ -39,13 +46,21 @@ struct hlo_body {
 
 struct hlo_graph {
     const struct hlo_module *module;
-    const struct hlo_node *nodes;
     uint32_t node_count;
     const struct hlo_body *computations;
     uint32_t computation_count;
+    const uint32_t *homes; /* the computation of each instruction */
+    const uint32_t *user_starts;
+    const uint32_t *users;
+    struct hlo_detail_cache *details;
 };
 
 const struct hlo_graph *hlo_graph_create(struct arena *arena, const struct hlo_module *module);
+
+struct hlo_node hlo_graph_node(const struct hlo_graph *graph, uint32_t node);
+
+/* They last as long as the graph. Any thread may ask. */
+const struct hlo_details *hlo_graph_details(const struct hlo_graph *graph, uint32_t node);
 
 /* NO_INDEX when there is none of that name. */
 uint32_t hlo_graph_find(const struct hlo_graph *graph, const char *name);

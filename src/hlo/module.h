@@ -4,6 +4,7 @@
 #define KERNAV_HLO_MODULE_H
 
 #include "base/map.h"
+#include "base/memo.h"
 #include "base/strings.h"
 #include "base/vector.h"
 #include "hlo/hlo.h"
@@ -15,6 +16,7 @@ struct hlo_instruction {
     struct bytes message;
     struct bytes shape;
     const char *name;
+    const char *opcode_name;
     enum opcode opcode;
     uint32_t first_link; /* its operands, then the computations that it calls */
     uint32_t operand_count;
@@ -43,10 +45,9 @@ struct hlo_module {
     bool is_from_text;
     VECTOR(struct hlo_instruction) instructions;
     VECTOR(struct hlo_computation) computations;
-    index_vector links; /* NO_INDEX for an id that the module lacks */
-    struct map instruction_ids;
-    struct strings *names;
-    struct map named; /* from a name to its instruction */
+    index_vector links;         /* NO_INDEX for an id that the module lacks */
+    struct map instruction_ids; /* empty where ids count the instructions from 1 */
+    struct memo_table *lookups;
     bytes_vector files;
     bytes_vector locations;
     bytes_vector frames;
@@ -94,6 +95,9 @@ static inline int printable_size(struct bytes text)
 {
     return (int)min_size(text.size, 1 << 16);
 }
+
+/* NO_INDEX when there is none. */
+uint32_t hlo_index_of_id(const struct hlo_module *module, uint64_t id);
 
 const struct hlo_instruction *hlo_find_named(const struct hlo_module *module, struct bytes name);
 

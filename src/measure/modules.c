@@ -93,6 +93,9 @@ struct module_place module_choose(struct arena *arena, const struct trace *trace
         job_fail(ERROR_USAGE, "%s has no module called \"%s\"; kernav hlo --view modules lists them", trace->path,
                  wanted);
     }
+    if (all.count == 1) {
+        return all.items[0];
+    }
     struct module_place largest = {0};
     int64_t largest_count = -1;
     for (size_t i = 0; i < all.count; i++) {

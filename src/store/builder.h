@@ -174,6 +174,10 @@ struct hlo_op *builder_edit_hlo_op(struct builder *builder, uint32_t op);
 /* Copies the bytes. */
 uint32_t builder_add_module(struct builder *builder, string_id name, string_id program, struct bytes proto);
 
+/* The same without a copy, for bytes in an arena that builder_keep has given to the trace. */
+uint32_t builder_add_kept_module(struct builder *builder, string_id name, string_id program, struct bytes proto);
+void builder_keep(struct builder *builder, struct arena *arena);
+
 /* For a module of a dump folder. It copies the texts. */
 void builder_set_module_files(struct builder *builder, uint32_t module, struct bytes directory, struct bytes files);
 

@@ -104,24 +104,25 @@ static const char *aspects_text(struct arena *arena, uint32_t aspects)
 
 static struct changed_row row_of(struct arena *arena, const struct changes *changes, struct hlo_change change)
 {
-    const struct hlo_node *a = change.a == NO_INDEX ? NULL : &changes->a->graph->nodes[change.a];
-    const struct hlo_node *b = change.b == NO_INDEX ? NULL : &changes->b->graph->nodes[change.b];
+    const struct hlo_graph *a = change.a == NO_INDEX ? NULL : changes->a->graph;
+    const struct hlo_graph *b = change.b == NO_INDEX ? NULL : changes->b->graph;
     const struct hlo_graph *graph = (change.b == NO_INDEX ? changes->a : changes->b)->graph;
-    const struct hlo_node *node = &graph->nodes[change.b == NO_INDEX ? change.a : change.b];
+    const uint32_t index = change.b == NO_INDEX ? change.a : change.b;
+    const struct hlo_node node = hlo_graph_node(graph, index);
     return (struct changed_row){
         .change = !a   ? "added"
                   : !b ? "removed"
                        : "changed",
-        .opcode = node->opcode,
-        .a_name = a ? a->name : NULL,
-        .b_name = b ? b->name : NULL,
+        .opcode = node.opcode,
+        .a_name = a ? hlo_graph_node(a, change.a).name : NULL,
+        .b_name = b ? hlo_graph_node(b, change.b).name : NULL,
         .differs = aspects_text(arena, change.aspects),
-        .a_shape = a ? a->shape : NULL,
-        .b_shape = b ? b->shape : NULL,
-        .computation = graph->computations[node->computation].name,
-        .source = node->source,
+        .a_shape = a ? hlo_graph_details(a, change.a)->shape : NULL,
+        .b_shape = b ? hlo_graph_details(b, change.b)->shape : NULL,
+        .computation = graph->computations[node.computation].name,
+        .source = hlo_graph_details(graph, index)->source,
         .sides = change,
-        .is_inlined = graph->computations[node->computation].is_inlined,
+        .is_inlined = graph->computations[node.computation].is_inlined,
     };
 }
 

@@ -13,15 +13,9 @@ struct instruction_row {
     uint32_t node;
 };
 
-struct instruction_table {
-    const struct hlo_walk *walk;
-    const char *const **operands; /* the names for each row */
-    const char *const **users;
-};
-
 static const struct hlo_walk *walk_of(const struct table *table)
 {
-    return ((const struct instruction_table *)table->context)->walk;
+    return table->context;
 }
 
 static uint32_t index_of(const struct table *table, size_t row)
@@ -29,27 +23,35 @@ static uint32_t index_of(const struct table *table, size_t row)
     return TABLE_ROW(table, struct instruction_row, row)->node;
 }
 
-static const struct hlo_node *node_of(const struct table *table, size_t row)
+static struct hlo_node node_of(const struct table *table, size_t row)
 {
-    return &walk_of(table)->graph->nodes[index_of(table, row)];
+    return hlo_graph_node(walk_of(table)->graph, index_of(table, row));
 }
 
-enum figure { COMPUTATION, SIZE, FLOPS, SELF, RUNS, POSITION, OPERANDS, USERS };
+static const struct hlo_details *details_of(const struct table *table, size_t row)
+{
+    return hlo_graph_details(walk_of(table)->graph, index_of(table, row));
+}
+
+enum figure { NAME, OPCODE, COMPUTATION, SIZE, FLOPS, SELF, RUNS, POSITION, OPERANDS, USERS };
 
 static struct cell figure_cell(const struct table *table, const struct column *column, size_t row)
 {
-    const struct instruction_table *context = table->context;
-    const struct hlo_walk *walk = context->walk;
+    const struct hlo_walk *walk = walk_of(table);
     const uint32_t index = index_of(table, row);
-    const struct hlo_node *node = node_of(table, row);
+    const struct hlo_node node = node_of(table, row);
     const struct op_time *time = walk->times && walk->times[index].runs > 0 ? &walk->times[index] : NULL;
     switch ((enum figure)column->argument) {
+    case NAME:
+        return cell_text(node.name);
+    case OPCODE:
+        return cell_text(node.opcode);
     case COMPUTATION:
-        return cell_text(walk->graph->computations[node->computation].name);
+        return cell_text(walk->graph->computations[node.computation].name);
     case SIZE:
-        return cell_integer(node->size_bytes);
+        return cell_integer(node.size_bytes);
     case FLOPS:
-        return cell_estimated(cell_real(round(node->flops)), node->flops > 0);
+        return cell_estimated(cell_real(round(node.flops)), node.flops > 0);
     case SELF:
         return cell_integer(time ? picoseconds_to_ns(time->self_ps) : UNKNOWN);
     case RUNS:
@@ -57,20 +59,20 @@ static struct cell figure_cell(const struct table *table, const struct column *c
     case POSITION:
         return cell_integer(index);
     case OPERANDS:
-        return cell_texts(context->operands[row], node->operands.count);
+        return cell_texts(details_of(table, row)->operand_names, node.operands.count);
     default:
-        return cell_texts(context->users[row], node->users.count);
+        return cell_texts(details_of(table, row)->user_names, node.users.count);
     }
 }
 
-static struct cell node_text_cell(const struct table *table, const struct column *column, size_t row)
+static struct cell detail_cell(const struct table *table, const struct column *column, size_t row)
 {
     const char *text = NULL;
-    memcpy(&text, (const char *)node_of(table, row) + column->argument, sizeof(text));
+    memcpy(&text, (const char *)details_of(table, row) + column->argument, sizeof(text));
     return cell_text(text);
 }
 
-#define TEXT(member) .value = node_text_cell, .argument = offsetof(struct hlo_node, member)
+#define TEXT(member) .value = detail_cell, .argument = offsetof(struct hlo_details, member)
 #define FIGURE(figure) .value = figure_cell, .argument = (figure)
 
 static const struct column instruction_columns[] = {
@@ -81,13 +83,13 @@ static const struct column instruction_columns[] = {
     {.id = "name",
      .title = "Instruction",
      .flags = COLUMN_NAME | COLUMN_FLEXIBLE,
-     TEXT(name),
+     FIGURE(NAME),
      .help = "Its name, without the %"},
     {.id = "opcode",
      .title = "Opcode",
      .flags = COLUMN_NAME | COLUMN_CATEGORY,
      .priority = 1,
-     TEXT(opcode),
+     FIGURE(OPCODE),
      .help = "What it does"},
     {.id = "shape",
      .title = "Shape",
@@ -160,19 +162,20 @@ static const struct column_set instruction_column_set = {"HLO instructions", ins
 
 static void describe_instruction(const struct table *table, size_t row, struct buffer *lines)
 {
-    const struct hlo_node *node = node_of(table, row);
+    const struct hlo_node node = node_of(table, row);
+    const struct hlo_details *details = details_of(table, row);
     hlo_graph_write(lines, walk_of(table)->graph, index_of(table, row));
     buffer_append_char(lines, '\n');
-    reporting_describe_cell(lines, "", cell_text(event_context_brief_source(node->source)), UNIT_TEXT, "");
-    reporting_describe_cell(lines, "", cell_integer(node->size_bytes), UNIT_BYTES, "");
-    reporting_describe_cell(lines, "", cell_text(node->framework_op), UNIT_TEXT, "");
-    reporting_describe_cell(lines, "in ", cell_text(walk_of(table)->graph->computations[node->computation].name),
+    reporting_describe_cell(lines, "", cell_text(event_context_brief_source(details->source)), UNIT_TEXT, "");
+    reporting_describe_cell(lines, "", cell_integer(node.size_bytes), UNIT_BYTES, "");
+    reporting_describe_cell(lines, "", cell_text(details->framework_op), UNIT_TEXT, "");
+    reporting_describe_cell(lines, "in ", cell_text(walk_of(table)->graph->computations[node.computation].name),
                             UNIT_TEXT, "");
 }
 
 static struct row_look instruction_look(const struct table *table, size_t row)
 {
-    return (struct row_look){.tone = node_of(table, row)->parameter != UNKNOWN ? TONE_MUTED : TONE_PLAIN};
+    return (struct row_look){.tone = node_of(table, row).is_parameter ? TONE_MUTED : TONE_PLAIN};
 }
 
 static struct report *open_instruction(const struct table *table, size_t row, struct arena *arena)
@@ -180,30 +183,13 @@ static struct report *open_instruction(const struct table *table, size_t row, st
     return hlo_instruction_report(arena, walk_of(table), index_of(table, row));
 }
 
-static const char *const *names_of(struct arena *arena, const struct hlo_graph *graph, struct hlo_links links)
-{
-    const char **names = ARENA_ARRAY(arena, const char *, links.count);
-    for (uint32_t i = 0; i < links.count; i++) {
-        names[i] = links.items[i] == NO_INDEX ? "?" : graph->nodes[links.items[i]].name;
-    }
-    return names;
-}
-
 /* Only rows of neighbours have the first column. */
 static struct table table_of(struct arena *arena, const struct hlo_walk *walk, const struct instruction_row *rows,
                              size_t count, bool of_neighbours)
 {
-    struct instruction_table *context = ARENA_NEW(arena, struct instruction_table);
-    *context = (struct instruction_table){walk, ARENA_ARRAY(arena, const char *const *, count),
-                                          ARENA_ARRAY(arena, const char *const *, count)};
-    for (size_t row = 0; row < count; row++) {
-        job_check_every(row);
-        context->operands[row] = names_of(arena, walk->graph, walk->graph->nodes[rows[row].node].operands);
-        context->users[row] = names_of(arena, walk->graph, walk->graph->nodes[rows[row].node].users);
-    }
     struct table table = {.id = "rows",
                           TABLE_OF(instruction_columns, rows, count),
-                          .context = context,
+                          .context = walk,
                           .look = instruction_look,
                           .describe = describe_instruction,
                           .open = open_instruction};
@@ -235,49 +221,51 @@ static void add_each(struct neighbours *neighbours, const char *relation, struct
 
 /* A fusion's body is listed whole, less its parameters, which are the operands again. Another is entered at its root.
  */
-static void add_callee(struct neighbours *neighbours, const struct hlo_graph *graph, const struct hlo_node *node,
+static void add_callee(struct neighbours *neighbours, const struct hlo_graph *graph, struct hlo_node node,
                        uint32_t place)
 {
-    const struct hlo_body *body = &graph->computations[node->callees.items[place]];
-    for (uint32_t at = body->first; node->is_fusion && at < body->first + body->count; at++) {
-        add_neighbour(neighbours, "inside", graph->nodes[at].parameter == UNKNOWN && at != body->root ? at : NO_INDEX);
+    const struct hlo_body *body = &graph->computations[node.callees.items[place]];
+    for (uint32_t at = body->first; node.is_fusion && at < body->first + body->count; at++) {
+        add_neighbour(neighbours, "inside",
+                      !hlo_graph_node(graph, at).is_parameter && at != body->root ? at : NO_INDEX);
     }
-    const bool is_loop = strcmp(node->opcode, "while") == 0;
+    const bool is_loop = strcmp(node.opcode, "while") == 0;
     add_neighbour(neighbours,
-                  node->is_fusion ? "inside, root"
-                  : !is_loop      ? "callee"
-                  : place         ? "condition"
-                                  : "body",
+                  node.is_fusion ? "inside, root"
+                  : !is_loop     ? "callee"
+                  : place        ? "condition"
+                                 : "body",
                   body->root);
 }
 
 /* The edges of a fusion lead on: a parameter to what is passed for it, and the root to the fusion's users. */
 static void add_caller(struct neighbours *neighbours, const struct hlo_graph *graph, uint32_t index, uint32_t caller)
 {
-    const struct hlo_node *node = &graph->nodes[index];
-    const struct hlo_node *outer = &graph->nodes[caller];
-    if (outer->is_fusion && (uint64_t)node->parameter < outer->operands.count) {
-        add_neighbour(neighbours, "argument", outer->operands.items[node->parameter]);
+    const struct hlo_node node = hlo_graph_node(graph, index);
+    const struct hlo_node outer = hlo_graph_node(graph, caller);
+    const int64_t parameter = hlo_graph_details(graph, index)->parameter;
+    if (outer.is_fusion && (uint64_t)parameter < outer.operands.count) {
+        add_neighbour(neighbours, "argument", outer.operands.items[parameter]);
     }
-    add_neighbour(neighbours, outer->is_fusion ? "fusion" : "caller", caller);
-    if (outer->is_fusion && graph->computations[node->computation].root == index) {
-        add_each(neighbours, "outer user", outer->users);
+    add_neighbour(neighbours, outer.is_fusion ? "fusion" : "caller", caller);
+    if (outer.is_fusion && graph->computations[node.computation].root == index) {
+        add_each(neighbours, "outer user", outer.users);
     }
 }
 
 void hlo_add_neighbours(struct report *report, const struct hlo_walk *walk, uint32_t index)
 {
     const struct hlo_graph *graph = walk->graph;
-    const struct hlo_node *node = &graph->nodes[index];
+    const struct hlo_node node = hlo_graph_node(graph, index);
     struct neighbours neighbours = {report->arena};
-    add_each(&neighbours, "operand", node->operands);
-    add_each(&neighbours, "user", node->users);
-    for (uint32_t i = 0; i < node->callees.count; i++) {
-        if (node->callees.items[i] != NO_INDEX) {
+    add_each(&neighbours, "operand", node.operands);
+    add_each(&neighbours, "user", node.users);
+    for (uint32_t i = 0; i < node.callees.count; i++) {
+        if (node.callees.items[i] != NO_INDEX) {
             add_callee(&neighbours, graph, node, i);
         }
     }
-    const struct hlo_links callers = graph->computations[node->computation].callers;
+    const struct hlo_links callers = graph->computations[node.computation].callers;
     for (uint32_t i = 0; i < callers.count; i++) {
         add_caller(&neighbours, graph, index, callers.items[i]);
     }
@@ -291,18 +279,20 @@ void hlo_add_neighbours(struct report *report, const struct hlo_walk *walk, uint
 struct report *hlo_instruction_report(struct arena *arena, const struct hlo_walk *walk, uint32_t index)
 {
     static const char *const ids[] = {"opcode", "size", "flops", "self", "occurrences", "computation", NULL};
-    const struct hlo_node *node = &walk->graph->nodes[index];
-    struct report *report = report_create(arena, node->name);
+    const struct hlo_node node = hlo_graph_node(walk->graph, index);
+    const struct hlo_details *details = hlo_graph_details(walk->graph, index);
+    struct report *report = report_create(arena, node.name);
     struct instruction_row *own = ARENA_NEW(arena, struct instruction_row);
     own->node = index;
     const struct table table = table_of(arena, walk, own, 1, false);
     reporting_add_cells(report, &table, 0, ids);
-    reporting_add(report, "source", "Source", UNIT_TEXT, cell_text(event_context_brief_source(node->source)));
+    reporting_add(report, "source", "Source", UNIT_TEXT, cell_text(event_context_brief_source(details->source)));
     hlo_add_neighbours(report, walk, index);
     struct buffer text = {.arena = arena};
     hlo_graph_write(&text, walk->graph, index);
-    if (node->framework_op || node->source) {
-        buffer_format(&text, "\n%s %s", node->framework_op ? node->framework_op : "", node->source ? node->source : "");
+    if (details->framework_op || details->source) {
+        buffer_format(&text, "\n%s %s", details->framework_op ? details->framework_op : "",
+                      details->source ? details->source : "");
     }
     reporting_add_text(report, "text", "HLO text", buffer_text(&text));
     return report;
@@ -350,18 +340,18 @@ static struct instruction_row *ranked_rows(struct arena *arena, const struct hlo
     int64_t *keys = ARENA_ARRAY(scratch, int64_t, graph->node_count);
     size_t counts[2] = {0};
     for (uint32_t at = 0; at < graph->node_count; at++) {
-        counts[1] += !graph->computations[graph->nodes[at].computation].is_inlined;
+        counts[1] += !graph->computations[graph->homes[at]].is_inlined;
     }
     const size_t running = counts[1];
     for (uint32_t at = 0; at < graph->node_count; at++) {
-        order[counts[graph->computations[graph->nodes[at].computation].is_inlined]++] = at;
+        order[counts[graph->computations[graph->homes[at]].is_inlined]++] = at;
     }
     static const enum figure ranks[] = {SIZE, FLOPS, SELF};
     for (size_t rank = 0; rank < COUNT_OF(ranks) - !walk->times; rank++) {
         for (size_t i = 0; i < running; i++) {
-            const struct hlo_node *node = &graph->nodes[order[i]];
-            keys[order[i]] = -max_i64(0, ranks[rank] == SIZE    ? node->size_bytes
-                                         : ranks[rank] == FLOPS ? round_to_i64(node->flops)
+            const struct hlo_node node = hlo_graph_node(graph, order[i]);
+            keys[order[i]] = -max_i64(0, ranks[rank] == SIZE    ? node.size_bytes
+                                         : ranks[rank] == FLOPS ? round_to_i64(node.flops)
                                                                 : walk->times[order[i]].self_ps);
         }
         sort_indexes(scratch, order, running, keys);

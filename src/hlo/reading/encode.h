@@ -42,4 +42,23 @@ static inline void encode_end(struct buffer *out, size_t start)
     }
 }
 
+/* The same for content that may be too large to move. Its size gets a fixed room, which protobuf allows. */
+enum { LARGE_SIZE_BYTES = 6 };
+
+static inline size_t encode_begin_large(struct buffer *out, uint32_t number)
+{
+    protobuf_append_varint(out, number << 3 | PROTOBUF_BYTES);
+    buffer_room(out, LARGE_SIZE_BYTES);
+    return out->size += LARGE_SIZE_BYTES;
+}
+
+static inline void encode_end_large(struct buffer *out, size_t start)
+{
+    const uint64_t size = out->size - start;
+    for (size_t at = 0; at < LARGE_SIZE_BYTES; at++) {
+        out->data[start - LARGE_SIZE_BYTES + at] =
+            (char)((size >> (7 * at) & 0x7f) | (at + 1 < LARGE_SIZE_BYTES ? 0x80 : 0));
+    }
+}
+
 #endif

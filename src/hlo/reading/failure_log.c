@@ -405,9 +405,9 @@ struct hlo_protos hlo_read_failures(struct arena *arena, struct source *log)
         size -= text.size;
         memmove(chunk, chunk + text.size, size);
     }
-    struct hlo_protos failures = {0};
+    struct hlo_protos failures = {.arena = arena_create(arena)};
     for (size_t i = reader.failures.count; i-- > 0;) {
-        VECTOR_PUSH(arena, &failures.protos, proto_of(arena, &reader.failures.items[i]));
+        VECTOR_PUSH(failures.arena, &failures.protos, proto_of(failures.arena, &reader.failures.items[i]));
     }
     return failures;
 }

@@ -2,6 +2,9 @@
 
 #include "hlo/shape.h"
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 static void encode_integers(struct buffer *out, uint32_t number, struct bytes list)
 {
     const size_t start = encode_begin(out, number);
@@ -105,6 +108,28 @@ static bool encode_nested_shape(struct buffer *out, uint32_t number, struct byte
 bool encode_shape(struct buffer *out, uint32_t number, struct bytes *text)
 {
     return encode_nested_shape(out, number, text, 0);
+}
+
+bool encode_result_shape(struct buffer *out, struct known_shapes *known, struct bytes *text)
+{
+    scan_blanks(text);
+    const char *blank = memchr(text->data, ' ', min_size(text->size, LONGEST_KNOWN_SHAPE));
+    const struct bytes word = {text->data, blank ? (size_t)(blank - text->data) : 0};
+    struct known_shape *shape = &known->items[XXH3_64bits(word.data, word.size) % KNOWN_SHAPE_COUNT];
+    if (blank && bytes_equal(word, (struct bytes){shape->text, shape->text_size})) {
+        scan_take(text, word.size);
+        buffer_append(out, (struct bytes){shape->field, shape->field_size});
+        return true;
+    }
+    const size_t start = out->size;
+    const bool whole = encode_shape(out, INSTRUCTION_SHAPE, text);
+    if (whole && text->data == blank && out->size - start <= LONGEST_KNOWN_SHAPE) {
+        shape->text_size = (uint8_t)word.size;
+        shape->field_size = (uint8_t)(out->size - start);
+        memcpy(shape->text, word.data, shape->text_size);
+        memcpy(shape->field, out->data + start, shape->field_size);
+    }
+    return whole;
 }
 
 /* "{size=3x3 stride=2x2 pad=1_1x1_1}" has a value for each dimension in each of its parts. */

@@ -1,9 +1,10 @@
 /* Reads the text of a module token by token. It goes on at the next line after anything that it cannot read. */
 #include "base/job.h"
-#include "base/strings.h"
 #include "hlo/reading/instruction.h"
 #include "hlo/reading/paste.h"
 #include "hlo/reading/reading.h"
+#include "hlo/reading/symbols.h"
+#include "hlo/reading/window.h"
 
 #define HEADER "HloModule "
 
@@ -17,9 +18,10 @@ struct reader {
     struct arena *scratch;
     struct bytes rest;
     struct buffer out;
-    struct strings *names;
-    index_vector instruction_ids; /* by name; ids count from 1 through the module */
-    index_vector computation_ids;
+    struct window *window;
+    struct symbols instructions; /* of the open computation; ids count from 1 through the module */
+    struct symbols computations;
+    struct known_shapes *shapes;
     uint32_t instruction_count;
     uint32_t computation_count;
     uint32_t first_id; /* of the open computation */
@@ -31,25 +33,14 @@ struct reader {
     bool is_cut;
     int64_t missing_count;
     int64_t unreadable_count;
-    const char *first_unreadable;
+    size_t first_unreadable_line;
 };
-
-static void define(struct reader *reader, index_vector *ids, struct bytes name, uint32_t id)
-{
-    const string_id key = strings_intern(reader->names, name);
-    while (ids->count <= key) {
-        VECTOR_PUSH(reader->scratch, ids, MISSING_ID);
-    }
-    ids->items[key] = id;
-}
 
 static void encode_reference(struct reader *reader, uint32_t number, struct bytes name)
 {
     const bool is_operand = number == INSTRUCTION_OPERAND_IDS;
-    const index_vector *ids = is_operand ? &reader->instruction_ids : &reader->computation_ids;
-    const string_id key = strings_find(reader->names, name);
-    const uint32_t id =
-        key < ids->count && ids->items[key] >= (is_operand ? reader->first_id : 0) ? ids->items[key] : MISSING_ID;
+    const uint32_t place = symbols_find(is_operand ? &reader->instructions : &reader->computations, name);
+    const uint32_t id = place > 0 && is_operand ? reader->first_id - 1 + place : place;
     reader->missing_count += id == MISSING_ID;
     encode_integer(&reader->out, number, id);
 }
@@ -138,7 +129,7 @@ static bool read_attributes(struct reader *reader)
     if (reader->attributes.size > 0) {
         encode_bytes(out, INSTRUCTION_ATTRIBUTE_TEXT, buffer_bytes(&reader->attributes));
     }
-    for (size_t i = 0; i < COUNT_OF(callees); i++) {
+    for (size_t i = 0; i < COUNT_OF(callees) && callees[0].size + callees[1].size > 0; i++) {
         scan_char(&callees[i], '{');
         for (struct bytes name; (name = scan_name(&callees[i])).size > 0; scan_symbol(&callees[i], ',')) {
             encode_reference(reader, INSTRUCTION_CALLED_IDS, name);
@@ -151,7 +142,7 @@ static bool read_instruction_parts(struct reader *reader, struct bytes name)
 {
     struct bytes *rest = &reader->rest;
     encode_bytes(&reader->out, INSTRUCTION_NAME, name);
-    if (name.size == 0 || !scan_symbol(rest, '=') || !encode_shape(&reader->out, INSTRUCTION_SHAPE, rest)) {
+    if (name.size == 0 || !scan_symbol(rest, '=') || !encode_result_shape(&reader->out, reader->shapes, rest)) {
         return false;
     }
     const struct bytes opcode = scan_name(rest);
@@ -165,7 +156,7 @@ static void skip_unreadable(struct reader *reader, const char *start)
     const bool ends_text = bytes_trim(reader->rest).size == 0 || !memchr(reader->rest.data, '\n', reader->rest.size);
     reader->is_cut |= ends_text;
     if (!ends_text && reader->unreadable_count++ == 0) {
-        reader->first_unreadable = start;
+        reader->first_unreadable_line = window_line_of(reader->window, start);
     }
     /* Where the fault showed only on a later line, that line may be sound. */
     const char *line = memrchr(start, '\n', (size_t)(reader->rest.data - start));
@@ -176,26 +167,49 @@ static void skip_unreadable(struct reader *reader, const char *start)
     }
 }
 
+/* Whether the text goes on after a view that holds no more than blanks. */
+static bool has_run_out_of_view(const struct reader *reader)
+{
+    struct bytes rest = reader->rest;
+    scan_blanks(&rest);
+    return reader->window->source && rest.size == 0;
+}
+
 static void read_instruction(struct reader *reader)
 {
     job_check_every(reader->instruction_count + (size_t)reader->unreadable_count);
-    const char *start = reader->rest.data;
+    const struct bytes start = reader->rest;
     const size_t size_before = reader->out.size;
     const int64_t missing_before = reader->missing_count;
     const bool is_root = bytes_take_prefix(&reader->rest, "ROOT ");
     const struct bytes name = scan_name(&reader->rest);
     const size_t message = encode_begin(&reader->out, COMPUTATION_INSTRUCTION);
-    if (!read_instruction_parts(reader, name)) {
+    const bool is_whole = read_instruction_parts(reader, name);
+    const bool tries_again = has_run_out_of_view(reader);
+    if (!is_whole || tries_again) {
         reader->out.size = size_before;
         reader->missing_count = missing_before;
-        skip_unreadable(reader, start);
+        if (tries_again) {
+            reader->rest = start;
+            window_extend(reader->window, &reader->rest);
+        } else {
+            skip_unreadable(reader, start.data);
+        }
         return;
     }
     const uint32_t id = ++reader->instruction_count;
     encode_integer(&reader->out, INSTRUCTION_ID, id);
     encode_end(&reader->out, message);
-    define(reader, &reader->instruction_ids, name, id);
+    symbols_define(&reader->instructions, name);
     reader->root_id = is_root ? id : reader->root_id;
+}
+
+static void skip_to_next_token(struct reader *reader)
+{
+    do {
+        window_look_ahead(reader->window, &reader->rest);
+        scan_blanks(&reader->rest);
+    } while (reader->rest.size == 0 && reader->window->source);
 }
 
 /* Takes "NAME (parameters) -> SHAPE {" off the text, which stays as it is when it starts with anything else. */
@@ -206,7 +220,8 @@ static bool take_computation_head(struct bytes *text, struct bytes *name, bool *
     *name = scan_name(&rest);
     scan_blanks(&rest);
     if (name->size > 0 && scan_peek(rest) == '(') {
-        struct bytes line = bytes_before(rest, "\n");
+        struct bytes after_line = rest;
+        struct bytes line = bytes_take_until(&after_line, '\n');
         const size_t line_size = line.size;
         const char *arrow = bytes_find(line, "->");
         line = arrow ? bytes_after(line, (size_t)(arrow - line.data)) : BYTES("");
@@ -241,7 +256,10 @@ static bool has_lost_its_end(const struct reader *reader)
 
 static void read_computation(struct reader *reader, struct bytes name)
 {
-    const size_t start = encode_begin(&reader->out, MODULE_COMPUTATION);
+    const size_t start = encode_begin_large(&reader->out, MODULE_COMPUTATION);
+    encode_bytes(&reader->out, COMPUTATION_NAME, name);
+    symbols_define(&reader->computations, name);
+    symbols_clear(&reader->instructions);
     reader->first_id = reader->instruction_count + 1;
     reader->root_id = MISSING_ID;
     bool is_closed = false;
@@ -249,16 +267,14 @@ static void read_computation(struct reader *reader, struct bytes name)
         is_closed = scan_symbol(&reader->rest, '}');
         if (!is_closed && reader->rest.size > 0) {
             read_instruction(reader);
-            scan_blanks(&reader->rest);
+            skip_to_next_token(reader);
         }
     } while (!is_closed && !has_lost_its_end(reader));
     reader->is_cut |= !is_closed;
-    encode_bytes(&reader->out, COMPUTATION_NAME, name);
     encode_integer(&reader->out, COMPUTATION_ID, ++reader->computation_count);
     encode_integer(&reader->out, COMPUTATION_ROOT_ID,
                    reader->root_id == MISSING_ID && is_closed ? reader->instruction_count : reader->root_id);
-    encode_end(&reader->out, start);
-    define(reader, &reader->computation_ids, name, reader->computation_count);
+    encode_end_large(&reader->out, start);
 }
 
 static void encode_frame_row(struct buffer *out, uint32_t table, struct bytes row, int64_t *parent_excess)
@@ -295,12 +311,12 @@ static bool read_frame_table(struct reader *reader)
         return false;
     }
     int64_t parent_excess = UNKNOWN;
-    for (scan_blanks(&rest); ascii_is_digit(scan_peek(rest)); scan_blanks(&rest)) {
-        struct bytes row = scan_take(&rest, bytes_before(rest, "\n").size);
+    reader->rest = rest;
+    for (skip_to_next_token(reader); ascii_is_digit(scan_peek(reader->rest)); skip_to_next_token(reader)) {
+        struct bytes row = scan_take(&reader->rest, bytes_before(reader->rest, "\n").size);
         scan_name(&row);
         encode_frame_row(&reader->frames, table, bytes_trim(row), &parent_excess);
     }
-    reader->rest = rest;
     return true;
 }
 
@@ -321,7 +337,7 @@ static void read_body(struct reader *reader)
 {
     for (size_t count = 0;; count++) {
         job_check_every(count);
-        scan_blanks(&reader->rest);
+        skip_to_next_token(reader);
         struct bytes name;
         bool is_entry = false;
         struct attribute thread;
@@ -329,11 +345,11 @@ static void read_body(struct reader *reader)
             return;
         }
         if (take_computation_head(&reader->rest, &name, &is_entry)) {
-            read_computation(reader, name);
             if (is_entry) {
                 reader->has_entry = true;
                 encode_bytes(&reader->out, MODULE_ENTRY_NAME, name);
             }
+            read_computation(reader, name);
         } else if (starts_instruction(reader->rest)) {
             reader->is_cut = true;
             read_computation(reader, BYTES("(unnamed)"));
@@ -348,17 +364,14 @@ static void read_body(struct reader *reader)
     }
 }
 
-static void encode_loss(struct reader *reader, struct bytes text)
+static void encode_loss(struct reader *reader)
 {
     const bool is_cut = reader->is_cut || (reader->expects_entry && !reader->has_entry);
     const char *loss = NULL;
     if (reader->unreadable_count > 0) {
-        size_t line = 1;
-        for (const char *at = text.data; at < reader->first_unreadable; at++) {
-            line += *at == '\n';
-        }
         loss = arena_format(reader->scratch, "line %zu is not HLO that kernav reads; it is left out, with %lld more%s",
-                            line, (long long)reader->unreadable_count - 1, is_cut ? ", and the text is cut off" : "");
+                            reader->first_unreadable_line, (long long)reader->unreadable_count - 1,
+                            is_cut ? ", and the text is cut off" : "");
     } else if (is_cut && !reader->is_cut) {
         loss = "the HLO text has no ENTRY computation, so it seems to be cut off";
     } else if (is_cut) {
@@ -399,34 +412,39 @@ static const char *find_start(struct bytes text)
 }
 
 struct attempt {
-    struct arena *arena;
     struct hlo_protos modules;
     int64_t instruction_count;
     int64_t fault_count;
 };
 
-static struct attempt read_all_modules(struct arena *parent, struct bytes text)
+/* `text` is all that the window has in view. */
+static struct attempt read_through(struct arena *parent, struct window *window, struct bytes text)
 {
-    struct attempt attempt = {.arena = arena_create(parent)};
+    struct arena *arena = arena_create(parent);
+    struct attempt attempt = {.modules.arena = arena};
     const char *start = find_start(text);
+    window->counted = text.data;
     for (struct bytes rest = start ? bytes_after(text, (size_t)(start - text.data)) : BYTES(""); rest.size > 0;) {
-        struct arena *scratch = arena_create(attempt.arena);
+        struct arena *scratch = arena_create(arena);
         struct reader reader = {.scratch = scratch,
                                 .rest = rest,
-                                .out.arena = attempt.arena,
-                                .names = strings_create(scratch),
+                                .out.arena = arena,
+                                .window = window,
+                                .instructions.names.arena = scratch,
+                                .computations.names.arena = scratch,
+                                .shapes = ARENA_NEW(scratch, struct known_shapes),
                                 .attributes.arena = scratch,
                                 .frames.arena = scratch};
-        const size_t module = encode_begin(&reader.out, PROTO_MODULE);
+        const size_t module = encode_begin_large(&reader.out, PROTO_MODULE);
         read_header(&reader);
         read_body(&reader);
         encode_bytes(&reader.out, MODULE_FRAME_INDEX, buffer_bytes(&reader.frames));
-        encode_end(&reader.out, module);
+        encode_end_large(&reader.out, module);
         encode_integer(&reader.out, PROTO_IS_FROM_TEXT, true);
-        /* Lines count from the start of the file for its first module, and from their header for the others. */
-        encode_loss(&reader, rest.data == start ? text : rest);
+        encode_loss(&reader);
+        const struct bytes proto = {arena_resize(arena, reader.out.data, reader.out.size, 1), reader.out.size};
         if (reader.instruction_count > 0) {
-            VECTOR_PUSH(attempt.arena, &attempt.modules.protos, buffer_bytes(&reader.out));
+            VECTOR_PUSH(arena, &attempt.modules.protos, proto);
         }
         attempt.instruction_count += reader.instruction_count;
         attempt.fault_count += reader.unreadable_count + (reader.instruction_count == 0);
@@ -434,6 +452,11 @@ static struct attempt read_all_modules(struct arena *parent, struct bytes text)
         arena_destroy(scratch);
     }
     return attempt;
+}
+
+static struct attempt read_all_modules(struct arena *parent, struct bytes text)
+{
+    return read_through(parent, &(struct window){0}, text);
 }
 
 static struct bytes without_prefixes(struct arena *arena, struct bytes text)
@@ -449,7 +472,7 @@ static void keep_better(struct attempt *best, struct attempt other)
     const bool is_better =
         other.instruction_count > best->instruction_count ||
         (other.instruction_count == best->instruction_count && other.fault_count < best->fault_count);
-    arena_destroy(is_better ? best->arena : other.arena);
+    arena_destroy(is_better ? best->modules.arena : other.modules.arena);
     *best = is_better ? other : *best;
 }
 
@@ -468,6 +491,27 @@ struct hlo_protos hlo_read_modules(struct arena *arena, struct bytes text)
         arena_destroy(scratch);
     }
     return best.modules;
+}
+
+/* What pasting does to a text shows in its first lines. One that starts clean is never held whole. */
+struct hlo_protos hlo_stream_modules(struct arena *arena, struct source *source)
+{
+    struct arena *scratch = arena_create(arena);
+    struct window window = {.source = source, .held.arena = scratch};
+    struct bytes text = {buffer_room(&window.held, 0), 0};
+    window.counted = text.data;
+    struct attempt start = {0};
+    while (window.source && (start.instruction_count == 0 || start.fault_count > 0)) {
+        window_extend(&window, &text);
+        if (window.source && start.instruction_count == 0) {
+            start = read_all_modules(scratch, text);
+            arena_destroy(start.modules.arena);
+        }
+    }
+    const struct hlo_protos modules =
+        window.source ? read_through(arena, &window, text).modules : hlo_read_modules(arena, text);
+    arena_destroy(scratch);
+    return modules;
 }
 
 bool hlo_looks_like_module(struct bytes head)

@@ -8,6 +8,7 @@
 
 struct hlo_protos {
     VECTOR(struct bytes) protos;
+    struct arena *arena; /* holds them, and is a child of the one that the reader was given */
 };
 
 /* Each looks at the first bytes of a file. */
@@ -17,6 +18,9 @@ bool hlo_looks_like_failure(struct bytes head);
 
 /* Every module of the text that has a whole instruction. What is cut or unreadable is left out: see hlo_outline_of. */
 struct hlo_protos hlo_read_modules(struct arena *arena, struct bytes text);
+
+/* The same for a source. A text that starts as XLA writes it is held only a part at a time. */
+struct hlo_protos hlo_stream_modules(struct arena *arena, struct source *source);
 
 /* Appends the plans of a buffer assignment, or of a memory usage report, to a proto. The text may go on with the
  * assignment's values and live ranges. False when it holds no allocation. */

@@ -1,35 +1,24 @@
 #include "hlo/reading/scan.h"
 
-void scan_comments(struct bytes *text)
+struct bytes scan_after_comments(struct bytes text)
 {
     for (;;) {
-        const bool is_block = bytes_starts_with(*text, "/*");
-        if (text->size > 0 && byte_is_blank(text->data[0])) {
-            scan_take(text, 1);
-        } else if (is_block || bytes_starts_with(*text, "//")) {
-            const char *end = bytes_find(bytes_after(*text, 2), is_block ? "*/" : "\n");
-            scan_take(text, end ? (size_t)(end - text->data) + (is_block ? 2 : 0) : text->size);
+        const bool is_block = bytes_starts_with(text, "/*");
+        if (text.size > 0 && byte_is_blank(text.data[0])) {
+            scan_take(&text, 1);
+        } else if (is_block || bytes_starts_with(text, "//")) {
+            const char *end = bytes_find(bytes_after(text, 2), is_block ? "*/" : "\n");
+            scan_take(&text, end ? (size_t)(end - text.data) + (is_block ? 2 : 0) : text.size);
         } else {
-            return;
+            return text;
         }
     }
 }
 
-static size_t name_size(struct bytes text)
-{
-    size_t size = 0;
-    while (size < text.size &&
-           (ascii_is_identifier(text.data[size]) || text.data[size] == '.' || text.data[size] == '-')) {
-        size++;
-    }
-    return size;
-}
-
-struct bytes scan_name(struct bytes *text)
-{
-    scan_symbol(text, '%');
-    return scan_take(text, name_size(*text));
-}
+/* One for each byte of a name, so that a byte costs one load. */
+#define TEN(first) [(first)] = 1, 1, 1, 1, 1, 1, 1, 1, 1, 1
+#define LETTERS(first) TEN(first), TEN((first) + 10), 1, 1, 1, 1, 1, 1
+const uint8_t scan_name_bytes[256] = {['-'] = 1, ['.'] = 1, TEN('0'), LETTERS('A'), ['_'] = 1, LETTERS('a')};
 
 bool scan_next_integer(struct bytes *text, int64_t *value)
 {
@@ -47,7 +36,7 @@ bool scan_next_integer(struct bytes *text, int64_t *value)
 }
 
 /* A string has no line break in it, so one that lacks its end costs no more than its line. */
-static bool scan_string(struct bytes *text)
+ALWAYS_INLINE bool scan_string(struct bytes *text)
 {
     scan_take(text, 1);
     for (;;) {
@@ -75,8 +64,7 @@ static bool starts_instruction(struct bytes line)
     }
     bytes_take_prefix(&line, "ROOT ");
     scan_char(&line, '%');
-    const size_t size = name_size(line);
-    return size > 0 && bytes_starts_with(bytes_after(line, size), " = ");
+    return scan_word(&line).size > 0 && bytes_starts_with(line, " = ");
 }
 
 enum mark { MARK_NONE, MARK_OPENS, MARK_CLOSES, MARK_QUOTE, MARK_LINE_END, MARK_SLASH };
@@ -91,7 +79,7 @@ static enum mark mark_of(char byte)
     return (enum mark)marks[(uint8_t)byte];
 }
 
-bool scan_group(struct bytes *text)
+ALWAYS_INLINE bool take_group(struct bytes *text)
 {
     size_t depth = 0;
     do {
@@ -109,7 +97,7 @@ bool scan_group(struct bytes *text)
                 return false;
             }
         } else if (mark == MARK_SLASH && bytes_starts_with_any(*text, ANY_OF("/*", "//"))) {
-            scan_comments(text);
+            *text = scan_after_comments(*text);
         } else {
             depth += (size_t)(mark == MARK_OPENS) - (size_t)(mark == MARK_CLOSES);
             scan_take(text, 1);
@@ -118,7 +106,16 @@ bool scan_group(struct bytes *text)
     return true;
 }
 
-bool scan_attribute(struct bytes *text, struct attribute *attribute)
+/* Each works on a copy of the text, which stays in registers. */
+bool scan_group(struct bytes *text)
+{
+    struct bytes rest = *text;
+    const bool whole = take_group(&rest);
+    *text = rest;
+    return whole;
+}
+
+ALWAYS_INLINE bool take_attribute(struct bytes *text, struct attribute *attribute)
 {
     attribute->key = scan_name(text);
     if (attribute->key.size == 0 || !scan_symbol(text, '=')) {
@@ -129,9 +126,9 @@ bool scan_attribute(struct bytes *text, struct attribute *attribute)
     for (char next; (next = scan_peek(*text)) != '\0' && next != ',';) {
         const enum mark mark = mark_of(next);
         /* Only the groups of a mesh have a blank in them: mesh['data'=2] {'data'} */
-        const bool goes_on = next == ' ' && bytes_starts_with_any(*text, ANY_OF(" {'", " {}"));
+        const bool goes_on = next == ' ' && (bytes_starts_with(*text, " {'") || bytes_starts_with(*text, " {}"));
         if (mark == MARK_OPENS || mark == MARK_QUOTE) {
-            if (!scan_group(text)) {
+            if (!take_group(text)) {
                 return false;
             }
         } else if (mark == MARK_NONE && (goes_on || !byte_is_blank(next))) {
@@ -142,6 +139,14 @@ bool scan_attribute(struct bytes *text, struct attribute *attribute)
     }
     attribute->value = (struct bytes){start, (size_t)(text->data - start)};
     return attribute->value.size > 0;
+}
+
+bool scan_attribute(struct bytes *text, struct attribute *attribute)
+{
+    struct bytes rest = *text;
+    const bool whole = take_attribute(&rest, attribute);
+    *text = rest;
+    return whole;
 }
 
 static char scan_escaped(struct bytes *text)

@@ -26,28 +26,43 @@ static inline bool scan_char(struct bytes *text, char wanted)
     return found;
 }
 
-void scan_comments(struct bytes *text);
+struct bytes scan_after_comments(struct bytes text);
 
 /* Skips white space and comments. */
-static inline void scan_blanks(struct bytes *text)
+ALWAYS_INLINE void scan_blanks(struct bytes *text)
 {
-    while (text->size > 0 && byte_is_blank(text->data[0])) {
-        scan_take(text, 1);
+    struct bytes rest = *text;
+    while (rest.size > 0 && byte_is_blank(rest.data[0])) {
+        scan_take(&rest, 1);
     }
-    if (scan_peek(*text) == '/') {
-        scan_comments(text);
-    }
+    *text = scan_peek(rest) == '/' ? scan_after_comments(rest) : rest;
 }
 
 /* The character, after any blanks. */
-static inline bool scan_symbol(struct bytes *text, char wanted)
+ALWAYS_INLINE bool scan_symbol(struct bytes *text, char wanted)
 {
     scan_blanks(text);
     return scan_char(text, wanted);
 }
 
+extern const uint8_t scan_name_bytes[256];
+
+/* The letters, digits, `_`, `.` and `-` that the text starts with. */
+ALWAYS_INLINE struct bytes scan_word(struct bytes *text)
+{
+    size_t size = 0;
+    while (size < text->size && scan_name_bytes[(uint8_t)text->data[size]]) {
+        size++;
+    }
+    return scan_take(text, size);
+}
+
 /* A name, an opcode or a key, after any blanks and without its `%`. It is empty when there is none. */
-struct bytes scan_name(struct bytes *text);
+ALWAYS_INLINE struct bytes scan_name(struct bytes *text)
+{
+    scan_symbol(text, '%');
+    return scan_word(text);
+}
 
 /* The next whole number of a list such as "{0,2}" or "1_-1x0_0". False when there are no more. */
 bool scan_next_integer(struct bytes *text, int64_t *value);

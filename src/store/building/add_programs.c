@@ -18,11 +18,21 @@ struct hlo_op *builder_edit_hlo_op(struct builder *builder, uint32_t op)
     return &builder->hlo_ops.items[op];
 }
 
+void builder_keep(struct builder *builder, struct arena *arena)
+{
+    arena_move(arena, builder->parts->bulk);
+}
+
 uint32_t builder_add_module(struct builder *builder, string_id name, string_id program, struct bytes proto)
 {
+    proto.data = arena_copy(builder->parts->bulk, proto);
+    return builder_add_kept_module(builder, name, program, proto);
+}
+
+uint32_t builder_add_kept_module(struct builder *builder, string_id name, string_id program, struct bytes proto)
+{
     builder->offered_any = true;
-    const struct module module = {
-        .name = name, .program = program, .proto = {arena_copy(builder->parts->bulk, proto), proto.size}};
+    const struct module module = {.name = name, .program = program, .proto = proto};
     VECTOR_PUSH(builder->arena, &builder->modules, module);
     return (uint32_t)builder->modules.count - 1;
 }

@@ -1,6 +1,8 @@
 #include "hlo/difference.h"
 #include "hlo/graph.h"
+#include "hlo/reading/encode.h"
 #include "hlo/reading/reading.h"
+#include "hlo/reading/window.h"
 #include "tests/support/harness.h"
 
 static struct bytes proto_of(struct arena *arena, struct bytes text)
@@ -53,9 +55,9 @@ static void text_by_hand_is_read_by_its_tokens(struct arena *arena)
     assert_string_equal(describe(arena, module, "x").framework_op, "inputs['a}, b']:");
     assert_contains(describe(arena, module, "mixed").text, "dot(f32[8,2] %product, f32[2,2] %table)");
     const struct hlo_graph *graph = hlo_graph_create(arena, module);
-    const struct hlo_links users = graph->nodes[hlo_graph_find(graph, "zero")].users;
+    const struct hlo_links users = hlo_graph_node(graph, hlo_graph_find(graph, "zero")).users;
     assert_int_equal(users.count, 1);
-    assert_string_equal(graph->nodes[users.items[0]].name, "top");
+    assert_string_equal(hlo_graph_node(graph, users.items[0]).name, "top");
 }
 
 static void costs_come_from_the_attributes(struct arena *arena)
@@ -68,7 +70,7 @@ static void costs_come_from_the_attributes(struct arena *arena)
     assert_near(describe(arena, module, "c").model_flops, 2.0 * 2 * 3 * 16 * 11 * 11, 0);
     assert_string_equal(describe(arena, module, "x").shape, "f32[2,8,8,3]{3,2,1,0:T(8,128)(2,1)S(1)}");
     const struct hlo_graph *graph = hlo_graph_create(arena, module);
-    assert_int_equal(graph->nodes[hlo_graph_find(graph, "q")].size_bytes, 5);
+    assert_int_equal(hlo_graph_node(graph, hlo_graph_find(graph, "q")).size_bytes, 5);
 }
 
 static void the_source_is_the_innermost_frame_of_the_user(struct arena *arena)
@@ -200,6 +202,57 @@ static void an_edit_among_equal_layers_stays_local(struct arena *arena)
     }
 }
 
+static struct bytes streamed(struct arena *arena, const char *text)
+{
+    const struct hlo_protos modules = hlo_stream_modules(arena, source_from_memory(arena, bytes_of(text)));
+    assert_int_equal(modules.protos.count, 1);
+    return modules.protos.items[0];
+}
+
+static void a_long_text_is_the_same_when_read_in_parts(struct arena *arena)
+{
+    const uint32_t layers = 3 * WINDOW_STEP_BYTES / 100;
+    const char *text = arena_format(arena, "HloModule m\n%s", chain(arena, layers, layers, 0));
+    struct buffer tall = {.arena = arena};
+    buffer_append_text(&tall, " c5000 = f32[8] constant({");
+    while (tall.size < 2 * (size_t)WINDOW_STEP_BYTES) {
+        buffer_append_text(&tall, "{1, 2},\n");
+    }
+    buffer_append_text(&tall, "})");
+    const char *damaged = replaced(arena, text, "tanh(x7000)", "tanh(x7000");
+    const char *const texts[] = {
+        text,
+        damaged,
+        replaced(arena, text, " c5000 = f32[8] constant(1)", buffer_text(&tall)),
+        replaced(arena, text, ")\n", ")\n , a=b\n"),
+        arena_format(arena, "> %s", replaced(arena, text, "\n", "\n> ")),
+        arena_copy(arena, (struct bytes){text, strlen(text) - 9}),
+    };
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        assert_true(bytes_equal(streamed(arena, texts[i]), proto_of(arena, bytes_of(texts[i]))));
+    }
+    assert_int_equal(hlo_count_instructions(streamed(arena, text)), 1 + 3 * layers);
+    assert_contains(arena_copy(arena, hlo_outline_of(streamed(arena, damaged)).loss), "line 28005 ");
+}
+
+static void a_short_async_op_equals_the_long_one_of_a_proto(struct arena *arena)
+{
+    const char *frame = "add {\n a = f32[] parameter(0)\n ROOT b = f32[] add(a, a)\n}\nBODY ENTRY e {\n"
+                        " x = f32[8] parameter(0)\n s = ((f32[8]), f32[2]) START\n d = f32[2] DONE-done(s)\n}\n";
+    const char *text = replaced(arena, replaced(arena, replaced(arena, frame, "BODY ", ""), "DONE", "reduce-scatter"),
+                                "START", "reduce-scatter-start(x), dimensions={0}, to_apply=add");
+    const char *body =
+        "w {\n p = f32[8] parameter(0)\n r = f32[2] reduce-scatter(p), dimensions={0}, to_apply=add\n}\n";
+    const char *spelled_out = replaced(arena, replaced(arena, replaced(arena, frame, "BODY ", body), "DONE", "async"),
+                                       "START", "async-start(x), calls=w");
+    struct buffer proto = {.arena = arena};
+    encode_bytes(&proto, PROTO_MODULE, protobuf_find(proto_of(arena, bytes_of(spelled_out)), PROTO_MODULE).bytes);
+    const struct hlo_module *from_proto = hlo_parse(arena, buffer_bytes(&proto));
+    assert_true(hlo_same_structure(arena, module_of(arena, text), from_proto));
+    assert_true(hlo_same_structure(arena, from_proto, module_of(arena, spelled_out)));
+    assert_int_equal(hlo_compare(arena, from_proto, module_of(arena, replaced(arena, text, "{0}", "{1}"))).count, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -211,6 +264,8 @@ int main(void)
         TEST(pasted_text_is_the_same_module),
         TEST(each_kind_of_edit_is_a_difference_of_its_size),
         TEST(an_edit_among_equal_layers_stays_local),
+        TEST(a_long_text_is_the_same_when_read_in_parts),
+        TEST(a_short_async_op_equals_the_long_one_of_a_proto),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
