@@ -8,7 +8,6 @@
 #include "tests/support/program.h"
 #include "tests/support/run_files.h"
 
-#define DATA "tests/data/layers/"
 #define DENSE "norm gemm attn gemm norm gemm gelu gemm"
 #define STEP(size) "execute_" #size "_context_0(0)_generation_" #size "(" #size ")( "
 #define NAMED ((struct model_setup){.names_launches = true})
@@ -148,19 +147,23 @@ static void modules_are_borrowed_also_without_an_op_and_an_export_keeps_them(str
 static void a_donor_adds_no_time_and_no_counts(struct arena *arena)
 {
     const char *const commands[] = {"steps", "gaps", "ranks"};
-    const char *replay = DATA "replay-batch-3-and-13.json.gz";
+    const char *replay = "tests/data/layers/replay-batch-3-and-13.json.gz";
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
         assert_string_equal(
-            RUN_PROGRAM(arena, commands[i], replay, "--with", DATA "capture-batch-*", "--format", "csv").output,
+            RUN_PROGRAM(arena, commands[i], replay, "--with", "tests/data/layers/capture-batch-*", "--format", "csv")
+                .output,
             RUN_PROGRAM(arena, commands[i], replay, "--format", "csv").output);
     }
-    const cJSON *ops = RUN_PROGRAM_JSON(arena, "ops", replay, "--with", DATA "capture-batch-*");
+    const cJSON *ops = RUN_PROGRAM_JSON(arena, "ops", replay, "--with", "tests/data/layers/capture-batch-*");
     assert_string_equal(json_text_at(ops, "rows.0.op_source"), "borrowed");
     assert_int_equal(json_number_at(ops, "rows.0.occurrences"), 24);
     assert_true(cJSON_IsNull(json_at(ops, "rows.0.host_total_ns")));
     assert_int_equal(
-        json_number_at(RUN_PROGRAM_JSON(arena, "events", replay, "--with", DATA "capture-batch-*"), "count"), 54);
-    const cJSON *tree = RUN_PROGRAM_JSON(arena, "ops", replay, "--with", DATA "capture-batch-*", "--view", "tree");
+        json_number_at(RUN_PROGRAM_JSON(arena, "events", replay, "--with", "tests/data/layers/capture-batch-*"),
+                       "count"),
+        54);
+    const cJSON *tree =
+        RUN_PROGRAM_JSON(arena, "ops", replay, "--with", "tests/data/layers/capture-batch-*", "--view", "tree");
     assert_contains(json_text_at(tree, "rows.0.name"), "execute_");
     assert_int_equal(json_number_at(tree, "rows.0.device_total_ns"), 840000);
     assert_contains(RUN_PROGRAM(arena, "ops", replay).output, "--with");
