@@ -51,7 +51,10 @@ const struct column_set compare_layers_column_set = {"compare layers", differenc
 
 static struct row_look difference_look(const struct table *table, size_t row)
 {
-    return layer_report_look(TABLE_ROW(table, struct part_difference, row)->part);
+    const struct part_difference *own = TABLE_ROW(table, struct part_difference, row);
+    struct row_look look = layer_report_look(own->part);
+    look.interest = fabs((double)own->delta_ns);
+    return look;
 }
 
 static struct place difference_place(const struct table *table, size_t row, uint32_t side)
