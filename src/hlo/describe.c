@@ -80,14 +80,16 @@ static struct bytes file_of(const struct hlo_module *module, struct bytes locati
     return numbered(&module->files, field_integer(location, LOCATION_FILE));
 }
 
-/* A frame's parent comes before it, so one pass is enough. */
+/* A frame's parent comes before it, so one pass is enough. One whose location is lost may be the user's, so its
+ * callers do not stand in for it. */
 void hlo_find_user_frames(struct arena *arena, struct hlo_module *module)
 {
     module->user_frames = ARENA_ARRAY(arena, uint32_t, module->frames.count + 1);
     for (uint32_t frame = 1; frame <= module->frames.count; frame++) {
         job_check_every(frame);
         const int64_t parent = field_integer(module->frames.items[frame - 1], FRAME_PARENT);
-        module->user_frames[frame] = names_is_users_file(file_of(module, location_of(module, frame)))
+        const struct bytes file = file_of(module, location_of(module, frame));
+        module->user_frames[frame] = file.size == 0 || names_is_users_file(file)
                                          ? frame
                                          : module->user_frames[parent > 0 && parent < frame ? parent : 0];
     }

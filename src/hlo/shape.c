@@ -186,12 +186,22 @@ static void write_layout(struct buffer *text, struct bytes layout)
     buffer_append_char(text, '}');
 }
 
+/* A dynamic dimension without a bound is negative. */
+static void write_dimensions(struct buffer *text, struct bytes shape)
+{
+    int64_t size = 0;
+    struct repeated sizes = repeated_open(shape, SHAPE_DIMENSIONS);
+    for (const char *comma = ""; repeated_next_integer(&sizes, &size); comma = ",") {
+        buffer_format(text, size < 0 ? "%s?" : "%s%" PRId64, comma, size);
+    }
+}
+
 static void write_shape(struct buffer *text, struct bytes shape, uint32_t depth)
 {
     if (!shape_is_tuple(shape)) {
         const char *type = type_of(shape).name;
         buffer_format(text, "%s[", type ? type : "?");
-        hlo_write_integers(text, shape, SHAPE_DIMENSIONS);
+        write_dimensions(text, shape);
         buffer_append_char(text, ']');
         write_layout(text, field_bytes(shape, SHAPE_LAYOUT));
         return;

@@ -28,6 +28,8 @@ static const struct {
     {"TensorCore Hbm usage: <, SparseCore Hbm usage +, exceeding available bytes: >", FAILURE_OF_PROGRAM, "hbm"},
     {"Scoped allocation with size < and limit > exceeded scoped $ limit", FAILURE_OF_KERNEL, NULL},
     {"Scoped allocation with size < and limit >", FAILURE_OF_KERNEL, "vmem"},
+    {"Allocation (size=<) would exceed memory (size=>)*space=$,", FAILURE_OF_PROGRAM, NULL},
+    {"Allocation (size=<) would exceed memory (size=>)", FAILURE_OF_PROGRAM, "hbm"},
     {"Attempting to allocate <*There are > free", FAILURE_OF_REQUEST, "hbm"},
     {"Attempting to reserve <*There are > free", FAILURE_OF_REQUEST, "hbm"},
     {"Attempting to allocate <. That was not possible", FAILURE_OF_REQUEST, "hbm"},
@@ -75,7 +77,8 @@ struct log_reader {
     bool in_other_space;
     uint32_t latest_entry;
     struct map entry_of_writer;
-    struct bytes kernel; /* the text of the instruction that the next failure is about */
+    struct bytes kernel;  /* the text of the instruction that the next failure is about */
+    struct bytes program; /* the one that the next failure keeps from loading */
 };
 
 static char lower(char letter)
@@ -177,10 +180,13 @@ static void add_kernel(struct log_reader *reader, struct stated_plan *plan)
 /* A message that is printed again, or by another rank, is the same failure. */
 static void add_failure(struct log_reader *reader, enum hlo_failure_kind kind, const struct match *match)
 {
+    const struct bytes program = reader->program;
+    reader->program = BYTES("");
     reader->in_other_space = false;
     for (reader->current = 0; reader->current < reader->failures.count; reader->current++) {
-        const struct hlo_failure *known = &reader->failures.items[reader->current].plan.failure;
+        struct hlo_failure *known = &reader->failures.items[reader->current].plan.failure;
         if (known->kind == kind && known->needed_bytes == match->needed) {
+            known->available_bytes = known->available_bytes == UNKNOWN ? match->available : known->available_bytes;
             return;
         }
     }
@@ -196,7 +202,7 @@ static void add_failure(struct log_reader *reader, enum hlo_failure_kind kind, c
     if (kind == FAILURE_OF_KERNEL) {
         add_kernel(reader, &plan);
     }
-    VECTOR_PUSH(reader->arena, &reader->failures, (struct failure){plan, space, BYTES("")});
+    VECTOR_PUSH(reader->arena, &reader->failures, (struct failure){plan, space, program});
 }
 
 static bool read_failure(struct log_reader *reader, struct bytes text)
@@ -211,6 +217,8 @@ static bool read_failure(struct log_reader *reader, struct bytes text)
     }
     if (starts_with_phrase(text, "while allocating on stack for ", &match)) {
         reader->kernel = keep(reader, rest_of_line(match.rest));
+    } else if (starts_with_phrase(text, "Error loading program '", &match)) {
+        reader->program = keep(reader, scan_name(&match.rest));
     }
     return false;
 }
@@ -348,7 +356,7 @@ static bool may_hold_failure(struct bytes text)
 {
     return bytes_holds_any(text, ANY_OF("RESOURCE_", "EXHAUSTED", "memory space", "xhausted", "ut of memory",
                                         "ttempting to ", "ed to allocate", "ould not allocate", "coped allocation",
-                                        "available HBM", "Hbm usage"));
+                                        "available HBM", "Hbm usage", "would exceed memory"));
 }
 
 /* The op name "jit(step)/…" belongs to the program "jit_step". */
@@ -399,7 +407,7 @@ struct hlo_protos hlo_read_failures(struct arena *arena, struct source *log)
         const struct bytes text = {chunk, line_end ? (size_t)(line_end + 1 - chunk) : size};
         if (reader.current != NO_INDEX || may_hold_failure(text)) {
             struct arena *scratch = arena_create(arena);
-            read_text(&reader, paste_joined(scratch, paste_plain(scratch, text), line_starts));
+            read_text(&reader, paste_joined(scratch, paste_plain(scratch, text), line_starts, BYTES("")));
             arena_destroy(scratch);
         }
         size -= text.size;

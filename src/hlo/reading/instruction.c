@@ -91,6 +91,11 @@ static bool encode_array(struct buffer *out, struct bytes *text)
 
 static bool encode_nested_shape(struct buffer *out, uint32_t number, struct bytes *text, uint32_t depth)
 {
+    /* A pinned buffer, "b(f32[8])", counts as what it holds. */
+    scan_blanks(text);
+    if (depth <= SHAPE_DEEPEST_TUPLE && bytes_take_prefix(text, "b(")) {
+        return encode_nested_shape(out, number, text, depth + 1) && scan_symbol(text, ')');
+    }
     const size_t start = encode_begin(out, number);
     bool whole = depth <= SHAPE_DEEPEST_TUPLE;
     if (scan_symbol(text, '(')) {

@@ -50,7 +50,7 @@ static bool read_operand(struct reader *reader)
 {
     struct bytes *rest = &reader->rest;
     struct bytes name = scan_name(rest);
-    if (scan_peek(*rest) == (name.size ? '[' : '(')) {
+    if (scan_peek(*rest) == (name.size && !bytes_is(name, "b") ? '[' : '(')) {
         if (!scan_group(rest) || (scan_peek(*rest) == '{' && !scan_group(rest))) {
             return false;
         }
@@ -277,19 +277,31 @@ static void read_computation(struct reader *reader, struct bytes name)
     encode_end_large(&reader->out, start);
 }
 
+/* UNKNOWN when "{key=1 other=2}" lacks the key. */
+static int64_t row_number(struct bytes row, const char *key)
+{
+    scan_char(&row, '{');
+    for (struct attribute part; scan_attribute(&row, &part);) {
+        if (bytes_is(part.key, key)) {
+            return bytes_first_number(part.value);
+        }
+    }
+    return UNKNOWN;
+}
+
 static void encode_frame_row(struct buffer *out, uint32_t table, struct bytes row, int64_t *parent_excess)
 {
     const size_t start = encode_begin(out, table);
     if (table == INDEX_FILE_NAME) {
         scan_append_unquoted(out, row);
     } else if (table == INDEX_LOCATION) {
-        encode_integer(out, LOCATION_FILE, bytes_number_after(row, "file_name_id="));
-        encode_integer(out, LOCATION_LINE, bytes_number_after(row, " line="));
+        encode_integer(out, LOCATION_FILE, row_number(row, "file_name_id"));
+        encode_integer(out, LOCATION_LINE, row_number(row, "line"));
     } else if (table == INDEX_FRAME) {
         /* Some compilers print each parent one too high, which makes the first frame its own. */
-        const int64_t parent = max_i64(0, bytes_number_after(row, "parent_frame_id="));
+        const int64_t parent = max_i64(0, row_number(row, "parent_frame_id"));
         *parent_excess = *parent_excess == UNKNOWN ? parent == 1 : *parent_excess;
-        encode_integer(out, FRAME_LOCATION, bytes_number_after(row, "file_location_id="));
+        encode_integer(out, FRAME_LOCATION, row_number(row, "file_location_id"));
         encode_integer(out, FRAME_PARENT, parent - *parent_excess);
     }
     encode_end(out, start);
@@ -312,10 +324,23 @@ static bool read_frame_table(struct reader *reader)
     }
     int64_t parent_excess = UNKNOWN;
     reader->rest = rest;
-    for (skip_to_next_token(reader); ascii_is_digit(scan_peek(reader->rest)); skip_to_next_token(reader)) {
-        struct bytes row = scan_take(&reader->rest, bytes_before(reader->rest, "\n").size);
-        scan_name(&row);
-        encode_frame_row(&reader->frames, table, bytes_trim(row), &parent_excess);
+    skip_to_next_token(reader);
+    for (int64_t count = 0; ascii_is_digit(scan_peek(reader->rest)); skip_to_next_token(reader)) {
+        const char *start = reader->rest.data;
+        int64_t number = 0;
+        scan_next_integer(&reader->rest, &number);
+        scan_blanks(&reader->rest);
+        const char *row = reader->rest.data;
+        const bool is_whole =
+            (scan_peek(reader->rest) == '"' || scan_peek(reader->rest) == '{') && scan_group(&reader->rest);
+        /* Rows go by their places, so after a lost one the rest would name wrong lines. */
+        if (is_whole && number == count + 1) {
+            encode_frame_row(&reader->frames, table, (struct bytes){row, (size_t)(reader->rest.data - row)},
+                             &parent_excess);
+            count++;
+        } else {
+            skip_unreadable(reader, start);
+        }
     }
     return true;
 }
@@ -459,12 +484,12 @@ static struct attempt read_all_modules(struct arena *parent, struct bytes text)
     return read_through(parent, &(struct window){0}, text);
 }
 
-static struct bytes without_prefixes(struct arena *arena, struct bytes text)
+static struct bytes prefix_of(struct bytes text)
 {
     const char *start = find_start(text);
     const struct bytes before = {text.data, start ? (size_t)(start - text.data) : 0};
     const struct bytes prefix = bytes_after_last(before, '\n');
-    return prefix.size > 0 && prefix.size <= LONGEST_PREFIX ? paste_without_prefix(arena, text, prefix) : text;
+    return prefix.size <= LONGEST_PREFIX ? prefix : BYTES("");
 }
 
 static void keep_better(struct attempt *best, struct attempt other)
@@ -483,10 +508,16 @@ struct hlo_protos hlo_read_modules(struct arena *arena, struct bytes text)
     if (best.fault_count > 0) {
         struct arena *scratch = arena_create(arena);
         const struct bytes plain = paste_plain(scratch, text);
-        keep_better(&best, read_all_modules(arena, without_prefixes(scratch, plain)));
+        const struct bytes prefix = prefix_of(plain);
+        const struct bytes bare = paste_without_prefix(scratch, plain, prefix);
+        keep_better(&best, read_all_modules(arena, bare));
         if (best.fault_count > 0) {
-            const struct bytes joined = paste_joined(scratch, plain, ANY_OF(HEADER));
-            keep_better(&best, read_all_modules(arena, without_prefixes(scratch, joined)));
+            const struct bytes joined = paste_joined(scratch, plain, ANY_OF(HEADER), prefix);
+            keep_better(&best, read_all_modules(arena, paste_without_prefix(scratch, joined, prefix_of(joined))));
+        }
+        /* The prefix may also have come after the lines were broken. */
+        if (best.fault_count > 0 && prefix.size > 0) {
+            keep_better(&best, read_all_modules(arena, paste_joined(scratch, bare, ANY_OF(HEADER), BYTES(""))));
         }
         arena_destroy(scratch);
     }

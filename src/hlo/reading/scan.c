@@ -123,10 +123,14 @@ ALWAYS_INLINE bool take_attribute(struct bytes *text, struct attribute *attribut
     }
     scan_blanks(text);
     const char *start = text->data;
+    bool awaits_literal = bytes_is(attribute->key, "literal");
     for (char next; (next = scan_peek(*text)) != '\0' && next != ',';) {
         const enum mark mark = mark_of(next);
-        /* Only the groups of a mesh have a blank in them: mesh['data'=2] {'data'} */
-        const bool goes_on = next == ' ' && (bytes_starts_with(*text, " {'") || bytes_starts_with(*text, " {}"));
+        /* Only the groups of a mesh, mesh['data'=2] {'data'}, and a literal, s32[2] {1, 2}, have a blank in them. */
+        const bool ends_shape = next == ' ' && awaits_literal && text->data > start && text->data[-1] != ')';
+        awaits_literal &= next != ' ';
+        const bool goes_on =
+            next == ' ' && (ends_shape || bytes_starts_with(*text, " {'") || bytes_starts_with(*text, " {}"));
         if (mark == MARK_OPENS || mark == MARK_QUOTE) {
             if (!take_group(text)) {
                 return false;

@@ -139,6 +139,9 @@ static void pasted_text_is_the_same_module(struct arena *arena)
         arena_format(arena, "I0314 09:12:01.2 a.py:6] %s", replaced(arena, text, "\n", "\nI0314 09:12:02.35 a.py:6] ")),
         arena_format(arena, "'%s'", replaced(arena, text, "\n", "\\n")),
         wrapped(arena, text, 80),
+        arena_format(arena, "[  9.5] %s", replaced(arena, text, "\n", "\n[ 10.25] ")),
+        arena_format(arena, "> %s", replaced(arena, wrapped(arena, text, 70), "\n", "\n> ")),
+        arena_format(arena, "%0200d\n%s", 0, wrapped(arena, text, 80)),
     };
     for (size_t i = 0; i < COUNT_OF(pastes); i++) {
         assert_string_equal(loss_of(arena, pastes[i]), "");
@@ -146,6 +149,34 @@ static void pasted_text_is_the_same_module(struct arena *arena)
         assert_string_equal(describe(arena, module_of(arena, pastes[i]), "tanh.0").source, "model.py:42");
     }
     assert_int_equal(hlo_read_modules(arena, bytes_of(arena_format(arena, "%s%s", text, text))).protos.count, 2);
+}
+
+static void a_source_line_survives_any_width(struct arena *arena)
+{
+    const char *prefixed = arena_format(arena, "[rank3]: %s", replaced(arena, sample(arena), "\n", "\n[rank3]: "));
+    for (size_t width = 40; width <= 160; width++) {
+        struct arena *scratch = arena_create(arena);
+        const char *const texts[] = {wrapped(scratch, sample(scratch), width), wrapped(scratch, prefixed, width)};
+        for (size_t i = 0; i < COUNT_OF(texts); i++) {
+            assert_string_equal(loss_of(scratch, texts[i]), "");
+            assert_string_equal(describe(scratch, module_of(scratch, texts[i]), "tanh.0").source, "model.py:42");
+        }
+        arena_destroy(scratch);
+    }
+    const char *lacking = replaced(arena, sample(arena), "\n2 {file_name_id", "\n// 2 {file_name_id");
+    assert_contains(loss_of(arena, lacking), "left out");
+    assert_string_equal(describe(arena, module_of(arena, lacking), "tanh.0").source, "");
+}
+
+static void rare_spellings_are_read(struct arena *arena)
+{
+    const char *text = "ENTRY e {\n a = f32[<=8,?] custom-call(), literal=s32[2]{0} {1, 2}\n"
+                       " b = b(f32[8]{0}) custom-call(a), literal=f32[] 1, metadata={op_name=\"pin\"}\n"
+                       " c = f32[8] custom-call(b(f32[8]{0}) %b, b), literal=( f32[] 1, pred[] true ) }\n";
+    assert_string_equal(loss_of(arena, text), "");
+    assert_string_equal(describe(arena, module_of(arena, text), "a").shape, "f32[8,?]");
+    assert_string_equal(describe(arena, module_of(arena, text), "b").framework_op, "pin:");
+    assert_contains(describe(arena, module_of(arena, text), "c").text, "(f32[8]{0} %b, f32[8]{0} %b)");
 }
 
 static const char *difference_of(struct arena *arena, const char *a, const char *b)
@@ -262,6 +293,8 @@ int main(void)
         TEST(text_cut_anywhere_keeps_its_whole_instructions_and_says_so),
         TEST(a_bad_line_costs_only_itself),
         TEST(pasted_text_is_the_same_module),
+        TEST(a_source_line_survives_any_width),
+        TEST(rare_spellings_are_read),
         TEST(each_kind_of_edit_is_a_difference_of_its_size),
         TEST(an_edit_among_equal_layers_stays_local),
         TEST(a_long_text_is_the_same_when_read_in_parts),

@@ -86,6 +86,13 @@ static void each_message_gives_what_was_needed_and_what_there_was(struct arena *
         {"RESOURCE_EXHAUSTED: Error allocating device buffer: Attempting to allocate 1.  \n25G. That was not possible. "
          "There are 0B free.",
          5 * GIB / 4, 0},
+        {"Failed to allocate request for 4.0KiB (4096B) on device ordinal 0\nCould not allocate 4096 bytes in memory "
+         "0x0x0_HBM0; 1024 bytes allocatable, 8192 bytes available",
+         4096, 8192},
+        {"Allocation (size=268435456) would exceed memory (size=134217728) :: #allocation3 [space=vmem, size = 0x1]",
+         256 * MIB, 128 * MIB},
+        {"> jaxlib.XlaRuntimeError: RESOURCE_EXHAUSTED: Out of memory while try\n> ing to allocate 512 bytes.", 512,
+         UNKNOWN},
         {"RESOURCE_EXHAUSTED: Out of mem\nory while trying to allocate 12\n34 bytes.", 1234, UNKNOWN},
         {"RESOURCE_EXHAUSTED: Out of memory while trying\n  to allocate 1.50GiB.", 3 * GIB / 2, UNKNOWN},
         {"{\"level\":\"E\",\"message\":\"x\\nOut of memory while trying to allocate 77 bytes.\\n\"}", 77, UNKNOWN},
@@ -134,6 +141,39 @@ static void a_list_is_the_same_at_any_width_and_from_any_number_of_ranks(struct 
         assert_string_equal(plan->buffers[2].source, "");
         arena_destroy(scratch);
     }
+}
+
+/* Each line as the string of a JSON object, which ends in `ending`. */
+static struct bytes as_json_lines(struct arena *arena, struct bytes log, const char *ending)
+{
+    struct buffer text = {.arena = arena};
+    while (log.size > 0) {
+        buffer_append_text(&text, "{\"log\":\"");
+        for (const char *at = arena_copy(arena, bytes_take_until(&log, '\n')); *at; at++) {
+            buffer_format(&text, "%s%c", *at == '"' ? "\\" : "", *at);
+        }
+        buffer_format(&text, "%s\",\"stream\":\"stderr\"}\n", ending);
+    }
+    return buffer_bytes(&text);
+}
+
+static void a_list_keeps_its_sources_in_json_lines_and_under_a_paragraph(struct arena *arena)
+{
+    const struct bytes log = harness_read_file(arena, "samples/hlo/synthetic-oom.log");
+    const struct bytes pastes[] = {
+        as_json_lines(arena, log, ""),
+        as_json_lines(arena, log, "\\n"),
+        bytes_of(arena_format(arena, "%0300d\n%s", 0, arena_copy(arena, as_pasted(arena, log, 1, 80)))),
+    };
+    for (size_t i = 0; i < COUNT_OF(pastes); i++) {
+        const struct hlo_memory_plan *plan = first_plan(arena, pastes[i]);
+        assert_int_equal(plan->buffer_count, 3);
+        assert_string_equal(plan->buffers[0].source, "/srv/painter/decoder.py:88");
+        assert_string_equal(plan->buffers[1].source, "/srv/painter/mixer.py:41");
+    }
+    const struct bytes old = BYTES("Ran out of memory in memory space hbm. Used 9.5G of 8G hbm.\n1. Size: 8.00G\n"
+                                   "Operator: op_name=\"dot[ a=1\\n b=2 ]\" source_file=\"a.py\" source_line=3\n\n");
+    assert_string_equal(first_plan(arena, old)->buffers[0].source, "a.py:3");
 }
 
 static void a_failure_is_found_at_the_end_of_a_long_log(struct arena *arena)
@@ -185,6 +225,7 @@ int main(void)
         TEST(an_older_report_keeps_other_spaces_out_of_its_total),
         TEST(each_message_gives_what_was_needed_and_what_there_was),
         TEST(a_list_is_the_same_at_any_width_and_from_any_number_of_ranks),
+        TEST(a_list_keeps_its_sources_in_json_lines_and_under_a_paragraph),
         TEST(a_failure_is_found_at_the_end_of_a_long_log),
         TEST(what_is_no_failure_or_no_hlo_is_refused_with_its_cause),
     };
