@@ -300,7 +300,9 @@ static bool read_entry_field(struct log_reader *reader, struct stated_plan *plan
         keep_first(reader, &buffer->shape, whole_shape(match.rest));
         buffer->role = field == PARAMETER ? BUFFER_PARAMETER : buffer->role;
     } else if (field == LABEL) {
-        keep_first(reader, &buffer->name, scan_name(&match.rest));
+        /* One that the log ends in may be cut, and so be another instruction's. */
+        const struct bytes name = scan_name(&match.rest);
+        keep_first(reader, &buffer->name, match.rest.size > 0 ? name : BYTES(""));
     }
     return true;
 }

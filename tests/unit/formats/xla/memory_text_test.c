@@ -176,6 +176,12 @@ static void a_list_keeps_its_sources_in_json_lines_and_under_a_paragraph(struct 
     assert_string_equal(first_plan(arena, old)->buffers[0].source, "a.py:3");
 }
 
+static void a_label_that_is_cut_names_no_instruction(struct arena *arena)
+{
+    const struct bytes log = bytes_before(harness_read_file(arena, "samples/hlo/synthetic-oom.log"), ".remat2");
+    assert_string_equal(first_plan(arena, log)->buffers[1].instruction, "(unnamed)");
+}
+
 static void a_failure_is_found_at_the_end_of_a_long_log(struct arena *arena)
 {
     struct buffer log = {.arena = arena};
@@ -226,6 +232,7 @@ int main(void)
         TEST(each_message_gives_what_was_needed_and_what_there_was),
         TEST(a_list_is_the_same_at_any_width_and_from_any_number_of_ranks),
         TEST(a_list_keeps_its_sources_in_json_lines_and_under_a_paragraph),
+        TEST(a_label_that_is_cut_names_no_instruction),
         TEST(a_failure_is_found_at_the_end_of_a_long_log),
         TEST(what_is_no_failure_or_no_hlo_is_refused_with_its_cause),
     };
