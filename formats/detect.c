@@ -2,20 +2,22 @@
 
 #include "wire/json.h"
 
-static const struct format *const *const families[] = {
-    export_formats,  xla_formats,   nsight_formats,   sqlite_formats,
-    rocprof_formats, torch_formats, perfetto_formats, chrome_formats,
+/* Of those that match equally well, the first reads the file. */
+static const struct format *const formats[] = {
+    &export_format,         &xplane_format,          &hlo_proto_format,       &xla_json_format,    &op_table_format,
+    &hlo_text_format,       &oom_log_format,         &nsys_report_format,     &nsys_stats_format,  &ncu_report_format,
+    &ncu_csv_format,        &sqlite_format,          &rocprof_compute_format, &rocprof_csv_format, &rocprof_json_format,
+    &rocprof_chrome_format, &rocprof_systems_format, &snapshot_format,        &perfetto_format,    &onnxruntime_format,
+    &torch_trace_format,
 };
 
 struct detection detect_file(struct bytes head)
 {
     struct detection best = {NULL, MATCH_NONE};
-    for (size_t i = 0; i < COUNT_OF(families) && head.size > 0; i++) {
-        for (const struct format *const *format = families[i]; *format; format++) {
-            const enum format_match match = (*format)->detect ? (*format)->detect(head) : MATCH_NONE;
-            if (match > best.match) {
-                best = (struct detection){*format, match};
-            }
+    for (size_t i = 0; i < COUNT_OF(formats) && head.size > 0; i++) {
+        const enum format_match match = formats[i]->detect ? formats[i]->detect(head) : MATCH_NONE;
+        if (match > best.match) {
+            best = (struct detection){formats[i], match};
         }
     }
     return best;
@@ -50,11 +52,9 @@ size_t detect_log_lines(struct bytes head)
 
 const struct format *detect_directory(struct arena *scratch, const char *path)
 {
-    for (size_t i = 0; i < COUNT_OF(families); i++) {
-        for (const struct format *const *format = families[i]; *format; format++) {
-            if ((*format)->claims_directory && (*format)->claims_directory(scratch, path)) {
-                return *format;
-            }
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        if (formats[i]->claims_directory && formats[i]->claims_directory(scratch, path)) {
+            return formats[i];
         }
     }
     return NULL;

@@ -54,14 +54,26 @@ struct format {
 /* For a long text that no format takes by its start, as a log tells of its failure at its end. */
 extern const struct format oom_log_format;
 
-/* Each family's folder defines its list, which ends in NULL. */
-extern const struct format *const chrome_formats[];
-extern const struct format *const export_formats[];
-extern const struct format *const nsight_formats[];
-extern const struct format *const perfetto_formats[];
-extern const struct format *const rocprof_formats[];
-extern const struct format *const sqlite_formats[];
-extern const struct format *const torch_formats[];
-extern const struct format *const xla_formats[];
+/* Each is defined by its reader and listed in detect.c. */
+extern const struct format export_format;
+extern const struct format hlo_proto_format;
+extern const struct format hlo_text_format;
+extern const struct format ncu_csv_format;    /* ncu --csv, with --page details or raw */
+extern const struct format ncu_report_format; /* .ncu-rep; the source has already unpacked a .ncu-repz */
+extern const struct format nsys_report_format;
+extern const struct format nsys_stats_format;
+extern const struct format onnxruntime_format;
+extern const struct format op_table_format;
+extern const struct format perfetto_format;
+extern const struct format rocprof_chrome_format;  /* rocprof v1 and v2 */
+extern const struct format rocprof_compute_format; /* a workload's directory */
+extern const struct format rocprof_csv_format;
+extern const struct format rocprof_json_format;    /* rocprofv3 */
+extern const struct format rocprof_systems_format; /* the totals of ROCprof Systems */
+extern const struct format snapshot_format;
+extern const struct format sqlite_format; /* the export of Nsight Systems, rocpd and RPD */
+extern const struct format torch_trace_format;
+extern const struct format xla_json_format;
+extern const struct format xplane_format;
 
 #endif

@@ -3,8 +3,8 @@
 #include "base/map.h"
 #include "base/path.h"
 #include "base/tokens.h"
+#include "formats/format.h"
 #include "formats/runs/runs.h"
-#include "formats/torch/trace.h"
 #include "wire/json.h"
 #include "wire/source.h"
 

@@ -1,10 +1,11 @@
-/* The category "Node" is an op on the host. All that it ran on the GPU follows it with the category "Kernel", copies
+/* The profile of an ONNX Runtime session.
+ *
+ * The category "Node" is an op on the host. All that it ran on the GPU follows it with the category "Kernel", copies
  * and fills too. The file does not say which GPU that was. */
-#include "formats/chrome/onnxruntime.h"
-
 #include "base/tokens.h"
 #include "formats/chrome/reader.h"
 #include "formats/common/operations.h"
+#include "formats/format.h"
 
 struct reader {
     struct chrome_reader chrome;

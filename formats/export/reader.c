@@ -406,6 +406,4 @@ static enum format_match detect_export(struct bytes head)
                                                                                                : MATCH_NONE;
 }
 
-static const struct format export_format = {.name = "kernav-export", .detect = detect_export, .read = read_export};
-
-const struct format *const export_formats[] = {&export_format, NULL};
+const struct format export_format = {.name = "kernav-export", .detect = detect_export, .read = read_export};

@@ -209,7 +209,7 @@ static void take_packet(void *context, struct bytes bytes)
     }
 }
 
-void perfetto_read(const struct reading *reading)
+static void perfetto_read(const struct reading *reading)
 {
     struct arena *arena = reading->scratch;
     struct perfetto *reader = ARENA_NEW(arena, struct perfetto);
@@ -241,3 +241,5 @@ void perfetto_read(const struct reading *reading)
             "ROCPROFSYS_ROCM_DOMAINS");
     }
 }
+
+const struct format perfetto_format = {.name = "perfetto", .detect = packets_detect, .read = perfetto_read};

@@ -108,8 +108,6 @@ struct perfetto {
     bool has_launches;
 };
 
-void perfetto_read(const struct reading *reading);
-
 /* entries.c */
 
 void perfetto_tie(struct perfetto *reader, enum tie_type type, uint64_t id);

@@ -1,7 +1,7 @@
-#include "formats/rocprof/recording.h"
-
+/* Opens a whole recording of AMD's profilers from its directory or from any one of its CSV files. */
 #include "base/job.h"
 #include "base/path.h"
+#include "formats/format.h"
 #include "formats/rocprof/file_reader.h"
 #include "formats/rocprof/json.h"
 #include "formats/rocprof/workload.h"

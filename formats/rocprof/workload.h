@@ -5,8 +5,6 @@
 #include "formats/format.h"
 #include "wire/csv.h"
 
-extern const struct format rocprof_compute_format; /* of its directory */
-
 /* Reads the workload that an opened CSV file is part of. False, with nothing read, when it is part of none. */
 bool rocprof_workload_read(const struct reading *reading, struct csv *csv);
 

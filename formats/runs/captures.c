@@ -1,8 +1,8 @@
 /* Tells the captures of graphs, which a server records beside its traces, from those traces. */
 #include "formats/runs/runs.h"
 
+#include "formats/format.h"
 #include "formats/runs/names.h"
-#include "formats/torch/trace.h"
 #include "wire/source.h"
 
 static bool is_named_capture(const struct recording *recording, const char *given)

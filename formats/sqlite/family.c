@@ -59,12 +59,10 @@ static void read_database(const struct reading *reading)
     }
 }
 
-static const struct format sqlite_format = {
+const struct format sqlite_format = {
     .name = "sqlite",
     .detect = detect_database,
     .read = read_database,
     .find_capture = nsys_database_find_capture,
     .capture_needs_seeking = true,
 };
-
-const struct format *const sqlite_formats[] = {&sqlite_format, NULL};

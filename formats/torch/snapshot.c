@@ -1,8 +1,8 @@
-#include "formats/torch/snapshot.h"
-
+/* PyTorch's CUDA memory snapshot: the allocator's state at a dump, and the events that led to it. */
 #include "base/job.h"
 #include "base/map.h"
 #include "base/vector.h"
+#include "formats/format.h"
 #include "formats/torch/stacks.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
-#include "formats/torch/trace.h"
-
+/* The JSON of PyTorch's profiler, and any Chrome trace that no other reader claims. */
 #include "base/job.h"
+#include "formats/format.h"
 #include "formats/torch/merged_ranks.h"
 
 struct trace_file {

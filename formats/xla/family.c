@@ -2,9 +2,6 @@
 
 #include "wire/protobuf.h"
 
-const struct format *const xla_formats[] = {
-    &xplane_format, &hlo_proto_format, &xla_json_format, &op_table_format, &hlo_text_format, &oom_log_format, NULL};
-
 bool xla_first_message(struct bytes head, struct bytes *message)
 {
     uint64_t tag = 0;

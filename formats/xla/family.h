@@ -4,12 +4,6 @@
 
 #include "formats/format.h"
 
-extern const struct format xplane_format;
-extern const struct format xla_json_format;
-extern const struct format hlo_proto_format;
-extern const struct format hlo_text_format;
-extern const struct format op_table_format;
-
 /* hlo_proto.c. Adds a program that did not run, and warns of what its text has lost. `file` may be NULL. */
 uint32_t xla_add_program(struct builder *builder, string_id program, struct bytes proto, const char *file);
 

@@ -1,12 +1,12 @@
+/* The CSV output of Nsight Compute. */
 #include "base/ascii.h"
 #include "base/job.h"
 #include "base/tokens.h"
 #include "base/vector.h"
+#include "formats/format.h"
 #include "formats/gpu/damage.h"
 #include "formats/nsight/compute/figures.h"
 #include "formats/nsight/compute/profile.h"
-#include "formats/nsight/compute/report.h"
-
 enum field {
     ID,
     KERNEL,

@@ -1,8 +1,8 @@
-#include "formats/nsight/compute/report.h"
-
+/* The .ncu-rep report of Nsight Compute. */
 #include "base/job.h"
 #include "base/tokens.h"
 #include "base/vector.h"
+#include "formats/format.h"
 #include "formats/nsight/compute/profile.h"
 #include "formats/nsight/compute/samples.h"
 #include "store/counter_args.h"

@@ -1,11 +1,12 @@
-/* Several reports in one file describe the same work again. So a timeline is read alone, and without one each kind of
+/* The CSV files of `nsys stats`.
+ *
+ * Several reports in one file describe the same work again. So a timeline is read alone, and without one each kind of
  * work is taken from the first summary that has it. */
-#include "formats/nsight/stats/reader.h"
-
 #include "base/ascii.h"
 #include "base/job.h"
 #include "base/tokens.h"
 #include "base/vector.h"
+#include "formats/format.h"
 #include "formats/gpu/damage.h"
 #include "formats/nsight/stats/rows.h"
 

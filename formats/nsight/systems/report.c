@@ -1,7 +1,7 @@
-#include "formats/nsight/systems/report.h"
-
+/* The container of a .nsys-rep or .qdrep report: sections, and in one of them LZ4 blocks of events. */
 #include "base/job.h"
 #include "base/vector.h"
+#include "formats/format.h"
 #include "formats/nsight/systems/export.h"
 #include "formats/nsight/systems/messages.h"
 #include "wire/protobuf.h"
