@@ -12,7 +12,6 @@ struct hlo_instruction;
 
 /* NULL when the bytes hold neither an instruction nor a plan that a text stated. */
 struct hlo_module *hlo_parse(struct arena *arena, struct bytes proto);
-const char *hlo_module_name(const struct hlo_module *module);
 
 /* What can be told of a proto without parsing it. */
 struct hlo_outline {

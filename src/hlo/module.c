@@ -162,8 +162,6 @@ static void read_module(struct parser *parser, struct bytes message)
     for (struct protobuf cursor = protobuf_open(message); protobuf_next(&cursor, &field);) {
         if (field.number == MODULE_COMPUTATION) {
             add_computation(parser, field.bytes);
-        } else if (field.number == MODULE_NAME) {
-            module->name = arena_copy(parser->arena, field.bytes);
         } else if (field.number == MODULE_PAYLOAD) {
             VECTOR_PUSH(parser->arena, &module->payloads, field.bytes);
         }
@@ -179,7 +177,6 @@ struct hlo_module *hlo_parse(struct arena *arena, struct bytes proto)
 {
     struct hlo_module *module = ARENA_NEW(arena, struct hlo_module);
     *module = (struct hlo_module){
-        .name = "",
         .entry_name = BYTES(""),
         .stated_plans = collect(arena, proto, PROTO_STATED_PLAN),
         .is_from_text = field_is_present(proto, PROTO_IS_FROM_TEXT),
@@ -199,11 +196,6 @@ struct hlo_module *hlo_parse(struct arena *arena, struct bytes proto)
     hlo_find_user_frames(arena, module);
     hlo_count_flops(arena, module);
     return module;
-}
-
-const char *hlo_module_name(const struct hlo_module *module)
-{
-    return module->name;
 }
 
 struct hlo_outline hlo_outline_of(struct bytes proto)

@@ -38,7 +38,6 @@ struct hlo_computation {
 typedef VECTOR(struct bytes) bytes_vector;
 
 struct hlo_module {
-    const char *name;
     struct bytes entry_name;
     struct bytes assignment;
     bytes_vector stated_plans;
