@@ -2,6 +2,7 @@
 
 #include "base/job.h"
 #include "base/map.h"
+#include "base/sort.h"
 #include "base/vector.h"
 #include "names/traits.h"
 
@@ -25,8 +26,9 @@ enum transfer_link slice_transfer_link(const struct trace *trace, slice_id slice
 }
 
 struct own_works {
-    struct map indexes; /* by op, into `items` */
-    VECTOR(struct own_work) items;
+    index_vector work;            /* all that has an owner: by owner, then by device, then by start */
+    struct map indexes;           /* from an op that has more than MOST_KERNELS_OF_AN_OP of it, into `sums` */
+    VECTOR(struct own_work) sums; /* any other op's is added up when it is asked for */
 };
 
 static void add_work(struct own_work *own, const struct trace *trace, slice_id work)
@@ -41,6 +43,22 @@ static void add_work(struct own_work *own, const struct trace *trace, slice_id w
                       names_says_tf32(trace_demangled_name(trace, slice_name(trace, work)));
 }
 
+static int compare_owners(const void *a, const void *b, const void *trace)
+{
+    return COMPARE_VALUES(slice_context(trace, *(const slice_id *)a), slice_context(trace, *(const slice_id *)b));
+}
+
+/* Adds up the work of `op` that starts at `*position`, and moves past it. */
+static struct own_work sum_from(const struct trace *trace, const index_vector *work, slice_id op, size_t *position)
+{
+    struct own_work own = {.device = NO_INDEX};
+    for (; *position < work->count && slice_context(trace, work->items[*position]) == op; ++*position) {
+        own.device = own.device == NO_INDEX ? slice_device(trace, work->items[*position]) : own.device;
+        add_work(&own, trace, work->items[*position]);
+    }
+    return own;
+}
+
 static const void *gather_own_work(struct arena *arena, const void *subject)
 {
     const struct trace *trace = subject;
@@ -50,25 +68,37 @@ static const void *gather_own_work(struct arena *arena, const void *subject)
         const struct slice_list work = trace->devices[device].work;
         for (size_t at = 0; at < work.count; at++) {
             job_check_every(at);
-            const slice_id owner = slice_owner(trace, work.items[at]);
-            if (owner == NO_INDEX) {
-                continue;
+            if (slice_owner(trace, work.items[at]) != NO_INDEX) {
+                VECTOR_PUSH(arena, &all->work, work.items[at]);
             }
-            const uint32_t index = map_get_or_put(&all->indexes, owner, (uint32_t)all->items.count);
-            if (index == all->items.count) {
-                VECTOR_PUSH(arena, &all->items, (struct own_work){.device = device});
-            }
-            add_work(&all->items.items[index], trace, work.items[at]);
+        }
+    }
+    sort_items(arena, all->work.items, all->work.count, sizeof(slice_id), compare_owners, trace);
+    for (size_t at = 0; at + MOST_KERNELS_OF_AN_OP < all->work.count;) {
+        job_check_every(at);
+        const slice_id op = slice_context(trace, all->work.items[at]);
+        if (slice_context(trace, all->work.items[at + MOST_KERNELS_OF_AN_OP]) == op) {
+            map_put(&all->indexes, op, (uint32_t)all->sums.count);
+            VECTOR_PUSH(arena, &all->sums, sum_from(trace, &all->work, op, &at));
+        } else {
+            at++;
         }
     }
     return all;
+}
+
+static struct own_work sum_of(const struct trace *trace, const index_vector *work, slice_id op)
+{
+    size_t first = 0;
+    BISECT(first, work->count, slice_context(trace, work->items[middle]) < op);
+    return sum_from(trace, work, op, &first);
 }
 
 struct own_work op_own_work(const struct trace *trace, slice_id op)
 {
     const struct own_works *all = memo_get(trace->measures, gather_own_work);
     const uint32_t index = map_get(&all->indexes, op);
-    struct own_work own = index == NO_INDEX ? (struct own_work){.device = NO_INDEX} : all->items.items[index];
+    struct own_work own = index == NO_INDEX ? sum_of(trace, &all->work, op) : all->sums.items[index];
     own.link = own.transfer_ns > saturating_add(own.kernel_ns, own.local_ns) ? own.link : TRANSFER_NONE;
     return own;
 }
