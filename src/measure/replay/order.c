@@ -91,12 +91,34 @@ static void put_cause_first(struct edge *edges, size_t count)
     edges[0] = cause;
 }
 
+/* By `to`, and in place, as the edges are the largest part of a graph. Each of first_edges moves on to the next. */
+static void sort_edges(struct graph *graph, struct arena *scratch)
+{
+    struct edge *edges = graph->edges.items;
+    uint32_t *places = ARENA_ARRAY(scratch, uint32_t, graph->edges.count);
+    for (size_t index = 0; index < graph->edges.count; index++) {
+        places[index] = graph->first_edges[edges[index].to + 1]++;
+    }
+    for (uint32_t index = 0; index < graph->edges.count; index++) {
+        job_check_every(index);
+        for (uint32_t place = places[index]; place != index; place = places[index]) {
+            const struct edge displaced = edges[place];
+            edges[place] = edges[index];
+            edges[index] = displaced;
+            places[index] = places[place];
+            places[place] = place;
+        }
+    }
+}
+
 void graph_put_in_order(struct graph *graph, struct arena *scratch)
 {
     const size_t count = graph->nodes.count;
     struct ordering ordering = {graph, ARENA_ARRAY(scratch, uint32_t, count)};
     graph->order = ARENA_ARRAY(graph->arena, uint32_t, count);
-    find_order(&ordering, scratch);
+    struct arena *counts = arena_create(scratch);
+    find_order(&ordering, counts);
+    arena_destroy(counts);
 
     uint32_t *firsts = graph->first_edges = ARENA_ARRAY(graph->arena, uint32_t, count + 2);
     size_t kept = 0;
@@ -108,16 +130,11 @@ void graph_put_in_order(struct graph *graph, struct arena *scratch)
         }
     }
     accumulate(firsts, count + 1);
-    struct edge *sorted = arena_resize(graph->arena, NULL, kept + 1, sizeof(*sorted));
-    for (size_t index = 0; index < kept; index++) {
-        sorted[firsts[graph->edges.items[index].to + 1]++] = graph->edges.items[index];
-    }
-    VECTOR_RELEASE(graph->arena, &graph->edges);
-    graph->edges.items = sorted;
-    graph->edges.count = graph->edges.capacity = kept;
+    graph->edges.count = kept;
+    sort_edges(graph, scratch);
     for (uint32_t node = 0; node < count; node++) {
         if (firsts[node + 1] > firsts[node]) {
-            put_cause_first(sorted + firsts[node], firsts[node + 1] - firsts[node]);
+            put_cause_first(graph->edges.items + firsts[node], firsts[node + 1] - firsts[node]);
         }
     }
 }
