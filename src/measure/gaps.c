@@ -1,6 +1,7 @@
 #include "measure/gaps.h"
 
 #include "base/job.h"
+#include "base/limits.h"
 #include "base/sort.h"
 #include "measure/start_up.h"
 #include "measure/stretches.h"
@@ -38,6 +39,13 @@ struct judge {
     struct coverage waits;
 };
 
+_Static_assert(LIMIT_DEVICES - 1 <= UINT16_MAX, "a gap holds its device in 16 bits");
+
+static struct feeder feeder_of(const struct gap *gap)
+{
+    return (struct feeder){gap->device, gap->launch};
+}
+
 static bool is_half_of(int64_t part, struct time_range range)
 {
     return part >= range_length(range) - part;
@@ -46,7 +54,7 @@ static bool is_half_of(int64_t part, struct time_range range)
 static bool blame_activity(const struct judge *judge, struct gap *gap, enum host_activity activity,
                            enum gap_cause cause)
 {
-    const struct host_share share = feeder_share(judge->host, gap->feeder, activity, gap->range);
+    const struct host_share share = feeder_share(judge->host, feeder_of(gap), activity, gap->range);
     if (!is_half_of(share.ns, gap->range)) {
         return false;
     }
@@ -58,18 +66,18 @@ static bool blame_activity(const struct judge *judge, struct gap *gap, enum host
 /* Had the host not waited it would have been that far ahead, so the wait explains a gap up to twice its length. */
 static bool blame_draining(const struct judge *judge, struct gap *gap, slice_id previous)
 {
-    if (gap->feeder.launch == NO_INDEX) {
+    if (gap->launch == NO_INDEX) {
         return false;
     }
     const struct host_block block = waits_last_block(
-        judge->edges, gap->feeder.launch, (struct time_range){gap->range.start - CLOCK_ERROR_NS, gap->range.end});
+        judge->edges, gap->launch, (struct time_range){gap->range.start - CLOCK_ERROR_NS, gap->range.end});
     if (block.wait.kind != WAIT_SYNC || block.wait.slice != previous) {
         return false;
     }
     /* That a thread slept is only inferred, and a busy one looks the same unless the device was at work meanwhile. */
     const bool surely_waited =
         slice_activity(judge->trace, block.slice) != ACTIVITY_OTHER ||
-        is_half_of(coverage_in(&judge->trace->devices[gap->feeder.device].busy, block.range), block.range);
+        is_half_of(coverage_in(&judge->trace->devices[gap->device].busy, block.range), block.range);
     const bool drained = surely_waited && is_half_of(range_length(block.range), gap->range);
     if (drained) {
         gap->cause = GAP_SYNCHRONIZATION;
@@ -105,7 +113,7 @@ static void blame_late_host(const struct judge *judge, struct gap *gap, slice_id
     if (range_length(gap->range) < SLOW_CALL_NS) {
         return;
     }
-    const slice_id during = feeder_slice_during(judge->host, gap->feeder, gap->range);
+    const slice_id during = feeder_slice_during(judge->host, feeder_of(gap), gap->range);
     slice_id call = during;
     for (int depth = 0; call != NO_INDEX && slice_activity(trace, call) != ACTIVITY_LAUNCH; depth++) {
         call = depth < DEEPEST_WRAPPING ? slice_parent(trace, call) : NO_INDEX;
@@ -116,13 +124,13 @@ static void blame_late_host(const struct judge *judge, struct gap *gap, slice_id
     } else if (range_length(gap->range) >= LONG_GAP_NS) {
         gap->culprit = during;
         gap->unexplained =
-            during == NO_INDEX && !is_half_of(feeder_recorded_ns(judge->host, gap->feeder, gap->range), gap->range);
+            during == NO_INDEX && !is_half_of(feeder_recorded_ns(judge->host, feeder_of(gap), gap->range), gap->range);
     }
 }
 
 static void blame_launch(const struct judge *judge, struct gap *gap, slice_id previous)
 {
-    const slice_id launch = gap->feeder.launch;
+    const slice_id launch = gap->launch;
     if (slice_activity(judge->trace, launch) == ACTIVITY_GRAPH_LAUNCH &&
         is_half_of(range_length(range_intersect(gap->range, slice_range(judge->trace, launch))), gap->range)) {
         gap->cause = GAP_GRAPH_LAUNCH;
@@ -136,12 +144,12 @@ static void blame_launch(const struct judge *judge, struct gap *gap, slice_id pr
 static bool holds_lost_work(const struct trace *trace, const struct gap *gap, slice_id previous)
 {
     const struct slice_list lost = trace->lost_launches;
-    if (lost.count == 0 || gap->feeder.launch == NO_INDEX) {
+    if (lost.count == 0 || gap->launch == NO_INDEX) {
         return false;
     }
     const slice_id earlier = slice_host_launch(trace, previous);
     const int64_t since = slice_start(trace, earlier == NO_INDEX ? previous : earlier);
-    const uint32_t process = trace->tracks[slice_track(trace, gap->feeder.launch)].group;
+    const uint32_t process = trace->tracks[slice_track(trace, gap->launch)].group;
     size_t at = 0;
     BISECT(at, lost.count,
            trace->tracks[slice_track(trace, lost.items[middle])].group < process ||
@@ -193,7 +201,7 @@ static void find_cause(const struct judge *judge, struct gap *gap, slice_id prev
     if (explained && wait.kind == WAIT_LAUNCH) {
         blame_launch(judge, gap, previous);
     } else if (explained) {
-        gap->cause = wait.kind == WAIT_STREAM ? GAP_TURNAROUND : cause_of_waiting_for(trace, wait.slice);
+        gap->cause = (uint8_t)(wait.kind == WAIT_STREAM ? GAP_TURNAROUND : cause_of_waiting_for(trace, wait.slice));
     } else if (is_half_of(coverage_in(&judge->waits, gap->range), gap->range)) {
         gap->cause = cause_of_waiting_for(trace, previous);
     } else if (!launched) {
@@ -243,7 +251,7 @@ static void add_device_gaps(struct arena *arena, struct gaps *gaps, const struct
         const slice_id launch = slice_host_launch(trace, next);
         last_launch = launch == NO_INDEX ? last_launch : launch;
         if (range_length(inside) > 0) {
-            struct gap gap = {.range = range, .next = next, .culprit = NO_INDEX, .feeder = {device, last_launch}};
+            struct gap gap = {.range = range, .next = next, .culprit = NO_INDEX, .launch = last_launch, .device = (uint16_t)device};
             find_cause(judge, &gap, previous, launch != NO_INDEX);
             gap.range = inside;
             VECTOR_PUSH(arena, &gaps->list, gap);
@@ -307,7 +315,7 @@ const char *gap_host_name(const struct gaps *gaps, const struct gap *gap)
     const struct trace *trace = gaps->trace;
     slice_id slice = gap->culprit;
     if (slice == NO_INDEX && (gap->cause == GAP_LATE_LAUNCH || (gap->cause == GAP_UNKNOWN && !gap->queued))) {
-        slice = feeder_slice_during(gaps->host, gap->feeder, gap->range);
+        slice = feeder_slice_during(gaps->host, feeder_of(gap), gap->range);
     }
     return slice == NO_INDEX ? NULL : names_brief_call(trace_known_text(trace, slice_name(trace, slice)));
 }

@@ -31,16 +31,18 @@ enum gap_cause {
 /* A shorter late launch is the cost of dispatching an op; a longer one is other work on the host. */
 enum { LONG_GAP_NS = 1000000 };
 
+/* There is one for nearly every kernel, so it is kept small. */
 struct gap {
     struct time_range range; /* cut to the scope */
     slice_id next;           /* the work that ends it */
     slice_id culprit;        /* the host slice that gives the cause, or NO_INDEX */
-    struct feeder feeder;    /* with the launch of that work; where it has none, with the last one before */
-    enum gap_cause cause;
-    bool queued; /* that work had been launched in good time */
+    slice_id launch;         /* of that work; where it has none, the last one before, or NO_INDEX */
+    uint16_t device;
+    uint8_t cause; /* enum gap_cause */
+    bool queued : 1; /* that work had been launched in good time */
     /* For most of a long gap the host shows no event, if it is a late launch, or waits for nothing that is recorded. */
-    bool unexplained;
-    bool start_up; /* the host did what is slow only the first time */
+    bool unexplained : 1;
+    bool start_up : 1; /* the host did what is slow only the first time */
 };
 
 struct gaps {

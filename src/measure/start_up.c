@@ -42,11 +42,11 @@ static bool may_be_start_up(const struct trace *trace, const struct gap *gap)
 
 static bool captures_a_graph(const struct trace *trace, const struct gap *gap)
 {
-    if (gap->cause != GAP_LATE_LAUNCH || gap->feeder.launch == NO_INDEX ||
+    if (gap->cause != GAP_LATE_LAUNCH || gap->launch == NO_INDEX ||
         range_length(gap->range) < SHORTEST_SET_UP_NS) {
         return false;
     }
-    const uint32_t thread = slice_track(trace, gap->feeder.launch);
+    const uint32_t thread = slice_track(trace, gap->launch);
     const slice_id end = track_first_from(trace, thread, gap->range.end);
     for (slice_id slice = track_first_from(trace, thread, gap->range.start); slice < end; slice++) {
         job_check_every(slice);
@@ -94,7 +94,7 @@ static bool is_start_up(const struct census *census, const struct gap *gap)
     const bool new_kernel = slice_kind(trace, gap->next) == KIND_KERNEL && is_first(census, gap, gap->next);
     if (is_op) {
         const bool launches_it =
-            gap->feeder.launch > gap->culprit && gap->feeder.launch < slice_subtree_end(trace, gap->culprit);
+            gap->launch > gap->culprit && gap->launch < slice_subtree_end(trace, gap->culprit);
         return new_kernel && launches_it && (quick_later || trace->step_count == 0);
     }
     if (gap->cause == GAP_HOST_COPY) {

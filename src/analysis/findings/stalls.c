@@ -95,7 +95,7 @@ void remedy_add_gap(struct remedy *remedy, const struct gap *gap)
 {
     const struct trace *trace = remedy->scope->trace;
     if (gap->cause == GAP_SYNCHRONIZATION) {
-        const slice_id host = gap->culprit == NO_INDEX ? gap->feeder.launch : gap->culprit;
+        const slice_id host = gap->culprit == NO_INDEX ? gap->launch : gap->culprit;
         const struct host_block block = waits_last_block(measure_waits(trace), host, gap->range);
         /* Around a sleep, the culprit may be a function that does much else. */
         const bool only_waits = gap->culprit != NO_INDEX && slice_activity(trace, gap->culprit) != ACTIVITY_OTHER;
@@ -104,8 +104,8 @@ void remedy_add_gap(struct remedy *remedy, const struct gap *gap)
         remedy_unblock_host(remedy, host, (struct time_range){start, gap->range.end}, range_length(gap->range));
     } else if (gap->cause == GAP_DATA_LOADING || gap->cause == GAP_GARBAGE_COLLECTION) {
         remedy_spare_host(remedy, gap->culprit, range_cover(slice_range(trace, gap->culprit), gap->range));
-    } else if (gap->feeder.launch != NO_INDEX) {
-        remedy_spare_host(remedy, gap->feeder.launch, gap->range);
+    } else if (gap->launch != NO_INDEX) {
+        remedy_spare_host(remedy, gap->launch, gap->range);
     }
 }
 

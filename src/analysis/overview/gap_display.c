@@ -43,6 +43,6 @@ const char *gap_cause_meaning(enum gap_cause cause)
 struct place gap_place(const struct gaps *gaps, const struct gap *gap)
 {
     struct place place = place_of_range(gaps->trace, gap->range);
-    place.device = gap->feeder.device;
+    place.device = gap->device;
     return place;
 }

@@ -46,9 +46,9 @@ static struct cell gap_cell(const struct table *table, const struct column *colu
     case FIELD_HOST:
         return cell_text(gap_host_name(gaps, gap));
     case FIELD_DEVICE:
-        return cell_text(trace->devices[gap->feeder.device].label);
+        return cell_text(trace->devices[gap->device].label);
     case FIELD_RANK:
-        return cell_integer(reporting_rank_number(trace, trace->devices[gap->feeder.device].rank));
+        return cell_integer(reporting_rank_number(trace, trace->devices[gap->device].rank));
     case FIELD_STEP: {
         const uint32_t step = slice_step(trace, gap->next);
         return cell_integer(step == NO_INDEX ? UNKNOWN : trace->steps[step].number);
