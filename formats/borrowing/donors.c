@@ -135,7 +135,7 @@ struct donor_list donors_load(struct arena *arena, struct trace *trace, struct p
 {
     struct loader loader = {
         .arena = arena,
-        .options = {.marks_step = options->marks_step, .step_context = options->step_context},
+        .options = {.marks_step = options->marks_step, .step_context = options->step_context, .without_lanes = true},
         .paths = strings_create(arena),
         .size_of_path.arena = arena,
     };

@@ -124,6 +124,7 @@ static void read_loading(struct arena *arena, struct settings *settings)
     const struct arguments *arguments = &settings->arguments;
     const char *const *values = arguments->values;
     settings->open.threads = (uint32_t)whole_number(arena, arguments, OPTION_THREADS, 1, MOST_THREADS);
+    settings->open.without_lanes = !settings->interactive;
     settings->open.ranks = values[OPTION_RANKS];
     for (size_t side = 0; side < COUNT_OF(settings->donors); side++) {
         settings->donors[side] = donors_of_side(arena, arguments, side);

@@ -20,6 +20,8 @@ struct build_options {
     const struct time_range *keep;
     /* Keeps no event, and finds only where the trace starts: see builder_first_time. */
     bool survey;
+    /* Leaves the trace without lanes, which only a timeline needs. */
+    bool without_lanes;
 };
 
 /* The builder and its trace live in a new child of `parent`. `options` may be NULL. */

@@ -243,7 +243,9 @@ struct trace *builder_finish(struct builder *builder, const char *path)
     freeze_work(builder);
     freeze_missing_work(builder);
     freeze_steps(builder);
-    freeze_lanes(builder);
+    if (!builder->options.without_lanes) {
+        freeze_lanes(builder);
+    }
 
     trace->measures = memo_table_create(builder->arena, trace);
     PUBLISH(trace, warnings, warning_count, builder->warnings);
