@@ -123,7 +123,7 @@ static void copy_slices(struct copy *copy)
     for (slice_id slice = 0; slice < from->slice_count; slice++) {
         job_check_every(slice);
         const struct slice_input input = {
-            .track = copy->tracks[columns->track[slice]],
+            .track = copy->tracks[slice_track(from, slice)],
             .name = copy->strings[columns->name[slice]],
             .start = saturating_add(columns->start[slice], copy->offset_ns),
             .duration = columns->duration[slice],

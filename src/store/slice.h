@@ -42,7 +42,11 @@ static inline bool slice_has_flag(const struct trace *trace, slice_id slice, uin
 
 static inline uint32_t slice_track(const struct trace *trace, slice_id slice)
 {
-    return trace->columns.track[slice];
+    uint32_t track = trace->columns.sampled_track[slice / TRACK_SAMPLE_SPACING];
+    while (slice >= trace->tracks[track].first_slice + trace->tracks[track].slice_count) {
+        track++;
+    }
+    return track;
 }
 
 static inline uint32_t slice_rank(const struct trace *trace, slice_id slice)

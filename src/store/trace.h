@@ -176,12 +176,15 @@ struct recorded_wait {
     int64_t awaited_stream; /* UNKNOWN for all of them */
 };
 
+enum { TRACK_SAMPLE_SPACING = 32 };
+
 /* Private to the store: use store/slice.h. */
 struct slice_columns {
     int64_t *start;
     int64_t *duration;
     string_id *name;
-    uint32_t *track;
+    uint32_t *track; /* only until the slices are put in order */
+    uint32_t *sampled_track; /* from then on, that of every TRACK_SAMPLE_SPACING-th */
     slice_id *parent;
     detail_id *detail;
     args_id *args;

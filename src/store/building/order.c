@@ -46,8 +46,8 @@ static slice_id *sorted_slices(struct builder *builder, uint32_t *kept)
     const struct trace *trace = builder->trace;
     struct track *tracks = builder->frozen_tracks;
     for (slice_id slice = 0; slice < trace->slice_count; slice++) {
-        if (slice_track(trace, slice) != NO_INDEX) {
-            tracks[slice_track(trace, slice)].slice_count++;
+        if (trace->columns.track[slice] != NO_INDEX) {
+            tracks[trace->columns.track[slice]].slice_count++;
         }
     }
     *kept = 0;
@@ -58,8 +58,8 @@ static slice_id *sorted_slices(struct builder *builder, uint32_t *kept)
     }
     slice_id *order = arena_resize(builder->scratch, NULL, *kept, sizeof(*order));
     for (slice_id slice = 0; slice < trace->slice_count; slice++) {
-        if (slice_track(trace, slice) != NO_INDEX) {
-            struct track *track = &tracks[slice_track(trace, slice)];
+        if (trace->columns.track[slice] != NO_INDEX) {
+            struct track *track = &tracks[trace->columns.track[slice]];
             order[track->first_slice + track->slice_count++] = slice;
         }
     }
@@ -136,6 +136,22 @@ static void renumber_references(struct builder *builder, const slice_id *new_ids
     builder->trace->metric_count = builder->metrics.count;
 }
 
+/* A track's slices now lie together, so a sample can replace the column. */
+static void sample_tracks(struct builder *builder, uint32_t slice_count)
+{
+    struct trace *trace = builder->trace;
+    arena_release(builder->parts->bulk, trace->columns.track);
+    trace->columns.track = NULL;
+    uint32_t *samples = ARENA_ARRAY(builder->parts->bulk, uint32_t, slice_count / TRACK_SAMPLE_SPACING + 1);
+    for (size_t slice = 0, track = 0; slice < slice_count; slice += TRACK_SAMPLE_SPACING) {
+        while (slice >= trace->tracks[track].first_slice + trace->tracks[track].slice_count) {
+            track++;
+        }
+        samples[slice / TRACK_SAMPLE_SPACING] = (uint32_t)track;
+    }
+    trace->columns.sampled_track = samples;
+}
+
 #define REORDER(column) \
     (trace->columns.column = reorder_block(bulk, trace->columns.column, sizeof(*trace->columns.column), order, kept))
 
@@ -145,10 +161,10 @@ void freeze_slice_order(struct builder *builder)
     struct arena *bulk = builder->parts->bulk;
     uint32_t kept;
     slice_id *order = sorted_slices(builder, &kept);
+    sample_tracks(builder, kept);
     REORDER(start);
     REORDER(duration);
     REORDER(name);
-    REORDER(track);
     REORDER(detail);
     REORDER(args);
     REORDER(kind);

@@ -98,7 +98,7 @@ void freeze_times(struct builder *builder)
     struct time_range bookkeeping = no_time;
     for (slice_id slice = 0; slice < trace->slice_count; slice++) {
         const int64_t start = trace->columns.start[slice] -= trace->origin_ns;
-        if (slice_track(trace, slice) != NO_INDEX) {
+        if (trace->columns.track[slice] != NO_INDEX) {
             struct time_range *range = slice_has_flag(trace, slice, SLICE_BOOKKEEPING) ? &bookkeeping : &activity;
             *range = range_cover(*range, (struct time_range){start, start + max_i64(slice_duration(trace, slice), 0)});
         }

@@ -178,7 +178,7 @@ static void publish_tracks(struct builder *builder, struct renumbering *numbers)
     trace->track_count = (uint32_t)numbers->order.count;
 
     for (slice_id slice = 0; slice < trace->slice_count; slice++) {
-        trace->columns.track[slice] = renumbered(numbers, slice_track(trace, slice));
+        trace->columns.track[slice] = renumbered(numbers, trace->columns.track[slice]);
     }
     for (size_t i = 0; i < builder->flows.count; i++) {
         struct flow_end *const ends[] = {&builder->flows.items[i].from, &builder->flows.items[i].to};
@@ -201,7 +201,7 @@ void freeze_topology(struct builder *builder)
     struct renumbering groups = {new_index_block(builder->scratch, builder->groups.count)};
     struct renumbering devices = {new_index_block(builder->scratch, builder->devices.count)};
     for (slice_id slice = 0; slice < builder->trace->slice_count; slice++) {
-        mark(&tracks, slice_track(builder->trace, slice));
+        mark(&tracks, builder->trace->columns.track[slice]);
     }
     for (uint32_t track = 0; track < builder->tracks.count; track++) {
         mark(&groups, tracks.numbers[track] == NO_INDEX ? NO_INDEX : builder->tracks.items[track].group);
