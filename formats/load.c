@@ -210,7 +210,9 @@ static void finish_part(void *context, size_t index)
 
 static struct build_options build_options_of(const struct open_options *options)
 {
-    return (struct build_options){.marks_step = options->marks_step, .step_context = options->step_context, .without_lanes = options->without_lanes};
+    return (struct build_options){.marks_step = options->marks_step,
+                                  .step_context = options->step_context,
+                                  .without_lanes = options->without_lanes};
 }
 
 struct trace **load_parts(struct arena *arena, struct load_plan *plan, const struct open_options *options)

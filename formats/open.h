@@ -18,7 +18,7 @@ struct open_options {
     const char *ranks;                   /* of a job: "0,2-3" */
     const struct time_range *load_range; /* read twice, and keep only this part */
     struct path_list donors;             /* other recordings of the program, which are loaded whole */
-    bool without_lanes; /* for a trace that no timeline will show */
+    bool without_lanes;                  /* for a trace that no timeline will show */
 };
 
 /* `path` is a file, "-", a directory, or a shell's pattern for the files of one job. The trace lives in a new child of

@@ -218,7 +218,8 @@ struct trace *lending_rebuild(struct arena *arena, struct trace *trace, struct r
         const struct trace before = *trace;
         trace->warning_count = 0;
         struct builder *builder =
-            builder_create(arena, &(struct build_options){options->marks_step, options->step_context, .without_lanes = options->without_lanes});
+            builder_create(arena, &(struct build_options){options->marks_step, options->step_context,
+                                                          .without_lanes = options->without_lanes});
         const struct clock_fit fit = {.offset_ns = before.origin_ns,
                                       .error_ns = before.rank_count > 1 ? UNKNOWN : before.ranks->clock_error_ns};
         trace_merge_into(builder, &trace, 1, (struct clock_fits){&fit, before.facts.clock_base_ns});

@@ -251,7 +251,8 @@ static void add_device_gaps(struct arena *arena, struct gaps *gaps, const struct
         const slice_id launch = slice_host_launch(trace, next);
         last_launch = launch == NO_INDEX ? last_launch : launch;
         if (range_length(inside) > 0) {
-            struct gap gap = {.range = range, .next = next, .culprit = NO_INDEX, .launch = last_launch, .device = (uint16_t)device};
+            struct gap gap = {
+                .range = range, .next = next, .culprit = NO_INDEX, .launch = last_launch, .device = (uint16_t)device};
             find_cause(judge, &gap, previous, launch != NO_INDEX);
             gap.range = inside;
             VECTOR_PUSH(arena, &gaps->list, gap);

@@ -38,7 +38,7 @@ struct gap {
     slice_id culprit;        /* the host slice that gives the cause, or NO_INDEX */
     slice_id launch;         /* of that work; where it has none, the last one before, or NO_INDEX */
     uint16_t device;
-    uint8_t cause; /* enum gap_cause */
+    uint8_t cause;   /* enum gap_cause */
     bool queued : 1; /* that work had been launched in good time */
     /* For most of a long gap the host shows no event, if it is a late launch, or waits for nothing that is recorded. */
     bool unexplained : 1;

@@ -42,8 +42,7 @@ static bool may_be_start_up(const struct trace *trace, const struct gap *gap)
 
 static bool captures_a_graph(const struct trace *trace, const struct gap *gap)
 {
-    if (gap->cause != GAP_LATE_LAUNCH || gap->launch == NO_INDEX ||
-        range_length(gap->range) < SHORTEST_SET_UP_NS) {
+    if (gap->cause != GAP_LATE_LAUNCH || gap->launch == NO_INDEX || range_length(gap->range) < SHORTEST_SET_UP_NS) {
         return false;
     }
     const uint32_t thread = slice_track(trace, gap->launch);
@@ -93,8 +92,7 @@ static bool is_start_up(const struct census *census, const struct gap *gap)
     const bool quick_later = calls->shortest_ns <= slice_duration(trace, gap->culprit) / LATER_SPEED_UP;
     const bool new_kernel = slice_kind(trace, gap->next) == KIND_KERNEL && is_first(census, gap, gap->next);
     if (is_op) {
-        const bool launches_it =
-            gap->launch > gap->culprit && gap->launch < slice_subtree_end(trace, gap->culprit);
+        const bool launches_it = gap->launch > gap->culprit && gap->launch < slice_subtree_end(trace, gap->culprit);
         return new_kernel && launches_it && (quick_later || trace->step_count == 0);
     }
     if (gap->cause == GAP_HOST_COPY) {

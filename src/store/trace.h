@@ -183,7 +183,7 @@ struct slice_columns {
     int64_t *start;
     int64_t *duration;
     string_id *name;
-    uint32_t *track; /* only until the slices are put in order */
+    uint32_t *track;         /* only until the slices are put in order */
     uint32_t *sampled_track; /* from then on, that of every TRACK_SAMPLE_SPACING-th */
     slice_id *parent;
     detail_id *detail;

@@ -19,8 +19,15 @@ struct chain {
     int64_t longest_ns;
 };
 
+/* What is kept of each chain. */
+struct fusion {
+    slice_id first;
+    slice_id last;
+    slice_id longest;
+};
+
 struct chains {
-    VECTOR(struct chain) list;
+    VECTOR(struct fusion) list;
     int64_t kernel_count;
     int64_t time_ns;
     int64_t spare_ns;
@@ -36,7 +43,7 @@ static int64_t spare_time_of(const struct chain *chain)
 static void close_chain(struct arena *scratch, struct chains *chains, struct chain *chain)
 {
     if (chain->length >= SHORTEST_CHAIN && chain->computes) {
-        VECTOR_PUSH(scratch, &chains->list, *chain);
+        VECTOR_PUSH(scratch, &chains->list, (struct fusion){chain->first, chain->last, chain->longest});
         chains->kernel_count += chain->length;
         chains->time_ns += chain->time_ns;
         chains->spare_ns += spare_time_of(chain);
@@ -96,7 +103,7 @@ static struct chains find_chains(struct arena *scratch, const struct scope *scop
 static struct remedy *fuse(const struct check_context *check, const struct chains *chains)
 {
     struct remedy *remedy = finding_remedy(check);
-    for (const struct chain *chain = chains->list.items; chain < chains->list.items + chains->list.count; chain++) {
+    for (const struct fusion *chain = chains->list.items; chain < chains->list.items + chains->list.count; chain++) {
         for (slice_id slice = chain->first; slice <= chain->last; slice++) {
             job_check_every(slice);
             if (slice != chain->longest && slice_kind(check->trace, slice) == slice_kind(check->trace, chain->first)) {

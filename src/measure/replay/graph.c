@@ -94,12 +94,13 @@ static uint32_t transfer_start(struct construction *site, uint32_t *arrivals, ui
     struct graph *graph = site->graph;
     const struct waits *waits = graph->waits;
     const struct work *work = &waits->works.items[graph->nodes.items[start].subject];
-    if (work->collective == NO_INDEX) {
+    const uint32_t match = map_get(&waits->match_of_work, graph->nodes.items[start].subject);
+    if (match == NO_INDEX) {
         graph->basis.has_lone_collectives |= breakdown_part_of(waits->trace, work->slice) == WORK_COMMUNICATION;
         return start;
     }
-    const uint32_t last = waits->last_arrivals[work->collective];
-    uint32_t *arrival = &arrivals[work->collective];
+    const uint32_t last = waits->last_arrivals[match];
+    uint32_t *arrival = &arrivals[match];
     if (*arrival == THE_PAST) {
         *arrival = graph_add_node(site, NODE_ARRIVAL, waits->works.items[last].range.start, last, NO_INDEX);
     }

@@ -122,7 +122,7 @@ void conditions_of_work(const struct waits *waits, uint32_t index, struct condit
     if (work->previous != NO_INDEX) {
         add(conditions, end_of_work(waits, work->previous, WAIT_STREAM, true), lags->queued_ns, start);
     }
-    add_listed(waits, conditions, work->first_need, lags->queued_ns, start);
+    add_listed(waits, conditions, map_get(&waits->first_need_of_work, index), lags->queued_ns, start);
     if (work->call != NO_INDEX) {
         add_launch(waits, conditions, work, lags);
     }

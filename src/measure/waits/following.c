@@ -129,6 +129,14 @@ static void add_pending(struct follower *follower, struct pending_wait wait)
     follower->pending[follower->pending_count++] = wait;
 }
 
+static struct need *add_event_wait(struct waits *waits, uint32_t waiter, uint32_t awaited)
+{
+    uint32_t first_need = map_get(&waits->first_need_of_work, waiter);
+    struct need *need = waits_add_need(waits, &first_need, awaited, WAIT_EVENT);
+    map_put(&waits->first_need_of_work, waiter, first_need);
+    return need;
+}
+
 static void take_pending(struct follower *follower, uint32_t work)
 {
     uint32_t kept = 0;
@@ -137,8 +145,7 @@ static void take_pending(struct follower *follower, uint32_t work)
         if (wait.stream != stream_number(follower, stream_of(follower, work))) {
             follower->pending[kept++] = wait;
         } else if (stream_of(follower, wait.work) != stream_of(follower, work)) {
-            waits_add_need(follower->waits, &work_at(follower, work)->first_need, wait.work, WAIT_EVENT)->recorded =
-                true;
+            add_event_wait(follower->waits, work, wait.work)->recorded = true;
         }
     }
     follower->pending_count = kept;
@@ -155,13 +162,13 @@ static uint32_t first_to_start(const struct follower *follower, const struct cal
 
 static void wait_for_other_streams(const struct follower *follower, uint32_t waiter, int64_t awaited_ns)
 {
-    struct work *work = work_at(follower, waiter);
+    const struct work *work = work_at(follower, waiter);
     for (uint32_t place = 0; place < follower->stream_count; place++) {
         const struct stream_state *stream = &follower->streams[place];
         const uint32_t awaited =
             stream->track == stream_of(follower, waiter) ? NO_INDEX : launched_before(follower, stream, awaited_ns);
         if (awaited != NO_INDEX && work_at(follower, awaited)->range.end <= work->range.start) {
-            waits_add_need(follower->waits, &work->first_need, awaited, WAIT_EVENT);
+            add_event_wait(follower->waits, waiter, awaited);
         }
     }
 }

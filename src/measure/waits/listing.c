@@ -24,7 +24,7 @@ static void list_stream(struct waits *waits, const struct track *track)
                                         : track->device == NO_INDEX || !stands_for_its_ops(trace, slice)) {
             continue;
         }
-        struct work work = {slice, NO_INDEX, NO_INDEX, previous, NO_INDEX, NO_INDEX, slice_range(trace, slice)};
+        struct work work = {slice, NO_INDEX, NO_INDEX, previous, slice_range(trace, slice)};
         const int64_t busy_until = previous == NO_INDEX ? INT64_MIN : waits->works.items[previous].range.end;
         work.range.start = clamp_i64(busy_until, work.range.start, work.range.end);
         previous = work.range.end >= busy_until ? (uint32_t)waits->works.count : previous;
@@ -62,8 +62,8 @@ static void find_last_arrivals(struct waits *waits)
         for (size_t index = 0; index < members.count; index++) {
             const uint32_t member = waits_work_of(waits, members.items[index]);
             if (member != NO_INDEX) {
-                struct work *work = &waits->works.items[member];
-                work->collective = match;
+                const struct work *work = &waits->works.items[member];
+                map_put(&waits->match_of_work, member, match);
                 last = last == NO_INDEX || work->range.start > waits->works.items[last].range.start ? member : last;
             }
         }

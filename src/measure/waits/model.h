@@ -27,8 +27,6 @@ struct work {
     uint32_t call;         /* that launched it; or NO_INDEX */
     uint32_t next_of_call; /* or NO_INDEX */
     uint32_t previous;     /* the earlier work of its stream that ends last; or NO_INDEX */
-    uint32_t collective;   /* its match; or NO_INDEX */
-    uint32_t first_need;   /* or NO_INDEX */
     /* Where work overlaps on one stream the earlier has the time, so this may start after its slice does. */
     struct time_range range;
 };
@@ -80,7 +78,9 @@ struct waits {
     VECTOR(struct work) works; /* in the order of their slices, so stream after stream */
     VECTOR(struct call) calls;
     VECTOR(struct need) needs;
-    uint32_t *work_of_slice; /* up to the last slice that is work */
+    struct map first_need_of_work; /* little work has any */
+    struct map match_of_work;      /* for a matched collective, an index of `collectives` */
+    uint32_t *work_of_slice;       /* up to the last slice that is work */
     uint32_t work_slice_count;
     struct map blocking_calls; /* from a slice to its call, for those that may block */
     uint32_t *call_order;      /* by process, then by call_time */

@@ -39,6 +39,7 @@ static const void *compute_waits(struct arena *arena, const void *subject)
     struct waits *waits = ARENA_NEW(arena, struct waits);
     waits->trace = trace;
     waits->arena = waits->blocking_calls.arena = waits->call_lag_places.arena = arena;
+    waits->first_need_of_work.arena = waits->match_of_work.arena = arena;
     waits->processes = ARENA_ARRAY(arena, struct process, trace->group_count);
     waits->drives = ARENA_ARRAY(arena, bool, trace->track_count);
     struct arena *scratch = arena_create(arena);
@@ -101,8 +102,9 @@ struct wait waits_of(const struct waits *waits, slice_id slice)
         return call == NO_INDEX ? no_wait : wait_of_call(waits, call);
     }
     const struct work *work = &waits->works.items[index];
-    if (work->collective != NO_INDEX) {
-        const struct work *last = &waits->works.items[waits->last_arrivals[work->collective]];
+    const uint32_t match = map_get(&waits->match_of_work, index);
+    if (match != NO_INDEX) {
+        const struct work *last = &waits->works.items[waits->last_arrivals[match]];
         if (last->range.start - work->range.start > TURNAROUND_NS && last->range.start < work->range.end) {
             return (struct wait){WAIT_COLLECTIVE, last->slice, false, last->range.start, 0};
         }
