@@ -7,6 +7,8 @@
 #include "formats/gpu/damage.h"
 #include "formats/nsight/compute/figures.h"
 #include "formats/nsight/compute/profile.h"
+#include "wire/local_number.h"
+
 enum field {
     ID,
     KERNEL,
@@ -163,13 +165,35 @@ static double unit_scale(struct bytes unit)
     return scale;
 }
 
-static void set_metric(struct page *page, string_id metric, struct bytes cell, double scale)
+struct metric_form {
+    string_id metric;
+    double scale;
+    bool is_whole;
+};
+
+/* ncu groups whole numbers by the locale, but may print fractions with a point all the same. So only its metric tells
+ * that "98.442" is a count of thousands. */
+static struct metric_form form_of(struct page *page, struct bytes name, struct bytes unit)
 {
-    const double value = csv_real(page->csv, cell);
-    if (!isnan(value)) {
-        ncu_profile_set_number(page->profile, metric, value * scale);
+    const double scale = unit_scale(unit);
+    const bool counts = bytes_ends_with(name, ".sum") || bytes_ends_with(name, ".max") ||
+                        bytes_ends_with(name, ".min") ||
+                        (bytes_find(name, "_") && !bytes_holds_any(name, ANY_OF(".", "waves", "avg", "pct")));
+    return (struct metric_form){ncu_profile_metric(page->profile, name), scale,
+                                counts && scale == 1 && !has_summaries(page)};
+}
+
+static void set_metric(struct page *page, struct metric_form form, struct bytes cell)
+{
+    char plain[LOCAL_NUMBER_BYTES];
+    double value = NAN;
+    if (!form.is_whole || !parse_double(local_number_plain(cell, 0, plain), &value)) {
+        value = csv_real(page->csv, cell);
+    }
+    if (isfinite(value)) {
+        ncu_profile_set_number(page->profile, form.metric, value * form.scale);
     } else if (cell.size > 0) {
-        ncu_profile_set_text(page->profile, metric, cell);
+        ncu_profile_set_text(page->profile, form.metric, cell);
     }
 }
 
@@ -207,8 +231,7 @@ static void start_launch(struct page *page)
     page->stream = csv_integer(page->csv, csv_field(page->csv, STREAM));
     launch_parse_sizes(csv_field(page->csv, GRID), page->launch.grid);
     launch_parse_sizes(csv_field(page->csv, BLOCK), page->launch.block);
-    set_metric(page, ncu_profile_metric(page->profile, BYTES("device__attribute_device_index")),
-               csv_field(page->csv, DEVICE), 1);
+    set_metric(page, form_of(page, BYTES("device__attribute_device_index"), BYTES("")), csv_field(page->csv, DEVICE));
 }
 
 static struct bytes metric_of_label(struct page *page, struct bytes label, struct bytes unit)
@@ -236,11 +259,11 @@ static void read_metric_row(struct page *page)
     const struct csv *csv = page->csv;
     const struct bytes unit = csv_field(csv, METRIC_UNIT);
     const struct bytes metric = metric_of_label(page, csv_field(csv, METRIC), unit);
-    const double scale = unit_scale(unit);
-    set_metric(page, ncu_profile_metric(page->profile, metric), csv_field(csv, METRIC_VALUE), scale);
+    const struct metric_form form = form_of(page, metric, unit);
+    set_metric(page, form, csv_field(csv, METRIC_VALUE));
     if (bytes_is(metric, "gpu__time_duration.sum")) {
-        page->summary.min_ns = round_to_i64(csv_real(csv, csv_field(csv, MINIMUM)) * scale);
-        page->summary.max_ns = round_to_i64(csv_real(csv, csv_field(csv, MAXIMUM)) * scale);
+        page->summary.min_ns = round_to_i64(csv_real(csv, csv_field(csv, MINIMUM)) * form.scale);
+        page->summary.max_ns = round_to_i64(csv_real(csv, csv_field(csv, MAXIMUM)) * form.scale);
     }
 }
 
@@ -289,17 +312,14 @@ static void read_raw(struct page *page, const struct reading *reading)
 {
     struct csv *csv = page->csv;
     const uint32_t count = csv_column_count(csv);
-    string_id *metrics = ARENA_ARRAY(reading->scratch, string_id, count);
-    double *scales = ARENA_ARRAY(reading->scratch, double, count);
-    for (uint32_t column = 0; column < count; column++) {
-        metrics[column] =
-            csv_column_is_field(csv, column) ? 0 : ncu_profile_metric(page->profile, csv_column_name(csv, column));
-    }
+    struct metric_form *forms = ARENA_ARRAY(reading->scratch, struct metric_form, count);
     bool has_units = false;
     while (damage_next_whole_row(reading->builder, csv)) {
         if (csv_field(csv, ID).size == 0) {
             for (uint32_t column = 0; column < count; column++) {
-                scales[column] = unit_scale(csv_cell(csv, column));
+                if (!csv_column_is_field(csv, column)) {
+                    forms[column] = form_of(page, csv_column_name(csv, column), csv_cell(csv, column));
+                }
             }
             has_units = true;
             continue;
@@ -310,7 +330,7 @@ static void read_raw(struct page *page, const struct reading *reading)
         }
         start_launch(page);
         for (uint32_t column = 0; column < count; column++) {
-            set_metric(page, metrics[column], csv_cell(csv, column), scales[column]);
+            set_metric(page, forms[column], csv_cell(csv, column));
         }
         end_launch(page);
     }

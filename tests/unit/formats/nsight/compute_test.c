@@ -211,9 +211,21 @@ static void a_summary_gives_totals_and_makes_up_no_launch(struct arena *arena)
     assert_contains(inspect_warning(cut, "cut_short"), "middle of a row");
 }
 
+static void counts_are_grouped_by_points_beside_fractions_with_points(struct arena *arena)
+{
+    const struct trace *trace =
+        inspect_bytes(arena, BYTES("ID,Process ID,Kernel Name,Stream,gpu__time_duration.sum,lts__t_sector_hit_rate.pct,"
+                                   "dram__bytes.sum,launch__registers_per_thread\n"
+                                   ",,,,ms,%,byte,\n0,1,f,7,1.250,75.893911,98.442,32\n"));
+    const struct detail *detail = slice_detail(trace, trace->kernels.items[0]);
+    assert_string_equal(inspect_kernels(arena, trace), "f 0+1250000;");
+    assert_int_equal(detail->bytes, 98442);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        TEST(counts_are_grouped_by_points_beside_fractions_with_points),
         TEST(a_report_gives_launches_with_their_metrics),
         TEST(a_launch_has_the_peak_of_what_it_mostly_counted),
         TEST(names_may_come_late_and_values_twice),
