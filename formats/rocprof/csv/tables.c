@@ -6,6 +6,7 @@
 #include "formats/common/operations.h"
 #include "formats/gpu/damage.h"
 #include "formats/rocprof/csv/cells.h"
+#include "names/devices.h"
 
 enum { PS_PER_NS = 1000, BYTES_PER_CHANNEL_CYCLE = 32 };
 
@@ -68,6 +69,10 @@ static void add_system(struct rocprof_run *run, const struct csv *csv)
             buffer_append_char(&name, ascii_is_lower(letter) ? (char)(letter - 'a' + 'A') : letter);
         }
         gpu.product = builder_string(run->builder, buffer_bytes(&name));
+        if (gpu.peak_bytes_per_second == 0) { /* the memory's clock is often left empty */
+            const struct device_traits traits = {buffer_text(&name)};
+            gpu.peak_bytes_per_second = names_data_sheet(&traits).gigabytes_per_second * 1e9;
+        }
     }
     rocprof_agents_describe_others(run->agents, &gpu);
 }

@@ -208,6 +208,14 @@ static void a_workload_gives_throughput_from_its_counters(struct arena *arena)
     /* On gfx950 these counters do not tell the size of a read. */
     trace = open_workload(arena, "gfx950", kernels);
     assert_false(slice_detail(trace, trace->kernels.items[0])->known & DETAIL_BYTES);
+    /* Without a recorded bandwidth, the data sheet's 5,300 GB/s is the peak. */
+    const char *directory = harness_directory(arena);
+    write_text(arena, directory, "pmc_perf.csv", kernels);
+    write_text(arena, directory, "sysinfo.csv",
+               "command,gpu_model,gpu_arch,cu_per_gpu,max_waves_per_cu,max_sclk,max_mclk\n"
+               "./train,MI300X_A1,gfx942,304,32,2100,\n");
+    trace = inspect_path(arena, directory);
+    assert_near(slice_detail(trace, trace->kernels.items[0])->memory_percent, 100 * 10.88 / 5300, 1e-3);
 }
 
 #define OF_TYPE(type)                                                                                             \
