@@ -63,10 +63,11 @@ static bool suits_better(const struct graph_match *a, const struct graph_match *
     return a->graph->rank == rank && b->graph->rank != rank;
 }
 
-/* Whether the server had a smaller graph for the step, whose capture is not at hand. Servers capture at least every
- * power of two, so a lone graph of twice the size that is needed is not the one. */
+/* Whether the server had a smaller graph for the step, whose capture is not at hand. A server may capture few sizes,
+ * but a lone graph that would be mostly padding is one file picked out of many. */
 static bool smaller_graph_is_missing(const struct chooser *chooser, int64_t captured_size, int64_t step_size)
 {
+    enum { MOST_PADDED_SIZES = 4 };
     const integer_vector *listed = &chooser->donors.listed_sizes;
     for (size_t i = 0; i < listed->count; i++) {
         if (listed->items[i] >= step_size && listed->items[i] < captured_size) {
@@ -77,7 +78,7 @@ static bool smaller_graph_is_missing(const struct chooser *chooser, int64_t capt
     for (size_t i = 0; i < chooser->graphs->count; i++) {
         is_lone &= chooser->graphs->items[i].batch_size == captured_size;
     }
-    return is_lone && captured_size / 2 >= step_size;
+    return is_lone && (captured_size - 1) / MOST_PADDED_SIZES >= step_size;
 }
 
 static enum shape_verdict judge_shapes(const struct chooser *chooser, const match_vector *all,

@@ -154,6 +154,7 @@ static struct slice_input input_of(struct builder *builder, const struct trace *
         detail.shapes = copy_string(builder, donor, original->shapes);
         detail.types = copy_string(builder, donor, original->types);
         detail.values = copy_string(builder, donor, original->values);
+        detail.strides = copy_string(builder, donor, original->strides);
         detail.flops = original->flops;
         detail.known |= original->known & DETAIL_FLOPS;
     }

@@ -93,6 +93,8 @@ static void a_step_borrows_from_the_smallest_size_that_holds_it(struct arena *ar
     assert_string_equal(products_of(arena, OPEN_WITH(steps, large, small)), "4x1 16x1");
     assert_string_equal(products_of(arena, OPEN_WITH(steps, small)), "4x1 ? !donor_size");
     assert_string_equal(products_of(arena, OPEN_WITH(steps, large)), "? 16x1 !donor_size");
+    const char *half = write_model(arena, arena_format(arena, STEP(7) "<replay %s > )", graph), NAMED);
+    assert_string_equal(products_of(arena, OPEN_WITH(half, large)), "16x1");
     const char *unmarked = write_model(arena, arena_format(arena, "<replay %s >", graph), NAMED);
     assert_string_equal(products_of(arena, OPEN_WITH(unmarked, large, small)), "? !donor_size");
 }
@@ -182,6 +184,22 @@ static void a_directory_uses_its_captures_and_says_so(struct arena *arena)
     assert_string_equal(products_of(arena, inspect_path(arena, top)), "4x1 ? !captures_used !donor_size");
 }
 
+static void a_borrowed_op_reads_a_broadcast_input_once(struct arena *arena)
+{
+    const char *top = harness_directory(arena);
+    const char *capture = run_files_write(
+        arena, top, "capture.json",
+        chrome_text(arena,
+                    "{'schemaVersion':1,'traceEvents':["
+                    "{'ph':'X','cat':'cuda_runtime','name':'cudaStreamBeginCapture','pid':1,'tid':1,'ts':1,'dur':1},"
+                    "{'ph':'X','cat':'cpu_op','name':'aten::mul','pid':1,'tid':1,'ts':3,'dur':5,'args':{'Input Dims':"
+                    "[[8,16],[8,16]],'Input type':['float','float'],'Input Strides':[[16,1],[0,1]]}},"
+                    "{'ph':'X','cat':'cuda_runtime','name':'cudaLaunchKernel','pid':1,'tid':1,'ts':4,'dur':1},"
+                    "{'ph':'X','cat':'cuda_runtime','name':'cudaStreamEndCapture','pid':1,'tid':1,'ts':9,'dur':1}]}"));
+    const struct trace *trace = OPEN_WITH(write_model(arena, "<replay add >", NAMED), capture);
+    assert_int_equal(op_estimate_of(trace, slice_owner(trace, trace->kernels.items[0])).bytes, 4 * (128 + 16 + 128));
+}
+
 static const char *rocm_replay(struct arena *arena, int stride)
 {
     enum { KERNELS = 61, NAMES = 6 };
@@ -216,6 +234,7 @@ int main(void)
         TEST(modules_are_borrowed_also_without_an_op_and_an_export_keeps_them),
         TEST(a_donor_adds_no_time_and_no_counts),
         TEST(a_directory_uses_its_captures_and_says_so),
+        TEST(a_borrowed_op_reads_a_broadcast_input_once),
         TEST(names_on_the_wrong_times_are_warned_of),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
