@@ -6,6 +6,9 @@
 #include "names/model_parts.h"
 #include "store/args.h"
 
+/* Reading the numbers of very many ops is slow. Where flows link nearly all of them, the order places the others. */
+enum { MANY_OPS = 100000, FLOWS_FOR_A_STRAY_OP = 20 };
+
 static bool is_op(const struct trace *trace, slice_id slice)
 {
     return slice != NO_INDEX && slice_kind(trace, slice) == KIND_FRAMEWORK_OP;
@@ -17,7 +20,7 @@ static bool is_autograd_op(const struct trace *trace, slice_id slice)
 }
 
 /* The engine's own op around a backward op sums its gradients, so that belongs to it. */
-static bool link_by_flows(const struct trace *trace, struct map *links)
+static void link_by_flows(const struct trace *trace, struct map *links)
 {
     for (size_t i = 0; i < trace->flow_count; i++) {
         job_check_every(i);
@@ -28,7 +31,6 @@ static bool link_by_flows(const struct trace *trace, struct map *links)
             map_put(links, is_autograd_op(trace, parent) ? parent : flow.to, flow.from);
         }
     }
-    return links->count > 0;
 }
 
 static void take_sequence_number(void *context, struct bytes key, struct bytes value)
@@ -67,17 +69,28 @@ static void link_by_sequence_numbers(struct arena *scratch, const struct trace *
     if (!is_backward) {
         return;
     }
-    struct args_reader *args = args_reader_create(scratch, trace);
-    struct map op_of_number = {.arena = scratch};
+    index_vector forward_ops = {0};
     index_vector backward_ops = {0};
     for (slice_id slice = 0; slice < trace->slice_count; slice++) {
         job_check_every(slice);
         if (is_op(trace, slice) && is_backward[slice_name(trace, slice)]) {
-            VECTOR_PUSH(scratch, &backward_ops, slice);
+            if (map_get(links, slice) == NO_INDEX) {
+                VECTOR_PUSH(scratch, &backward_ops, slice);
+            }
             slice = slice_subtree_end(trace, slice) - 1;
         } else if (is_op(trace, slice)) {
-            map_put(&op_of_number, map_mix(slice_rank(trace, slice), (uint64_t)sequence_number(args, slice)), slice);
+            VECTOR_PUSH(scratch, &forward_ops, slice);
         }
+    }
+    if (backward_ops.count <= (forward_ops.count > MANY_OPS ? links->count / FLOWS_FOR_A_STRAY_OP : 0)) {
+        return;
+    }
+    struct args_reader *args = args_reader_create(scratch, trace);
+    struct map op_of_number = {.arena = scratch};
+    for (size_t i = 0; i < forward_ops.count; i++) {
+        job_check_every(i);
+        const slice_id op = forward_ops.items[i];
+        map_put(&op_of_number, map_mix(slice_rank(trace, op), (uint64_t)sequence_number(args, op)), op);
     }
     for (size_t i = 0; i < backward_ops.count; i++) {
         job_check_every(i);
@@ -94,7 +107,8 @@ static void link_by_sequence_numbers(struct arena *scratch, const struct trace *
 const slice_id *backward_forward_ops(struct arena *scratch, const struct trace *trace)
 {
     struct map links = {.arena = scratch};
-    if (trace->kind_counts[KIND_FRAMEWORK_OP] && !link_by_flows(trace, &links)) {
+    if (trace->kind_counts[KIND_FRAMEWORK_OP]) {
+        link_by_flows(trace, &links);
         link_by_sequence_numbers(scratch, trace, &links);
     }
     if (links.count == 0) {

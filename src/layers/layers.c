@@ -162,10 +162,13 @@ static uint32_t place_by_order(struct mapper *mapper)
     return layer_count;
 }
 
-static enum model_part overrule(enum model_part by_order, enum model_part by_scope)
+static enum model_part overrule(enum model_part by_order, struct scoped scoped)
 {
+    const enum model_part by_scope = (enum model_part)scoped.part;
     const bool holds_experts = by_scope == MODEL_MLP && by_order == MODEL_MOE;
-    return by_order == MODEL_COMMUNICATION || !by_scope || holds_experts ? by_order : by_scope;
+    const bool holds_norm =
+        scoped.by_module && by_order == MODEL_NORM && (by_scope == MODEL_MLP || by_scope == MODEL_ATTENTION);
+    return by_order == MODEL_COMMUNICATION || !by_scope || holds_experts || holds_norm ? by_order : by_scope;
 }
 
 /* The time that each source can place, to choose among them. */
@@ -218,8 +221,7 @@ static void place_totals(struct mapper *mapper, struct scope_places *scopes, str
             const struct detail *detail = &trace->details[total->detail];
             const uint32_t role = role_of(mapper, total->name, trace_total_class(trace, total), detail) & ROLE_BITS;
             const struct scoped scoped = scope_places_add_path(scopes, scope_places_around(scopes, NO_INDEX), detail);
-            const enum model_part part =
-                overrule(passes_part_of_role((enum kernel_role)role), (enum model_part)scoped.part);
+            const enum model_part part = overrule(passes_part_of_role((enum kernel_role)role), scoped);
             places[i] = (struct model_place){scoped.layer, (uint8_t)part, true};
             weigh_scoped(evidence, scoped, 1 + max_i64(0, picoseconds_to_ns(total_own_ps(total))));
         }
@@ -289,7 +291,7 @@ static void place_by_scopes(struct mapper *mapper, uint32_t ordered_count, struc
         const bool keeps_order = source == LAYERS_BY_REPEATS ||
                                  (told == NO_LAYER && ordered_count == map->layer_count && lacks_scopes(mapper, at));
         place->layer = keeps_order ? place->layer : told;
-        place->part = (uint8_t)overrule((enum model_part)place->part, (enum model_part)scoped.part);
+        place->part = (uint8_t)overrule((enum model_part)place->part, scoped);
     }
     for (uint32_t i = 0; i < mapper->trace->total_count; i++) {
         uint16_t *layer = &total_places[i].layer;

@@ -74,7 +74,10 @@ static struct scope_meaning meaning_of_words(const struct words *words)
                                            "decoderblock", "encoderblock", "residualattentionblock"))) {
         meaning.form = MODULE_BLOCK;
     } else {
-        meaning.part = (enum model_part)words_classify(words, part_rules, COUNT_OF(part_rules), MODEL_OTHER);
+        /* Transformer Engine's LayerNormLinear and LayerNormMLP only begin with a norm, whose rule is the first. */
+        const size_t skipped = ends_with_any(words, ANY_OF("linear", "mlp", "dense", "densegeneral"));
+        meaning.part =
+            (enum model_part)words_classify(words, part_rules + skipped, COUNT_OF(part_rules) - skipped, MODEL_OTHER);
         const bool is_block = !meaning.part && ends_with_any(words, ANY_OF("layer", "block", "bottleneck"));
         meaning.form = is_block ? MODULE_BLOCK : MODULE_PLAIN;
     }

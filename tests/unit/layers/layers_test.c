@@ -96,6 +96,13 @@ static void modules_overrule_the_order(struct arena *arena)
     assert_int_equal(model_map_of(model(arena, "3*[ GraphModule_#{ gemm gemm } ]"))->layer_count, 0);
 }
 
+static void a_module_that_begins_with_a_norm_is_not_all_norm(struct arena *arena)
+{
+    assert_places("2*[ TransformerLayer_#{ MultiheadAttention_#{ LayerNormLinear_#{ norm gemm } attn gemm } "
+                  "LayerNormMLP_#{ norm gemm gelu gemm } } ]",
+                  "0naaanmmm 1naaanmmm");
+}
+
 static void of_several_stacks_the_one_that_takes_most_time_counts(struct arena *arena)
 {
     const struct trace *trace = model(
@@ -121,6 +128,7 @@ static void backward_work_goes_by_flows_or_by_sequence_numbers(struct arena *are
     char *changed = arena_copy(arena, text);
     for (char *flow = changed; (flow = strstr(flow, "\"ph\": \"s\"")) || (flow = strstr(changed, "\"ph\":\"s\""));) {
         *strchr(flow, 's') = 'M';
+        assert_string_equal(places_of(arena, inspect_bytes(arena, bytes_of(changed))), places);
     }
     const struct trace *unlinked = inspect_bytes(arena, bytes_of(changed));
     assert_int_equal(unlinked->flow_count, 0);
@@ -137,6 +145,7 @@ int main(void)
         TEST(a_backward_pass_without_ops_runs_through_the_layers_in_reverse),
         TEST(no_layers_are_invented),
         TEST(modules_overrule_the_order),
+        TEST(a_module_that_begins_with_a_norm_is_not_all_norm),
         TEST(of_several_stacks_the_one_that_takes_most_time_counts),
         TEST(named_ranges_number_the_layers),
         TEST(backward_work_goes_by_flows_or_by_sequence_numbers),
