@@ -6,6 +6,7 @@
 #include "analysis/reporting.h"
 #include "base/job.h"
 #include "base/sort.h"
+#include "layers/layers.h"
 #include "measure/counters/counters.h"
 
 /* With more metrics than this, they would bury the other columns. */
@@ -243,13 +244,16 @@ static struct place kernel_place(const struct table *table, size_t row, uint32_t
 
 static struct row_events kernel_events(const struct table *table, size_t row, struct arena *arena)
 {
-    (void)arena;
     const struct kernel_groups *rows = table->context;
     const struct kernel_group *kernel = &rows->items[row];
     const struct trace *trace = rows->scope->trace;
     struct row_events events = {rows->scope, kernel->short_name, kernel->calls, .value = kernel->name};
-    if (rows->grouping == KERNELS_BY_CLASS) {
-        events.field = "class";
+    if (rows->grouping == KERNELS_BY_CLASS || rows->grouping == KERNELS_BY_PART) {
+        events.field = rows->grouping == KERNELS_BY_CLASS ? "class" : "part";
+    } else if (rows->grouping == KERNELS_BY_LAYER && kernel->calls.count > 0) {
+        const uint16_t layer = model_place_of(model_map_of(trace), kernel->calls.items[0]).layer;
+        events.field = "layer";
+        events.value = layer == NO_LAYER ? NULL : arena_format(arena, "%u", layer);
     } else if (rows->grouping == KERNELS_BY_OP || rows->grouping == KERNELS_BY_SCOPE) {
         events.field = rows->grouping == KERNELS_BY_OP ? "op" : "under";
     } else if (rows->grouping == KERNELS_BY_DEVICE && kernel->calls.count > 0) {

@@ -67,6 +67,22 @@ static void a_filter_selects_its_row_and_no_more(struct arena *arena)
     }
 }
 
+static void a_part_or_a_layer_is_selected_by_its_own_term(struct arena *arena)
+{
+    const struct trace *trace = open_trace(arena, "tests/data/layers/training-step.json.gz", &(struct open_options){0});
+    const struct scope *scope = scope_create(arena, trace, filter_parse(arena, "", NULL), RANGE_ALL);
+    static const char *const terms[][2] = {{"part", "part=mlp"}, {"layer", "layer="}};
+    for (size_t each = 0; each < COUNT_OF(terms); each++) {
+        const struct analysis_options options = {.group_by = terms[each][0]};
+        const struct table *table = report_main_table(kernels_analysis.run(arena, scope, &options));
+        const struct what_if_row row = what_if_row_of_table(arena, table, 0);
+        const char *filter = what_if_row_filter(arena, &row);
+        assert_non_null(filter);
+        assert_contains(filter, terms[each][1]);
+        assert_selects_the_row(arena, &row, filter);
+    }
+}
+
 static void a_row_of_the_path_is_worth_what_its_table_says(struct arena *arena)
 {
     const struct trace *trace = open_trace(arena, "tests/screen/synthetic-gpu.json", &(struct open_options){0});
@@ -121,6 +137,7 @@ static void a_line_holds_several_changes(struct arena *arena)
 int main(void)
 {
     const struct CMUnitTest tests[] = {TEST(a_filter_selects_its_row_and_no_more),
+                                       TEST(a_part_or_a_layer_is_selected_by_its_own_term),
                                        TEST(a_row_of_the_path_is_worth_what_its_table_says), TEST(any_name_stays_text),
                                        TEST(a_line_holds_several_changes)};
     return cmocka_run_group_tests(tests, NULL, NULL);
