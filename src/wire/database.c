@@ -13,6 +13,7 @@
 enum { STEPS_BETWEEN_CHECKS = 100000 };
 
 struct database {
+    struct arena *arena;
     struct database_file *file;
     sqlite3 *connection;
     struct strings *tables;
@@ -66,8 +67,8 @@ static void check_failure(const struct database *database, int status)
     }
 }
 
-/* NULL when the file does not allow it. */
-static sqlite3_stmt *prepare(struct database *database, struct arena *arena, const char *sql)
+/* NULL when the file does not allow it. A statement goes with its database, since it would keep the file open. */
+static sqlite3_stmt *prepare(struct database *database, const char *sql)
 {
     sqlite3_stmt *statement = NULL;
     const int status = sqlite3_prepare_v2(database->connection, sql, -1, &statement, NULL);
@@ -75,7 +76,7 @@ static sqlite3_stmt *prepare(struct database *database, struct arena *arena, con
         check_failure(database, status);
         return NULL;
     }
-    arena_defer(arena, finalize, statement);
+    arena_defer(database->arena, finalize, statement);
     return statement;
 }
 
@@ -114,10 +115,9 @@ static void distrust(sqlite3 *connection)
     sqlite3_exec(connection, "PRAGMA cache_size = -4096", NULL, NULL, NULL);
 }
 
-static void list_tables(struct database *database, struct arena *arena)
+static void list_tables(struct database *database)
 {
-    sqlite3_stmt *list =
-        prepare(database, arena, "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0");
+    sqlite3_stmt *list = prepare(database, "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0");
     for (int64_t count = 0; list && count < database->row_limit && step(database, list) == SQLITE_ROW; count++) {
         strings_intern(database->tables, column_text(list, 0));
     }
@@ -130,6 +130,7 @@ static void list_tables(struct database *database, struct arena *arena)
 struct database *database_open(struct arena *arena, struct source *source)
 {
     struct database *database = ARENA_NEW(arena, struct database);
+    database->arena = arena;
     database->file = database_file_create(arena, source);
     database->tables = strings_create(arena);
     database->row_limit = database_file_size(database->file) / 4;
@@ -141,7 +142,7 @@ struct database *database_open(struct arena *arena, struct source *source)
         job_fail(ERROR_INPUT, "this SQLite database is cut short or damaged in its header; copy or export it again");
     }
     distrust(database->connection);
-    list_tables(database, arena);
+    list_tables(database);
     return database;
 }
 
@@ -193,7 +194,7 @@ static const char *select_list(struct rows *rows, struct arena *arena, const cha
     enum { INFO_NAME = 1, INFO_TYPE = 2, INFO_KEY_PART = 5 };
     bool *stored = ARENA_ARRAY(arena, bool, count);
     uint32_t key_parts = 0;
-    sqlite3_stmt *info = prepare(rows->database, arena, arena_format(arena, "PRAGMA table_info(%s)", table));
+    sqlite3_stmt *info = prepare(rows->database, arena_format(arena, "PRAGMA table_info(%s)", table));
     while (info && step(rows->database, info) == SQLITE_ROW) {
         const char *name = column_text(info, INFO_NAME).data;
         for (size_t i = 0; i < count; i++) {
@@ -223,13 +224,12 @@ static struct rows *select_rows(struct database *database, struct arena *arena, 
     }
     table = quoted(arena, table);
     const char *list = select_list(rows, arena, table, columns, count);
-    rows->statement = prepare(
-        database, arena, arena_format(arena, "SELECT _rowid_%s FROM %s NOT INDEXED WHERE _rowid_ >= ?", list, table));
+    rows->statement =
+        prepare(database, arena_format(arena, "SELECT _rowid_%s FROM %s NOT INDEXED WHERE _rowid_ >= ?", list, table));
     rows->has_row_ids = rows->statement != NULL;
     if (!rows->has_row_ids) {
         const char *condition = rows->key_is_row_id ? arena_format(arena, "WHERE %s = ?", quoted(arena, key)) : "";
-        rows->statement =
-            prepare(database, arena, arena_format(arena, "SELECT 0%s FROM %s %s", list, table, condition));
+        rows->statement = prepare(database, arena_format(arena, "SELECT 0%s FROM %s %s", list, table, condition));
     }
     database->damaged |= !rows->statement;
     return rows;
