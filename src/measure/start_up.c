@@ -81,6 +81,11 @@ static bool is_first(const struct census *census, const struct gap *gap, slice_i
     return slice_start(census->trace, slice) - lead_ns <= uses_of(census, slice)->first_ns;
 }
 
+static bool is_quick_otherwise(const struct census *census, slice_id call)
+{
+    return uses_of(census, call)->shortest_ns <= slice_duration(census->trace, call) / LATER_SPEED_UP;
+}
+
 static bool is_start_up(const struct census *census, const struct gap *gap)
 {
     const struct trace *trace = census->trace;
@@ -89,7 +94,7 @@ static bool is_start_up(const struct census *census, const struct gap *gap)
     }
     const struct uses *calls = uses_of(census, gap->culprit);
     const bool is_op = slice_kind(trace, gap->culprit) == KIND_FRAMEWORK_OP;
-    const bool quick_later = calls->shortest_ns <= slice_duration(trace, gap->culprit) / LATER_SPEED_UP;
+    const bool quick_later = is_quick_otherwise(census, gap->culprit);
     const bool new_kernel = slice_kind(trace, gap->next) == KIND_KERNEL && is_first(census, gap, gap->next);
     if (is_op) {
         const bool launches_it = gap->launch > gap->culprit && gap->launch < slice_subtree_end(trace, gap->culprit);
@@ -100,6 +105,21 @@ static bool is_start_up(const struct census *census, const struct gap *gap)
                slice_duration(trace, gap->next) < range_length(gap->range) / MOST_STAGING;
     }
     return (quick_later || calls->count == 1) && (new_kernel || is_first(census, gap, gap->culprit));
+}
+
+/* Right after a gap of start-up, less proof will do. An op may set up the host's threads and launch nothing, and a
+ * runtime may put off its set-up until a call first concerns a kernel. */
+static bool continues_start_up(const struct census *census, const struct gap *before, const struct gap *gap)
+{
+    const struct trace *trace = census->trace;
+    if (!before->start_up || before->device != gap->device || gap->cause != GAP_LATE_LAUNCH ||
+        !is_quick_otherwise(census, gap->culprit)) {
+        return false;
+    }
+    const slice_id parent = slice_parent(trace, gap->culprit);
+    const bool is_wrapped = parent != NO_INDEX && slice_name(trace, parent) == slice_name(trace, gap->culprit);
+    return slice_kind(trace, gap->culprit) == KIND_RUNTIME_CALL ||
+           is_first(census, gap, is_wrapped ? parent : gap->culprit);
 }
 
 void start_up_mark(struct arena *scratch, struct gaps *gaps)
@@ -128,6 +148,11 @@ void start_up_mark(struct arena *scratch, struct gaps *gaps)
     for (size_t index = 0; index < candidates.count; index++) {
         struct gap *gap = &gaps->list.items[candidates.items[index]];
         gap->start_up = is_start_up(&census, gap);
+    }
+    /* Backwards, so that one such gap does not vouch for the next. */
+    for (size_t index = candidates.count; index-- > 0 && candidates.items[index] > 0;) {
+        struct gap *gap = &gaps->list.items[candidates.items[index]];
+        gap->start_up = gap->start_up || continues_start_up(&census, gap - 1, gap);
     }
     arena_destroy(arena);
 }

@@ -160,10 +160,22 @@ static void capture_a_graph(struct simulation *simulation, bool faulty)
     simulation_launch(simulation, SIMULATED_GEMM, MILLISECONDS(1));
 }
 
+/* In the near miss the kernel before the slow call was launched at once. */
+static void time_a_first_kernel(struct simulation *simulation, bool faulty)
+{
+    simulation_call(simulation, "cudaEventElapsedTime", MICROSECONDS(2));
+    simulation_launch(simulation, SIMULATED_GEMM, MICROSECONDS(1));
+    simulation_call(simulation, "cudaStreamCreate", faulty ? MILLISECONDS(3) : MICROSECONDS(2));
+    simulation_launch(simulation, SIMULATED_GEMM, MICROSECONDS(1));
+    simulation_call(simulation, "cudaEventElapsedTime", MILLISECONDS(50));
+    simulation_launch(simulation, SIMULATED_GEMM, MILLISECONDS(1));
+}
+
 static void a_run_that_was_not_warmed_up(struct arena *arena)
 {
     assert_int_equal(expect(arena, create_streams, "cold_start", "cudaStreamCreate"), MICROSECONDS(49004));
     expect(arena, capture_a_graph, "cold_start", "forward");
+    expect(arena, time_a_first_kernel, "cold_start", "in cudaEventElapsedTime");
 }
 
 static void read_results(struct simulation *simulation, bool faulty)
