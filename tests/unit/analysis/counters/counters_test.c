@@ -151,6 +151,20 @@ static void a_loan_of_another_size_says_so_and_blames_no_grid(struct arena *aren
     assert_lacks(reports_prose(arena, reports_open_row(arena, report_main_table(report), "scale")), "Split the work");
 }
 
+/* Eight blocks leave 72 of 80 cores idle, so each of the two calls could take a tenth of its 50 µs. */
+static void only_lent_counters_give_a_saving(struct arena *arena)
+{
+    const struct trace *donor = COUNTED(arena, "scale|ns=90000 blocks=8 cores=80");
+    const struct trace *const traces[] = {
+        with_donor(arena, KERNEL("scale", 0, 8) "," KERNEL("other", 50, 8) "," KERNEL("scale", 100, 8), donor), donor};
+    for (size_t i = 0; i < COUNT_OF(traces); i++) {
+        const struct table *findings = report_find_table(ASK(arena, summary_analysis, traces[i], 0), "findings");
+        assert_string_equal(reporting_cell(findings, "code", 0).text, "small_grid");
+        const double saving_ns = cell_number(reporting_cell(findings, "saving", 0));
+        assert_true(traces[i] == donor ? isnan(saving_ns) : fabs(saving_ns - 2 * 45000) <= 2);
+    }
+}
+
 static void overloads_lend_only_by_their_whole_name(struct arena *arena)
 {
     const struct trace *donor = COUNTED(arena, "scale(float *)|ns=1 occupancy=10", "scale(int *)|ns=1 occupancy=20");
@@ -172,6 +186,7 @@ int main(void)
         TEST(damaged_gpu_code_costs_only_the_lines),
         TEST(a_donor_lends_figures_of_the_same_size_and_no_time),
         TEST(a_loan_of_another_size_says_so_and_blames_no_grid),
+        TEST(only_lent_counters_give_a_saving),
         TEST(overloads_lend_only_by_their_whole_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
