@@ -44,7 +44,9 @@ static struct remedy *without_waiting(const struct check_context *check, bool of
     const struct collective_waits *waits = measure_collective_waits(check->trace);
     struct remedy *remedy = finding_remedy(check);
     for (const struct collective_wait *wait = waits->items; wait < waits->items + waits->count; wait++) {
-        if (wait->is_bubble != of_bubbles || wait->waiting_ns <= 0 || wait->startup_ns > wait->waiting_ns / 2 ||
+        /* A hand-over that did not wait would do so in place of the one before it. */
+        const bool would_wait = wait->waiting_ns > 0 || (of_bubbles && wait->match != NO_INDEX);
+        if (wait->is_bubble != of_bubbles || !would_wait || wait->startup_ns > wait->waiting_ns / 2 ||
             !scope_has(check->scope, wait->slice)) {
             continue;
         }
@@ -216,6 +218,9 @@ void check_pipeline_bubbles(struct check_context *check)
         return;
     }
     const bool is_alone = measure_collective_waits(check->trace)->stage_count == 1;
+    /* Steps that are guessed from what repeats may be micro-batches, between whose runs the bubbles lie. */
+    struct remedy *remedy = without_waiting(check, true);
+    const bool misses_steps = !trace_steps_are_marked(check->trace) && remedy_is_atypical(remedy);
     finding_report(
         check,
         &(struct finding){
@@ -235,7 +240,7 @@ void check_pipeline_bubbles(struct check_context *check)
                             "whether one stage is slower."
                           : "Use more micro-batches per step, an interleaved or zero-bubble schedule, or fewer stages.",
             .impact_ns = bubble_ns,
-            .remedy = without_waiting(check, true),
+            .remedy = misses_steps ? NULL : remedy,
             .estimate = longest.some_are_estimates,
             .place = place_of_slice(check->trace, longest.call->slice),
         });

@@ -22,14 +22,20 @@ static const char *finding_text(struct outcome outcome, const char *code, const 
     return NULL;
 }
 
-static int64_t impact_of(struct outcome outcome, const char *code)
+/* 0 when there is no such finding. */
+static int64_t figure_of(struct outcome outcome, const char *code, const char *column)
 {
-    int64_t impact_ns = 0;
+    int64_t figure = 0;
     for (size_t row = 0; row < outcome.findings->row_count; row++) {
         const bool is_it = strcmp(reporting_cell(outcome.findings, "code", row).text, code) == 0;
-        impact_ns = is_it ? simulation_integer(outcome.findings, "impact", row) : impact_ns;
+        figure = is_it ? simulation_integer(outcome.findings, column, row) : figure;
     }
-    return impact_ns;
+    return figure;
+}
+
+static int64_t impact_of(struct outcome outcome, const char *code)
+{
+    return figure_of(outcome, code, "impact");
 }
 
 /* Findings leave out what lies before the first and after the last whole step. */
@@ -108,11 +114,15 @@ static void a_late_profiler_is_not_blamed_nor_is_the_wait_for_it(struct arena *a
     }
 }
 
-static struct outcome run_pipeline(struct cluster *cluster, uint32_t slow)
+static struct outcome run_pipeline(struct cluster *cluster, uint32_t slow, bool marks_steps)
 {
     const uint32_t stages = cluster->count;
     struct cluster_group all = {.size = stages, .stride = 1, .number = 1};
     for (uint32_t step = 0; step < STEPS; step++) {
+        slice_id *markers = ARENA_ARRAY(cluster->arena, slice_id, stages);
+        for (uint32_t stage = 0; marks_steps && stage < stages; stage++) {
+            markers[stage] = simulation_begin_step(cluster->ranks[stage].simulation);
+        }
         for (uint32_t turn = 0; turn < 2 * MICRO_BATCHES * stages; turn++) {
             const bool is_forward = turn < MICRO_BATCHES * stages;
             const uint32_t stage = is_forward ? turn % stages : stages - 1 - turn % stages;
@@ -122,6 +132,11 @@ static struct outcome run_pipeline(struct cluster *cluster, uint32_t slow)
             }
         }
         cluster_all_reduce(cluster, &all, MICROSECONDS(30));
+        for (uint32_t stage = 0; marks_steps && stage < stages; stage++) {
+            struct simulation *host = cluster->ranks[stage].simulation;
+            simulation_call(host, "cudaDeviceSynchronize", cluster->ranks[stage].now - host->host_now);
+            simulation_end(host, markers[stage]);
+        }
     }
     return finish(cluster);
 }
@@ -130,20 +145,32 @@ static void a_pipeline_has_bubbles_and_no_straggler(struct arena *arena)
 {
     for (uint32_t stages = 2; stages <= 4; stages++) {
         for (enum cluster_labels labels = LABELS_NONE; labels <= LABELS_SEQUENCE; labels++) {
-            const struct outcome outcome = run_pipeline(cluster_start(arena, stages, labels, 1), NOBODY);
+            const struct outcome outcome = run_pipeline(cluster_start(arena, stages, labels, 1), NOBODY, false);
             const double bubbles_ns = (double)(stages * STEPS * (stages - 1) * MILLISECONDS(3));
             assert_int_equal(outcome.straggler, UNKNOWN);
             assert_near((double)impact_of(outcome, "pipeline_bubbles"), bubbles_ns, bubbles_ns / 10);
+            assert_lacks(finding_text(outcome, "pipeline_bubbles", "evidence"), "Typical steps");
             assert_null(finding_text(outcome, "rank_waiting", "title"));
             assert_null(finding_text(outcome, "exposed_communication", "title"));
         }
     }
 }
 
+/* Each further stage makes a step one forward and one backward pass longer. */
+static void a_pipeline_without_bubbles_is_as_quick_as_one_stage(struct arena *arena)
+{
+    const struct outcome whole = run_pipeline(cluster_start(arena, 2, LABELS_MEMBERS, 1), NOBODY, false);
+    assert_near((double)figure_of(whole, "pipeline_bubbles", "saving"), STEPS * 3e6, 3e6);
+    for (uint32_t stages = 2; stages <= 4; stages++) {
+        const struct outcome outcome = run_pipeline(cluster_start(arena, stages, LABELS_MEMBERS, 1), NOBODY, true);
+        assert_near((double)figure_of(outcome, "pipeline_bubbles", "saving"), (stages - 1) * 3e6, (stages - 1) * 1e5);
+    }
+}
+
 static void a_stage_that_computes_longer_is_a_straggler(struct arena *arena)
 {
     for (uint32_t slow = 0; slow < 4; slow++) {
-        const struct outcome outcome = run_pipeline(cluster_start(arena, 4, (enum cluster_labels)slow, 1), slow);
+        const struct outcome outcome = run_pipeline(cluster_start(arena, 4, (enum cluster_labels)slow, 1), slow, false);
         assert_int_equal(outcome.straggler, slow);
         assert_impact(outcome, "straggler", 3 * MICRO_BATCHES * MICROSECONDS(1500));
         assert_contains(finding_text(outcome, "straggler", "advice"), "Move layers");
@@ -154,7 +181,7 @@ static void one_stage_alone_shows_its_bubbles(struct arena *arena)
 {
     struct cluster *cluster = cluster_start(arena, 3, LABELS_MEMBERS, 1);
     cluster->ranks[0].is_absent = cluster->ranks[2].is_absent = true;
-    assert_contains(finding_text(run_pipeline(cluster, NOBODY), "pipeline_bubbles", "title"), "this stage");
+    assert_contains(finding_text(run_pipeline(cluster, NOBODY, false), "pipeline_bubbles", "title"), "this stage");
 }
 
 static void sends_round_a_ring_are_no_pipeline(struct arena *arena)
@@ -182,6 +209,7 @@ int main(void)
         TEST(ranks_that_take_turns_at_being_late_wait_for_each_other),
         TEST(a_late_profiler_is_not_blamed_nor_is_the_wait_for_it),
         TEST(a_pipeline_has_bubbles_and_no_straggler),
+        TEST(a_pipeline_without_bubbles_is_as_quick_as_one_stage),
         TEST(a_stage_that_computes_longer_is_a_straggler),
         TEST(one_stage_alone_shows_its_bubbles),
         TEST(sends_round_a_ring_are_no_pipeline),
