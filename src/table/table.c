@@ -58,6 +58,13 @@ struct place place_of_slice(const struct trace *trace, slice_id slice)
     return place;
 }
 
+struct place table_slice_place(const struct table *table, size_t row, uint32_t side)
+{
+    (void)side;
+    const void *slice = (const char *)table->rows + row * table->row_size + table->slice_offset;
+    return place_of_slice(table->trace, *(const slice_id *)slice);
+}
+
 /* An id that already ends in its unit, as "bytes" and "peak_bytes" do, does not get it twice. */
 static const char *key_suffix(const struct column *column)
 {

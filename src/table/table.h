@@ -94,10 +94,12 @@ struct table {
     const char *sorted_by; /* the order that the rows are in, such as "-total"; may be NULL */
     /* Where rows are stretches of time, such as steps, and no sums of events: the column that `dur` terms test. */
     const char *length_column;
-    const char *empty_reason; /* why there are no rows, and how to record some */
-    size_t brief_rows;        /* beside other tables, show at most so many; 0 for the default */
-    bool names_filtered;      /* the scope has applied the name terms already */
-    bool described;           /* text and HTML write each row's description under it */
+    const char *empty_reason;  /* why there are no rows, and how to record some */
+    size_t brief_rows;         /* beside other tables, show at most so many; 0 for the default */
+    bool names_filtered;       /* the scope has applied the name terms already */
+    bool described;            /* text and HTML write each row's description under it */
+    const struct trace *trace; /* these two are for PLACE_AT_SLICE */
+    size_t slice_offset;
 
     /* The rest may be NULL. Only `describe`, `open` and `events` may allocate or fail. */
 
@@ -116,6 +118,11 @@ struct table {
 };
 
 #define TABLE_ROW(table, type, row) (&((const type *)(table)->rows)[row])
+
+/* Gives a table its `place`, where each row has a slice of `of_trace`, or NO_INDEX, as a member. */
+struct place table_slice_place(const struct table *table, size_t row, uint32_t side);
+#define PLACE_AT_SLICE(of_trace, type, member) \
+    .place = table_slice_place, .trace = (of_trace), .slice_offset = offsetof(type, member)
 
 static inline struct cell table_cell(const struct table *table, size_t column, size_t row)
 {

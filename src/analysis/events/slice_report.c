@@ -182,13 +182,6 @@ static void add_metrics(struct facts *facts, slice_id slice)
     }
 }
 
-static struct place fact_place(const struct table *table, size_t row, uint32_t side)
-{
-    (void)side;
-    const slice_id slice = TABLE_ROW(table, struct fact, row)->slice;
-    return place_of_slice(((const struct scope *)table->context)->trace, slice);
-}
-
 static void describe_fact(const struct table *table, size_t row, struct buffer *lines)
 {
     const struct fact *fact = TABLE_ROW(table, struct fact, row);
@@ -321,7 +314,7 @@ struct report *slice_report(struct arena *arena, const struct scope *scope, slic
                                  .context = scope,
                                  .empty_reason = "It has no name and no arguments.",
                                  .names_filtered = true,
-                                 .place = fact_place,
+                                 PLACE_AT_SLICE(scope->trace, struct fact, slice),
                                  .describe = describe_fact,
                                  .open = open_fact,
                              });

@@ -234,14 +234,6 @@ static struct row_look kernel_look(const struct table *table, size_t row)
     return (struct row_look){.has_class = kernel->class_name != NULL, .kernel_class = kernel->kernel_class};
 }
 
-static struct place kernel_place(const struct table *table, size_t row, uint32_t side)
-{
-    (void)side;
-    const struct kernel_groups *rows = table->context;
-    const slice_id longest = rows->items[row].longest;
-    return place_of_slice(rows->scope->trace, longest);
-}
-
 static struct row_events kernel_events(const struct table *table, size_t row, struct arena *arena)
 {
     const struct kernel_groups *rows = table->context;
@@ -324,7 +316,7 @@ struct table kernel_table_create(struct arena *arena, struct kernel_groups *rows
         .sorted_by = "-total",
         .names_filtered = true,
         .look = kernel_look,
-        .place = kernel_place,
+        PLACE_AT_SLICE(rows->scope->trace, struct kernel_group, longest),
         .describe = kernel_row_describe,
         .open = kernel_row_open,
         .events = kernel_events,

@@ -35,6 +35,7 @@ struct tree_row {
     int64_t host_total_ns;
     int64_t host_self_ns;
     double share;
+    slice_id longest;
     uint32_t node;
     uint32_t parent; /* a row */
 };
@@ -116,22 +117,13 @@ static struct row_look tree_look(const struct table *table, size_t row)
     const struct tree_context *context = table->context;
     const struct tree_row *node = TABLE_ROW(table, struct tree_row, row);
     const struct trace *trace = context->nodes.ownership->scope->trace;
-    const slice_id longest = context->nodes.items[node->node].time.longest;
-    const bool is_op = longest != NO_INDEX && slice_kind(trace, longest) == KIND_FRAMEWORK_OP &&
+    const bool is_op = node->longest != NO_INDEX && slice_kind(trace, node->longest) == KIND_FRAMEWORK_OP &&
                        (!context->bottom_up || node->parent == NO_INDEX);
     return (struct row_look){
         .has_class = is_op,
-        .kernel_class = is_op ? slice_class(trace, longest) : CLASS_OTHER,
+        .kernel_class = is_op ? slice_class(trace, node->longest) : CLASS_OTHER,
         .starts_folded = context->bottom_up || !(node->share >= UNFOLDED_PERCENT),
     };
-}
-
-static struct place tree_place(const struct table *table, size_t row, uint32_t side)
-{
-    (void)side;
-    const struct call_nodes *nodes = &((const struct tree_context *)table->context)->nodes;
-    const slice_id longest = nodes->items[TABLE_ROW(table, struct tree_row, row)->node].time.longest;
-    return place_of_slice(nodes->ownership->scope->trace, longest);
 }
 
 static void tree_describe(const struct table *table, size_t row, struct buffer *lines)
@@ -221,6 +213,7 @@ static struct tree_row *rows_of(struct arena *arena, const struct tree_context *
             .host_self_ns = on_host && !context->bottom_up ? time->host_self_ns : UNKNOWN,
             .share =
                 percent_of(context->by_device_time ? time->device_total_ns : time->host_total_ns, context->whole_ns),
+            .longest = time->longest,
             .node = order[row],
             .parent = node->parent == NO_INDEX ? NO_INDEX : row_of_node[node->parent],
         };
@@ -270,7 +263,7 @@ static struct report *run_tree(struct arena *arena, const struct scope *scope, c
         .names_filtered = by_scope,
         .parent = tree_parent,
         .look = tree_look,
-        .place = tree_place,
+        PLACE_AT_SLICE(scope->trace, struct tree_row, longest),
         .describe = tree_describe,
         .open = context->bottom_up ? NULL : tree_open,
         .events = context->bottom_up ? NULL : tree_events,

@@ -160,14 +160,6 @@ static struct row_look framework_look(const struct table *table, size_t row)
                              .tone = op->is_orphanage ? TONE_NOTICE : TONE_PLAIN};
 }
 
-static struct place framework_place(const struct table *table, size_t row, uint32_t side)
-{
-    (void)side;
-    const struct framework_rows *rows = table->context;
-    const slice_id longest = rows->items[row].longest;
-    return place_of_slice(rows->scope->trace, longest);
-}
-
 static void describe_op(const struct table *table, size_t row, struct buffer *lines)
 {
     const struct framework_rows *rows = table->context;
@@ -290,7 +282,7 @@ void framework_table_add(struct report *report, const struct scope *scope, enum 
                                  .sorted_by = "-self",
                                  .empty_reason = empty_reason(scope, grouping),
                                  .look = framework_look,
-                                 .place = framework_place,
+                                 PLACE_AT_SLICE(trace, struct framework_row, longest),
                                  .describe = describe_op,
                                  .open = open_op,
                                  .events = op_events,

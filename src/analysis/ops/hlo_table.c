@@ -256,14 +256,6 @@ static struct row_look hlo_look(const struct table *table, size_t row)
                : (struct row_look){.has_class = true, .kernel_class = trace_hlo_op_class(rows->scope->trace, op)};
 }
 
-static struct place hlo_place(const struct table *table, size_t row, uint32_t side)
-{
-    (void)side;
-    const struct hlo_rows *rows = table->context;
-    const slice_id longest = rows->items[row].longest;
-    return place_of_slice(rows->scope->trace, longest);
-}
-
 static struct row_events hlo_events(const struct table *table, size_t row, struct arena *arena)
 {
     const struct hlo_rows *rows = table->context;
@@ -356,7 +348,7 @@ struct table hlo_table_create(struct arena *arena, const struct hlo_rows *rows, 
         .empty_reason = "No op passes the filter and range.",
         .names_filtered = true,
         .look = hlo_look,
-        .place = hlo_place,
+        PLACE_AT_SLICE(rows->scope->trace, struct hlo_row, longest),
         .describe = hlo_row_describe,
         .open = hlo_row_open,
         .events = hlo_events,

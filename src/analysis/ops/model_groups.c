@@ -31,13 +31,6 @@ static const struct column group_columns[] = {
 
 const struct column_set model_group_column_set = {"ops by part or layer", group_columns, COUNT_OF(group_columns)};
 
-static struct place group_place(const struct table *table, size_t row, uint32_t side)
-{
-    (void)side;
-    const struct kernel_groups *groups = table->context;
-    return place_of_slice(groups->scope->trace, groups->items[row].longest);
-}
-
 static struct report *open_group(const struct table *table, size_t row, struct arena *arena)
 {
     const struct kernel_groups *groups = table->context;
@@ -69,7 +62,7 @@ void model_groups_add(struct report *report, const struct scope *scope, bool by_
                                  .sorted_by = "-self",
                                  .empty_reason = "No kernel passes the filter and range.",
                                  .names_filtered = true,
-                                 .place = group_place,
+                                 PLACE_AT_SLICE(scope->trace, struct kernel_group, longest),
                                  .open = open_group,
                              });
 }
