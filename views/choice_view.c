@@ -1,5 +1,6 @@
 #include "views/choice_view.h"
 
+#include "analysis/reporting.h"
 #include "views/shell/services.h"
 
 /* A table is read-only, and what it points to need not be. */
@@ -27,30 +28,24 @@ static void describe(const struct table *table, size_t row, struct buffer *lines
 
 struct report *choices_report(struct arena *arena, struct choices *choices)
 {
-    const struct column columns[] = {
+    static const struct column columns[] = {
         {.id = "marked", .title = "", .value = mark},
         {.id = "name", .title = "Name", COLUMN_MEMBER(struct choice, name), .flags = COLUMN_NAME | COLUMN_FLEXIBLE},
-        {.id = "detail",
-         .title = choices->detail_title ? choices->detail_title : "",
-         COLUMN_MEMBER(struct choice, detail),
-         .flags = COLUMN_NAME | COLUMN_FLEXIBLE},
+        {.id = "detail", .title = "", COLUMN_MEMBER(struct choice, detail), .flags = COLUMN_NAME | COLUMN_FLEXIBLE},
     };
-    struct column *kept = memcpy(ARENA_ARRAY(arena, struct column, COUNT_OF(columns)), columns, sizeof columns);
     struct choice_context *context = ARENA_NEW(arena, struct choice_context);
     context->choices = choices;
     struct report *report = report_create(arena, choices->title);
     if (choices->introduction) {
         report_add_note(report, "%s", choices->introduction);
     }
-    report_add_table(report, &(struct table){.id = "choices",
-                                             .columns = kept,
-                                             .column_count = COUNT_OF(columns),
-                                             .row_count = choices->items.count,
-                                             .rows = choices->items.items,
-                                             .row_size = sizeof(struct choice),
-                                             .context = context,
-                                             .empty_reason = "There is nothing to choose from.",
-                                             .describe = describe});
+    struct table table = {.id = "choices",
+                          TABLE_OF(columns, choices->items.items, choices->items.count),
+                          .context = context,
+                          .empty_reason = "There is nothing to choose from.",
+                          .describe = describe};
+    reporting_change_column(arena, &table, "detail")->title = choices->detail_title ? choices->detail_title : "";
+    report_add_table(report, &table);
     return report;
 }
 

@@ -115,13 +115,18 @@ void reporting_add_empty_table(struct report *report, const struct column_set *s
         &(struct table){.id = "rows", .columns = set->columns, .column_count = set->count, .empty_reason = reason});
 }
 
+struct column *reporting_change_column(struct arena *arena, struct table *table, const char *id)
+{
+    struct column *columns =
+        reporting_copy_columns(arena, &(struct column_set){id, table->columns, table->column_count}, 0);
+    table->columns = columns;
+    return reporting_column(columns, table->column_count, id);
+}
+
 void reporting_hide_column_if(struct arena *arena, struct table *table, const char *id, bool uniform)
 {
     if (uniform) {
-        struct column *columns =
-            reporting_copy_columns(arena, &(struct column_set){id, table->columns, table->column_count}, 0);
-        reporting_column(columns, table->column_count, id)->flags |= COLUMN_HIDDEN;
-        table->columns = columns;
+        reporting_change_column(arena, table, id)->flags |= COLUMN_HIDDEN;
     }
 }
 

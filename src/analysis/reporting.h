@@ -13,6 +13,9 @@ struct report_part *reporting_add(struct report *report, const char *id, const c
     .columns = (column_array), .column_count = COUNT_OF(column_array), .rows = (row_array), \
     .row_size = sizeof(*(row_array)), .row_count = (count)
 
+/* Gives the table a copy of its columns, and returns the one called `id`, which may be changed until the next call. */
+struct column *reporting_change_column(struct arena *arena, struct table *table, const char *id);
+
 /* Starts a column hidden where it would say the same in every row. */
 void reporting_hide_column_if(struct arena *arena, struct table *table, const char *id, bool uniform);
 

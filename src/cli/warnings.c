@@ -1,6 +1,7 @@
 #include "cli/warnings.h"
 
 #include "analysis/path/path_display.h"
+#include "analysis/reporting.h"
 #include "cli/messages.h"
 #include "query/rows.h"
 
@@ -107,12 +108,7 @@ void warnings_attach(const struct warning_list *warnings, struct report *report,
         kept += !(part.kind == PART_TABLE && part.id && strcmp(part.id, "warnings") == 0);
     }
     report->parts.count = kept;
-    const struct table table = {.id = "warnings",
-                                .title = "Warnings",
-                                .columns = columns,
-                                .column_count = COUNT_OF(columns),
-                                .row_count = warnings->rows.count,
-                                .rows = warnings->rows.items,
-                                .row_size = sizeof(struct warning_row)};
+    const struct table table = {
+        .id = "warnings", .title = "Warnings", TABLE_OF(columns, warnings->rows.items, warnings->rows.count)};
     report_add_table(report, &table)->audience = is_handed_on && table.row_count ? FOR_ALL : FOR_SCRIPTS;
 }

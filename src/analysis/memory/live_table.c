@@ -100,11 +100,7 @@ struct table live_table(const struct live_groups *live)
 {
     return (struct table){
         .id = "rows",
-        .columns = live_columns,
-        .column_count = COUNT_OF(live_columns),
-        .rows = live->items,
-        .row_size = sizeof(*live->items),
-        .row_count = live->count,
+        TABLE_OF(live_columns, live->items, live->count),
         .context = live,
         .sorted_by = "-size",
         .empty_reason = "Nothing that was recorded is live at this moment.",

@@ -81,21 +81,11 @@ static struct table buffer_table(struct arena *arena, struct plan_query context,
                                  const char *group)
 {
     const struct buffer_groups rows = plan_groups_at(arena, context, within, group);
-    struct column *columns = reporting_copy_columns(arena, &static_memory_column_set, 0);
-    if (context.grouping == PLAN_BY_BUFFER) {
-        reporting_column(columns, COUNT_OF(buffer_columns), "count")->flags |= COLUMN_HIDDEN;
-    } else {
-        reporting_column(columns, COUNT_OF(buffer_columns), "name")->title = "Group";
-    }
     struct plan_query *kept = ARENA_NEW(arena, struct plan_query);
     *kept = context;
-    return (struct table){
+    struct table table = {
         .id = "rows",
-        .columns = columns,
-        .column_count = COUNT_OF(buffer_columns),
-        .rows = rows.items,
-        .row_size = sizeof(*rows.items),
-        .row_count = rows.count,
+        TABLE_OF(buffer_columns, rows.items, rows.count),
         .context = kept,
         .sorted_by = "-size",
         .empty_reason = "No buffer is live at this position.",
@@ -103,6 +93,12 @@ static struct table buffer_table(struct arena *arena, struct plan_query context,
         .describe = describe_buffer,
         .open = open_buffer,
     };
+    if (context.grouping == PLAN_BY_BUFFER) {
+        reporting_change_column(arena, &table, "count")->flags |= COLUMN_HIDDEN;
+    } else {
+        reporting_change_column(arena, &table, "name")->title = "Group";
+    }
+    return table;
 }
 
 static struct report *open_buffer(const struct table *table, size_t row, struct arena *arena)

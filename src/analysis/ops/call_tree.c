@@ -248,11 +248,7 @@ static struct report *run_tree(struct arena *arena, const struct scope *scope, c
     }
     struct table table = {
         .id = "rows",
-        .columns = tree_columns,
-        .column_count = COUNT_OF(tree_columns),
-        .rows = rows_of(arena, context),
-        .row_size = sizeof(struct tree_row),
-        .row_count = context->nodes.count,
+        TABLE_OF(tree_columns, rows_of(arena, context), context->nodes.count),
         .context = context,
         .sorted_by = context->by_device_time ? "-device_total" : "-host_total",
         .empty_reason = scope->trace->slice_count

@@ -213,7 +213,7 @@ static struct row_events op_events(const struct table *table, size_t row, struct
     return owned_parts_events(rows->ownership, parts, title, rows->by_device_time);
 }
 
-static const struct column *columns_of(struct arena *arena, const struct framework_rows *rows)
+static void adapt_columns(struct arena *arena, struct table *table, const struct framework_rows *rows)
 {
     static const char *const titles[] = {[HOST_BY_OP] = "Op",
                                          [HOST_BY_SHAPE] = "Op",
@@ -221,22 +221,18 @@ static const struct column *columns_of(struct arena *arena, const struct framewo
                                          [HOST_BY_ANNOTATION] = "Range",
                                          [HOST_BY_RUNTIME_CALL] = "Runtime call",
                                          [HOST_BY_SLICE] = "Name"};
-    const size_t count = COUNT_OF(framework_columns);
-    struct column *columns = reporting_copy_columns(arena, &framework_op_column_set, 0);
-    struct column *same_self = reporting_column(columns, count, rows->by_device_time ? "device_self" : "host_self");
-    struct column *same_total = reporting_column(columns, count, rows->by_device_time ? "device_total" : "host_total");
+    struct column *same_self =
+        reporting_change_column(arena, table, rows->by_device_time ? "device_self" : "host_self");
     same_self->flags |= COLUMN_DATA_ONLY;
+    reporting_change_column(arena, table, "self")->title = same_self->title;
+    struct column *same_total =
+        reporting_change_column(arena, table, rows->by_device_time ? "device_total" : "host_total");
     same_total->flags |= COLUMN_DATA_ONLY;
-    reporting_column(columns, count, "self")->title = same_self->title;
-    reporting_column(columns, count, "total")->title = same_total->title;
-    reporting_column(columns, count, "name")->title = titles[rows->grouping];
-    if (!measure_borrowing(rows->scope->trace)->borrowed_count) {
-        reporting_column(columns, count, "op_source")->flags |= COLUMN_HIDDEN;
-    }
-    if (rows->grouping == HOST_BY_ANNOTATION || rows->grouping == HOST_BY_RUNTIME_CALL) {
-        reporting_column(columns, count, "category")->flags |= COLUMN_HIDDEN;
-    }
-    return columns;
+    reporting_change_column(arena, table, "total")->title = same_total->title;
+    reporting_change_column(arena, table, "name")->title = titles[rows->grouping];
+    reporting_hide_column_if(arena, table, "op_source", !measure_borrowing(rows->scope->trace)->borrowed_count);
+    reporting_hide_column_if(arena, table, "category",
+                             rows->grouping == HOST_BY_ANNOTATION || rows->grouping == HOST_BY_RUNTIME_CALL);
 }
 
 static const char *empty_reason(const struct scope *scope, enum host_grouping grouping)
@@ -271,20 +267,18 @@ void framework_table_add(struct report *report, const struct scope *scope, enum 
         !(trace->facts.options & RECORDED_SHAPES)) {
         report_add_note(report, "No shapes were recorded: profile with record_shapes=True.");
     }
-    report_add_table(report, &(struct table){
-                                 .id = "rows",
-                                 .columns = columns_of(report->arena, rows),
-                                 .column_count = COUNT_OF(framework_columns),
-                                 .rows = rows->items,
-                                 .row_size = sizeof(*rows->items),
-                                 .row_count = rows->count,
-                                 .context = rows,
-                                 .sorted_by = "-self",
-                                 .empty_reason = empty_reason(scope, grouping),
-                                 .look = framework_look,
-                                 PLACE_AT_SLICE(trace, struct framework_row, longest),
-                                 .describe = describe_op,
-                                 .open = open_op,
-                                 .events = op_events,
-                             });
+    struct table table = {
+        .id = "rows",
+        TABLE_OF(framework_columns, rows->items, rows->count),
+        .context = rows,
+        .sorted_by = "-self",
+        .empty_reason = empty_reason(scope, grouping),
+        .look = framework_look,
+        PLACE_AT_SLICE(trace, struct framework_row, longest),
+        .describe = describe_op,
+        .open = open_op,
+        .events = op_events,
+    };
+    adapt_columns(report->arena, &table, rows);
+    report_add_table(report, &table);
 }

@@ -47,22 +47,18 @@ void model_groups_add(struct report *report, const struct scope *scope, bool by_
 {
     const struct kernel_groups *groups =
         kernel_groups_of_scope(report->arena, scope, by_layer ? KERNELS_BY_LAYER : KERNELS_BY_PART);
-    struct column *columns = reporting_copy_columns(report->arena, &model_group_column_set, 0);
-    columns->title = by_layer ? "Layer" : "Part";
     reporting_add(report, "basis", "Ranked by", UNIT_TEXT, cell_text("kernel time"));
     reporting_add(report, "whole", "Shares are of", UNIT_NS, cell_integer(groups->whole_ns));
-    report_add_table(report, &(struct table){
-                                 .id = "rows",
-                                 .columns = columns,
-                                 .column_count = COUNT_OF(group_columns),
-                                 .rows = groups->items,
-                                 .row_size = sizeof(*groups->items),
-                                 .row_count = groups->count,
-                                 .context = groups,
-                                 .sorted_by = "-self",
-                                 .empty_reason = "No kernel passes the filter and range.",
-                                 .names_filtered = true,
-                                 PLACE_AT_SLICE(scope->trace, struct kernel_group, longest),
-                                 .open = open_group,
-                             });
+    struct table table = {
+        .id = "rows",
+        TABLE_OF(group_columns, groups->items, groups->count),
+        .context = groups,
+        .sorted_by = "-self",
+        .empty_reason = "No kernel passes the filter and range.",
+        .names_filtered = true,
+        PLACE_AT_SLICE(scope->trace, struct kernel_group, longest),
+        .open = open_group,
+    };
+    reporting_change_column(report->arena, &table, "name")->title = by_layer ? "Layer" : "Part";
+    report_add_table(report, &table);
 }

@@ -289,23 +289,16 @@ struct table differences_table(struct arena *arena, const struct differences *di
         [METRIC_THROUGHPUT] = {"a_flop_rate", "b_flop_rate", "a_bandwidth", "b_bandwidth"},
         [METRIC_EFFICIENCY] = {"a_efficiency", "b_efficiency"},
     };
-    struct column *columns = reporting_copy_columns(arena, &difference_column_set, 0);
-    for (const char *const *id = shown[metric]; *id; id++) {
-        reporting_column(columns, difference_column_set.count, *id)->flags &= ~(uint32_t)COLUMN_HIDDEN;
-    }
-    if (metric != METRIC_TIME) {
-        reporting_column(columns, difference_column_set.count, "a")->flags |= COLUMN_HIDDEN;
-        reporting_column(columns, difference_column_set.count, "b")->flags |= COLUMN_HIDDEN;
-    }
     struct table table = {
         .id = "rows",
-        .columns = columns,
-        .column_count = difference_column_set.count,
-        .row_count = differences->count,
-        .rows = differences->items,
-        .row_size = sizeof(struct difference),
+        TABLE_OF(difference_columns, differences->items, differences->count),
         .empty_reason = heading_no_kernels,
     };
+    for (const char *const *id = shown[metric]; *id; id++) {
+        reporting_change_column(arena, &table, *id)->flags &= ~(uint32_t)COLUMN_HIDDEN;
+    }
+    reporting_hide_column_if(arena, &table, "a", metric != METRIC_TIME);
+    reporting_hide_column_if(arena, &table, "b", metric != METRIC_TIME);
     differences_set_hooks(&table, differences->comparison);
     return table;
 }
