@@ -2,6 +2,9 @@
 
 #include "base/job.h"
 #include "base/suggestion.h"
+#include "compare/gate.h"
+#include "compare/reports/causes.h"
+#include "compare/reports/details.h"
 #include "measure/counters/launches.h"
 #include "measure/modules.h"
 #include "views/choice_view.h"
@@ -131,7 +134,9 @@ const struct view_entry registry[] = {
      .optional = true, .view_of = "memory"},
     {PANE_MEMORY, "memory.both", "A and B", &report_view, .needs_two_traces = true},
     {PANE_COMPARE, "compare.summary", "summary", &compare_view, .compare = compare_summary_report,
-     .column_sets = compare_column_sets,
+     .column_sets = COLUMN_SETS(&difference_column_set, &cause_column_set, &named_total_column_set, &unpaired_column_set,
+                                &alignment_column_set, &sequence_column_set, &fusion_column_set, &member_column_set,
+                                &gate_column_set, &run_column_set, &run_kernel_column_set),
      .command = {.name = "compare analyze", TWO_TRACES,
                  .options = OPTIONS_COMPARISON | OPTIONS_METRIC | OPTIONS_GATE | OPTIONS_PEAKS,
                  .help = "What got faster or slower from A to B, and why",

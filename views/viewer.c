@@ -42,7 +42,7 @@ static void start(void *context)
     viewer->method = options->method;
     viewer->compare_options = options->compare;
     viewer->selection.filter = options->filter ? options->filter : "";
-    filter_parse(viewer->scratch, viewer->selection.filter, options->knows_column);
+    filter_parse(viewer->scratch, viewer->selection.filter, registry_knows_column);
     for (uint32_t side = 0; side < 2; side++) {
         viewer->selection.ranges[side] = options->ranges[side] ? filter_parse_range(options->ranges[side]) : RANGE_ALL;
     }

@@ -13,7 +13,6 @@ struct viewer_options {
     struct open_options open;
     struct path_list donors[2];
     const char *filter;
-    filter_knows_column *knows_column;
     const char *ranges[2];
     const char *view;                  /* --view: "timeline", "ops.roofline" */
     const char *cursor;                /* --cursor, as the viewer prints it for its view */

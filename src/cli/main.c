@@ -38,7 +38,6 @@ static const struct viewer_options *viewer_options_of(struct arena *arena, const
         .open = settings->open,
         .donors = {settings->donors[0], settings->donors[1]},
         .filter = arguments->values[OPTION_FILTER],
-        .knows_column = registry_knows_column,
         .ranges = {settings->range_texts[0], settings->range_texts[1]},
         .view = arguments->values[OPTION_VIEW],
         .cursor = arguments->values[OPTION_CURSOR],

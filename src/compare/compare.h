@@ -51,9 +51,13 @@ slice_id compare_partner(const struct comparison *comparison, uint32_t side, sli
 struct report *compare_memory_report(struct arena *arena, const struct scope *a, const struct scope *b,
                                      const struct analysis_options *options);
 
-/* Each ends in NULL. */
-extern const struct column_set *const compare_column_sets[];
+/* For views/registry.c. The list ends in NULL. */
 extern const struct column_set *const compare_counters_column_sets[];
+extern const struct column_set alignment_column_set;
+extern const struct column_set sequence_column_set;
+extern const struct column_set fusion_column_set;
+extern const struct column_set run_column_set;
+extern const struct column_set run_kernel_column_set;
 extern const struct column_set compare_layers_column_set;
 
 #endif

@@ -25,8 +25,7 @@ static void load(struct arena *arena, void *context)
     struct load_request *request = context;
     request->traces.arena = arena;
     job_run_parallel(request->traces.count, request->options->open.threads == 1 ? 1 : 2, load_side, request);
-    request->scopes =
-        scopes_create(arena_create(arena), &request->traces, request->selection, request->options->knows_column);
+    request->scopes = scopes_create(arena_create(arena), &request->traces, request->selection);
 }
 
 static const struct view_entry *opening_entry(const struct viewer *viewer)

@@ -6,16 +6,14 @@
 
 struct select_request {
     struct traces traces;
-    filter_knows_column *knows_column;
     struct selection selection;
     bool undoes;
     struct scopes scopes;
 };
 
-struct scopes scopes_create(struct arena *arena, const struct traces *traces, struct selection selection,
-                            filter_knows_column *knows_column)
+struct scopes scopes_create(struct arena *arena, const struct traces *traces, struct selection selection)
 {
-    struct scopes scopes = {.arena = arena, .filter = filter_parse(arena, selection.filter, knows_column)};
+    struct scopes scopes = {.arena = arena, .filter = filter_parse(arena, selection.filter, registry_knows_column)};
     for (uint32_t side = 0; side < traces->count; side++) {
         scopes.sides[side] = scope_create(arena, traces->sides[side], scopes.filter, selection.ranges[side]);
     }
@@ -25,7 +23,7 @@ struct scopes scopes_create(struct arena *arena, const struct traces *traces, st
 static void select_scopes(struct arena *arena, void *context)
 {
     struct select_request *request = context;
-    request->scopes = scopes_create(arena, &request->traces, request->selection, request->knows_column);
+    request->scopes = scopes_create(arena, &request->traces, request->selection);
 }
 
 static bool adopt(struct view *view, struct arena *arena, void *context)
@@ -55,7 +53,7 @@ static void change(struct viewer *viewer, struct selection selection, bool undoe
 {
     static const struct view_job job = {"Filtering", sizeof(struct select_request), select_scopes, adopt};
     if (undoes || !selections_equal(selection, viewer->selection)) {
-        const struct select_request request = {viewer->traces, viewer->options->knows_column, selection, undoes};
+        const struct select_request request = {viewer->traces, selection, undoes};
         jobs_start(viewer, (struct running_job){.type = &job, .stopping = STOPPED_BY_BACK}, &request);
     }
 }
@@ -75,7 +73,7 @@ struct typed_filter {
 static void check_filter(void *context)
 {
     const struct typed_filter *typed = context;
-    filter_parse(typed->viewer->scratch, typed->text, typed->viewer->options->knows_column);
+    filter_parse(typed->viewer->scratch, typed->text, registry_knows_column);
 }
 
 /* A mistake leaves the prompt open, to be put right. */

@@ -191,8 +191,7 @@ void loading_start(struct viewer *viewer, const char *const *paths, uint32_t cou
 action_handler reload_action;
 
 /* selection.c */
-struct scopes scopes_create(struct arena *arena, const struct traces *traces, struct selection selection,
-                            filter_knows_column *knows_column);
+struct scopes scopes_create(struct arena *arena, const struct traces *traces, struct selection selection);
 action_handler filter_action, range_action, clear_action, undo_action, narrow_to_step_action;
 /* The fields of the filter language and the classes, for a prompt to complete. */
 void selection_add_field_words(struct arena *arena, text_vector *words);

@@ -27,7 +27,6 @@ static const struct view_type answer_view = {
 
 struct what_if_request {
     const struct scope *scope;
-    filter_knows_column *knows_column;
     const struct cursor_row *cursors; /* of the view, and then of those that it is a drill-down of */
     size_t cursor_count;
     const char *line;
@@ -58,7 +57,7 @@ static struct what_if_request request_at(struct view *view)
             VECTOR_PUSH(arena, &cursors, cursor);
         }
     }
-    return (struct what_if_request){view_scope(view), viewer->options->knows_column, cursors.items, cursors.count};
+    return (struct what_if_request){view_scope(view), cursors.items, cursors.count};
 }
 
 static void find_answer(struct arena *arena, void *context)
@@ -72,7 +71,7 @@ static void find_answer(struct arena *arena, void *context)
         rows[index] = row_at(scratch, request, count - 1 - index);
     }
     const struct analysis_options options =
-        what_if_parse_line(arena, request->line, request->knows_column, rows, count);
+        what_if_parse_line(arena, request->line, registry_knows_column, rows, count);
     request->page =
         page_create(arena, what_if_analysis.run(arena, request->scope, &options), NULL, &(struct page_memory){0});
     arena_destroy(scratch);

@@ -1,6 +1,5 @@
 /* `compare align` for scripts: every row, unfolded. */
 #include "analysis/reporting.h"
-#include "compare/reports/columns.h"
 #include "compare/reports/differences.h"
 #include "compare/reports/heading.h"
 

@@ -1,6 +1,5 @@
 /* `compare fusion`: the kernels of one side that stand for several of the other. */
 #include "analysis/reporting.h"
-#include "compare/reports/columns.h"
 #include "compare/reports/details.h"
 #include "compare/reports/differences.h"
 #include "compare/reports/heading.h"

@@ -6,7 +6,6 @@
 #include "base/sort.h"
 #include "compare/comparison.h"
 #include "compare/gate.h"
-#include "compare/reports/columns.h"
 
 enum { MOST_TIME_COLUMNS = 6 }; /* as many as fit beside a name in 80 columns */
 

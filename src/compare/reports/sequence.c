@@ -1,6 +1,5 @@
 /* `compare align` for people: the two sides next to each other. */
 #include "analysis/reporting.h"
-#include "compare/reports/columns.h"
 #include "compare/reports/details.h"
 #include "compare/reports/differences.h"
 #include "compare/reports/heading.h"
