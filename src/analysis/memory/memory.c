@@ -31,11 +31,6 @@ struct memory_row {
     uint32_t subject;
 };
 
-struct memory_context {
-    const struct scope *scope;
-    struct module_plans plans;
-};
-
 #define ROW(member) COLUMN_MEMBER(struct memory_row, member)
 
 static const struct column memory_columns[] = {
@@ -231,7 +226,7 @@ static struct row_look memory_look(const struct table *table, size_t row)
 static struct place memory_place(const struct table *table, size_t row, uint32_t side)
 {
     (void)side;
-    const struct scope *scope = ((const struct memory_context *)table->context)->scope;
+    const struct scope *scope = table->context;
     const struct memory_row *memory = TABLE_ROW(table, struct memory_row, row);
     if (!memory->is_pool) {
         return place_none();
@@ -241,19 +236,17 @@ static struct place memory_place(const struct table *table, size_t row, uint32_t
 
 static struct report *open_memory(const struct table *table, size_t row, struct arena *arena)
 {
-    const struct memory_context *context = table->context;
     const struct memory_row *memory = TABLE_ROW(table, struct memory_row, row);
     const struct analysis_options options = {.has_subject = true, .subject = memory->subject};
-    return (memory->is_pool ? &live_memory_analysis : &static_memory_analysis)->run(arena, context->scope, &options);
+    return (memory->is_pool ? &live_memory_analysis : &static_memory_analysis)->run(arena, table->context, &options);
 }
 
 static struct report *run_memory(struct arena *arena, const struct scope *scope, const struct analysis_options *options)
 {
     const struct trace *trace = scope->trace;
     struct report *report = report_create(arena, "Memory");
-    struct memory_context *context = ARENA_NEW(arena, struct memory_context);
-    *context = (struct memory_context){scope, measure_memory_plans(trace)};
-    struct memory_row *rows = ARENA_ARRAY(arena, struct memory_row, trace->pool_count + context->plans.count);
+    const struct module_plans plans = measure_memory_plans(trace);
+    struct memory_row *rows = ARENA_ARRAY(arena, struct memory_row, trace->pool_count + plans.count);
     const uint32_t featured = pool_choose(scope, &(struct analysis_options){0});
     size_t count = 0;
     for (uint32_t pool = 0; pool < trace->pool_count; pool++) {
@@ -266,10 +259,10 @@ static struct report *run_memory(struct arena *arena, const struct scope *scope,
             }
         }
     }
-    for (uint32_t plan = 0; plan < context->plans.count; plan++) {
-        rows[count++] = row_of_plan(arena, trace, context->plans, plan);
-        if (context->plans.items[plan].loss) {
-            report_add_note(report, "%s: %s.", rows[count - 1].name, context->plans.items[plan].loss);
+    for (uint32_t plan = 0; plan < plans.count; plan++) {
+        rows[count++] = row_of_plan(arena, trace, plans, plan);
+        if (plans.items[plan].loss) {
+            report_add_note(report, "%s: %s.", rows[count - 1].name, plans.items[plan].loss);
         }
     }
     const struct module_plan *failed = measure_failed_plan(trace);
@@ -281,7 +274,7 @@ static struct report *run_memory(struct arena *arena, const struct scope *scope,
                      &(struct table){
                          .id = "rows",
                          TABLE_OF(memory_columns, rows, count),
-                         .context = context,
+                         .context = scope,
                          .empty_reason = trace->pool_count ? "No memory pool passes the filter." : memory_not_recorded,
                          .look = memory_look,
                          .place = memory_place,

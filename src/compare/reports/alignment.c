@@ -8,11 +8,6 @@ struct alignment {
     const uint32_t *indexes[SIDE_COUNT]; /* beside comparison->members; NULL for totals */
 };
 
-static const struct comparison *comparison_of(const struct table *table)
-{
-    return ((const struct alignment *)table->context)->comparison;
-}
-
 static struct cell kind_cell(const struct table *table, const struct column *column, size_t row)
 {
     (void)column;
@@ -27,18 +22,13 @@ static struct cell indexes_cell(const struct table *table, const struct column *
                    : cell_indexes(NULL, 0);
 }
 
-static const struct signature *main_signature(const struct table *table, const struct column *column, size_t index)
+/* Full names run to kilobytes and would make the report of a large trace larger than the trace. */
+static struct cell short_name_cell(const struct table *table, const struct column *column, size_t index)
 {
+    const struct comparison *comparison = ((const struct alignment *)table->context)->comparison;
     const struct row *row = TABLE_ROW(table, struct row, index);
     const uint32_t side = (uint32_t)column->argument;
-    return row->count[side] ? row_main_signature(comparison_of(table), row, side) : NULL;
-}
-
-/* Full names run to kilobytes and would make the report of a large trace larger than the trace. */
-static struct cell short_name_cell(const struct table *table, const struct column *column, size_t row)
-{
-    const struct signature *signature = main_signature(table, column, row);
-    return cell_text(signature ? signature->short_name : NULL);
+    return cell_text(row->count[side] ? row_main_signature(comparison, row, side)->short_name : NULL);
 }
 
 static struct cell delta_cell(const struct table *table, const struct column *column, size_t index)

@@ -6,11 +6,6 @@
 #include "measure/host_self_time.h"
 #include "names/host.h"
 
-/* Beside each total. */
-struct host_name {
-    slice_id longest[SIDE_COUNT];
-};
-
 struct host_times {
     struct arena *arena;
     const struct comparison *comparison;
@@ -76,11 +71,6 @@ static struct named_total *total_of(struct host_times *times, struct map *by_nam
     }
     const char *text = host_label(trace, slice);
     struct named_total *total = named_totals_find(&times->totals, host_key(text, kind), text);
-    if (!total->subject) {
-        struct host_name *subject = ARENA_NEW(times->arena, struct host_name);
-        *subject = (struct host_name){{NO_INDEX, NO_INDEX}};
-        total->subject = subject;
-    }
     map_put(by_name, name, (uint32_t)(total - times->totals.list.items));
     return total;
 }
@@ -105,13 +95,13 @@ static void add_side(struct host_times *times, uint32_t side)
         }
         map_put(&steps, step, 0);
         struct named_total *total = total_of(times, &by_name, trace, slice);
-        slice_id *longest = &((struct host_name *)total->subject)->longest[side];
         /* A call that outlasts its step counts only up to the step's end. */
         const int64_t most_ns =
             times->by_step ? step_range(&trace->steps[step]).end - slice_start(trace, slice) : INT64_MAX;
         total->values[side] += clamp_i64(self_ns[slice], 0, most_ns);
-        total->counts[side]++;
-        *longest = *longest == NO_INDEX || self_ns[slice] > self_ns[*longest] ? slice : *longest;
+        if (total->counts[side]++ == 0 || self_ns[slice] > self_ns[total->longest[side]]) {
+            total->longest[side] = slice;
+        }
     }
     for (size_t i = 0; i < times->totals.list.count && steps.count > 1; i++) {
         struct named_total *total = &times->totals.list.items[i];
@@ -124,9 +114,8 @@ static void add_side(struct host_times *times, uint32_t side)
 static struct place place(const struct table *table, size_t row, uint32_t side)
 {
     const struct comparison *comparison = table->context;
-    const struct host_name *subject = TABLE_ROW(table, struct named_total, row)->subject;
-    const slice_id slice = subject->longest[side];
-    return place_of_slice(comparison->sides[side].trace, slice);
+    const struct named_total *total = TABLE_ROW(table, struct named_total, row);
+    return total->counts[side] ? place_of_slice(comparison->sides[side].trace, total->longest[side]) : place_none();
 }
 
 static bool has_host_steps(const struct side *side)

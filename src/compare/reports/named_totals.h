@@ -7,8 +7,8 @@
 struct named_total {
     const char *name;
     int64_t values[SIDE_COUNT];
-    int64_t counts[SIDE_COUNT]; /* of calls or blocks */
-    void *subject;              /* for whoever adds the totals */
+    int64_t counts[SIDE_COUNT];   /* of calls or blocks */
+    slice_id longest[SIDE_COUNT]; /* of host calls, on a side that counts any */
 };
 
 /* Set the arena of `indexes` and leave the rest zeroed. */
