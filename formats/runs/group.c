@@ -56,17 +56,11 @@ static int compare_workers(const void *a, const void *b, const void *context)
     return first.size || second.size ? runs_compare_bytes(first, second) : runs_compare_paths(a, b, context);
 }
 
-static int compare_ranks(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    return COMPARE_VALUES(((const struct recording *)a)->place.rank, ((const struct recording *)b)->place.rank);
-}
-
 struct run_group runs_make_group(const struct runs *runs, const struct recording *members, size_t count)
 {
     struct recording *copy = ARENA_ARRAY(runs->arena, struct recording, count);
     memcpy(copy, members, count * sizeof(*copy));
-    stretch_sorted(runs->arena, (struct stretch){copy, count}, compare_ranks);
+    SORT_BY(runs->arena, copy, count, RISING(place.rank));
     struct run run = {.path = count > 1 ? runs_pattern_of(runs, copy, count) : copy->path,
                       .format = copy->format ? copy->format->name : NULL};
     for (size_t i = 0; i < count; i++) {

@@ -1,5 +1,6 @@
 #include "query/pattern.h"
 
+#include "base/ascii.h"
 #include "base/job.h"
 #include "base/numbers.h"
 
@@ -15,21 +16,16 @@ struct pattern {
     pcre2_match_context *limits;
 };
 
-static bool is_capital(char byte)
-{
-    return byte >= 'A' && byte <= 'Z';
-}
-
 static int lowered(char byte)
 {
-    return is_capital(byte) ? byte - 'A' + 'a' : byte;
+    return ascii_is_upper(byte) ? byte - 'A' + 'a' : byte;
 }
 
 /* The letter of an escape such as \D is no capital. */
 static bool has_capital(struct bytes text)
 {
     for (size_t at = 0; at < text.size; at += text.data[at] == '\\' ? 2 : 1) {
-        if (is_capital(text.data[at])) {
+        if (ascii_is_upper(text.data[at])) {
             return true;
         }
     }

@@ -78,20 +78,6 @@ void xla_ops_add_stream_work(struct xla_profile *profile, const struct xla_event
                 (struct op_run){event->offset_ps, {.scope_range = scope_range}, slice, device});
 }
 
-static int compare_starts(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    return COMPARE_VALUES(((const struct op_run *)a)->start_ps, ((const struct op_run *)b)->start_ps);
-}
-
-static int compare_outer_first(const void *a, const void *b, const void *context)
-{
-    const int order = compare_starts(a, b, context);
-    return order != 0
-               ? order
-               : COMPARE_VALUES(((const struct op_run *)b)->duration_ps, ((const struct op_run *)a)->duration_ps);
-}
-
 /* An op may run several kernels. A new run begins with another op, another recorded range, or
  * else when the first kernel of the run comes again. */
 static void mark_continued_runs(struct xla_profile *profile, const struct op_run *runs, size_t count)
@@ -149,12 +135,11 @@ static void set_self_times(struct xla_profile *profile, const struct op_run *run
 void xla_ops_end_line(struct xla_profile *profile)
 {
     struct xla_ops *ops = profile->ops;
-    const bool on_stream = profile->line.kind == LINE_STREAM;
-    sort_items(profile->scratch, ops->runs.items, ops->runs.count, sizeof(struct op_run),
-               on_stream ? compare_starts : compare_outer_first, NULL);
-    if (on_stream) {
+    if (profile->line.kind == LINE_STREAM) {
+        SORT_BY(profile->scratch, ops->runs.items, ops->runs.count, RISING(start_ps));
         mark_continued_runs(profile, ops->runs.items, ops->runs.count);
     } else {
+        SORT_BY(profile->scratch, ops->runs.items, ops->runs.count, RISING(start_ps), FALLING(duration_ps));
         set_self_times(profile, ops->runs.items, ops->runs.count);
     }
     VECTOR_RELEASE(profile->scratch, &ops->runs);
