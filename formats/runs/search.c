@@ -1,6 +1,7 @@
 /* Walks a tree breadth first, so that what lies near the top is found before the search is given up. */
 #include "formats/runs/runs.h"
 
+#include "base/clock.h"
 #include "base/job.h"
 #include "base/path.h"
 #include "base/tokens.h"
@@ -10,7 +11,6 @@
 #include <errno.h>
 #include <glob.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { DEEPEST_LEVEL = 6, MOST_ENTRIES = 100000, MOST_IN_VAIN = 2000, QUICK_SEARCH_MILLISECONDS = 1500 };
@@ -38,18 +38,11 @@ struct search {
 
 typedef VECTOR(const char *) path_vector;
 
-static int64_t milliseconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 static bool must_give_up(struct search *search)
 {
     job_check();
     if (search->entries > MOST_ENTRIES || search->opened > MOST_IN_VAIN + 4 * search->found.readable.count ||
-        (search->effort == SEARCH_QUICKLY && milliseconds_now() > search->deadline)) {
+        (search->effort == SEARCH_QUICKLY && monotonic_ms() > search->deadline)) {
         search->found.incomplete = true;
     }
     return search->found.incomplete;
@@ -301,8 +294,7 @@ static void search_folders(struct search *search)
 
 struct recordings runs_search_directory(struct arena *arena, const char *directory, enum search_effort effort)
 {
-    struct search search = {
-        .arena = arena, .effort = effort, .deadline = milliseconds_now() + QUICK_SEARCH_MILLISECONDS};
+    struct search search = {.arena = arena, .effort = effort, .deadline = monotonic_ms() + QUICK_SEARCH_MILLISECONDS};
     add_top_folder(&search, directory, 0);
     search_folders(&search);
     return search.found;

@@ -1,5 +1,6 @@
 #include "ui/axis.h"
 
+#include "base/sort.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -94,20 +95,9 @@ int32_t axis_cell_of(const struct axis *axis, int64_t time)
     if (time < axis->window.start) {
         return -1;
     }
-    if (time >= axis->window.end) {
-        return axis->width;
-    }
-    int32_t low = 0;
-    int32_t high = axis->width - 1;
-    while (low < high) {
-        const int32_t middle = low + (high - low + 1) / 2;
-        if (cell_start(axis, middle) <= time) {
-            low = middle;
-        } else {
-            high = middle - 1;
-        }
-    }
-    return low;
+    size_t cell = 0;
+    BISECT(cell, (size_t)axis->width, cell_start(axis, (int32_t)middle + 1) <= time);
+    return (int32_t)cell;
 }
 
 int32_t axis_middle_cell_of(const struct axis *axis, int64_t time)

@@ -3,6 +3,7 @@
 #define KERNAV_UI_BACKGROUND_H
 
 #include "base/arena.h"
+#include "base/clock.h"
 #include "base/job.h"
 
 #include <pthread.h>
@@ -28,8 +29,5 @@ void background_cancel(struct background *background);
 
 /* True when the job ends within the time, or none was running. Then `succeeded` and `error` tell how. */
 bool background_finish(struct background *background, int32_t timeout_ms);
-
-/* From a clock that never goes back. */
-int64_t monotonic_ms(void);
 
 #endif

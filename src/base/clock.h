@@ -1,0 +1,15 @@
+/* Time from a clock that never goes back. */
+#ifndef KERNAV_BASE_CLOCK_H
+#define KERNAV_BASE_CLOCK_H
+
+#include <stdint.h>
+#include <time.h>
+
+static inline int64_t monotonic_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+#endif
