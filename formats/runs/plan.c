@@ -15,24 +15,15 @@ static bool take_rank(struct bytes *list, int64_t *rank)
     return parse_i64(digits, rank);
 }
 
-/* Takes "2" or "2-5", and the comma after it, off the list. */
-static bool take_rank_range(struct bytes *list, int64_t *first, int64_t *last)
+/* Takes "2" or "2-5", and the comma after it, off `list`, which is the rest of `ranks`. Else it fails the job. */
+static void take_rank_range(struct bytes *list, const char *ranks, int64_t *first, int64_t *last)
 {
-    if (!take_rank(list, first)) {
-        return false;
-    }
+    bool is_range = take_rank(list, first);
     *last = *first;
-    if (bytes_take_prefix(list, "-") && !take_rank(list, last)) {
-        return false;
+    if (is_range && bytes_take_prefix(list, "-")) {
+        is_range = take_rank(list, last) && *first <= *last;
     }
-    const bool ends_well = list->size == 0 || *list->data == ',';
-    *list = bytes_after(*list, 1);
-    return ends_well && *first <= *last;
-}
-
-static void take_rank_range_or_fail(struct bytes *list, const char *ranks, int64_t *first, int64_t *last)
-{
-    if (!take_rank_range(list, first, last)) {
+    if (!is_range || (list->size > 0 && !bytes_take_prefix(list, ","))) {
         job_fail(ERROR_USAGE, "--ranks %s is no list of ranks; write it like 0,2-3", ranks);
     }
 }
@@ -44,7 +35,7 @@ const bool *runs_choose_in_file(const struct trace *trace, const char *ranks)
     do {
         int64_t first = 0;
         int64_t last = 0;
-        take_rank_range_or_fail(&list, ranks, &first, &last);
+        take_rank_range(&list, ranks, &first, &last);
         bool found = false;
         for (uint32_t i = 0; i < trace->rank_count; i++) {
             if (trace->ranks[i].number >= first && trace->ranks[i].number <= last) {
@@ -82,7 +73,7 @@ static void choose_ranks(struct arena *arena, struct run_group *job, loss_vector
     do {
         int64_t first = 0;
         int64_t last = 0;
-        take_rank_range_or_fail(&list, ranks, &first, &last);
+        take_rank_range(&list, ranks, &first, &last);
         bool found = false;
         for (size_t i = 0; i < job->member_count; i++) {
             if (job->members[i].place.rank >= first && job->members[i].place.rank <= last) {

@@ -8,11 +8,6 @@
 
 enum { ROWS_ABOVE_LEADING = 2 };
 
-struct page_builder {
-    struct page *page;
-    const struct page_memory *memory;
-};
-
 static const struct table_memory *memory_of(const struct page_memory *memory, const char *table)
 {
     for (size_t i = 0; memory && i < PAGE_REMEMBERED_TABLES; i++) {
@@ -23,13 +18,14 @@ static const struct table_memory *memory_of(const struct page_memory *memory, co
     return NULL;
 }
 
-static struct table_widget *create_table(const struct page_builder *builder, const struct report_part *part)
+static struct table_widget *create_table(const struct page *page, const struct page_memory *remembered,
+                                         const struct report_part *part)
 {
     const struct table *table = part->table;
-    struct arena *arena = builder->page->arena;
-    const struct table_memory *memory = memory_of(builder->memory, table->id);
-    struct table_widget *widget = table_widget_create(arena, table, builder->page->filter,
-                                                      table_order_of_text(table, memory ? memory->sort : NULL));
+    struct arena *arena = page->arena;
+    const struct table_memory *memory = memory_of(remembered, table->id);
+    struct table_widget *widget =
+        table_widget_create(arena, table, page->filter, table_order_of_text(table, memory ? memory->sort : NULL));
     for (const char *id = memory ? memory->columns : "", *end; (end = strchr(id, '\n')); id = end + 1) {
         const uint32_t column = table_find_column(table, (struct bytes){id, (size_t)(end - id)});
         if (column != NO_INDEX) {
@@ -61,9 +57,8 @@ static void add_scalar(struct page *page, const struct report_part *part)
     VECTOR_PUSH(page->arena, &VECTOR_LAST(&page->sections).scalars, part->scalar);
 }
 
-static void add_parts(const struct page_builder *builder, const struct report *report)
+static void add_parts(struct page *page, const struct page_memory *memory, const struct report *report)
 {
-    struct page *page = builder->page;
     for (size_t i = 0; i < report->parts.count; i++) {
         const struct report_part *part = &report->parts.items[i];
         if (part->audience == FOR_SCRIPTS) {
@@ -74,7 +69,7 @@ static void add_parts(const struct page_builder *builder, const struct report *r
             add_scalar(page, part);
             break;
         case PART_TABLE:
-            add_section(page, SECTION_TABLE, part)->table = create_table(builder, part);
+            add_section(page, SECTION_TABLE, part)->table = create_table(page, memory, part);
             break;
         case PART_CHART:
             add_section(page, SECTION_CHART, part);
@@ -90,7 +85,7 @@ static void add_parts(const struct page_builder *builder, const struct report *r
             break;
         case PART_REPORT:
             add_section(page, SECTION_HEADING, part);
-            add_parts(builder, part->report);
+            add_parts(page, memory, part->report);
             break;
         }
     }
@@ -103,7 +98,7 @@ struct page *page_create(struct arena *arena, const struct report *report, const
     page->arena = arena;
     page->report = report;
     page->filter = filter;
-    add_parts(&(struct page_builder){page, memory}, report);
+    add_parts(page, memory, report);
     page->focus = page->sections.count;
     page_move_to_next_table(page, false);
     page->seeks_cursor = false;

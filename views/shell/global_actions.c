@@ -169,6 +169,8 @@ static void seek_interest(struct view *view, enum direction direction)
 
 PLAIN_ACTION(next_interest, seek_interest(view, FORWARD))
 PLAIN_ACTION(previous_interest, seek_interest(view, BACKWARD))
+PLAIN_ACTION(search_next, search_again(view, FORWARD))
+PLAIN_ACTION(search_previous, search_again(view, BACKWARD))
 PLAIN_ACTION(compare_as_a, comparing_pick(view, 0))
 PLAIN_ACTION(compare_as_b, comparing_pick(view, 1))
 
@@ -237,8 +239,8 @@ static const struct action actions[] = {
     {"next-interest", "Next idle gap, peak or difference", next_interest},
     {"previous-interest", "Previous idle gap, peak or difference", previous_interest},
     {"search", "Search as you type", search_action, "[PATTERN]", .prompts = true, .needs_no_trace = true},
-    {"search-next", "Next match", search_next_action, .needs_no_trace = true},
-    {"search-previous", "Previous match", search_previous_action, .needs_no_trace = true},
+    {"search-next", "Next match", search_next, .needs_no_trace = true},
+    {"search-previous", "Previous match", search_previous, .needs_no_trace = true},
     {"filter", "Filter every pane", filter_action, "[TERMS]", .interrupts = true, .prompts = true},
     {"range", "Narrow every pane to a time range", range_action, "[FROM..TO]", .prompts = true},
     {"narrow-to-step", "Narrow every pane to this step", narrow_to_step_action},

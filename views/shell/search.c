@@ -75,23 +75,11 @@ void search_action(struct view *view, const char *text)
     viewer->asking = ASKING_SEARCH;
 }
 
-static void search_again(struct view *view, enum direction direction)
+void search_again(struct view *view, enum direction direction)
 {
     if (view->viewer->search.pattern) {
         find(view->viewer, direction);
     } else {
         view_message(view, "Nothing has been searched for");
     }
-}
-
-void search_next_action(struct view *view, const char *unused)
-{
-    (void)unused;
-    search_again(view, FORWARD);
-}
-
-void search_previous_action(struct view *view, const char *unused)
-{
-    (void)unused;
-    search_again(view, BACKWARD);
 }

@@ -181,9 +181,10 @@ void input_ask(struct viewer *viewer, const char *label, const char *initial, te
 struct arena *input_words_arena(struct viewer *viewer);
 
 /* search.c */
-action_handler search_action, search_next_action, search_previous_action;
+action_handler search_action;
 void search_catch_up(struct viewer *viewer);
 void search_abandon(struct viewer *viewer);
+void search_again(struct view *view, enum direction direction);
 void search_clear(struct viewer *viewer);
 
 /* loading.c */

@@ -250,11 +250,9 @@ struct table path_table(struct arena *arena, const struct scope *scope, const st
         .place = row_place,
         .describe = describe_row,
     };
-    struct column *columns = reporting_copy_columns(arena, &path_column_set, 0);
     if (!measure_replay_basis(scope)->of_steps) {
-        reporting_column(columns, table.column_count, "on_path")->title = "Time";
+        reporting_change_column(arena, &table, "on_path")->title = "Time";
     }
-    table.columns = columns;
     reporting_hide_column_if(arena, &table, "rank", trace->rank_count == 1);
     return table;
 }
