@@ -58,7 +58,7 @@ static bool blame_activity(const struct judge *judge, struct gap *gap, enum host
     if (!is_half_of(share.ns, gap->range)) {
         return false;
     }
-    gap->cause = cause;
+    gap->cause = (uint8_t)cause;
     gap->culprit = share.slice;
     return true;
 }
@@ -203,7 +203,7 @@ static void find_cause(const struct judge *judge, struct gap *gap, slice_id prev
     } else if (explained) {
         gap->cause = (uint8_t)(wait.kind == WAIT_STREAM ? GAP_TURNAROUND : cause_of_waiting_for(trace, wait.slice));
     } else if (is_half_of(coverage_in(&judge->waits, gap->range), gap->range)) {
-        gap->cause = cause_of_waiting_for(trace, previous);
+        gap->cause = (uint8_t)cause_of_waiting_for(trace, previous);
     } else if (!launched) {
         blame_host(judge, gap, previous);
     } else if (!blame_activity(judge, gap, ACTIVITY_PROFILER, GAP_PROFILER)) {
