@@ -229,6 +229,25 @@ static void kernels_share_their_ops_cost_by_time(struct arena *arena)
     assert_near(cost_of_work(whole, trace->kernels.items[1]).cost.model_flops, 3e6, 1e-3);
 }
 
+/* The device runs the later ops' kernels first, and the ops have from none to many. */
+static void each_op_has_the_time_of_its_own_kernels(struct arena *arena)
+{
+    enum { OPS = 40 };
+    struct sketch sketch = sketch_start(arena);
+    for (int64_t op = 0; op < OPS; op++) {
+        sketch_host(&sketch, KIND_FRAMEWORK_OP, arena_format(arena, "op%d", (int)op), 100 * op, 100);
+        for (int64_t kernel = 0; kernel < op; kernel++) {
+            sketch_launch(&sketch, "kernel", 100 * op + 2 * kernel + 1, 10000 * (OPS - op) + 100 * kernel, op);
+        }
+    }
+    const struct trace *trace = sketch_finish(&sketch);
+    for (int64_t op = 0; op < OPS; op++) {
+        const struct own_work own = op_own_work(trace, sketch_find(trace, arena_format(arena, "op%d", (int)op)));
+        assert_int_equal(own.kernel_ns, op * op);
+        assert_int_equal(own.device, op > 0 ? 0 : NO_INDEX);
+    }
+}
+
 /* 12e6 FLOPs and 6,000 bytes of HBM in 6,000 ns are 10% and 25% of the peaks. */
 static void ops_and_compare_agree_on_rates_and_roofs(struct arena *arena)
 {
@@ -257,6 +276,7 @@ int main(void)
         TEST(elementwise_ops_read_each_input_and_write_their_result),
         TEST(a_dimension_of_stride_0_is_read_once),
         TEST(kernels_share_their_ops_cost_by_time),
+        TEST(each_op_has_the_time_of_its_own_kernels),
         TEST(ops_and_compare_agree_on_rates_and_roofs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
