@@ -14,7 +14,6 @@ struct name_facts {
     const char *shortened;
     uint8_t kernel_class;
     uint8_t op_class;
-    uint8_t activity;
     uint8_t worked_out;
 };
 

@@ -53,11 +53,6 @@ enum kernel_class trace_total_class(const struct trace *trace, const struct tota
     return class_of(trace, total->kind, total->name, &trace->details[total->detail]);
 }
 
-enum host_activity slice_activity(const struct trace *trace, slice_id slice)
-{
-    return (enum host_activity)trace->private_parts->names[slice_name(trace, slice)].activity;
-}
-
 slice_id slice_launch(const struct trace *trace, slice_id slice)
 {
     const struct trace_private *parts = trace->private_parts;

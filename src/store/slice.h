@@ -103,7 +103,11 @@ int64_t slice_op_self_ps(const struct trace *trace, slice_id slice);
 
 /* A kernel whose name tells none has the class of its HLO op, or of the framework op that launched it. */
 enum kernel_class slice_class(const struct trace *trace, slice_id slice);
-enum host_activity slice_activity(const struct trace *trace, slice_id slice);
+
+static inline enum host_activity slice_activity(const struct trace *trace, slice_id slice)
+{
+    return (enum host_activity)trace->columns.activity_of_name[slice_name(trace, slice)];
+}
 
 /* The host call that launched it, or the program that it is part of; or NO_INDEX. */
 slice_id slice_launch(const struct trace *trace, slice_id slice);

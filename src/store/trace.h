@@ -190,7 +190,8 @@ struct slice_columns {
     args_id *args;
     uint8_t *kind;
     uint8_t *flags;
-    int64_t *total_ps; /* both NULL unless a reader set them */
+    uint8_t *activity_of_name; /* by name, not by slice */
+    int64_t *total_ps;         /* both NULL unless a reader set them */
     int64_t *self_ps;
 };
 

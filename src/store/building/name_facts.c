@@ -42,7 +42,7 @@ static void work_out(struct builder *builder, string_id name, enum slice_kind ki
         facts->op_class = (uint8_t)names_framework_op_class(text);
     }
     if (missing & AS_HOST_CALL) {
-        facts->activity = (uint8_t)names_host_activity(text);
+        builder->trace->columns.activity_of_name[name] = (uint8_t)names_host_activity(text);
     }
     facts->worked_out |= missing;
 }
@@ -52,6 +52,7 @@ void freeze_names(struct builder *builder)
     const struct trace *trace = builder->trace;
     struct trace_private *parts = builder->parts;
     parts->names = ARENA_ARRAY(parts->bulk, struct name_facts, strings_count(trace->strings));
+    builder->trace->columns.activity_of_name = ARENA_ARRAY(parts->bulk, uint8_t, strings_count(trace->strings));
     for (slice_id slice = 0; slice < trace->slice_count; slice++) {
         work_out(builder, slice_name(trace, slice), slice_kind(trace, slice));
     }
