@@ -68,7 +68,8 @@ static void warn_of_sizes(struct trace *trace, struct replays replays)
 {
     const struct replay *first = NULL;
     int64_t count = 0;
-    for (const struct replay *replay = replays.items; replay < replays.items + replays.count; replay++) {
+    for (size_t replay_at = 0; replay_at < replays.count; replay_at++) {
+        const struct replay *replay = &replays.items[replay_at];
         if (replay->loan.donor && replay->loan.shapes != SHAPES_FIT) {
             first = first ? first : replay;
             count++;

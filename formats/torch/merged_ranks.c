@@ -151,7 +151,8 @@ static void number_ranks(struct merged_ranks *merged)
     for (size_t axis = 0; axis < AXIS_EXPERT && numbers.count < merged->ranks.count; axis++) {
         int64_t highest = 0;
         map_release(&numbers);
-        for (struct merged_rank *rank = merged->ranks.items; rank < merged->ranks.items + merged->ranks.count; rank++) {
+        for (size_t rank_at = 0; rank_at < merged->ranks.count; rank_at++) {
+            struct merged_rank *rank = &merged->ranks.items[rank_at];
             rank->number += stride * rank->place.on[axis];
             highest = max_i64(highest, rank->number);
             map_put(&numbers, (uint64_t)rank->number, 0);

@@ -113,7 +113,8 @@ static void add_match(struct census *census, struct slice_list match)
 static void add_unmatched_waiting(struct census *census)
 {
     const struct collective_waits *waits = census->waits;
-    for (const struct collective_wait *wait = waits->items; wait < waits->items + waits->count; wait++) {
+    for (size_t wait_at = 0; wait_at < waits->count; wait_at++) {
+        const struct collective_wait *wait = &waits->items[wait_at];
         if (wait->match == NO_INDEX && wait->waiting_ns != UNKNOWN && !wait->is_bubble &&
             slice_is_in_scope(census->scope, wait->slice)) {
             census->chances[slice_device(census->scope->trace, wait->slice)].own_waiting_ns += wait->waiting_ns;
@@ -147,7 +148,8 @@ static int64_t exposed_up_to(struct census *census, uint32_t device, enum layer 
     const struct coverage *exposed = &measure_device_loads(trace)[device].exposed_communication;
     const struct windows windows = census->times->items[device].windows;
     int64_t exposed_ns = 0;
-    for (const struct time_range *window = windows.items; window < windows.items + windows.count; window++) {
+    for (size_t window_at = 0; window_at < windows.count; window_at++) {
+        const struct time_range *window = &windows.items[window_at];
         for (size_t i = coverage_first_after(&covered, window->start);
              i < covered.count && covered.ranges[i].start < window->end; i++) {
             exposed_ns += coverage_in(exposed, range_intersect(covered.ranges[i], *window));

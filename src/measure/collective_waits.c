@@ -150,10 +150,12 @@ static const uint32_t *order_by_end(struct arena *scratch, const struct trace *t
 static void estimate_hand_overs(const struct trace *trace, struct collective_wait *items, size_t count)
 {
     int64_t shortest_ns = INT64_MAX;
-    for (const struct collective_wait *wait = items; wait < items + count; wait++) {
+    for (size_t wait_at = 0; wait_at < count; wait_at++) {
+        const struct collective_wait *wait = &items[wait_at];
         shortest_ns = wait->is_hand_over ? min_i64(shortest_ns, slice_duration(trace, wait->slice)) : shortest_ns;
     }
-    for (struct collective_wait *wait = items; wait < items + count; wait++) {
+    for (size_t wait_at = 0; wait_at < count; wait_at++) {
+        struct collective_wait *wait = &items[wait_at];
         if (wait->is_hand_over && wait->match == NO_INDEX) {
             wait->waiting_ns = slice_duration(trace, wait->slice) - shortest_ns;
         }

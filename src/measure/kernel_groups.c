@@ -220,7 +220,8 @@ static struct kernel_groups *group_slices(struct arena *arena, const struct scop
     arena_destroy(scratch);
     struct kernel_groups *grouped = finish_grouping(&grouper, scope);
     kernel_groups_measure(arena, grouped);
-    for (struct kernel_group *group = grouped->items; group < grouped->items + grouped->count; group++) {
+    for (size_t group_at = 0; group_at < grouped->count; group_at++) {
+        struct kernel_group *group = &grouped->items[group_at];
         const slice_id call = grouping == KERNELS_BY_OP ? group->longest : group->longest_of_op;
         group->op_source = call == NO_INDEX ? NULL : event_context_op_source(trace, call);
         /* PyTorch 2.1 gives all its Triton kernels a few names, so only one op can speak for such a kernel. */

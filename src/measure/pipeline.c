@@ -107,7 +107,8 @@ uint32_t pipeline_mark_bubbles(struct arena *scratch, const struct trace *trace,
     if (count == 0) {
         return 0;
     }
-    for (struct collective_wait *wait = items; wait < items + waits->count; wait++) {
+    for (size_t wait_at = 0; wait_at < waits->count; wait_at++) {
+        struct collective_wait *wait = &items[wait_at];
         wait->is_bubble = wait->is_hand_over;
         if (wait->is_hand_over && wait->last != NO_INDEX) {
             const uint32_t other = pipeline_of(stages, slice_device(trace, wait->last));
@@ -115,7 +116,8 @@ uint32_t pipeline_mark_bubbles(struct arena *scratch, const struct trace *trace,
         }
     }
     const struct collective_matches *matches = measure_collectives(trace);
-    for (const struct slice_list *match = matches->items; match < matches->items + matches->count; match++) {
+    for (size_t match_at = 0; match_at < matches->count; match_at++) {
+        const struct slice_list *match = &matches->items[match_at];
         const bool is_bubble = spans_stages(trace, stages, *match);
         for (size_t i = 0; is_bubble && i < match->count; i++) {
             items[map_get(&waits->places, match->items[i])].is_bubble = true;

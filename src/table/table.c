@@ -81,7 +81,8 @@ void column_append_key(struct buffer *buffer, const struct column *column)
 
 bool column_is_named(const struct column *column, struct bytes name)
 {
-    if (!bytes_starts_with(name, column->id)) {
+    /* Guessing at a mistyped field asks every column about thousands of words. */
+    if (!name.size || name.data[0] != column->id[0] || !bytes_starts_with(name, column->id)) {
         return false;
     }
     const struct bytes rest = bytes_after(name, strlen(column->id));

@@ -103,7 +103,8 @@ static struct chains find_chains(struct arena *scratch, const struct scope *scop
 static struct remedy *fuse(const struct check_context *check, const struct chains *chains)
 {
     struct remedy *remedy = finding_remedy(check);
-    for (const struct fusion *chain = chains->list.items; chain < chains->list.items + chains->list.count; chain++) {
+    for (size_t chain_at = 0; chain_at < chains->list.count; chain_at++) {
+        const struct fusion *chain = &chains->list.items[chain_at];
         for (slice_id slice = chain->first; slice <= chain->last; slice++) {
             job_check_every(slice);
             if (slice != chain->longest && slice_kind(check->trace, slice) == slice_kind(check->trace, chain->first)) {

@@ -24,7 +24,8 @@ static struct longest_wait find_longest(const struct check_context *check, enum 
 {
     const struct collective_waits *waits = measure_collective_waits(check->trace);
     struct longest_wait longest = {0};
-    for (const struct collective_wait *wait = waits->items; wait < waits->items + waits->count; wait++) {
+    for (size_t wait_at = 0; wait_at < waits->count; wait_at++) {
+        const struct collective_wait *wait = &waits->items[wait_at];
         const bool counts = cause == CAUSE_BUBBLE
                                 ? wait->is_bubble
                                 : wait->match != NO_INDEX && (cause == CAUSE_STARTUP || !wait->is_bubble);
@@ -43,7 +44,8 @@ static struct remedy *without_waiting(const struct check_context *check, bool of
 {
     const struct collective_waits *waits = measure_collective_waits(check->trace);
     struct remedy *remedy = finding_remedy(check);
-    for (const struct collective_wait *wait = waits->items; wait < waits->items + waits->count; wait++) {
+    for (size_t wait_at = 0; wait_at < waits->count; wait_at++) {
+        const struct collective_wait *wait = &waits->items[wait_at];
         /* A hand-over that did not wait would do so in place of the one before it. */
         const bool would_wait = wait->waiting_ns > 0 || (of_bubbles && wait->match != NO_INDEX);
         if (wait->is_bubble != of_bubbles || !would_wait || wait->startup_ns > wait->waiting_ns / 2 ||
@@ -164,7 +166,8 @@ static bool late_ones_were_idle(const struct check_context *check)
     const struct trace *trace = check->trace;
     const struct collective_waits *waits = measure_collective_waits(trace);
     int64_t idle_less_busy_ns = 0;
-    for (const struct collective_wait *wait = waits->items; wait < waits->items + waits->count; wait++) {
+    for (size_t wait_at = 0; wait_at < waits->count; wait_at++) {
+        const struct collective_wait *wait = &waits->items[wait_at];
         if (wait->match != NO_INDEX && !wait->is_bubble && scope_has(check->scope, wait->slice)) {
             const int64_t arrival = slice_start(trace, wait->last);
             const struct time_range before = {arrival - (wait->waiting_ns - wait->startup_ns), arrival};

@@ -126,7 +126,8 @@ static void measure_per_step(struct arena *arena, struct headline *headline, boo
         const struct weighted_steps *mixed = &headline->mix.sides[side];
         const struct step_times *steps = mixed->steps;
         double *weights = ARENA_ARRAY(arena, double, steps->trace->step_count);
-        for (const struct step_time *time = steps->list.items; time < steps->list.items + steps->list.count; time++) {
+        for (size_t time_at = 0; time_at < steps->list.count; time_at++) {
+            const struct step_time *time = &steps->list.items[time_at];
             weights[time->index] = step_weight(mixed, time) / (double)device_count_of(time);
         }
         sides[side].step_weights = weights;

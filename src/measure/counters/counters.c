@@ -39,7 +39,8 @@ static void blend_stalls(struct arena *arena, struct kernel_counters *kernel, co
         job_check_every(index + 1);
         const struct metric_list metrics = slice_metrics(kernel->trace, kernel->launches.items[index]);
         bool any = false;
-        for (const struct metric *metric = metrics.items; metric < metrics.items + metrics.count; metric++) {
+        for (size_t metric_at = 0; metric_at < metrics.count; metric_at++) {
+            const struct metric *metric = &metrics.items[metric_at];
             struct bytes reason = strings_bytes(kernel->trace->strings, metric->name);
             if (bytes_take_prefix(&reason, FIGURE_STALL_PREFIX) && metric->value > 0) {
                 const uint32_t place = map_get_or_put(&places, metric->name, (uint32_t)stalls.count);

@@ -276,7 +276,8 @@ static bool join_teams(struct matcher *matcher, const struct round *round, struc
         return false;
     }
     const struct call_pair paired = {pairs->items[0].second, VECTOR_LAST(pairs).second};
-    for (struct call_pair *pair = pairs->items; pair < pairs->items + pairs->count; pair++) {
+    for (size_t pair_at = 0; pair_at < pairs->count; pair_at++) {
+        struct call_pair *pair = &pairs->items[pair_at];
         struct call *own = &a->series.calls.items[pair->first];
         own->shortest = min_i64(own->shortest, terms.second.items[pair->second].shortest);
         *pair = (struct call_pair){terms.first.items[pair->first].id, terms.second.items[pair->second].id};

@@ -38,8 +38,8 @@ static bool comes_later(const struct construction *site, const struct work *work
 void graph_add_conditions(struct construction *site, uint32_t node, const struct conditions *conditions)
 {
     const struct graph *graph = site->graph;
-    for (const struct condition *condition = conditions->items; condition < conditions->items + conditions->count;
-         condition++) {
+    for (size_t condition_at = 0; condition_at < conditions->count; condition_at++) {
+        const struct condition *condition = &conditions->items[condition_at];
         struct edge edge = {THE_PAST, node, .lag_ns = condition->lag_ns, .unexplained_ns = condition->unexplained_ns};
         if (condition->kind == WAIT_LAUNCH) {
             const uint32_t call = site->node_of_call[condition->source];

@@ -87,8 +87,8 @@ static void measure_windows(struct replay *replay)
     double host_measured = 0;
     double host_gained = 0;
     bool knows_host = true;
-    for (const struct window *window = graph->windows.items; window < graph->windows.items + graph->windows.count;
-         window++) {
+    for (size_t window_at = 0; window_at < graph->windows.count; window_at++) {
+        const struct window *window = &graph->windows.items[window_at];
         if (!replay_counts(replay, window)) {
             continue;
         }

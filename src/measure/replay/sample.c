@@ -31,7 +31,8 @@ static struct step_run paced_run(const struct step_times *steps)
     struct step_run run = {0};
     size_t most = 0;
     size_t count = 0;
-    for (const struct step_time *time = steps->list.items; time < steps->list.items + steps->list.count; time++) {
+    for (size_t time_at = 0; time_at < steps->list.count; time_at++) {
+        const struct step_time *time = &steps->list.items[time_at];
         if (time->sets_pace) {
             count = count > 0 && steps->trace->steps[run.first].rank == time->step->rank ? count + 1 : 1;
             run = (struct step_run){count == 1 ? time->index : run.first, time->index + 1};

@@ -76,12 +76,15 @@ static slice_id slice_of_sleep(const struct trace *trace, const struct stillness
 static void add_sleep(struct waits *waits, struct map *found, uint32_t thread, const struct stillness *still,
                       uint32_t work)
 {
+    const slice_id slice = slice_of_sleep(waits->trace, still);
+    if (slice == NO_INDEX) { /* the thread shows nothing more, so nothing waited */
+        return;
+    }
     const uint32_t fresh = (uint32_t)waits->calls.count;
     const uint32_t call = map_get_or_put(found, map_mix(thread, (uint64_t)still->range.start), fresh);
     if (call == fresh) {
         VECTOR_PUSH(waits->arena, &waits->calls,
-                    (struct call){slice_of_sleep(waits->trace, still), NO_INDEX, NO_INDEX, CALL_AWAITS_RESULT,
-                                  .range = still->range});
+                    (struct call){slice, NO_INDEX, NO_INDEX, CALL_AWAITS_RESULT, .range = still->range});
     }
     waits_add_need(waits, &waits->calls.items[call].first_need, work, WAIT_SYNC);
 }

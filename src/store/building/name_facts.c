@@ -103,7 +103,8 @@ void freeze_classes_by_op(struct builder *builder)
         }
     }
     uint8_t *classes = ARENA_ARRAY(parts->bulk, uint8_t, parts->linked_count);
-    for (const slice_id *slice = unnamed.items; slice < unnamed.items + unnamed.count; slice++) {
+    for (size_t slice_at = 0; slice_at < unnamed.count; slice_at++) {
+        const slice_id *slice = &unnamed.items[slice_at];
         const enum kernel_class of_op = class_of_owner(trace, *slice);
         const bool helps =
             has_one_main_kernel(of_op) && map_get(&has_main_kernel, slice_owner(trace, *slice)) != NO_INDEX;
