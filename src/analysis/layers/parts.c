@@ -86,13 +86,6 @@ static struct row_look part_look(const struct table *table, size_t row)
     return look;
 }
 
-static struct place part_place(const struct table *table, size_t row, uint32_t side)
-{
-    (void)side;
-    return place_of_slice(((const struct scope *)table->context)->trace,
-                          TABLE_ROW(table, struct part_row, row)->longest);
-}
-
 static void describe_part(const struct table *table, size_t row, struct buffer *lines)
 {
     const struct trace *trace = ((const struct scope *)table->context)->trace;
@@ -156,7 +149,7 @@ static void add_table(struct report *report, const struct scope *scope, const st
                                  .empty_reason = layer_report_empty_reason(scope),
                                  .names_filtered = true,
                                  .look = part_look,
-                                 .place = part_place,
+                                 PLACE_AT_SLICE(scope->trace, struct part_row, longest),
                                  .describe = describe_part,
                                  .open = open_part,
                              });

@@ -134,12 +134,6 @@ static struct cell bus_bandwidth(const struct collective_row *row)
     return cell_estimated(cell_real(gib_per_second(bytes, (double)row->transfer_ns)), row->unmatched);
 }
 
-static struct place row_place(const struct table *table, size_t row, uint32_t side)
-{
-    (void)side;
-    return place_of_slice(table->context, TABLE_ROW(table, struct collective_row, row)->longest);
-}
-
 struct table collective_table(struct arena *arena, const struct scope *scope)
 {
     const struct trace *trace = scope->trace;
@@ -173,11 +167,10 @@ struct table collective_table(struct arena *arena, const struct scope *scope)
         .id = "collectives",
         .title = "Collectives",
         TABLE_OF(columns, rows.items, rows.count),
-        .context = trace,
         .sorted_by = "-total",
         .names_filtered = true,
         .empty_reason = "No collective ran here.",
-        .place = row_place,
+        PLACE_AT_SLICE(scope->trace, struct collective_row, longest),
     };
     reporting_hide_column_if(arena, &table, "members", all_take_part);
     return table;

@@ -27,14 +27,11 @@ static void accumulate(uint32_t *starts, size_t count)
 
 static const uint32_t *nodes_by_time(const struct graph *graph, struct arena *scratch)
 {
-    uint32_t *nodes = ARENA_ARRAY(scratch, uint32_t, graph->nodes.count);
     int64_t *times = ARENA_ARRAY(scratch, int64_t, graph->nodes.count);
     for (uint32_t node = 0; node < graph->nodes.count; node++) {
-        nodes[node] = node;
         times[node] = graph->nodes.items[node].time;
     }
-    sort_indexes(scratch, nodes, graph->nodes.count, times);
-    return nodes;
+    return sort_order(scratch, times, graph->nodes.count);
 }
 
 static void find_order(struct ordering *ordering, struct arena *scratch)
