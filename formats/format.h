@@ -13,7 +13,6 @@ struct reading {
     struct arena *scratch; /* destroyed after the reader returns */
     struct source *source; /* NULL for a directory */
     const char *path;      /* NULL when the input is no file, and so has no siblings */
-    uint32_t threads;      /* how many it may use; at least 1 */
 };
 
 /* The best match reads the file. */

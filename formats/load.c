@@ -1,6 +1,7 @@
 #include "formats/load.h"
 
 #include "base/job.h"
+#include "base/parallel.h"
 #include "base/path.h"
 #include "formats/detect.h"
 #include "measure/clocks.h"
@@ -22,7 +23,6 @@ struct load {
     struct arena *arena;
     const struct open_options *options;
     struct build_options build;
-    uint32_t threads;
     struct part *parts;
     size_t count;
 };
@@ -98,7 +98,6 @@ static void run_reader(void *context)
         .scratch = part->scratch,
         .source = part->source,
         .path = input->directory_format || is_file(input) ? input->path : NULL,
-        .threads = load->threads > load->count ? load->threads / (uint32_t)load->count : 1,
     };
     (part->source ? format->read : format->read_directory)(&reading);
     if (part->source) {
@@ -155,7 +154,7 @@ static void read_parts(struct load *load)
     for (size_t i = 0; i < load->count; i++) {
         job_expect(load->parts[i].error.code == ERROR_NONE ? load->parts[i].input->size_bytes : 0);
     }
-    job_run_parallel(load->count, load->threads, read_part, load);
+    parallel_run(load->count, read_part, load);
     for (size_t i = 0; i < load->count; i++) {
         if (load->parts[i].builder) {
             return;
@@ -221,7 +220,6 @@ struct trace **load_parts(struct arena *arena, struct load_plan *plan, const str
         .arena = arena,
         .options = options,
         .build = build_options_of(options),
-        .threads = options->threads ? options->threads : job_default_threads(),
         .parts = ARENA_ARRAY(arena, struct part, plan->inputs.count),
         .count = plan->inputs.count,
     };
@@ -234,7 +232,7 @@ struct trace **load_parts(struct arena *arena, struct load_plan *plan, const str
     job_stage("Reading");
     read_parts(&load);
     job_stage("Indexing");
-    job_run_parallel(load.count, load.threads, finish_part, &load);
+    parallel_run(load.count, finish_part, &load);
     struct trace **traces = ARENA_ARRAY(arena, struct trace *, load.count);
     for (size_t i = 0; i < load.count; i++) {
         const struct part *part = &load.parts[i];

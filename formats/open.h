@@ -12,7 +12,6 @@ struct path_list {
 
 /* Zeroed options are the defaults. */
 struct open_options {
-    uint32_t threads;
     bool (*marks_step)(const void *context, const char *name); /* may be called from several threads */
     const void *step_context;
     const char *ranks;                   /* of a job: "0,2-3" */

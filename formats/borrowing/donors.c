@@ -1,6 +1,7 @@
 #include "formats/borrowing/donors.h"
 
 #include "base/map.h"
+#include "base/parallel.h"
 #include "base/path.h"
 #include "base/tokens.h"
 #include "formats/format.h"
@@ -147,9 +148,7 @@ struct donor_list donors_load(struct arena *arena, struct trace *trace, struct p
     for (size_t i = 0; i < found.count; i++) {
         VECTOR_PUSH(arena, &loader.files, (struct donor_file){found.items[i], .donor.was_found = true});
     }
-    const uint32_t threads = options->threads ? options->threads : job_default_threads();
-    loader.options.threads = (uint32_t)max_size(1, threads / max_size(1, loader.files.count));
-    job_run_parallel(loader.files.count, threads, load_file, &loader);
+    parallel_run(loader.files.count, load_file, &loader);
     struct donor *donors = ARENA_ARRAY(arena, struct donor, loader.files.count);
     for (size_t i = 0; i < loader.files.count; i++) {
         struct donor_file *file = &loader.files.items[i];

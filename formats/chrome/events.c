@@ -1,6 +1,7 @@
 #include "formats/chrome/events.h"
 
 #include "base/job.h"
+#include "base/parallel.h"
 
 #include <inttypes.h>
 #include <xxhash.h>
@@ -184,7 +185,7 @@ void chrome_read_events(const struct reading *reading, const struct chrome_visit
         .builder = reading->builder,
         .visitor = visitor,
         .json = json_open(arena_create(reading->scratch), reading->source),
-        .may_read_ahead = reading->threads > 1 && reading->path,
+        .may_read_ahead = parallel_threads() > 1 && reading->path,
         .record = {.inner_key = BYTES("args")},
         .name = {.arena = reading->scratch},
     };

@@ -21,7 +21,4 @@ void budget_return(struct budget *budget, size_t bytes);
 /* Half of what the host and this process's cgroups have free, so that a training job keeps its memory. */
 int64_t budget_default_limit(void);
 
-/* The same, reading /proc and /sys under another root directory. */
-int64_t budget_limit_under(const char *root);
-
 #endif

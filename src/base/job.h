@@ -66,12 +66,4 @@ void job_expect(int64_t amount);
 void job_advance(int64_t amount);
 void job_stage(const char *stage);
 
-/* Runs work(context, 0 … count - 1) on at most `threads` threads, this one included, under the
- * current job. Once all have stopped it fails with the error of the lowest index that failed. */
-typedef void job_part(void *context, size_t index);
-void job_run_parallel(size_t count, uint32_t threads, job_part *work, void *context);
-
-/* How many threads to use by default: the cores that this process may use, up to a polite limit. */
-uint32_t job_default_threads(void);
-
 #endif

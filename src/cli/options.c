@@ -84,7 +84,7 @@ const struct option options[OPTION_COUNT] = {
     [OPTION_LOAD_RANGE] = {.name = "load-range", .value = "FROM..TO", .reopens = true,
         .help = "Read the file twice, and keep only this part in memory"},
     [OPTION_THREADS] = {.name = "threads", .value = "N",
-        .help = "Threads to load with"},
+        .help = "The most threads to use; by default the usable cores, up to 16"},
     [OPTION_MAX_MEMORY] = {.name = "max-memory", .value = "SIZE", .reopens = true,
         .help = "Stop at this much memory, such as 4GiB; by default half of what is free"},
     [OPTION_HELP] = {.name = "help", .letter = 'h',

@@ -1,4 +1,5 @@
 #include "base/job.h"
+#include "base/parallel.h"
 #include "base/path.h"
 #include "cli/interrupt.h"
 #include "cli/runs.h"
@@ -10,7 +11,6 @@
 struct inputs {
     struct arena *arena;
     const struct settings *settings;
-    struct open_options open;
     const struct trace *traces[2];
     const struct scope *scopes[2];
     struct warning_list warnings;
@@ -28,7 +28,7 @@ static bool is_same_path(const char *a, const char *b)
 static void load_one(void *context, size_t side)
 {
     struct inputs *inputs = context;
-    struct open_options open = inputs->open;
+    struct open_options open = inputs->settings->open;
     open.donors = inputs->settings->donors[side];
     inputs->traces[side] = open_trace(inputs->arena, inputs->settings->arguments.paths[side], &open);
 }
@@ -40,10 +40,7 @@ static void load_inputs(struct inputs *inputs)
     const bool share_donors = !arguments->values[OPTION_WITH_A] && !arguments->values[OPTION_WITH_B];
     const uint32_t distinct =
         arguments->path_count == 2 && !(share_donors && is_same_path(arguments->paths[0], arguments->paths[1])) ? 2 : 1;
-    const uint32_t threads = settings->open.threads ? settings->open.threads : job_default_threads();
-    inputs->open = settings->open;
-    inputs->open.threads = (threads + distinct - 1) / distinct;
-    job_run_parallel(distinct, distinct, load_one, inputs);
+    parallel_run(distinct, load_one, inputs);
     inputs->traces[1] = inputs->traces[distinct - 1];
 
     for (size_t side = 0; side < arguments->path_count; side++) {

@@ -2,6 +2,7 @@
 
 #include "analysis/path/what_if.h"
 #include "base/job.h"
+#include "base/parallel.h"
 #include "cli/gates.h"
 #include "query/pattern.h"
 #include "ui/terminal.h"
@@ -10,7 +11,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { MOST_THREADS = 1024, NARROWEST_REPORT = 20, WIDEST_REPORT = 100000, MOST_TOP_OPS = 10000 };
+enum { MOST_STATED_THREADS = 1024, NARROWEST_REPORT = 20, WIDEST_REPORT = 100000, MOST_TOP_OPS = 10000 };
 
 _Noreturn void settings_refuse(const struct arguments *arguments, enum option_id option, const char *advice)
 {
@@ -123,7 +124,9 @@ static void read_loading(struct arena *arena, struct settings *settings)
 {
     const struct arguments *arguments = &settings->arguments;
     const char *const *values = arguments->values;
-    settings->open.threads = (uint32_t)whole_number(arena, arguments, OPTION_THREADS, 1, MOST_THREADS);
+    if (arguments->values[OPTION_THREADS]) {
+        parallel_set_threads((uint32_t)whole_number(arena, arguments, OPTION_THREADS, 1, MOST_STATED_THREADS));
+    }
     settings->open.without_lanes = !settings->interactive;
     settings->open.ranks = values[OPTION_RANKS];
     for (size_t side = 0; side < COUNT_OF(settings->donors); side++) {

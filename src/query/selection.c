@@ -1,6 +1,7 @@
 #include "query/selection.h"
 
 #include "base/job.h"
+#include "base/parallel.h"
 #include "layers/layers.h"
 #include "query/scope.h"
 #include "store/args.h"
@@ -294,10 +295,10 @@ void selection_narrow(struct arena *scratch, const struct trace *trace, const st
 {
     /* Only unpacking arguments is slow enough to be worth threads. */
     const uint32_t threads =
-        term_is_argument(term) && trace->slice_count > FEWEST_SHARED_SLICES ? job_default_threads() : 1;
+        term_is_argument(term) && trace->slice_count > FEWEST_SHARED_SLICES ? parallel_threads() : 1;
     struct narrowing narrowing = {.scratch = scratch, .trace = trace, .term = term, .part_count = threads};
     narrowing.bits = bits;
-    job_run_parallel(threads, threads, narrow_part, &narrowing);
+    parallel_run(threads, narrow_part, &narrowing);
 }
 
 bool selection_keeps_total(const struct trace *trace, const struct term *term, const struct total *total)

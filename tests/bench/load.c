@@ -1,5 +1,6 @@
 /* Loads one trace, or two side by side, and does nothing else. Prints the bytes of each one's packed arguments. */
 #include "base/job.h"
+#include "base/parallel.h"
 #include "formats/open.h"
 #include "store/private.h"
 
@@ -14,7 +15,7 @@ struct loading {
 static void load_one(void *context, size_t index)
 {
     const struct loading *loading = context;
-    const struct open_options options = {.threads = (uint32_t)max_size(job_default_threads() / loading->count, 1)};
+    const struct open_options options = {0};
     const struct args_store *args = &open_trace(loading->arena, loading->paths[index], &options)->private_parts->args;
     size_t bytes = 0;
     for (size_t i = 0; i < args->blocks.count; i++) {
@@ -26,7 +27,7 @@ static void load_one(void *context, size_t index)
 static void load_all(void *context)
 {
     const struct loading *loading = context;
-    job_run_parallel(loading->count, job_default_threads(), load_one, context);
+    parallel_run(loading->count, load_one, context);
 }
 
 int main(int count, char **words)

@@ -51,7 +51,7 @@ static uint64_t next_choice(struct trial *trial)
 
 static const struct trace *open_reference(struct trial *trial)
 {
-    return open_trace(trial->arena, reference_path, &(struct open_options){.threads = 1});
+    return open_trace(trial->arena, reference_path, &(struct open_options){0});
 }
 
 /* The scope itself, the later half of its trace, or another trace. */
@@ -98,8 +98,7 @@ static void read_trace(void *context)
 {
     struct trial *trial = context;
     if (fuzz_takes(trial->target, trial->input)) {
-        const struct trace *trace =
-            open_trace_bytes(trial->arena, trial->input, "input", &(struct open_options){.threads = 1});
+        const struct trace *trace = open_trace_bytes(trial->arena, trial->input, "input", &(struct open_options){0});
         trial->scope = scope_create(trial->arena, trace, NULL, RANGE_ALL);
     }
 }

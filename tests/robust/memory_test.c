@@ -70,8 +70,7 @@ static void load(void *context)
 {
     const struct attempt *attempt = context;
     const struct time_range range = {0, INT64_MAX};
-    open_trace(attempt->arena, attempt->path,
-               &(struct open_options){.threads = 2, .load_range = attempt->variation ? &range : NULL});
+    open_trace(attempt->arena, attempt->path, &(struct open_options){.load_range = attempt->variation ? &range : NULL});
 }
 
 static void loading_fails_cleanly(struct arena *arena)

@@ -225,8 +225,7 @@ static void export_and_reopen(struct exercise *exercise)
     if (is_narrowed || trace->slice_count == 0) {
         return;
     }
-    const struct trace *again =
-        open_trace_bytes(exercise->arena, exported, "export", &(struct open_options){.threads = 1});
+    const struct trace *again = open_trace_bytes(exercise->arena, exported, "export", &(struct open_options){0});
     require(again->slice_count == trace->slice_count, "an export keeps the slices", trace->facts.format);
     require(again->kernels.count == trace->kernels.count, "an export keeps the kernels", trace->facts.format);
     require(kernel_time(again) == kernel_time(trace), "an export keeps the kernel time", trace->facts.format);

@@ -1,4 +1,5 @@
 /* Opening the traces, and opening them again. */
+#include "base/parallel.h"
 #include "measure/modules.h"
 #include "views/shell/services.h"
 #include "views/shell/state.h"
@@ -24,7 +25,7 @@ static void load(struct arena *arena, void *context)
 {
     struct load_request *request = context;
     request->traces.arena = arena;
-    job_run_parallel(request->traces.count, request->options->open.threads == 1 ? 1 : 2, load_side, request);
+    parallel_run(request->traces.count, load_side, request);
     request->scopes = scopes_create(arena_create(arena), &request->traces, request->selection);
 }
 

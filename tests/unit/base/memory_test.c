@@ -1,5 +1,7 @@
 /* Arenas, the budget, jobs and the containers. */
+#include "base/host_limits.h"
 #include "base/map.h"
+#include "base/parallel.h"
 #include "base/sort.h"
 #include "base/strings.h"
 #include "base/vector.h"
@@ -71,23 +73,39 @@ static void the_limit_names_the_way_out(struct arena *arena)
     assert_job_fails(take_too_much_to_count, arena, ERROR_MEMORY, "out of memory");
 }
 
-static void the_default_limit_respects_the_tightest_cgroup(struct arena *arena)
+static void the_default_limits_respect_the_tightest_cgroup(struct arena *arena)
 {
     const char *root = harness_directory(arena);
-    static const char *const folders[] = {
-        "proc", "proc/self", "sys", "sys/fs", "sys/fs/cgroup", "sys/fs/cgroup/job", "sys/fs/cgroup/job/task"};
+    static const char *const folders[] = {"proc",
+                                          "proc/self",
+                                          "sys",
+                                          "sys/fs",
+                                          "sys/fs/cgroup",
+                                          "sys/fs/cgroup/job",
+                                          "sys/fs/cgroup/job/task",
+                                          "sys/fs/cgroup/cpu"};
     for (size_t i = 0; i < COUNT_OF(folders); i++) {
         assert_int_equal(mkdir(arena_format(arena, "%s/%s", root, folders[i]), 0700), 0);
     }
     harness_write_file(arena, root, "proc/meminfo", BYTES("MemTotal: 9000 kB\nMemAvailable:   8000 kB\n"));
-    assert_int_equal(budget_limit_under(root), 4000 * 1024);
+    assert_int_equal(host_free_bytes(root), 8000 * 1024);
 
     harness_write_file(arena, root, "proc/self/cgroup", BYTES("0::/job/task\n"));
     harness_write_file(arena, root, "sys/fs/cgroup/job/task/memory.max", BYTES("max\n"));
     harness_write_file(arena, root, "sys/fs/cgroup/job/memory.max", BYTES("1000000\n"));
     harness_write_file(arena, root, "sys/fs/cgroup/job/memory.current", BYTES("900000\n"));
     harness_write_file(arena, root, "sys/fs/cgroup/job/memory.stat", BYTES("anon 5\ninactive_file 300000\n"));
-    assert_int_equal(budget_limit_under(root), 200000);
+    assert_int_equal(host_free_bytes(root), 400000);
+
+    const uint32_t cores = host_usable_cores(root);
+    harness_write_file(arena, root, "sys/fs/cgroup/job/task/cpu.max", BYTES("max 100000\n"));
+    assert_int_equal(host_usable_cores(root), cores);
+    harness_write_file(arena, root, "sys/fs/cgroup/job/cpu.max", BYTES("150000 100000\n"));
+    assert_int_equal(host_usable_cores(root), cores < 2 ? cores : 2);
+    harness_write_file(arena, root, "sys/fs/cgroup/cpu/cpu.cfs_quota_us", BYTES("25000\n"));
+    harness_write_file(arena, root, "sys/fs/cgroup/cpu/cpu.cfs_period_us", BYTES("50000\n"));
+    harness_write_file(arena, root, "proc/self/cgroup", BYTES("5:cpuset:/\n4:cpu,cpuacct:/docker/1\n"));
+    assert_int_equal(host_usable_cores(root), 1);
 }
 
 static void fail_from_three(void *context, size_t index)
@@ -100,14 +118,16 @@ static void fail_from_three(void *context, size_t index)
 
 static void run_ten_parts(void *context)
 {
-    job_run_parallel(10, 4, fail_from_three, context);
+    parallel_set_threads(4);
+    parallel_run(10, fail_from_three, context);
 }
 
 static void parallel_work_fails_with_its_first_error(struct arena *arena)
 {
     (void)arena;
     atomic_int runs = 0;
-    job_run_parallel(3, 4, fail_from_three, &runs);
+    parallel_set_threads(4);
+    parallel_run(3, fail_from_three, &runs);
     assert_int_equal(runs, 3);
     assert_job_fails(run_ten_parts, &runs, ERROR_INPUT, "part 3");
 }
@@ -209,7 +229,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(a_refused_request_leaks_nothing),
         TEST(the_limit_names_the_way_out),
-        TEST(the_default_limit_respects_the_tightest_cgroup),
+        TEST(the_default_limits_respect_the_tightest_cgroup),
         TEST(parallel_work_fails_with_its_first_error),
         TEST(a_cancelled_job_unwinds),
         TEST(a_map_agrees_with_an_array),

@@ -1,5 +1,6 @@
 #include "tests/support/harness.h"
 
+#include "base/parallel.h"
 #include "base/vector.h"
 #include "formats/open.h"
 #include "tests/support/chrome_text.h"
@@ -135,8 +136,10 @@ static void a_second_thread_changes_nothing(struct arena *arena)
     buffer_append_text(&text, "{'ph':'X','name':'cut");
     const char *path =
         harness_write_file(arena, harness_directory(arena), "t.json", chrome_text(arena, buffer_text(&text)));
-    const struct trace *alone = open_trace(arena, path, &(struct open_options){.threads = 1});
-    const struct trace *helped = open_trace(arena, path, &(struct open_options){.threads = 2});
+    parallel_set_threads(1);
+    const struct trace *alone = open_trace(arena, path, &(struct open_options){0});
+    parallel_set_threads(2);
+    const struct trace *helped = open_trace(arena, path, &(struct open_options){0});
     assert_int_equal(alone->slice_count, 29999 + 3);
     assert_string_equal(listing_slices(arena, helped), listing_slices(arena, alone));
     assert_string_equal(inspect_args(arena, helped, 30000), "i=29998;");
