@@ -11,7 +11,7 @@ _kernav_options() {
         --filter-b=
         --range-a=
         --range-b=
-        --view=overview.summary,overview.steps,overview.gaps,overview.ranks,overview.path,timeline,ops.table,ops.tree,ops.charts,ops.roofline,hlo.instructions,hlo.modules,hlo.passes,kernels.table,kernels.events,counters.table,counters.versions,counters.metrics,counters.advice,counters.source,layers.parts,layers.stack,layers.each,memory.live,memory.static,memory.pools,memory.segments,memory.both,compare.summary,compare.sequence,compare.differences,compare.fusions,compare.host,compare.counters,compare.timelines,compare.hlo,compare.layers,compare.runs,
+        --view=overview.summary,overview.steps,overview.gaps,overview.ranks,overview.path,timeline,ops.table,ops.tree,ops.flame,ops.charts,ops.roofline,hlo.instructions,hlo.modules,hlo.passes,kernels.table,kernels.events,counters.table,counters.versions,counters.metrics,counters.advice,counters.source,layers.parts,layers.stack,layers.each,memory.live,memory.static,memory.pools,memory.segments,memory.both,compare.summary,compare.sequence,compare.differences,compare.fusions,compare.host,compare.counters,compare.timelines,compare.hlo,compare.layers,compare.runs,
         --cursor=
         --keys=/
         --top=
@@ -149,7 +149,7 @@ _kernav_options() {
     'ops') options='
         --filter=
         --range=
-        --view=table,tree,charts,roofline,
+        --view=table,tree,flame,charts,roofline,
         --group-by=
         --top=
         --collective=
@@ -513,6 +513,8 @@ _kernav_options() {
     'export') options='
         --filter=
         --range=
+        --group-by=
+        --format=json,folded,
         --output=/
         --with=/
         --step=

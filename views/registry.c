@@ -8,6 +8,7 @@
 #include "measure/counters/launches.h"
 #include "measure/modules.h"
 #include "views/choice_view.h"
+#include "views/flame/flame.h"
 #include "views/memory_view.h"
 #include "views/report_view.h"
 #include "views/timeline/timeline.h"
@@ -75,10 +76,11 @@ const struct view_entry registry[] = {
     {PANE_TIMELINE, "timeline", "timeline", &timeline_view},
     {PANE_OPS, "ops.table", "table", &report_view, &ops_analysis,
      .command = {.name = "ops", ONE_TRACE, .options = OPTIONS_TABLE | OPTIONS_OP_CHARTS | OPTIONS_PEAKS,
-                 .help = "HLO or framework ops by time; call tree, charts and roofline",
+                 .help = "HLO or framework ops by time; call tree, flame graph, charts and roofline",
                  .examples = {"run.xplane.pb --group-by category", "run.xplane.pb --filter 'self>1ms' --format json",
                               "trace.json.gz --view tree", "run.xplane.pb --view roofline -o roofline.html"}}},
     {PANE_OPS, "ops.tree", "call tree", &report_view, &call_tree_analysis, .view_of = "ops"},
+    {PANE_OPS, "ops.flame", "flame", &flame_view, &flame_analysis, .view_of = "ops"},
     {PANE_OPS, "ops.charts", "charts", &report_view, &op_charts_analysis, .view_of = "ops"},
     {PANE_OPS, "ops.roofline", "roofline", &report_view, &roofline_analysis, .view_of = "ops"},
     {PANE_OPS, "hlo.instructions", "HLO", &report_view, &hlo_analysis, .has_content = trace_has_modules,
@@ -201,8 +203,10 @@ const struct command what_if_command = {
 
 const struct command export_command = {
     .name = "export", .operands = "TRACE -o FILE", .fewest_traces = 1, .most_traces = 1,
-    .help = "The filtered range as Chrome JSON, for kernav or Perfetto",
-    .examples = {"run.nsys-rep -o run.json", "trace.json.gz --filter step=3 -o step3.json"},
+    .options = OPTIONS_FORMAT | OPTIONS_GROUPING,
+    .help = "The filtered range as Chrome JSON, or as folded stacks",
+    .examples = {"run.nsys-rep -o run.json", "trace.json.gz --filter step=3 -o step3.json",
+                 "trace.json.gz --format folded -o trace.folded"},
 };
 /* clang-format on */
 
@@ -210,8 +214,8 @@ const size_t registry_count = COUNT_OF(registry);
 _Static_assert(COUNT_OF(registry) <= MOST_VIEWS, "the viewer keeps a place for each view");
 
 const struct action_set *const all_action_sets[] = {
-    &global_actions, &table_actions,   &axis_actions,   &timeline_actions,
-    &memory_actions, &compare_actions, &choice_actions, NULL,
+    &global_actions,  &table_actions,  &axis_actions, &timeline_actions, &flame_actions, &memory_actions,
+    &compare_actions, &choice_actions, NULL,
 };
 
 const char *pane_title(enum pane pane)

@@ -10,7 +10,8 @@ enum pane { PANE_OVERVIEW, PANE_TIMELINE, PANE_OPS, PANE_KERNELS, PANE_MEMORY, P
 /* Each option belongs to one group, and a command lists the groups that it takes. All take OPTIONS_COMMON. */
 enum option_group {
     OPTIONS_COMMON = 0,
-    OPTIONS_REPORT = 1 << 0,
+    OPTIONS_FORMAT = 1 << 20,
+    OPTIONS_REPORT = 1 << 0 | OPTIONS_FORMAT,
     OPTIONS_PAIR = 1 << 1,
     OPTIONS_VIEW = 1 << 2,
     OPTIONS_VIEWER = 1 << 3,

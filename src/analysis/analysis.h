@@ -54,6 +54,7 @@ extern const struct analysis ops_analysis;
 extern const struct analysis op_charts_analysis;
 extern const struct analysis roofline_analysis;
 extern const struct analysis call_tree_analysis;
+extern const struct analysis flame_analysis;
 extern const struct analysis hlo_analysis;
 extern const struct analysis hlo_modules_analysis;
 extern const struct analysis hlo_passes_analysis;

@@ -55,8 +55,8 @@ const struct option options[OPTION_COUNT] = {
         .help = "The peak TFLOP/s of every precision, in place of the known ones"},
     [OPTION_PEAK_BANDWIDTH] = {.name = "peak-bandwidth", .value = "RATE", .group = OPTIONS_PEAKS, .reopens = true,
         .help = "The peak memory bandwidth, such as 3.35TB/s, in place of the known one"},
-    [OPTION_FORMAT] = {.name = "format", .value = "FORMAT", .group = OPTIONS_REPORT, .choices = output_format_names,
-        .makes_report = true, .help = "The report's format, where the extension of -o does not tell it"},
+    [OPTION_FORMAT] = {.name = "format", .value = "FORMAT", .group = OPTIONS_FORMAT, .choices = output_format_names,
+        .makes_report = true, .help = "The format, where the extension of -o does not tell it"},
     [OPTION_OUTPUT] = {.name = "output", .letter = 'o', .value = "FILE", .takes_path = true,
         .makes_report = true, .help = "Write to this file, whole or not at all; .gz compresses it"},
     [OPTION_SORT] = {.name = "sort", .value = "[-]COLUMN", .group = OPTIONS_REPORT, .makes_report = true,
@@ -96,6 +96,9 @@ const struct option options[OPTION_COUNT] = {
 
 const char *const *option_choices(struct arena *arena, enum option_id option, const struct command *command)
 {
+    if (option == OPTION_FORMAT && command == &export_command) {
+        return export_format_names;
+    }
     if (option != OPTION_VIEW) {
         return options[option].choices;
     }

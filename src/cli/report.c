@@ -1,7 +1,9 @@
+#include "analysis/ops/flame.h"
 #include "base/job.h"
 #include "base/parallel.h"
 #include "base/path.h"
 #include "cli/interrupt.h"
+#include "cli/messages.h"
 #include "cli/runs.h"
 #include "wire/inputs.h"
 #include "wire/source.h"
@@ -82,6 +84,17 @@ static struct report *make_report(struct inputs *inputs)
     return settings->analysis->run(arena, inputs->scopes[0], &chosen);
 }
 
+static const struct stacks *make_stacks(const struct inputs *inputs)
+{
+    const struct analysis_options chosen = settings_for_trace(inputs->arena, inputs->settings, inputs->traces[0]);
+    const struct stacks *stacks =
+        stacks_of(inputs->arena, inputs->scopes[0], flame_rule(inputs->traces[0], chosen.group_by));
+    if (stacks->frames[0].total_ns == 0) {
+        message_print("warning: there are no stacks. %s", flame_empty_reason(stacks));
+    }
+    return stacks;
+}
+
 static const char *file_name(const char *path)
 {
     const char *slash = strrchr(path, '/');
@@ -140,6 +153,7 @@ static void try_output(struct arena *arena, const struct settings *settings)
 struct delivery {
     struct inputs *inputs;
     const struct report *report; /* NULL for an export */
+    const struct stacks *stacks; /* of an export as folded stacks; else NULL */
     struct output_options options;
     FILE *stream;
 };
@@ -149,6 +163,8 @@ static void write_stream(void *context)
     const struct delivery *delivery = context;
     if (delivery->report) {
         output_report(delivery->stream, delivery->inputs->arena, delivery->report, &delivery->options);
+    } else if (delivery->stacks) {
+        output_folded(delivery->stream, delivery->inputs->arena, delivery->stacks);
     } else {
         output_trace(delivery->stream, delivery->inputs->arena, delivery->inputs->scopes[0]);
     }
@@ -196,6 +212,7 @@ enum exit_status run_report(struct arena *arena, const struct settings *settings
         warnings_attach(&inputs.warnings, report, settings->output_path || settings->output.format == OUTPUT_HTML);
     }
     delivery.report = report;
+    delivery.stacks = settings->export_format == EXPORT_FOLDED ? make_stacks(&inputs) : NULL;
     deliver(&delivery);
     return gates_conclude(arena, inputs.gates);
 }

@@ -221,6 +221,23 @@ static int32_t terminal_width(void)
                                                                        : 0;
 }
 
+static void read_export(struct arena *arena, struct settings *settings, bool to_terminal)
+{
+    const struct arguments *arguments = &settings->arguments;
+    const char *format = arguments->values[OPTION_FORMAT];
+    const char *path = arguments->values[OPTION_OUTPUT];
+    settings->export_format =
+        format ? (enum export_format)arguments_choose(arena, OPTION_FORMAT, format, export_format_names)
+               : export_format_of_path(path ? path : "");
+    if (settings->export_format == EXPORT_FOLDED) {
+        settings->analysis = &flame_analysis;
+    } else if (arguments->values[OPTION_GROUP_BY]) {
+        settings_refuse(arguments, OPTION_GROUP_BY, "it nests folded stacks, so add --format folded");
+    } else if (!path && to_terminal) {
+        job_fail(ERROR_USAGE, "export needs a place to write to: kernav export TRACE -o FILE");
+    }
+}
+
 static void read_output(struct arena *arena, struct settings *settings)
 {
     const struct arguments *arguments = &settings->arguments;
@@ -235,11 +252,12 @@ static void read_output(struct arena *arena, struct settings *settings)
         output_check_name(path, arguments->command == &export_command);
     }
     const bool to_terminal = !settings->output_path && isatty(STDOUT_FILENO);
-    if (arguments->command == &export_command && !path && to_terminal) {
-        job_fail(ERROR_USAGE, "export needs a place to write to: kernav export TRACE -o FILE");
+    if (arguments->command == &export_command) {
+        read_export(arena, settings, to_terminal);
+    } else {
+        output->format = values[OPTION_FORMAT] || !path ? (enum output_format)choice(arena, arguments, OPTION_FORMAT)
+                                                        : output_format_of_path(path);
     }
-    output->format = values[OPTION_FORMAT] || !path ? (enum output_format)choice(arena, arguments, OPTION_FORMAT)
-                                                    : output_format_of_path(path);
     output->sort = values[OPTION_SORT];
     output->columns = values[OPTION_COLUMNS];
     output->table = values[OPTION_TABLE];

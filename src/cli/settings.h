@@ -20,6 +20,7 @@ struct settings {
     enum compare_method method;
     struct compare_options compare; /* holds the options of every analysis too */
     struct output_options output;
+    enum export_format export_format;
     const char *output_path; /* NULL for stdout */
     VECTOR(struct gate_rule) gate_rules;
     int64_t memory_limit_bytes;

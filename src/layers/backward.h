@@ -1,4 +1,4 @@
-/* Leads from backward work to the forward op whose gradient it computes. Private to src/layers. */
+/* Leads from backward work to the forward op whose gradient it computes. */
 #ifndef KERNAV_LAYERS_BACKWARD_H
 #define KERNAV_LAYERS_BACKWARD_H
 

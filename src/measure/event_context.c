@@ -27,11 +27,16 @@ int64_t event_context_launch_delay(const struct trace *trace, slice_id slice)
     return max_i64(0, slice_start(trace, slice) - slice_end(trace, launch));
 }
 
+string_id detail_framework_op(const struct trace *trace, const struct detail *detail)
+{
+    const uint32_t op = detail_hlo_op(detail);
+    const string_id named = op == NO_INDEX ? 0 : trace->hlo_ops[op].framework_op;
+    return named ? named : detail->scope;
+}
+
 string_id event_context_framework_op(const struct trace *trace, slice_id slice)
 {
-    const uint32_t op = slice_hlo_op(trace, slice);
-    const string_id named = op == NO_INDEX ? 0 : trace->hlo_ops[op].framework_op;
-    return named ? named : slice_detail(trace, slice)->scope;
+    return detail_framework_op(trace, slice_detail(trace, slice));
 }
 
 struct bytes event_context_scope_of_op(struct bytes framework_op)

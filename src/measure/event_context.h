@@ -29,6 +29,7 @@ const char *event_context_brief_source(const char *source);
 
 /* The framework op that the profile names for it, through its HLO op or directly; or 0. */
 string_id event_context_framework_op(const struct trace *trace, slice_id slice);
+string_id detail_framework_op(const struct trace *trace, const struct detail *detail);
 
 /* "jit(f)/layer" of "jit(f)/layer/dot_general:". Empty when there is no "/". */
 struct bytes event_context_scope_of_op(struct bytes framework_op);

@@ -46,6 +46,17 @@ const char *names_brief_call(const char *name)
     return slash ? slash + 1 : name;
 }
 
+void names_append_unnumbered_call(struct buffer *text, const char *name)
+{
+    name = names_brief_call(name);
+    const char *line = strstr(name, ".py(");
+    const char *end = line ? strchr(line, ')') : NULL;
+    if (end) {
+        buffer_append(text, (struct bytes){name, (size_t)(line - name) + strlen(".py")});
+    }
+    buffer_append_text(text, end ? end + 1 : name);
+}
+
 bool names_is_users_file(struct bytes file)
 {
     return file.size > 0 &&

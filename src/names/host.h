@@ -22,6 +22,9 @@ void names_append_plain_call(struct buffer *text, struct bytes call);
 /* "file.py(12): function" of "path/file.py(12): function"; any other name as it is. Takes NULL. */
 const char *names_brief_call(const char *name);
 
+/* Appends "file.py: function" for "path/file.py(12): function", which outlasts an edit; any other name as it is. */
+void names_append_unnumbered_call(struct buffer *text, const char *name);
+
 /* False for a file, or a frame, of an installed package or of Python's standard library, and for an empty one. */
 bool names_is_users_file(struct bytes file);
 

@@ -196,6 +196,23 @@ struct bytes names_layer_stem(struct bytes scope)
     return stem;
 }
 
+struct bytes names_round_stem(struct bytes range)
+{
+    struct bytes stem = without_digits_at_end(range);
+    if (stem.size == range.size) {
+        return range;
+    }
+    while (stem.size > 0 && strchr("_.-/ #:=", stem.data[stem.size - 1])) {
+        stem.size--;
+    }
+    struct words words;
+    words_read(&words, stem);
+    return ends_with_any(&words, ANY_OF("step", "batch", "iter", "iteration", "epoch", "request", "token", "frame",
+                                        "chunk", "round"))
+               ? stem
+               : range;
+}
+
 static const struct word_rule role_rules[] = {
     {ROLE_EXPERT, PATTERNS("moe$", "*fusedmoe", "fmoe$", "expert", "routing", "topksoftmax", "topkgating",
                            "groupedtopk", "matmulogs", "finalizematmulscatter", "groupedgemm", "groupedmm$", "gmm$",

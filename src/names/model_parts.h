@@ -40,6 +40,9 @@ struct bytes names_module_class(struct bytes module);
 /* "layers" of the scope "layers_3". A name that does not end in the number of a layer is returned whole. */
 struct bytes names_layer_stem(struct bytes scope);
 
+/* "Batch" of the range "Batch 16". A name that does not end in the number of a loop's round is returned whole. */
+struct bytes names_round_stem(struct bytes range);
+
 struct scope_meaning names_module_meaning(struct bytes module);
 
 /* Of a range that the program named, or of a path such as "jit(f)/layers_3/mlp/dot_general". */

@@ -55,6 +55,13 @@ enum output_format output_format_of_path(const char *path)
     return take_ending(&name, ANY_OF("htm")) ? OUTPUT_HTML : OUTPUT_TEXT;
 }
 
+enum export_format export_format_of_path(const char *path)
+{
+    struct bytes name = bytes_of(path);
+    take_compression(&name);
+    return take_ending(&name, ANY_OF("folded", "collapsed")) ? EXPORT_FOLDED : EXPORT_CHROME;
+}
+
 void output_check_name(const char *path, bool is_trace)
 {
     struct bytes name = bytes_of(path);
@@ -62,6 +69,7 @@ void output_check_name(const char *path, bool is_trace)
     const enum output_format format = output_format_of_path(path);
     if (take_ending(&name, unwritten_endings) || (is_trace && (format == OUTPUT_CSV || format == OUTPUT_HTML))) {
         job_fail(ERROR_USAGE, "%s: %s; add .gz or .zst to compress it", path,
-                 is_trace ? "a trace is exported only as .json" : "a report is written as .csv, .json, .html or .txt");
+                 is_trace ? "a trace is exported only as .json or .folded"
+                          : "a report is written as .csv, .json, .html or .txt");
     }
 }

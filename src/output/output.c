@@ -4,6 +4,7 @@
 #include "output/writer.h"
 
 const char *const output_format_names[] = {"text", "json", "csv", "html", NULL};
+const char *const export_format_names[] = {"json", "folded", NULL};
 
 /* A summary has several tables and no "rows", so the first that has the column asked for is the one. */
 static const struct table *table_meant_by(const struct report *report, const struct output_options *options)

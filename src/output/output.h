@@ -12,10 +12,16 @@ enum output_format { OUTPUT_TEXT, OUTPUT_JSON, OUTPUT_CSV, OUTPUT_HTML };
 /* "text", "json", … by enum output_format; ends in NULL. */
 extern const char *const output_format_names[];
 
+enum export_format { EXPORT_CHROME, EXPORT_FOLDED };
+
+/* "json" and "folded"; ends in NULL. */
+extern const char *const export_format_names[];
+
 enum output_compression { COMPRESSION_NONE, COMPRESSION_GZIP, COMPRESSION_ZSTD };
 
-/* What a name's endings ask for, in any letter case. An ending that names no format means text. */
+/* What a name's endings ask for, in any letter case. An ending that names no format means text, or Chrome JSON. */
 enum output_format output_format_of_path(const char *path);
+enum export_format export_format_of_path(const char *path);
 enum output_compression output_compression_of_path(const char *path);
 
 /* Fails the job with ERROR_USAGE when the name promises a format in which no report, or no trace, is written. */
@@ -41,6 +47,11 @@ void output_report(FILE *stream, struct arena *scratch, const struct report *rep
 
 /* The scope's events as Chrome JSON, which kernav and Perfetto open. */
 void output_trace(FILE *stream, struct arena *scratch, const struct scope *scope);
+
+/* One line for each stack that has time of its own: "outer;inner;kernel NANOSECONDS". In a name, ";" becomes ",", white
+ * space a blank, and a control character U+FFFD. */
+struct stacks;
+void output_folded(FILE *stream, struct arena *scratch, const struct stacks *stacks);
 
 /* A file that is written whole or not at all: it takes its name only at output_file_commit, and
  * is gone if its arena is destroyed before. It is compressed as its name says. Opening it fails the job

@@ -11,6 +11,7 @@ enum chart_kind {
     CHART_COLUMNS,  /* a column for each point, by x: histograms, steps, ranks */
     CHART_LEVELS,   /* each series holds y until its next x; the first is filled, the rest are lines */
     CHART_ROOFLINE, /* FLOP/s over intensity, on logarithmic axes */
+    CHART_FLAME,    /* a series for each depth, the root first; a point is a frame that starts at x and is y wide */
 };
 
 /* A part of the device's time keeps one colour and shade everywhere. */

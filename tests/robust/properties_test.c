@@ -162,8 +162,9 @@ static const char *answer(struct arena *arena, const struct analysis *analysis, 
 static void assert_same_answers(struct arena *arena, const struct scope *expected, struct bytes input, const char *what)
 {
     static const struct analysis *const analyses[] = {
-        &kernels_analysis, &ops_analysis,   &call_tree_analysis, &roofline_analysis,    &steps_analysis,
-        &gaps_analysis,    &ranks_analysis, &memory_analysis,    &live_memory_analysis, &static_memory_analysis,
+        &kernels_analysis,  &ops_analysis,         &call_tree_analysis,     &flame_analysis,
+        &roofline_analysis, &steps_analysis,       &gaps_analysis,          &ranks_analysis,
+        &memory_analysis,   &live_memory_analysis, &static_memory_analysis,
     };
     const struct scope *scope = open_whole(arena, input);
     assert_int_equal(scope->trace->warning_count, expected->trace->warning_count);

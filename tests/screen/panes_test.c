@@ -28,7 +28,7 @@ static void one_trace(struct arena *arena)
         {"v", "overview-gaps"},
         {"2", "timeline"},
         {"3", "ops-table"},
-        {"v v", "ops-charts"},
+        {"v v v", "ops-charts"},
         {"v j", "ops-roofline"},
         {"4", "kernels"},
         {"Enter", "kernel-calls"},

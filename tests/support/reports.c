@@ -160,8 +160,9 @@ static void exercise_report(struct arena *arena, const struct report *report, in
 void reports_exercise(struct arena *arena, const struct trace *trace, const struct question *question)
 {
     static const struct analysis *const analyses[] = {
-        &kernels_analysis,   &events_analysis, &ops_analysis,         &op_charts_analysis,     &roofline_analysis,
-        &call_tree_analysis, &memory_analysis, &live_memory_analysis, &static_memory_analysis, &segments_analysis};
+        &kernels_analysis,     &events_analysis,        &ops_analysis,     &op_charts_analysis,
+        &roofline_analysis,    &call_tree_analysis,     &flame_analysis,   &memory_analysis,
+        &live_memory_analysis, &static_memory_analysis, &segments_analysis};
     static const char *const only_the_default[] = {NULL, NULL};
     const struct scope *scope = reports_scope(arena, trace, question);
     for (size_t index = 0; index < COUNT_OF(analyses); index++) {

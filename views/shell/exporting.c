@@ -11,7 +11,8 @@ enum { EXPORTED_TEXT_WIDTH = 160 };
 struct export_request {
     struct traces traces;
     const char *path;
-    const struct scope *scope; /* written when there is no report */
+    const struct scope *scope;   /* written when there is no report */
+    const struct stacks *stacks; /* likewise */
     struct report report;
     const struct table *table; /* written alone, if set */
     struct output_options options;
@@ -31,6 +32,8 @@ static void write_export(struct arena *arena, void *context)
     struct output_file *file = output_file_open(arena, request->path, inputs.items, inputs.count);
     if (request->scope) {
         output_trace(output_file_stream(file), arena, request->scope);
+    } else if (request->stacks) {
+        output_folded(output_file_stream(file), arena, request->stacks);
     } else if (request->table) {
         struct report *report = report_create(arena, request->report.title);
         report_add_table(report, request->table);
@@ -68,6 +71,11 @@ void view_export_report(struct view *view, const char *path, const struct report
     options.ascii = view->viewer->options->ascii;
     start_export(view->viewer,
                  (struct export_request){.path = path, .report = *report, .table = table, .options = options});
+}
+
+void view_export_stacks(struct view *view, const char *path, const struct stacks *stacks)
+{
+    start_export(view->viewer, (struct export_request){.path = path, .stacks = stacks});
 }
 
 static void export_if_agreed(struct view *view, const char *answer)

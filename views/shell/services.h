@@ -46,6 +46,9 @@ struct arena *view_scratch(const struct view *view);
 void view_export_report(struct view *view, const char *path, const struct report *report, const struct table *table,
                         struct output_options options);
 
+/* The same for folded stacks. */
+void view_export_stacks(struct view *view, const char *path, const struct stacks *stacks);
+
 /* For the run picker: where it looks, what it says when there is no choice to make, and opening its choice. */
 const char *view_run_directory(const struct view *view);
 void view_found_runs(struct view *view, size_t count);

@@ -1,29 +1,21 @@
 /* The call tree: host time, and the device time launched, under each node. */
-#include "analysis/ops/call_nodes.h"
 #include "analysis/ops/op_tables.h"
 #include "analysis/ops/owned_parts.h"
 #include "analysis/reporting.h"
 #include "base/sort.h"
 #include "measure/borrowing.h"
+#include "measure/call_nodes.h"
 
 /* A node with a smaller share starts folded, so that the first screen follows the costly paths. */
 enum { UNFOLDED_PERCENT = 10, DESCRIBED_ANCESTORS = 3 };
 
 #define BOTTOM_UP "-bottom-up"
 
+/* A pair for each enum call_nesting. */
 static const char *const host_groupings[] = {"module",     "module" BOTTOM_UP,     "function", "function" BOTTOM_UP,
                                              "annotation", "annotation" BOTTOM_UP, "all",      "all" BOTTOM_UP,
                                              NULL};
 static const char *const scope_groupings[] = {"scope", "scope" BOTTOM_UP, "all", "all" BOTTOM_UP, NULL};
-
-/* One for each pair of host_groupings. */
-enum nesting { BY_MODULE, BY_FUNCTION, BY_ANNOTATION, BY_ALL };
-static const uint32_t kinds_of_nesting[] = {
-    [BY_MODULE] = KIND_BIT(KIND_MODULE) | KIND_BIT(KIND_FRAMEWORK_OP),
-    [BY_FUNCTION] = KIND_BIT(KIND_FUNCTION) | KIND_BIT(KIND_MODULE) | KIND_BIT(KIND_FRAMEWORK_OP),
-    [BY_ANNOTATION] = KIND_BIT(KIND_ANNOTATION) | KIND_BIT(KIND_FRAMEWORK_OP),
-    [BY_ALL] = HOST_KINDS,
-};
 
 struct tree_row {
     const char *name;
@@ -96,15 +88,8 @@ static const struct column_set call_tree_column_set = {"call tree", tree_columns
 
 static const char *const *tree_groupings(const struct trace *trace)
 {
-    const uint32_t *counts = trace->kind_counts;
-    if (trace->hlo_op_count > 0 || trace_has_recorded_scopes(trace)) {
-        return scope_groupings;
-    }
-    const enum nesting first = counts[KIND_MODULE]                                    ? BY_MODULE
-                               : counts[KIND_FUNCTION]                                ? BY_FUNCTION
-                               : counts[KIND_ANNOTATION] || counts[KIND_FRAMEWORK_OP] ? BY_ANNOTATION
-                                                                                      : BY_ALL;
-    return &host_groupings[2 * first];
+    const enum call_nesting first = call_nesting_of(trace);
+    return first == NESTING_SCOPES ? scope_groupings : &host_groupings[2 * first];
 }
 
 static uint32_t tree_parent(const struct table *table, size_t row)
@@ -228,8 +213,9 @@ static struct report *run_tree(struct arena *arena, const struct scope *scope, c
     const bool by_scope = bytes_starts_with(bytes_of(name), "scope");
     const size_t grouping = reporting_find_grouping(by_scope ? scope_groupings : host_groupings, name);
     struct tree_context *context = ARENA_NEW(arena, struct tree_context);
-    context->nodes = by_scope ? call_nodes_of_scopes(arena, scope)
-                              : call_nodes_of_slices(arena, scope, kinds_of_nesting[grouping / 2]);
+    context->nodes =
+        by_scope ? call_nodes_of_scopes(arena, scope)
+                 : call_nodes_of_slices(arena, scope, call_nesting_kinds((enum call_nesting)(grouping / 2)), false);
     context->bottom_up = grouping % 2 == 1;
     if (context->bottom_up) {
         context->nodes = call_nodes_inverted(arena, &context->nodes);

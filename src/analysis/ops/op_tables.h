@@ -55,7 +55,4 @@ struct op_list {
 struct op_list op_list_of_scope(struct arena *arena, const struct scope *scope, const struct analysis_options *options,
                                 bool by_shape);
 
-/* Whether the profile names the framework op of its kernels, as TensorFlow's does. */
-bool trace_has_recorded_scopes(const struct trace *trace);
-
 #endif

@@ -3,6 +3,7 @@
 #include "analysis/ops/hlo_rows.h"
 #include "analysis/ops/op_tables.h"
 #include "analysis/reporting.h"
+#include "measure/call_nodes.h"
 #include "query/rows.h"
 
 /* In the order of enum hlo_grouping; then comes the way to the host's table. */
@@ -12,16 +13,6 @@ static const char *const hlo_groupings[] = {"op",     "category", "program", "sc
 /* In the order of enum host_grouping, so that a trace without the first few can start further on. */
 static const char *const host_groupings[] = {"op",    "shape", "host",  "annotation", "runtime",
                                              "slice", "part",  "layer", NULL};
-
-bool trace_has_recorded_scopes(const struct trace *trace)
-{
-    for (uint32_t index = 0; index < trace->detail_count; index++) {
-        if (trace->details[index].scope) {
-            return true;
-        }
-    }
-    return false;
-}
 
 static const char *const *op_groupings(const struct trace *trace)
 {

@@ -53,6 +53,7 @@ const char *const html_style[] = {
     "svg rect, svg circle, svg .area { fill: var(--c); } svg circle { fill-opacity: .65; } svg line { stroke: var(--line); }",
     "svg .curve, svg .limit { fill: none; stroke: var(--c); stroke-width: 2; } svg .area { fill-opacity: .8; }",
     "svg .marked { --c: var(--notice); } .limit { --c: var(--muted); stroke-dasharray: 6 4; }",
+    "svg .frame { fill: #000; pointer-events: none; }",
     ".legend { display: flex; flex-wrap: wrap; gap: .1rem 1.2rem; margin: .4rem 0; }",
     ".s0, .gemm, .compute { --c: var(--accent); } .s1, .collective, .communication { --c: #e8883a; }",
     ".s2, .elementwise { --c: #4aa86b; } .s3, .attention { --c: #a56fd0; } .s4, .copy { --c: #d6b43c; }",

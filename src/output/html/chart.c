@@ -361,11 +361,34 @@ static void draw_roofline(struct figure *figure)
     close_plot(figure, has_roof ? "the device's peak" : NULL);
 }
 
+static void draw_flame(struct figure *figure)
+{
+    enum { FRAME_HEIGHT = BAR_HEIGHT + 1, FEWEST_LETTERS = 3 };
+    const struct chart *chart = figure->chart;
+    const double scale = WIDTH / chart->series[0].points[0].y;
+    open_drawing(figure, (long)chart->series_count * FRAME_HEIGHT);
+    for (size_t depth = 0; depth < chart->series_count; depth++) {
+        for (size_t index = 0; index < chart->series[depth].count; index++) {
+            const struct chart_point *point = &chart->series[depth].points[index];
+            const long x = lround(point->x * scale);
+            const struct box box = {x, (long)depth * FRAME_HEIGHT,
+                                    max_i64(1, lround((point->x + point->y) * scale) - x - 1), BAR_HEIGHT};
+            add_box(figure, box, point->label, point, depth);
+            struct buffer label = {.arena = figure->arena};
+            if (box.width / LETTER_WIDTH >= FEWEST_LETTERS) {
+                text_append_fitted(&label, bytes_of(point->label), (int32_t)(box.width / LETTER_WIDTH));
+                add_text(figure, x + 2, box.y + BAR_HEIGHT / 2, "class=\"frame\"", buffer_text(&label));
+            }
+        }
+    }
+    buffer_append_text(figure->out, "</svg>\n");
+}
+
 void html_write_chart(struct writer *writer, const char *heading, const struct chart *chart)
 {
     static void (*const drawers[])(struct figure *) = {
         [CHART_BARS] = draw_bars,     [CHART_SHARES] = draw_shares,     [CHART_COLUMNS] = draw_columns,
-        [CHART_LEVELS] = draw_levels, [CHART_ROOFLINE] = draw_roofline,
+        [CHART_LEVELS] = draw_levels, [CHART_ROOFLINE] = draw_roofline, [CHART_FLAME] = draw_flame,
     };
     if (!chart_point_count(chart) && !chart->caption) {
         return;

@@ -67,7 +67,7 @@ struct chart_picture chart_draw(struct arena *arena, const struct chart *chart, 
     static void (*const drawers[])(struct line_builder *) = {
         [CHART_BARS] = lines_draw_bars,         [CHART_SHARES] = lines_draw_shares,
         [CHART_COLUMNS] = lines_draw_columns,   [CHART_LEVELS] = lines_draw_levels,
-        [CHART_ROOFLINE] = lines_draw_roofline,
+        [CHART_ROOFLINE] = lines_draw_roofline, [CHART_FLAME] = lines_draw_flame,
     };
     struct line_builder builder = {.arena = arena,
                                    .chart = chart,

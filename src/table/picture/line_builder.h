@@ -36,5 +36,6 @@ void lines_draw_shares(struct line_builder *builder);
 void lines_draw_columns(struct line_builder *builder);
 void lines_draw_levels(struct line_builder *builder);
 void lines_draw_roofline(struct line_builder *builder);
+void lines_draw_flame(struct line_builder *builder);
 
 #endif
