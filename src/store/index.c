@@ -17,15 +17,22 @@ size_t slice_list_first_from(const struct trace *trace, struct slice_list list, 
     return first;
 }
 
-/* As slice_list_first_from, but quicker the nearer the answer is to the list's start. */
+struct time_range lane_own_range(const struct trace *trace, const slice_id *item)
+{
+    const size_t position = (size_t)(item - trace->private_parts->lane_slices);
+    const bool early = trace->private_parts->starts_early[position / 64] >> position % 64 & 1;
+    return (struct time_range){early ? slice_end(trace, item[-1]) : slice_start(trace, *item), slice_end(trace, *item)};
+}
+
+/* As slice_list_first_from within a lane, and quicker the nearer the answer is to the list's start. */
 static size_t gallop(const struct trace *trace, struct slice_list list, int64_t time)
 {
     size_t reach = 1;
-    while (reach < list.count && slice_start(trace, list.items[reach - 1]) < time) {
+    while (reach < list.count && lane_own_range(trace, &list.items[reach - 1]).start < time) {
         reach *= 4;
     }
     size_t first = reach / 4;
-    BISECT(first, min_size(reach, list.count), slice_start(trace, list.items[middle]) < time);
+    BISECT(first, min_size(reach, list.count), lane_own_range(trace, &list.items[middle]).start < time);
     return first;
 }
 
@@ -49,7 +56,7 @@ static int64_t durations_before(const struct trace *trace, size_t position)
     const struct trace_private *parts = trace->private_parts;
     int64_t sum = parts->busy_before[position / BUSY_SAMPLE_SPACING];
     for (size_t at = position - position % BUSY_SAMPLE_SPACING; at < position; at++) {
-        sum += slice_duration(trace, parts->lane_slices[at]);
+        sum += range_length(lane_own_range(trace, &parts->lane_slices[at]));
     }
     return sum;
 }
@@ -62,23 +69,24 @@ struct lane_summary lane_part_summarize(const struct trace *trace, struct slice_
     }
     /* Only the first and the last slice can reach out of the range. */
     summary.longest = part.items[0];
-    int64_t longest_ns = summary.busy_ns = range_length(range_intersect(range, slice_range(trace, part.items[0])));
+    int64_t longest_ns = summary.busy_ns = range_length(range_intersect(range, lane_own_range(trace, part.items)));
     if (part.count > 2) {
         const struct trace_private *parts = trace->private_parts;
         const size_t first = (size_t)(part.items - parts->lane_slices) + 1;
         const size_t end = first + part.count - 2;
-        const slice_id longest = parts->lane_slices[maxima_find(parts->longest, first, end)];
+        const slice_id *longest = &parts->lane_slices[maxima_find(parts->longest, first, end)];
+        const int64_t own_ns = range_length(lane_own_range(trace, longest));
         summary.busy_ns += durations_before(trace, end) - durations_before(trace, first);
-        if (slice_duration(trace, longest) > longest_ns) {
-            summary.longest = longest;
-            longest_ns = slice_duration(trace, longest);
+        if (own_ns > longest_ns) {
+            summary.longest = *longest;
+            longest_ns = own_ns;
         }
     }
     if (part.count > 1) {
-        const slice_id last = part.items[part.count - 1];
-        const int64_t last_ns = range_length(range_intersect(range, slice_range(trace, last)));
+        const slice_id *last = &part.items[part.count - 1];
+        const int64_t last_ns = range_length(range_intersect(range, lane_own_range(trace, last)));
         summary.busy_ns += last_ns;
-        summary.longest = last_ns > longest_ns ? last : summary.longest;
+        summary.longest = last_ns > longest_ns ? *last : summary.longest;
     }
     return summary;
 }

@@ -6,6 +6,10 @@
 
 struct slice_list lane_slices(const struct trace *trace, uint32_t lane);
 
+/* The time that a slice has to itself in its lane: its range, less any overlap with the slice ahead of it. `item`
+ * points into a lane's slices. The questions about lanes below go by these ranges. */
+struct time_range lane_own_range(const struct trace *trace, const slice_id *item);
+
 /* Those of a lane's slices that have some part in `range`. */
 struct slice_list lane_slices_in(const struct trace *trace, uint32_t lane, struct time_range range);
 

@@ -24,8 +24,9 @@ struct trace_private {
     uint8_t *hlo_op_classes;
     bool has_origin; /* an event gave it its time 0, even if that event was not loaded */
 
-    slice_id *lane_slices; /* all slices, lane after lane */
-    int64_t *busy_before;  /* their summed durations, before every BUSY_SAMPLE_SPACING-th */
+    slice_id *lane_slices;  /* all slices, lane after lane */
+    uint64_t *starts_early; /* a bit for each: it starts before the one ahead of it in its lane ends */
+    int64_t *busy_before;   /* their summed own time, before every BUSY_SAMPLE_SPACING-th */
     const struct maxima *longest;
 
     /* For a slice that is nested very deep, a far ancestor; else NO_INDEX. NULL when there is no such slice. */

@@ -75,8 +75,8 @@ struct track {
 /* A track's lanes come in this order. Python calls lie apart, so that their depth does not bury the ops. */
 enum lane_family { LANES_OF_WORK, LANES_OF_SLICES, LANES_OF_FUNCTIONS, LANE_FAMILY_COUNT };
 
-/* One row of a track: slices that do not overlap, by start. Within a family, a slice is in a later lane
- * than its ancestors. */
+/* One row of a track: slices by start. They do not overlap, except that device work may start slightly before the
+ * work ahead of it ends (see lane_own_range). Within a family, a slice is in a later lane than its ancestors. */
 struct lane {
     uint32_t track;
     enum lane_family family;

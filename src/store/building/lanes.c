@@ -2,6 +2,7 @@
 #include "store/building/state.h"
 
 #include "base/job.h"
+#include "store/index.h"
 #include "store/maxima.h"
 #include "store/slice.h"
 
@@ -59,6 +60,20 @@ static enum lane_family family_of(const struct trace *trace, slice_id slice)
     return kind_is_gpu_work(kind) ? LANES_OF_WORK : kind == KIND_FUNCTION ? LANES_OF_FUNCTIONS : LANES_OF_SLICES;
 }
 
+/* A dependent launch starts a kernel a few microseconds before the one ahead of it ends, and timers disagree by
+ * about as much. An overlap above both of these limits is work that really ran side by side. */
+enum { SLIGHT_OVERLAP_NS = 10000, SLIGHT_OVERLAP_PARTS = 10 };
+
+/* Device work that only starts a little early follows on in the first lane, from where that lane is free. */
+static struct time_range after_slight_overlap(const struct free_times *times, struct time_range range)
+{
+    const int64_t free_from = times->lane_count ? times->tree[times->width] : range.start;
+    const bool follows =
+        range.start < free_from && free_from < range.end &&
+        free_from - range.start <= max_i64(SLIGHT_OVERLAP_NS, range_length(range) / SLIGHT_OVERLAP_PARTS);
+    return (struct time_range){follows ? free_from : range.start, range.end};
+}
+
 /* The lowest lane that the slices inside an ancestor may take. */
 struct floor {
     slice_id ancestor;
@@ -77,7 +92,9 @@ static void assign_lanes(struct builder *builder, struct track *track, enum lane
         if (family_of(trace, slice) != family) {
             continue;
         }
-        const struct time_range range = slice_range(trace, slice);
+        const struct time_range range = family == LANES_OF_WORK
+                                            ? after_slight_overlap(&times, slice_range(trace, slice))
+                                            : slice_range(trace, slice);
         const slice_id parent = slice_parent(trace, slice);
         while (floors.count && (parent == NO_INDEX || VECTOR_LAST(&floors).ancestor > parent ||
                                 slice_end(trace, VECTOR_LAST(&floors).ancestor) < range.end)) {
@@ -97,7 +114,22 @@ static void assign_lanes(struct builder *builder, struct track *track, enum lane
 static double duration_in_lane_order(const void *context, size_t position)
 {
     const struct trace *trace = context;
-    return (double)slice_duration(trace, trace->private_parts->lane_slices[position]);
+    return (double)range_length(lane_own_range(trace, &trace->private_parts->lane_slices[position]));
+}
+
+static void mark_early_starts(struct builder *builder)
+{
+    const struct trace *trace = builder->trace;
+    struct trace_private *parts = builder->parts;
+    parts->starts_early = ARENA_ARRAY(parts->bulk, uint64_t, trace->slice_count / 64 + 1);
+    for (uint32_t index = 0; index < trace->lane_count; index++) {
+        const struct lane *lane = &trace->lanes[index];
+        for (size_t at = lane->first + 1; lane->family == LANES_OF_WORK && at < lane->first + lane->count; at++) {
+            const bool early =
+                slice_start(trace, parts->lane_slices[at]) < slice_end(trace, parts->lane_slices[at - 1]);
+            parts->starts_early[at / 64] |= (uint64_t)early << at % 64;
+        }
+    }
 }
 
 static void summarize_lanes(struct builder *builder)
@@ -107,7 +139,7 @@ static void summarize_lanes(struct builder *builder)
     parts->busy_before = ARENA_ARRAY(parts->bulk, int64_t, trace->slice_count / BUSY_SAMPLE_SPACING + 1);
     int64_t busy = 0;
     for (size_t position = 1; position <= trace->slice_count; position++) {
-        busy += slice_duration(trace, parts->lane_slices[position - 1]);
+        busy += range_length(lane_own_range(trace, &parts->lane_slices[position - 1]));
         if (position % BUSY_SAMPLE_SPACING == 0) {
             parts->busy_before[position / BUSY_SAMPLE_SPACING] = busy;
         }
@@ -146,5 +178,6 @@ void freeze_lanes(struct builder *builder)
     }
     trace->lanes = lanes;
     arena_release(builder->scratch, lane_of);
+    mark_early_starts(builder);
     summarize_lanes(builder);
 }

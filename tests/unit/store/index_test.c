@@ -35,8 +35,10 @@ static void check_lane(const struct trace *trace, uint32_t lane, struct time_ran
     struct lane_summary expected = {0, 0, NO_INDEX};
     int64_t longest = -1;
     for (size_t i = 0; i < slices.count; i++) {
-        if (range_holds_some(range, slice_range(trace, slices.items[i]))) {
-            const int64_t inside = range_length(range_intersect(range, slice_range(trace, slices.items[i])));
+        struct time_range own = slice_range(trace, slices.items[i]);
+        own.start = i == 0 ? own.start : max_i64(own.start, slice_end(trace, slices.items[i - 1]));
+        if (range_holds_some(range, own)) {
+            const int64_t inside = range_length(range_intersect(range, own));
             expected.count++;
             expected.busy_ns += inside;
             expected.longest = inside > longest ? slices.items[i] : expected.longest;
@@ -106,7 +108,7 @@ static void queries_agree_with_brute_force(struct arena *arena)
     }
 }
 
-static void lanes_hold_every_slice_once_without_overlap(struct arena *arena)
+static void lanes_hold_every_slice_once_and_hide_none(struct arena *arena)
 {
     for (uint64_t round = 0; round < SEEDS; round++) {
         uint64_t seed = round;
@@ -116,7 +118,10 @@ static void lanes_hold_every_slice_once_without_overlap(struct arena *arena)
             const struct slice_list slices = lane_slices(trace, lane);
             for (size_t i = 0; i < slices.count; i++, count++) {
                 assert_int_equal(slice_lane(trace, slices.items[i]), lane);
-                assert_true(i == 0 || slice_end(trace, slices.items[i - 1]) <= slice_start(trace, slices.items[i]));
+                const int64_t free_from = i == 0 ? INT64_MIN : slice_end(trace, slices.items[i - 1]);
+                assert_true(
+                    free_from <= slice_start(trace, slices.items[i]) ||
+                    (trace->lanes[lane].family == LANES_OF_WORK && free_from < slice_end(trace, slices.items[i])));
             }
         }
         assert_int_equal(count, SLICES + 1);
@@ -147,10 +152,26 @@ static void a_parent_holds_its_child_and_lies_above_it(struct arena *arena)
     assert_true(children > SLICES);
 }
 
+static uint32_t lanes_for_second_kernel(struct arena *arena, int64_t start, int64_t duration)
+{
+    struct sketch sketch = sketch_start(arena);
+    sketch_device(&sketch, KIND_KERNEL, "first", 0, 1000000);
+    sketch_device(&sketch, KIND_KERNEL, "second", start, duration);
+    return sketch_finish(&sketch)->lane_count;
+}
+
+static void only_a_slight_overlap_stays_in_one_lane(struct arena *arena)
+{
+    assert_int_equal(lanes_for_second_kernel(arena, 996000, 5000), 1);   /* a dependent launch */
+    assert_int_equal(lanes_for_second_kernel(arena, 950000, 900000), 1); /* a small share of a long kernel */
+    assert_int_equal(lanes_for_second_kernel(arena, 950000, 100000), 2);
+    assert_int_equal(lanes_for_second_kernel(arena, 998000, 2000), 2); /* it would never show */
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {TEST(queries_agree_with_brute_force),
-                                       TEST(lanes_hold_every_slice_once_without_overlap),
-                                       TEST(a_parent_holds_its_child_and_lies_above_it)};
+    const struct CMUnitTest tests[] = {
+        TEST(queries_agree_with_brute_force), TEST(lanes_hold_every_slice_once_and_hide_none),
+        TEST(a_parent_holds_its_child_and_lies_above_it), TEST(only_a_slight_overlap_stays_in_one_lane)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
