@@ -70,8 +70,7 @@ static uint64_t key_of(struct grouper *grouper, const struct member *member)
     const struct trace *trace = grouper->trace;
     switch (grouper->grouping) {
     case KERNELS_BY_NAME:
-        /* Programs reuse op names for unrelated ops. */
-        return map_pair(member->name, trace->basis == BASIS_HLO_OPS ? detail_hlo_op(member->detail) : 0);
+        return kernel_name_key(trace, member->name, member->detail);
     case KERNELS_BY_LAUNCH:
         return map_pair(member->name, launch_key(grouper, member->detail));
     case KERNELS_BY_CLASS:

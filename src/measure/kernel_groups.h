@@ -2,6 +2,7 @@
 #ifndef KERNAV_MEASURE_KERNEL_GROUPS_H
 #define KERNAV_MEASURE_KERNEL_GROUPS_H
 
+#include "base/map.h"
 #include "measure/costs.h"
 #include "names/traits.h"
 
@@ -71,6 +72,12 @@ struct kernel_groups {
 static inline bool kernel_grouping_is_by_kernel(enum kernel_grouping grouping)
 {
     return grouping == KERNELS_BY_NAME || grouping == KERNELS_BY_LAUNCH;
+}
+
+/* What KERNELS_BY_NAME tells apart. Programs reuse op names for unrelated ops. */
+static inline uint64_t kernel_name_key(const struct trace *trace, string_id name, const struct detail *detail)
+{
+    return map_pair(name, trace->basis == BASIS_HLO_OPS ? detail_hlo_op(detail) : 0);
 }
 
 /* Shares are of all the slices, which must be ordered by start. */
