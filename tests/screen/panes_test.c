@@ -111,8 +111,10 @@ static void short_steps_far_apart_all_show(struct arena *arena)
     }
     buffer_append_char(&trace, ']');
     const char *path = harness_write_file(arena, harness_directory(arena), "steps.json", buffer_bytes(&trace));
+    struct screen *screen = SCREEN_OPEN(arena, path, "--view", "timeline");
+    screen_press(screen, "0");
     size_t marks = 0;
-    for (const char *at = screen_text(SCREEN_OPEN(arena, path, "--view", "timeline")); (at = strstr(at, "├")); at++) {
+    for (const char *at = screen_text(screen); (at = strstr(at, "├")); at++) {
         marks++;
     }
     assert_int_equal(marks, 5);

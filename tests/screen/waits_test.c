@@ -30,13 +30,13 @@ static const char *write_chain(struct arena *arena)
 static void a_chain_of_waits_is_followed_and_retraced(struct arena *arena)
 {
     static const char *const stops[] = {"\n second · ",
-                                        "launched second",
+                                        "launched   second",
                                         "the host last waited here, 35.0 µs before",
                                         "waited for cudaMemcpy (its launch)",
                                         "\n cudaMemcpy · ",
                                         "waited for first (the host was blocked; inferred)",
                                         "\n first · ",
-                                        "launched first"};
+                                        "launched   first"};
     struct screen *screen = SCREEN_OPEN(arena, write_chain(arena));
     screen_type(screen, "2/second\r\f");
     const char *start = screen_text(screen);

@@ -189,6 +189,8 @@ PLAIN_ACTION(do_page_up, move_rows(view, -timeline_panel(view)->page))
 PLAIN_ACTION(do_page_down, move_rows(view, timeline_panel(view)->page))
 PLAIN_ACTION(do_first_lane, panel_select_row(timeline_panel(view), 0))
 PLAIN_ACTION(do_last_lane, panel_select_row(timeline_panel(view), SIZE_MAX))
+PLAIN_ACTION(do_inspect_next, timeline_choose_row(view, FORWARD))
+PLAIN_ACTION(do_inspect_previous, timeline_choose_row(view, BACKWARD))
 PLAIN_ACTION(do_fit_slice, fit_slice(view))
 PLAIN_ACTION(do_measure, measure(view))
 PLAIN_ACTION(do_follow_link, follow_link(view))
@@ -208,6 +210,8 @@ static const struct action actions[] = {
     {"lane-page-down", "A screen of rows down", do_page_down},
     {"first-lane", "First row", do_first_lane},
     {"last-lane", "Last row", do_last_lane},
+    {"inspector-down", "Next row of the inspector; Enter goes to its event", do_inspect_next},
+    {"inspector-up", "Previous row of the inspector", do_inspect_previous},
     {"fit-slice", "Zoom to the slice, or to what is measured", do_fit_slice},
     {"measure", "Measure from here; Enter makes it the range", do_measure},
     {"follow-link", "Between a kernel and its launch, or along a flow", do_follow_link},

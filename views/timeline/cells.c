@@ -3,8 +3,6 @@
 
 #include "store/index.h"
 
-enum { NARROWEST_LABELLED = 5 };
-
 /* A run of cells that show one slice. */
 struct block {
     slice_id slice;
@@ -21,7 +19,7 @@ struct painter {
     bool cursor_drawn;
 };
 
-static enum ink ink_of_slice(const struct trace *trace, slice_id slice)
+enum ink timeline_ink_of_slice(const struct trace *trace, slice_id slice)
 {
     const enum slice_kind kind = slice_kind(trace, slice);
     if (kind == KIND_WAIT || slice_has_flag(trace, slice, SLICE_BOOKKEEPING)) {
@@ -57,6 +55,22 @@ static const char *label_of(const struct trace *trace, slice_id slice, int32_t w
     return label;
 }
 
+void timeline_draw_block(struct canvas canvas, struct style style, bool starts_here, const char *label)
+{
+    if (!label && style.attributes == STYLE_FILLED) {
+        /* The thin gap at the end of the last glyph parts it from its neighbour. */
+        canvas_repeat(canvas, 0, 0, canvas.width, STYLE(style.ink, 0), U'█');
+        canvas_glyph(canvas, canvas.width - 1, 0, STYLE(style.ink, 0), U'▉');
+        return;
+    }
+    /* A line, not blanks, so that it does not pass for idle time without colour. */
+    canvas_repeat(canvas, 0, 0, canvas.width, style, style.attributes & STYLE_FILLED ? U'─' : U'·');
+    canvas_glyph(canvas, 0, 0, style, starts_here ? U'▏' : U'‹');
+    if (label) {
+        canvas_glyph(canvas, canvas_text(canvas, 1, 0, style, label), 0, style, U' ');
+    }
+}
+
 static void finish_block(struct painter *painter)
 {
     const struct block block = painter->block;
@@ -73,22 +87,10 @@ static void finish_block(struct painter *painter)
         pattern_find(painter->pattern, bytes_of(trace_short_name(trace, slice_name(trace, block.slice))), NULL);
     const uint8_t emphasis = block.slice == painter->cursor ? STYLE_CURSOR | STYLE_BOLD : matches ? STYLE_MATCH : 0;
     const struct style style =
-        passes ? STYLE(ink_of_slice(trace, block.slice), STYLE_FILLED | emphasis) : STYLE(INK_MUTED, emphasis);
+        passes ? STYLE(timeline_ink_of_slice(trace, block.slice), STYLE_FILLED | emphasis) : STYLE(INK_MUTED, emphasis);
     painter->cursor_drawn = painter->cursor_drawn || block.slice == painter->cursor;
-    if (passes && !emphasis && canvas.width < NARROWEST_LABELLED) {
-        /* The thin gap at the end of the last glyph parts it from its neighbour. */
-        canvas_repeat(canvas, 0, 0, canvas.width, STYLE(style.ink, 0), U'█');
-        canvas_glyph(canvas, canvas.width - 1, 0, STYLE(style.ink, 0), U'▉');
-        return;
-    }
-    /* A line, not blanks, so that it does not pass for idle time without colour. */
-    canvas_repeat(canvas, 0, 0, canvas.width, style, passes ? U'─' : U'·');
-    const bool starts_here = slice_start(trace, block.slice) >= panel->axis.window.start || block.first > 0;
-    canvas_glyph(canvas, 0, 0, style, starts_here ? U'▏' : U'‹');
-    if (canvas.width >= NARROWEST_LABELLED) {
-        canvas_glyph(canvas, canvas_text(canvas, 1, 0, style, label_of(trace, block.slice, canvas.width - 1)), 0, style,
-                     U' ');
-    }
+    timeline_draw_block(canvas, style, slice_start(trace, block.slice) >= panel->axis.window.start || block.first > 0,
+                        canvas.width >= NARROWEST_LABELLED ? label_of(trace, block.slice, canvas.width - 1) : NULL);
     if (slice_has_flag(trace, block.slice, SLICE_REPAIRED)) {
         canvas_glyph(canvas, canvas.width - 1, 0, style, U'?');
     }
@@ -117,7 +119,7 @@ static void shade_cell(struct painter *painter, int32_t cell, struct slice_list 
     const bool matches =
         painter->pattern && panel->matches.bits && survey_marked_in(panel->matches, part, false) != NO_INDEX;
     const struct style style =
-        STYLE(shown == NO_INDEX ? INK_MUTED : ink_of_slice(panel->trace, shown), matches ? STYLE_MATCH : 0);
+        STYLE(shown == NO_INDEX ? INK_MUTED : timeline_ink_of_slice(panel->trace, shown), matches ? STYLE_MATCH : 0);
     uint32_t glyph = canvas_shade_glyph((double)summary.busy_ns / (double)range_length(range));
     if (shown == NO_INDEX || summary.busy_ns == 0) {
         glyph = shown == NO_INDEX ? U'·' : slice_kind(panel->trace, shown) == KIND_INSTANT ? U'◆' : U'▏';
@@ -125,8 +127,7 @@ static void shade_cell(struct painter *painter, int32_t cell, struct slice_list 
     canvas_glyph(painter->canvas, cell, 0, style, glyph);
 }
 
-/* With fewer nanoseconds than cells, a cell of no length shows the nanosecond that it lies in. */
-static struct time_range range_of_cell(const struct axis *axis, int32_t cell)
+struct time_range timeline_cell_range(const struct axis *axis, int32_t cell)
 {
     const struct time_range range = axis_cell_range(axis, cell);
     return (struct time_range){range.start, max_i64(range.end, range.start + 1)};
@@ -139,7 +140,7 @@ static void draw_slices(struct painter *painter, struct timeline_row row)
     const double cell_ns = (double)range_length(panel->axis.window) / panel->axis.width;
     struct slice_list rest = lane_slices_in(trace, row.index, panel->axis.window);
     for (int32_t cell = 0; cell < panel->axis.width; cell++) {
-        const struct time_range range = range_of_cell(&panel->axis, cell);
+        const struct time_range range = timeline_cell_range(&panel->axis, cell);
         const struct slice_list part = lane_part_in(trace, rest, range);
         /* Only a cell's last slice can reach into the next, unless both show the same nanosecond. */
         const slice_id *next = part.items + (part.count > 0 && range_length(range) > 1 ? part.count - 1 : 0);
@@ -157,7 +158,7 @@ static void draw_slices(struct painter *painter, struct timeline_row row)
         const struct time_range longest = slice_range(trace, summary.longest);
         const bool mostly_busy =
             !slice_is_work(trace, summary.longest) || summary.busy_ns >= range_length(range) - range_length(range) / 3;
-        if ((double)range_length(longest) >= 2 * cell_ns && mostly_busy &&
+        if ((double)range_length(longest) >= CELLS_OF_A_BLOCK * cell_ns && mostly_busy &&
             range_length(range_intersect(longest, range)) >= range_length(range) / 3) {
             extend_block(painter, summary.longest, cell);
         } else {
@@ -170,7 +171,7 @@ static void draw_slices(struct painter *painter, struct timeline_row row)
 static void draw_busy(const struct panel *panel, const struct device *device, struct canvas canvas)
 {
     for (int32_t cell = 0; cell < panel->axis.width; cell++) {
-        const struct time_range range = range_of_cell(&panel->axis, cell);
+        const struct time_range range = timeline_cell_range(&panel->axis, cell);
         const double busy = (double)coverage_in(&device->busy, range) / (double)range_length(range);
         canvas_glyph(canvas, cell, 0, range_holds_some(panel->scope->range, range) ? ACCENT : MUTED,
                      canvas_level_glyph(busy));
@@ -181,7 +182,7 @@ static void draw_counter(const struct panel *panel, const struct counter *counte
 {
     const double floor = fmin(counter->lowest, 0);
     for (int32_t cell = 0; cell < panel->axis.width; cell++) {
-        const struct time_range range = range_of_cell(&panel->axis, cell);
+        const struct time_range range = timeline_cell_range(&panel->axis, cell);
         const uint32_t sample = counter_highest_in(counter, range);
         if (sample != NO_INDEX) {
             const double level = counter->highest > floor

@@ -45,6 +45,9 @@ const char *timeline_row_name(struct arena *scratch, const struct panel *panel, 
             group->device != NO_INDEX && bytes_ends_with(bytes_of(trace->devices[group->device].label), name);
         return counter->pool == NO_INDEX ? name : is_the_device ? "memory" : arena_format(scratch, "%s memory", name);
     }
+    if (row.kind == ROW_BANDS) {
+        return layout_band_lane(&panel->layout, row.group)->of_model ? "layers" : "annotations";
+    }
     if (row.kind != ROW_GROUP) {
         const struct track *track = &trace->tracks[layout_track_of(&panel->layout, row)];
         return track->name ? trace_text(trace, track->name)
@@ -211,7 +214,7 @@ static void draw_name(const struct panel *panel, size_t at, struct canvas gutter
     if (row.kind == ROW_GROUP) {
         canvas_glyph(gutter, 0, 0, ACCENT, state & PART_FOLDED ? U'▸' : U'▾');
         canvas_text(gutter, 2, 0, STRONG, name);
-    } else if (row.kind == ROW_COUNTER) {
+    } else if (row.kind == ROW_COUNTER || row.kind == ROW_BANDS) {
         canvas_text(gutter, 2, 0, PLAIN, name);
     } else {
         const struct track *track = &trace->tracks[layout_track_of(&panel->layout, row)];
@@ -260,7 +263,9 @@ static void draw_row(const struct panel *panel, size_t at, struct line line, str
     const bool chosen = at == panel->row;
     draw_name(panel, at, line.gutter, scratch, first_shown, chosen && look->active);
     const bool cursor_drawn =
-        timeline_draw_cells(panel, row, line.cells, chosen ? panel->slice : NO_INDEX, look->pattern);
+        row.kind == ROW_BANDS
+            ? timeline_draw_bands(panel, row, line.cells, scratch, chosen && look->active ? panel_band(panel) : NULL)
+            : timeline_draw_cells(panel, row, line.cells, chosen ? panel->slice : NO_INDEX, look->pattern);
     if (panel->highlight) {
         highlight_mark_row(panel, row, line.cells);
     }
@@ -289,9 +294,10 @@ static size_t scroll_to_cursor(struct panel *panel, size_t height)
     return fixed;
 }
 
-void timeline_draw_panel(struct panel *panel, struct canvas canvas, struct arena *scratch,
-                         const struct panel_look *look)
+int32_t timeline_draw_panel(struct panel *panel, struct canvas canvas, struct arena *scratch,
+                            const struct panel_look *look)
 {
+    const int32_t height = canvas.height;
     panel->row = layout_set_window(&panel->layout, panel->axis.window, panel->row);
     if (!look->title && canvas.height >= LEAST_HEIGHT_FOR_STRIP) {
         draw_strip(panel, split_line(canvas_take_top(&canvas, 1)));
@@ -309,14 +315,12 @@ void timeline_draw_panel(struct panel *panel, struct canvas canvas, struct arena
         highlight_draw_strip(panel, line.cells);
     }
     if (canvas.height == 0) {
-        return;
+        return height;
     }
     const size_t fixed = scroll_to_cursor(panel, (size_t)canvas.height);
-    for (size_t y = 0; canvas.height > 0; y++) {
-        const size_t at = y < fixed ? y : y + panel->scrolled;
-        const struct line line = split_line(canvas_take_top(&canvas, 1));
-        if (at < panel->layout.rows.count) {
-            draw_row(panel, at, line, scratch, look, y == fixed);
-        }
+    for (size_t y = 0; canvas.height > 0 && y < panel->layout.rows.count; y++) {
+        draw_row(panel, y < fixed ? y : y + panel->scrolled, split_line(canvas_take_top(&canvas, 1)), scratch, look,
+                 y == fixed);
     }
+    return height - canvas.height;
 }

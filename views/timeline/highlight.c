@@ -136,7 +136,7 @@ static double fullness_of(uint32_t glyph)
 
 void highlight_mark_row(const struct panel *panel, struct timeline_row row, struct canvas cells)
 {
-    if (row.kind == ROW_COUNTER) {
+    if (row.kind == ROW_COUNTER || row.kind == ROW_BANDS) {
         return;
     }
     const uint32_t track = layout_track_of(&panel->layout, row);

@@ -26,9 +26,12 @@ static bool is_only_bookkeeping(const struct trace *trace, const struct track *t
 
 struct layout layout_create(struct arena *arena, const struct trace *trace)
 {
-    struct layout layout = {arena, trace, ARENA_ARRAY(arena, uint8_t, trace->group_count),
+    struct layout layout = {arena,
+                            trace,
+                            ARENA_ARRAY(arena, uint8_t, trace->group_count),
                             ARENA_ARRAY(arena, uint8_t, trace->track_count),
-                            ARENA_ARRAY(arena, uint8_t, trace->counter_count)};
+                            ARENA_ARRAY(arena, uint8_t, trace->counter_count),
+                            ARENA_ARRAY(arena, uint8_t, trace->group_count)};
     layout.window = RANGE_ALL;
     layout.kept_lane = NO_INDEX;
     uint32_t busy_devices = 0;
@@ -105,11 +108,21 @@ static void add_track(struct layout *layout, uint32_t index)
     }
 }
 
-/* Adds the group's tracks and counters that are pinned, or those that are not, and counts them. */
+const struct band_lane *layout_band_lane(const struct layout *layout, uint32_t group)
+{
+    const uint32_t device = layout->trace->groups[group].device;
+    return layout->bands && device != NO_INDEX && layout->bands[device].levels[0].count ? &layout->bands[device] : NULL;
+}
+
+/* Adds the group's bands, tracks and counters that are pinned, or those that are not, and counts them. */
 static size_t add_members(struct layout *layout, uint32_t index, uint8_t pinned, bool shown)
 {
     const struct group *group = &layout->trace->groups[index];
     size_t count = 0;
+    if (layout_band_lane(layout, index) && (layout->band_rows[index] & (PART_PINNED | PART_HIDDEN)) == pinned &&
+        ++count && shown) {
+        add_row(layout, ROW_BANDS, index, NO_INDEX);
+    }
     const uint8_t wanted[] = {pinned | PART_LEADS, pinned};
     for (size_t pass = 0; pass < COUNT_OF(wanted); pass++) {
         for (uint32_t track = group->first_track; track < group->first_track + group->track_count; track++) {
@@ -158,9 +171,9 @@ void layout_update(struct layout *layout)
         }
         add_members(layout, group, 0, !(state & PART_FOLDED));
     }
-    layout->hidden_count = count_hidden(layout->groups, trace->group_count) +
-                           count_hidden(layout->tracks, trace->track_count) +
-                           count_hidden(layout->counters, trace->counter_count);
+    layout->hidden_count =
+        count_hidden(layout->groups, trace->group_count) + count_hidden(layout->band_rows, trace->group_count) +
+        count_hidden(layout->tracks, trace->track_count) + count_hidden(layout->counters, trace->counter_count);
 }
 
 size_t layout_set_window(struct layout *layout, struct time_range window, size_t cursor)
@@ -178,12 +191,15 @@ size_t layout_set_window(struct layout *layout, struct time_range window, size_t
 
 uint32_t layout_track_of(const struct layout *layout, struct timeline_row row)
 {
-    return row.kind == ROW_GROUP || row.kind == ROW_COUNTER ? NO_INDEX : layout->trace->lanes[row.index].track;
+    return row.kind == ROW_GROUP || row.kind == ROW_BANDS || row.kind == ROW_COUNTER
+               ? NO_INDEX
+               : layout->trace->lanes[row.index].track;
 }
 
 uint8_t *layout_state_of(const struct layout *layout, struct timeline_row row)
 {
     return row.kind == ROW_GROUP     ? &layout->groups[row.group]
+           : row.kind == ROW_BANDS   ? &layout->band_rows[row.group]
            : row.kind == ROW_COUNTER ? &layout->counters[row.index]
                                      : &layout->tracks[layout_track_of(layout, row)];
 }
@@ -225,7 +241,8 @@ size_t layout_reveal(struct layout *layout, slice_id slice)
 bool layout_toggle_fold(struct layout *layout, struct timeline_row row)
 {
     const uint32_t track = layout_track_of(layout, row);
-    if (row.kind == ROW_COUNTER || (row.kind == ROW_LANE && layout->trace->tracks[track].lane_count == 1)) {
+    if (row.kind == ROW_COUNTER || row.kind == ROW_BANDS ||
+        (row.kind == ROW_LANE && layout->trace->tracks[track].lane_count == 1)) {
         return false;
     }
     const bool stack =
@@ -245,6 +262,7 @@ static void show_all(uint8_t *states, size_t count)
 void layout_show_hidden(struct layout *layout)
 {
     show_all(layout->groups, layout->trace->group_count);
+    show_all(layout->band_rows, layout->trace->group_count);
     show_all(layout->tracks, layout->trace->track_count);
     show_all(layout->counters, layout->trace->counter_count);
     layout_update(layout);

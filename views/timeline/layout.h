@@ -2,8 +2,7 @@
 #ifndef KERNAV_VIEWS_TIMELINE_LAYOUT_H
 #define KERNAV_VIEWS_TIMELINE_LAYOUT_H
 
-#include "base/vector.h"
-#include "store/slice.h"
+#include "measure/bands.h"
 
 enum row_kind {
     ROW_GROUP, /* a device with its busy time, or a process */
@@ -11,12 +10,13 @@ enum row_kind {
     ROW_TRACK, /* a folded track */
     ROW_STACK, /* a track's folded Python calls */
     ROW_COUNTER,
+    ROW_BANDS, /* a device's layers, or the program's annotations */
 };
 
 struct timeline_row {
     enum row_kind kind;
     uint32_t group;
-    uint32_t index; /* of its counter; else of its first lane; NO_INDEX for a group */
+    uint32_t index; /* of its counter; else of its first lane; NO_INDEX for a group or its bands */
 };
 
 enum part_state { PART_FOLDED = 1, PART_STACK_FOLDED = 2, PART_PINNED = 4, PART_HIDDEN = 8, PART_LEADS = 16 };
@@ -27,6 +27,8 @@ struct layout {
     uint8_t *groups; /* enum part_state for each */
     uint8_t *tracks;
     uint8_t *counters;
+    uint8_t *band_rows;            /* for each group */
+    const struct band_lane *bands; /* for each device; NULL until they are known */
     VECTOR(struct timeline_row) rows;
     size_t pinned_count; /* the first rows, which do not scroll */
     size_t hidden_count;
@@ -43,10 +45,13 @@ void layout_update(struct layout *layout);
 /* Gives the room of lanes that are empty in this window to others. `cursor` stays; returns its row. */
 size_t layout_set_window(struct layout *layout, struct time_range window, size_t cursor);
 
-/* NO_INDEX for a group or a counter. */
+/* NULL for a group that has no bands. */
+const struct band_lane *layout_band_lane(const struct layout *layout, uint32_t group);
+
+/* NO_INDEX for a group, its bands or a counter. */
 uint32_t layout_track_of(const struct layout *layout, struct timeline_row row);
 
-/* The state of the row's group, track or counter. */
+/* The state of the row's group, bands, track or counter. */
 uint8_t *layout_state_of(const struct layout *layout, struct timeline_row row);
 
 /* The row that shows the same thing as `row` did; else the nearest that holds it; else 0. */

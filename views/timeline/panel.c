@@ -3,6 +3,8 @@
 #include "base/sort.h"
 #include "store/index.h"
 
+#include <stdlib.h>
+
 enum {
     CELLS_TO_NAME = 8,      /* a folded row shows no narrower slice */
     READABLE_SHARE = 5,     /* a slice that is jumped to takes a fifth of the window */
@@ -38,10 +40,25 @@ void panel_start(struct panel *panel, struct arena *arena, const struct trace *t
     panel->aim = panel->axis.focus;
 }
 
+const struct band_lane *panel_band_lane(const struct panel *panel)
+{
+    return !panel_is_empty(panel) && panel_row(panel).kind == ROW_BANDS
+               ? layout_band_lane(&panel->layout, panel_row(panel).group)
+               : NULL;
+}
+
+const struct band *panel_band(const struct panel *panel)
+{
+    const struct band_lane *lane = panel_band_lane(panel);
+    const struct band *band = lane ? band_beyond(lane, panel->axis.focus, false, panel_cell_length(panel)) : NULL;
+    return band && band->range.start <= panel->axis.focus ? band : NULL;
+}
+
 struct time_range panel_cursor_range(const struct panel *panel)
 {
     return range_length(panel->spotlight.range) ? panel->spotlight.range
            : panel->slice != NO_INDEX           ? slice_range(panel->trace, panel->slice)
+           : panel_band(panel)                  ? panel_band(panel)->range
                                                 : (struct time_range){panel->axis.focus, panel->axis.focus};
 }
 
@@ -50,16 +67,11 @@ struct time_range panel_measured(const struct panel *panel)
     return range_cover(panel->measured_from, panel_cursor_range(panel));
 }
 
-static int64_t cell_length(const struct panel *panel)
-{
-    return range_length(panel->axis.window) / panel->axis.width;
-}
-
 slice_id panel_folded_slice(const struct panel *panel, struct timeline_row row, int64_t time)
 {
     const struct trace *trace = panel->trace;
     slice_id slice = track_slice_at(trace, layout_track_of(&panel->layout, row), time);
-    while (slice != NO_INDEX && (slice_duration(trace, slice) / CELLS_TO_NAME < cell_length(panel) ||
+    while (slice != NO_INDEX && (slice_duration(trace, slice) / CELLS_TO_NAME < panel_cell_length(panel) ||
                                  (row.kind == ROW_STACK && slice_kind(trace, slice) != KIND_FUNCTION))) {
         slice = slice_parent(trace, slice);
     }
@@ -70,7 +82,7 @@ slice_id panel_folded_slice(const struct panel *panel, struct timeline_row row, 
 static struct slice_list slices_of_row(const struct panel *panel, struct timeline_row row)
 {
     const struct trace *trace = panel->trace;
-    if (row.kind == ROW_GROUP || row.kind == ROW_COUNTER) {
+    if (layout_track_of(&panel->layout, row) == NO_INDEX) {
         const uint32_t device = trace->groups[row.group].device;
         return row.kind == ROW_GROUP && device != NO_INDEX ? trace->devices[device].work : (struct slice_list){0};
     }
@@ -112,14 +124,31 @@ static int64_t nearest_in(struct time_range range, int64_t time)
     return clamp_i64(time, range.start, range.end - 1);
 }
 
+/* The moment in view that is nearest to the aim and lies in a band of the cursor's row; else the aim. */
+static int64_t aim_among_bands(const struct panel *panel)
+{
+    const struct band_lane *lane = panel_band_lane(panel);
+    int64_t nearest = panel->aim;
+    int64_t least = INT64_MAX;
+    for (int backwards = 0; lane && backwards < 2; backwards++) {
+        const struct band *band = band_beyond(lane, panel->aim, backwards, panel_cell_length(panel));
+        if (band && range_holds_some(panel->axis.window, band->range) &&
+            llabs(nearest_in(band->range, panel->aim) - panel->aim) < least) {
+            nearest = nearest_in(band->range, panel->aim);
+            least = llabs(nearest - panel->aim);
+        }
+    }
+    return nearest;
+}
+
 void panel_select_row(struct panel *panel, size_t row)
 {
     panel->spotlight = (struct spotlight){0};
     panel->row = min_size(row, max_size(panel->layout.rows.count, 1) - 1);
     panel->aim = nearest_in(panel->axis.window, panel->aim);
     panel->slice = panel_is_empty(panel) ? NO_INDEX : slice_near(panel, panel_row(panel), panel->aim);
-    const int64_t focus =
-        panel->slice == NO_INDEX ? panel->aim : nearest_in(slice_range(panel->trace, panel->slice), panel->aim);
+    const int64_t focus = panel->slice == NO_INDEX ? aim_among_bands(panel)
+                                                   : nearest_in(slice_range(panel->trace, panel->slice), panel->aim);
     panel->axis.focus = nearest_in(panel->axis.window, focus);
 }
 
@@ -143,7 +172,7 @@ static void zoom_to_read(struct panel *panel, struct time_range range)
 {
     const int64_t length = range_length(range);
     const int64_t shown = range_length(panel->axis.window);
-    const bool readable = length / CELLS_TO_NAME >= cell_length(panel) && length <= shown;
+    const bool readable = length / CELLS_TO_NAME >= panel_cell_length(panel) && length <= shown;
     if (!readable || range.start < panel->axis.window.start || range.end > panel->axis.window.end) {
         const int64_t wanted =
             readable ? shown
@@ -173,6 +202,18 @@ static bool step_through_samples(struct panel *panel, const struct counter *coun
     }
     rest_on(panel, NO_INDEX, (struct time_range){counter->times[sample], counter->times[sample]});
     return true;
+}
+
+static bool step_through_bands(struct panel *panel, enum direction direction)
+{
+    const struct band *here = panel_band(panel);
+    const int64_t edge = !here ? panel->axis.focus : direction == FORWARD ? here->range.end : here->range.start;
+    const struct band *next =
+        band_beyond(panel_band_lane(panel), edge, direction == BACKWARD, panel_cell_length(panel));
+    if (next) {
+        rest_on(panel, NO_INDEX, next->range);
+    }
+    return next != NULL;
 }
 
 /* The slices of a list that lie beyond the cursor. */
@@ -225,6 +266,9 @@ bool panel_step(struct panel *panel, enum direction direction)
     const struct timeline_row row = panel_row(panel);
     if (row.kind == ROW_COUNTER) {
         return step_through_samples(panel, &panel->trace->counters[row.index], direction);
+    }
+    if (row.kind == ROW_BANDS) {
+        return step_through_bands(panel, direction);
     }
     const bool folded = row.kind == ROW_TRACK || row.kind == ROW_STACK;
     if (folded && step_through_folded(panel, direction)) {

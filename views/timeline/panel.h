@@ -2,10 +2,13 @@
 #ifndef KERNAV_VIEWS_TIMELINE_PANEL_H
 #define KERNAV_VIEWS_TIMELINE_PANEL_H
 
+#include "measure/name_sums.h"
 #include "measure/waits.h"
 #include "views/timeline/layout.h"
 #include "views/timeline/survey.h"
 #include "views/view.h"
+
+enum { CELLS_OF_A_BLOCK = 2 }; /* a narrower slice is only shading */
 
 /* A stretch that `{` and `}` or another pane pointed at; it shows until the cursor moves. */
 struct spotlight {
@@ -13,8 +16,10 @@ struct spotlight {
     const char *caption; /* may be NULL */
 };
 
-/* Where the cursor was when a wait was followed. */
+/* Where the cursor was when a wait, or a row of the inspector, was followed. */
 struct trail_stop {
+    struct timeline_row row;
+    int64_t focus;
     slice_id slice;
     struct time_range window;
 };
@@ -25,6 +30,7 @@ struct panel {
     struct layout layout;
     struct axis axis;
     struct time_range fitted; /* the scope's stretch that the window was last fitted to */
+    bool opened;              /* it has been shown, so the window and the cursor are the user's */
 
     size_t row;
     slice_id slice;  /* the cursor's; NO_INDEX where the row has none in view */
@@ -40,6 +46,8 @@ struct panel {
     struct lane_marks matches;
     const struct call_index *calls;
     const struct waits *waits;
+    const struct model_map *model;
+    const struct event_lists *lists;
     const struct path_highlight *highlight; /* NULL while the critical path is not shown */
 };
 
@@ -56,7 +64,16 @@ static inline struct timeline_row panel_row(const struct panel *panel)
     return panel->layout.rows.items[panel->row];
 }
 
-/* The cursor's slice, else its moment. */
+static inline int64_t panel_cell_length(const struct panel *panel)
+{
+    return range_length(panel->axis.window) / panel->axis.width;
+}
+
+/* The bands of the cursor's row, and the one that shows at the cursor. NULL when there are none. */
+const struct band_lane *panel_band_lane(const struct panel *panel);
+const struct band *panel_band(const struct panel *panel);
+
+/* The cursor's slice or band, else its moment. */
 struct time_range panel_cursor_range(const struct panel *panel);
 struct time_range panel_measured(const struct panel *panel);
 
@@ -72,7 +89,7 @@ void panel_select_time(struct panel *panel, int64_t time);
 /* Unfolds and pans as needed. With `zoom` it also makes the slice wide enough to read. */
 void panel_select_slice(struct panel *panel, slice_id slice, bool zoom);
 
-/* To the next slice or sample of the row that passes the filter; false at the end. */
+/* To the next slice, band or sample of the row that passes the filter; false at the end. */
 bool panel_step(struct panel *panel, enum direction direction);
 
 /* After a zoom or a pan: the cursor keeps its slice if that still shows. */

@@ -2,7 +2,7 @@
 #ifndef KERNAV_VIEWS_TIMELINE_STATE_H
 #define KERNAV_VIEWS_TIMELINE_STATE_H
 
-#include "views/timeline/panel.h"
+#include "views/timeline/inspector.h"
 
 enum { MARK_COUNT = 128 };
 
@@ -35,12 +35,23 @@ struct timeline {
     struct arena *search_arena;
     const struct pattern *searched; /* what the active panel's `matches` are for */
     struct tour tour;
+    struct inspector inspector;             /* of the active panel; use timeline_inspector */
     struct timeline_mark marks[MARK_COUNT]; /* by ASCII character */
 };
 
 /* The side that has the cursor, and its panel. */
 uint32_t timeline_side(const struct view *view);
 struct panel *timeline_panel(const struct view *view);
+
+/* Up to date with the cursor. Its `panel` is NULL while there is nothing to inspect. */
+struct inspector *timeline_inspector(const struct view *view);
+void timeline_choose_row(struct view *view, enum direction direction);
+
+/* Goes to the event of the inspector's chosen row, or to the longest under a band. False when there is none. */
+bool timeline_open_row(struct view *view);
+
+/* Goes to a slice so that timeline_retrace_wait comes back. */
+void timeline_leave_for(struct view *view, slice_id slice);
 
 void timeline_search(struct view *view, const struct pattern *pattern, enum direction direction);
 void timeline_forget_search(struct timeline *timeline);

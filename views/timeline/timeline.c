@@ -3,11 +3,10 @@
 #include "analysis/path/path_display.h"
 #include "views/timeline/draw.h"
 #include "views/timeline/highlight.h"
+#include "views/timeline/opening.h"
 #include "views/timeline/state.h"
 
 #include <inttypes.h>
-
-enum { CAPTION_HEIGHT = 4, TALL_CAPTION_HEIGHT = 5, LEAST_HEIGHT_FOR_CAPTION = 8, LEAST_HEIGHT_FOR_TALL_CAPTION = 30 };
 
 uint32_t timeline_side(const struct view *view)
 {
@@ -82,20 +81,56 @@ void timeline_toggle_path(struct view *view)
     }
 }
 
+struct side_survey {
+    const struct scope *scope;
+    bool opens; /* the panel is new */
+    struct opening opening;
+    struct lane_marks passing;
+    const struct call_index *calls;
+    const struct waits *waits;
+    const struct model_map *model;
+    const struct band_lane *bands;
+    const struct event_lists *lists;
+};
+
 struct survey_request {
-    const struct scope *scopes[2];
-    struct lane_marks passing[2];
-    const struct call_index *calls[2];
-    const struct waits *waits[2];
+    struct side_survey sides[2];
 };
 
 static void survey(struct arena *arena, void *context)
 {
     struct survey_request *request = context;
-    for (size_t side = 0; side < 2 && request->scopes[side]; side++) {
-        request->passing[side] = survey_filter(arena, request->scopes[side]);
-        request->calls[side] = survey_calls(arena, request->scopes[side]->trace);
-        request->waits[side] = measure_waits(request->scopes[side]->trace);
+    for (size_t index = 0; index < 2 && request->sides[index].scope; index++) {
+        struct side_survey *side = &request->sides[index];
+        const struct trace *trace = side->scope->trace;
+        side->passing = survey_filter(arena, side->scope);
+        side->calls = survey_calls(arena, trace);
+        side->waits = measure_waits(trace);
+        side->model = model_map_of(trace);
+        side->bands = measure_bands(trace);
+        side->lists = measure_event_lists(side->scope);
+        if (side->opens) {
+            side->opening = opening_find(side->scope, side->opening.range);
+        }
+    }
+}
+
+static void open_panel(struct panel *panel, const struct side_survey *side)
+{
+    panel->opened = true;
+    panel->layout.bands = side->bands;
+    if (!range_is_all(side->opening.range)) {
+        axis_fit(&panel->axis, side->opening.range);
+        panel->aim = panel->axis.focus;
+    }
+    if (panel_is_empty(panel)) {
+        return;
+    }
+    const struct timeline_row row = panel_row(panel);
+    layout_update(&panel->layout);
+    panel_select_row(panel, layout_find(&panel->layout, row));
+    if (side->opening.slice != NO_INDEX) {
+        panel_select_slice(panel, side->opening.slice, false);
     }
 }
 
@@ -104,10 +139,17 @@ static bool take_survey(struct view *view, struct arena *arena, void *context)
     const struct survey_request *request = context;
     struct timeline *timeline = view->state;
     timeline->survey_arena = arena;
-    for (size_t side = 0; side < timeline->panel_count; side++) {
-        timeline->panels[side].passing = request->passing[side];
-        timeline->panels[side].calls = request->calls[side];
-        timeline->panels[side].waits = request->waits[side];
+    for (size_t index = 0; index < timeline->panel_count; index++) {
+        struct panel *panel = &timeline->panels[index];
+        const struct side_survey *side = &request->sides[index];
+        panel->passing = side->passing;
+        panel->calls = side->calls;
+        panel->waits = side->waits;
+        panel->model = side->model;
+        panel->lists = side->lists;
+        if (side->opens) {
+            open_panel(panel, side);
+        }
     }
     if (timeline->shows_path) {
         timeline_show_path(view);
@@ -120,6 +162,7 @@ static void forget(struct view *view)
     struct timeline *timeline = view->state;
     timeline_forget_search(timeline);
     timeline_forget_tour(timeline);
+    inspector_forget(&timeline->inspector);
     arena_destroy(timeline->survey_arena);
     arena_destroy(timeline->highlight_arena);
     timeline->survey_arena = timeline->highlight_arena = NULL;
@@ -127,6 +170,7 @@ static void forget(struct view *view)
         timeline->panels[side].scope = NULL;
         timeline->panels[side].passing.bits = NULL;
         timeline->panels[side].calls = NULL;
+        timeline->panels[side].lists = NULL;
         timeline->panels[side].highlight = NULL;
     }
 }
@@ -145,9 +189,6 @@ static void give_scope(struct view *view, struct panel *panel, const struct scop
 {
     if (panel->trace != scope->trace) {
         panel_start(panel, view->arena, scope->trace);
-        if (view->type == &compare_timelines_view && scope->trace->kernels.count) {
-            panel_select_slice(panel, scope->trace->kernels.items[0], false);
-        }
     }
     panel->scope = scope;
     const struct time_range stretch = stretch_of(scope);
@@ -163,17 +204,19 @@ static void refresh(struct view *view)
     static const struct view_job job = {"Laying out", sizeof(struct survey_request), survey, take_survey};
     struct timeline *timeline = view->state;
     forget(view);
-    struct survey_request request = {{NULL}};
+    struct survey_request request = {0};
     const size_t count = view->type == &compare_timelines_view ? 2 : 1;
     for (uint32_t side = 0; side < count; side++) {
-        request.scopes[side] = count == 1 ? view_scope(view) : view_compared_scope(view, side);
-        give_scope(view, &timeline->panels[side], request.scopes[side]);
+        struct panel *panel = &timeline->panels[side];
+        give_scope(view, panel, count == 1 ? view_scope(view) : view_compared_scope(view, side));
+        request.sides[side] = (struct side_survey){panel->scope, !panel->opened, {panel->fitted}};
     }
     timeline->panel_count = count;
     view_start_job(view, &job, &request);
 }
 
-static void draw_panel(struct view *view, uint32_t side, struct canvas canvas, struct arena *scratch)
+/* Returns the lines that it used. */
+static int32_t draw_panel(struct view *view, uint32_t side, struct canvas canvas, struct arena *scratch)
 {
     struct timeline *timeline = view->state;
     struct panel *panel = &timeline->panels[side];
@@ -183,13 +226,13 @@ static void draw_panel(struct view *view, uint32_t side, struct canvas canvas, s
                        panel->layout.hidden_count ? "Every track is hidden; :show-hidden brings them back."
                        : reason                   ? reason
                                                   : "This file has no events with times, so there is no timeline.");
-        return;
+        return canvas.height;
     }
     const struct panel_look look = {timeline->panel_count == 1 ? NULL
                                     : side                     ? "B"
                                                                : "A",
                                     side == timeline_side(view), view_search_pattern(view)};
-    timeline_draw_panel(panel, canvas, scratch, &look);
+    return timeline_draw_panel(panel, canvas, scratch, &look);
 }
 
 /* Gives the other panel the active one's zoom, lined up on the kernels that are paired. */
@@ -226,18 +269,18 @@ static void draw(struct view *view, struct canvas canvas, struct arena *scratch)
     if (timeline->searched != view_search_pattern(view)) {
         timeline_forget_search(timeline);
     }
-    const bool has_caption = canvas.height >= LEAST_HEIGHT_FOR_CAPTION && !panel_is_empty(panel);
-    const struct canvas caption =
-        canvas_take_bottom(&canvas, !has_caption                                     ? 0
-                                    : canvas.height >= LEAST_HEIGHT_FOR_TALL_CAPTION ? TALL_CAPTION_HEIGHT
-                                                                                     : CAPTION_HEIGHT);
+    /* The panels take the lines that their rows need, and the inspector all that they leave. */
+    const int32_t kept = inspector_least_height(timeline_inspector(view), canvas.height, timeline->panel_count);
     if (timeline->panel_count == 2) {
         line_up(view);
-        draw_panel(view, 1, canvas_take_bottom(&canvas, canvas.height / 2), scratch);
     }
-    draw_panel(view, 0, canvas, scratch);
-    if (has_caption) {
-        timeline_draw_caption(panel, caption, scratch);
+    for (uint32_t side = 0; side < timeline->panel_count; side++) {
+        const int32_t sharing = (int32_t)(timeline->panel_count - side);
+        const int32_t room = (canvas.height - kept + sharing - 1) / sharing;
+        canvas_take_top(&canvas, draw_panel(view, side, canvas_part(canvas, 0, 0, canvas.width, room), scratch));
+    }
+    if (kept) {
+        inspector_draw(timeline_inspector(view), canvas, scratch); /* drawing may have changed the cells' width */
     }
 }
 
@@ -271,6 +314,9 @@ static void go_to(struct view *view, struct place place)
 static void open_cursor(struct view *view)
 {
     struct panel *panel = timeline_panel(view);
+    if (timeline_open_row(view)) {
+        return;
+    }
     if (panel->measuring && range_length(panel_measured(panel))) {
         panel->measuring = false;
         view_set_range(view, panel_measured(panel));
@@ -284,6 +330,11 @@ static void open_cursor(struct view *view)
 static bool leave(struct view *view)
 {
     struct panel *panel = timeline_panel(view);
+    struct inspector *inspector = timeline_inspector(view);
+    if (inspector->choice != CHOICE_NONE) {
+        inspector->choice = CHOICE_NONE;
+        return true;
+    }
     const bool was_measuring = panel->measuring;
     panel->measuring = false;
     return was_measuring;
@@ -332,8 +383,8 @@ static void read_cursor(struct view *view, const char *text)
     const struct time_range window = panel->axis.window;
     const int64_t kind = parts[CURSOR_ROW_KIND];
     const bool row_exists =
-        is_index(parts[CURSOR_GROUP], trace->group_count) && is_index(kind, ROW_COUNTER + 1) &&
-        (kind == ROW_GROUP ||
+        is_index(parts[CURSOR_GROUP], trace->group_count) && is_index(kind, ROW_BANDS + 1) &&
+        (kind == ROW_GROUP || kind == ROW_BANDS ||
          is_index(parts[CURSOR_INDEX], kind == ROW_COUNTER ? trace->counter_count : trace->lane_count));
     const struct timeline_row row = {(enum row_kind)kind, (uint32_t)parts[CURSOR_GROUP], (uint32_t)parts[CURSOR_INDEX]};
     panel->aim = parts[CURSOR_FOCUS];
@@ -365,10 +416,19 @@ static void axis_moved(struct view *view)
 }
 
 #define NARROWING_HINT "make this the range"
+#define CHOSEN_HINT "go to this event"
+#define LEAVING_HINT "back to the timeline"
 
 static bool offers(struct view *view, const struct hint *hint)
 {
     const struct panel *panel = timeline_panel(view);
+    const bool has_choice = ((const struct timeline *)view->state)->inspector.choice != CHOICE_NONE;
+    if (strcmp(hint->label, CHOSEN_HINT) == 0 || strcmp(hint->label, LEAVING_HINT) == 0) {
+        return has_choice;
+    }
+    if (has_choice) {
+        return bytes_starts_with(bytes_of(hint->actions), "inspector-");
+    }
     if (strcmp(hint->label, NARROWING_HINT) == 0 || strcmp(hint->actions, "back") == 0) {
         return panel->measuring;
     }
@@ -390,13 +450,17 @@ static bool offers(struct view *view, const struct hint *hint)
 static const struct action_set *const timeline_sets[] = {&timeline_actions, &axis_actions, NULL};
 
 static const struct hint timeline_hints[] = {
+    {"open", CHOSEN_HINT},
+    {"back", LEAVING_HINT},
     {"open", NARROWING_HINT},
     {"back", "stop measuring"},
     {"previous-slice next-slice", "slice"},
     {"lane-down lane-up", "row"},
     {"zoom-in zoom-out", "zoom"},
-    {"follow-wait", "waited for"},
+    {"inspector-down inspector-up", "inspect"},
     {"retrace-wait", "return"},
+    {"measure", "measure"},
+    {"follow-wait", "waited for"},
     {"highlight-path", "path"},
     {"pan-left pan-right", "pan"},
     {"fit-slice", "fit"},
@@ -404,7 +468,6 @@ static const struct hint timeline_hints[] = {
     {"next-interest", "gaps"},
     {"open", "details"},
     {"what-if", "what if"},
-    {"measure", "measure"},
     {"previous-step next-step", "step"},
     {"fold", "fold"},
     {"fit-all", "all"},
@@ -419,12 +482,15 @@ const struct view_type timeline_view = {TIMELINE_BEHAVIOUR, .action_sets = timel
 static const struct action_set *const compare_sets[] = {&compare_actions, &timeline_actions, &axis_actions, NULL};
 
 static const struct hint compare_hints[] = {
+    {"open", CHOSEN_HINT},
+    {"back", LEAVING_HINT},
     {"previous-slice next-slice", "kernel"},
     {"zoom-in zoom-out", "zoom"},
     {"next-interest", "differences"},
     {"fit-slice", "fit"},
     {"switch-side", "other side"},
     {"lane-down lane-up", "row"},
+    {"inspector-down inspector-up", "inspect"},
     {"open", "details"},
     {0},
 };

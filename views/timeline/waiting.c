@@ -35,10 +35,11 @@ static void find_awaited(struct arena *arena, void *context)
     }
 }
 
-static void leave_for(struct view *view, slice_id slice)
+void timeline_leave_for(struct view *view, slice_id slice)
 {
     struct panel *panel = timeline_panel(view);
-    VECTOR_PUSH(view->arena, &panel->trail, (struct trail_stop){panel->slice, panel->axis.window});
+    VECTOR_PUSH(view->arena, &panel->trail,
+                (struct trail_stop){panel_row(panel), panel->axis.focus, panel->slice, panel->axis.window});
     panel_select_slice(panel, slice, true);
 }
 
@@ -48,7 +49,7 @@ static void go_to_block(struct view *view, const struct follow_request *request)
     const struct host_block *block = &request->block;
     /* A thread may have slept several times in one slice, which then tells only of the last. */
     const bool tells = waits_of(measure_waits(trace), block->slice).slice == block->wait.slice;
-    leave_for(view, tells ? block->slice : block->wait.slice);
+    timeline_leave_for(view, tells ? block->slice : block->wait.slice);
     const int64_t earlier_ns = slice_start(trace, request->from) - block->range.end;
     if (earlier_ns < 0) {
         view_message(view, "This is the last wait for a device inside that");
@@ -63,13 +64,13 @@ static bool go_to_awaited(struct view *view, struct arena *arena, void *context)
     (void)arena;
     const struct follow_request *request = context;
     if (request->wait.kind != WAIT_NONE) {
-        leave_for(view, request->wait.slice);
+        timeline_leave_for(view, request->wait.slice);
     } else if (request->block.slice != NO_INDEX) {
         go_to_block(view, request);
     } else if (is_on_host(request->trace, request->from)) {
         view_message(view, "The chain ends: the host had waited for nothing that is known before this");
     } else if (slice_launch(request->trace, request->from) != NO_INDEX) {
-        leave_for(view, slice_launch(request->trace, request->from));
+        timeline_leave_for(view, slice_launch(request->trace, request->from));
         view_message(view, "No known wait held that up; this is what launched it");
     } else {
         view_message(view, "The chain ends: this waited for nothing that is known");
@@ -100,5 +101,11 @@ void timeline_retrace_wait(struct view *view)
     }
     const struct trail_stop stop = panel->trail.items[--panel->trail.count];
     axis_set_window(&panel->axis, stop.window);
-    panel_select_slice(panel, stop.slice, false);
+    panel->aim = stop.focus;
+    if (stop.slice != NO_INDEX) {
+        panel_select_slice(panel, stop.slice, false);
+    } else if (!panel_is_empty(panel)) {
+        panel->row = layout_set_window(&panel->layout, panel->axis.window, panel->row);
+        panel_select_row(panel, layout_find(&panel->layout, stop.row));
+    }
 }

@@ -16,6 +16,12 @@ PAGE_DOWN, PAGE_UP, ENTER, BACKSPACE = "\x04", "\x15", "\r", "\x7f"
 TABLE_KEYS = ("j" * 12 + PAGE_DOWN * 3 + "lhkkG" + PAGE_UP + "kkg") * 5
 # At each of the zooms from the whole trace down to single kernels: move along and across.
 TIMELINE_KEYS = "wdajlhk" * 30 + "]][" * 4 + "s" * 30 + ("G" + PAGE_UP + "g") * 4
+# The inspector, from the whole trace in view, where a cell holds thousands of events and a selection millions.
+INSPECTOR_KEYS = {
+    "a dense cell": "0gjj" + "l." * 40 + "J" * 10 + "K" * 10,
+    "a growing selection": "0gjjm" + "." * 80 + "," * 160 + "j" * 12 + "k" * 12 + "J" * 10 + "K" * 10 + "m",
+    "the row of layers": "0gj" + "lhlw" * 25,
+}
 MEMORY_KEYS = "wdallh.," * 20 + "0p" + "jk" * 10
 
 ONE_TRACE_VIEWS = {
@@ -161,6 +167,8 @@ def measure_viewer(setup: Setup, table: Table) -> None:
     large, small = open_both("viewed.json")
     table.section(f"Key to finished frame, 99th percentile: {events('viewed.json')} events")
     frames(table, large, small, ONE_TRACE_VIEWS)
+    for state, keys in INSPECTOR_KEYS.items():
+        frames(table, large, small, {"timeline": keys}, f", inspecting {state}")
     for viewer in (large, small):
         viewer.type("2!0")
     frames(table, large, small, {"timeline": TIMELINE_KEYS + "(" * 20}, ", with the critical path")
