@@ -57,7 +57,8 @@ void choosers_open_columns(struct view *view, struct table_widget *widget)
     }
     widget->column_page = 0;
     widget->layout_width = 0;
-    table_widget_lay_out(widget, report_state_of(view)->page->width);
+    const struct page *page = report_state_of(view)->page;
+    table_widget_lay_out(widget, page->sections.items[page->focus].width);
     struct columns_request request = {widget->table, widget->chosen};
     if (widget->chosen.count == 0) {
         request.shown = (index_vector){0};

@@ -49,7 +49,7 @@ struct collective_label collective_label_of(const struct trace *trace, slice_id 
     } else if (of_range && (!label.operation || names_collective_pattern(label.operation) == PATTERN_EXCHANGE)) {
         label.operation = of_range;
     }
-    label.operation = label.operation ? label.operation : trace_short_name(trace, slice_name(trace, slice));
+    label.operation = label.operation ? label.operation : trace_family_name(trace, slice_name(trace, slice));
     return label;
 }
 
@@ -57,5 +57,5 @@ enum collective_pattern collective_pattern_of(const struct trace *trace, slice_i
 {
     const enum collective_pattern pattern = names_collective_pattern(operation);
     return pattern != PATTERN_UNKNOWN ? pattern
-                                      : names_collective_pattern(trace_short_name(trace, slice_name(trace, slice)));
+                                      : names_collective_pattern(trace_family_name(trace, slice_name(trace, slice)));
 }

@@ -151,7 +151,7 @@ static struct kernel_group new_group(const struct grouper *grouper, const struct
     group.short_name = group.name;
     if (kernel_grouping_is_by_kernel(grouper->grouping)) {
         const uint32_t hlo_op = detail_hlo_op(member->detail);
-        group.short_name = trace_short_name(trace, member->name);
+        group.short_name = trace_short_name_of(trace, member->name, member->detail);
         group.demangled_name = trace_demangled_name(trace, member->name);
         if (trace->basis == BASIS_HLO_OPS && hlo_op != NO_INDEX) {
             group.program = trace_known_text(trace, trace->hlo_ops[hlo_op].module_name);

@@ -126,14 +126,17 @@ static void write_row(struct page *page, const struct listing *listing, const st
         const struct column *column = &listing->table->columns[placed->column];
         const struct cell cell = table_cell(listing->table, placed->column, listing->rows.rows[position]);
         const int32_t indent = listing->rows.depths ? layout_indent(placed, listing->rows.depths[position]) : 0;
-        const struct bytes text = cell_text_of(page, cell, column->unit, column->flags);
+        cell_text_of(page, cell, column->unit, column->flags);
         const int32_t start = layout->width - placed->width;
         if (index + 1 == layout->count && (column->flags & COLUMN_SENTENCE) && start + placed->width <= page->width) {
-            write_wrapped(page, text, start);
+            write_wrapped(page, buffer_bytes(&page->cell), start);
             return;
         }
+        if (!placed->right_aligned) {
+            layout_shorten(&page->cell, placed, placed->width - indent);
+        }
         layout_append_blanks(page->out, indent);
-        layout_append_padded(page->out, text, placed->width - indent, placed->right_aligned);
+        layout_append_padded(page->out, buffer_bytes(&page->cell), placed->width - indent, placed->right_aligned);
         layout_append_bar(page->out, placed, cell);
         layout_append_blanks(page->out, LAYOUT_GAP);
     }
@@ -157,6 +160,8 @@ static void write_table(struct page *page, const struct table *table)
     const bool is_main = table == page->writer->main.table;
     const size_t limit = table->brief_rows ? table->brief_rows : is_main ? MAIN_ROWS : BRIEF_ROWS;
     struct listing listing = writer_listing(page->writer, table, limit);
+    const struct shared_cells *shared =
+        shared_cells_find(page->writer->arena, table, listing.rows.rows, listing.rows.count);
     const bool wants_all = writer_limits(page->writer, table) && page->writer->options->limit >= table->row_count;
     if (!wants_all && listing.rows.count == table->row_count) {
         listing_fold(page->writer->arena, &listing);
@@ -177,11 +182,16 @@ static void write_table(struct page *page, const struct table *table)
         .chosen = listing.columns_chosen ? listing.columns : NULL,
         .chosen_count = listing.column_count,
         .kept = listing.sort_column,
+        .shared = shared,
         /* Whoever names the columns for a file or a pipe wants them whole. */
         .width = listing.columns_chosen && page->writer->options->width <= 0 ? UNBOUNDED_WIDTH : page->width,
     };
     const struct layout layout = layout_table(page->writer->arena, &request);
     start_section(page, table->title);
+    if (layout.caption) {
+        page->has_estimates |= strstr(layout.caption, "= ~") != NULL;
+        write_wrapped(page, bytes_of(layout.caption), 0);
+    }
     write_header(page, table, &layout);
     for (size_t position = 0; position < listing.shown_count; position++) {
         write_row(page, &listing, &layout, position);

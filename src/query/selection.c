@@ -32,9 +32,11 @@ static bool spellings_match(const struct trace *trace, const struct term *term, 
 {
     const char *recorded = trace_text(trace, name);
     const char *demangled = trace_demangled_name(trace, name);
+    const char *family = trace_family_name(trace, name);
     const char *shortened = trace_short_name(trace, name);
     return text_matches(term, recorded) || (demangled != recorded && text_matches(term, demangled)) ||
-           (shortened != demangled && text_matches(term, shortened));
+           (family != demangled && text_matches(term, family)) ||
+           (shortened != family && text_matches(term, shortened));
 }
 
 static inline bool string_matches(struct selector *selector, string_id name)

@@ -12,6 +12,7 @@ enum { BUSY_SAMPLE_SPACING = 8 };
 struct name_facts {
     const char *demangled; /* NULL where it is the name itself */
     const char *shortened;
+    const char *unique; /* `shortened`, told apart from that of other kernels */
     uint8_t kernel_class;
     uint8_t op_class;
     uint8_t worked_out;
@@ -22,7 +23,8 @@ struct trace_private {
     struct args_store args;
     struct name_facts *names;
     uint8_t *hlo_op_classes;
-    bool has_origin; /* an event gave it its time 0, even if that event was not loaded */
+    const char **hlo_op_labels; /* each op's name, told apart from that of other programs' ops */
+    bool has_origin;            /* an event gave it its time 0, even if that event was not loaded */
 
     slice_id *lane_slices;  /* all slices, lane after lane */
     uint64_t *starts_early; /* a bit for each: it starts before the one ahead of it in its lane ends */

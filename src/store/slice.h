@@ -70,6 +70,11 @@ static inline const struct detail *slice_detail(const struct trace *trace, slice
     return &trace->details[slice_detail_id(trace, slice)];
 }
 
+static inline const char *slice_short_name(const struct trace *trace, slice_id slice)
+{
+    return trace_short_name_of(trace, slice_name(trace, slice), slice_detail(trace, slice));
+}
+
 /* The HLO op of which it is an occurrence, or NO_INDEX. */
 static inline uint32_t slice_hlo_op(const struct trace *trace, slice_id slice)
 {

@@ -11,6 +11,19 @@ const char *trace_demangled_name(const struct trace *trace, string_id name)
 
 const char *trace_short_name(const struct trace *trace, string_id name)
 {
+    const char *unique = trace->private_parts->names[name].unique;
+    return unique ? unique : trace_text(trace, name);
+}
+
+const char *trace_short_name_of(const struct trace *trace, string_id name, const struct detail *detail)
+{
+    const uint32_t op = trace->basis == BASIS_HLO_OPS ? detail_hlo_op(detail) : NO_INDEX;
+    return op != NO_INDEX && trace->hlo_ops[op].name == name ? trace->private_parts->hlo_op_labels[op]
+                                                             : trace_short_name(trace, name);
+}
+
+const char *trace_family_name(const struct trace *trace, string_id name)
+{
     const char *shortened = trace->private_parts->names[name].shortened;
     return shortened ? shortened : trace_text(trace, name);
 }

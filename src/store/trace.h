@@ -276,6 +276,13 @@ static inline const char *trace_known_text(const struct trace *trace, string_id 
 /* Worked out once for each name of a kernel, op or total; any other name is given as it is. */
 const char *trace_demangled_name(const struct trace *trace, string_id name);
 const char *trace_short_name(const struct trace *trace, string_id name);
+
+/* The short name without what tells it apart from other kernels: "gemm bf16" for "gemm bf16 (nt)". */
+const char *trace_family_name(const struct trace *trace, string_id name);
+
+/* As trace_short_name, but also tells apart the HLO ops that have one name in several programs. */
+const char *trace_short_name_of(const struct trace *trace, string_id name, const struct detail *detail);
+
 /* Whether it stands for kernels, by the trace's basis. */
 bool trace_total_is_kernel(const struct trace *trace, const struct total *total);
 

@@ -1,5 +1,6 @@
 #include "table/layout.h"
 
+#include "base/ascii.h"
 #include "base/text.h"
 #include "table/glyphs.h"
 
@@ -10,6 +11,7 @@ enum {
     FIXED_TEXT_WIDTH = 28, /* the most that text takes before the flexible columns have what they need */
     NAME_WIDTH = 30,       /* the first flexible column gets this much before any column of lower priority */
     FLEXIBLE_WIDTH = 18,
+    SENTENCE_WIDTH = 60,
     CATEGORY_WIDTH = 12,
     NARROWEST_TEXT = 8,
     NARROWEST_BAR = 5,
@@ -22,11 +24,13 @@ struct candidate {
     struct layout_column placed;
     const struct column *column;
     int32_t natural_width;
+    bool constant; /* it goes to the caption, and so takes no width */
 };
 
 struct plan {
     const struct layout_request *request;
     struct layout_sample *samples;
+    bool *captioned; /* by column */
     struct candidate *candidates;
     size_t count;
     int32_t spare; /* negative while the columns do not fit */
@@ -66,15 +70,23 @@ static bool shows_by_default(const struct plan *plan, uint32_t column)
     return sample->has_value;
 }
 
+static size_t prefix_size_of(const struct layout_request *request, uint32_t column)
+{
+    return request->shared && !request->chosen ? request->shared[column].prefix.size : 0;
+}
+
 static void take_sample(const struct layout_request *request, uint32_t number, struct layout_sample *sample,
                         struct buffer *text)
 {
     const struct column *column = &request->table->columns[number];
+    *sample =
+        (struct layout_sample){sample->searched, sample->has_value, .prefix_size = prefix_size_of(request, number)};
     for (size_t index = 0; index < min_size(request->row_count, MEASURED_ROWS); index++) {
         const size_t position = sampled(index, MEASURED_ROWS, request->row_count);
         const struct cell cell = table_cell(request->table, number, request->rows ? request->rows[position] : position);
         text->size = 0;
         cell_append_text(text, cell, column->unit, column->flags);
+        layout_shorten(text, &(struct layout_column){.prefix_size = prefix_size_of(request, number)}, INT32_MAX);
         text->size = min_size(text->size, MEASURED_BYTES);
         const int64_t width = text_width(buffer_bytes(text));
         const int64_t indent = request->depths ? request->tree_margin + INDENT * (int64_t)request->depths[position] : 0;
@@ -90,7 +102,8 @@ static void measure(const struct plan *plan, struct candidate *candidate, struct
     const struct layout_request *request = plan->request;
     const struct column *column = candidate->column;
     struct layout_sample *sample = &plan->samples[candidate->placed.column];
-    if (!sample->measured) {
+    candidate->placed.prefix_size = prefix_size_of(request, candidate->placed.column);
+    if (!sample->measured || sample->prefix_size != candidate->placed.prefix_size) {
         take_sample(request, candidate->placed.column, sample, text);
     }
     const int64_t title = text_width(bytes_of(column->title)) + (column == request->kept ? request->title_margin : 0);
@@ -122,7 +135,6 @@ static void choose_candidates(struct arena *arena, struct plan *plan)
     const struct layout_request *request = plan->request;
     const struct table *table = request->table;
     const size_t count = request->chosen ? request->chosen_count : table->column_count;
-    plan->samples = request->samples ? request->samples : ARENA_ARRAY(arena, struct layout_sample, table->column_count);
     plan->candidates = ARENA_ARRAY(arena, struct candidate, count);
     bool tree_placed = !request->depths;
     for (uint32_t index = 0; index < count; index++) {
@@ -131,8 +143,12 @@ static void choose_candidates(struct arena *arena, struct plan *plan)
         if (request->chosen || column == request->kept || shows_by_default(plan, number)) {
             const bool holds_tree = !tree_placed && (column->flags & (COLUMN_NAME | COLUMN_FLEXIBLE));
             tree_placed |= holds_tree;
+            /* The first column says what a row is, so it stays. */
+            const bool constant = request->shared && request->shared[number].constant && !request->chosen &&
+                                  column != request->kept && plan->count > 0 && !holds_tree;
             plan->candidates[plan->count++] = (struct candidate){
                 .column = column,
+                .constant = constant,
                 .placed = {.column = number, .right_aligned = column->unit != UNIT_TEXT, .holds_tree = holds_tree}};
         }
     }
@@ -148,11 +164,17 @@ static int32_t starting_width(const struct plan *plan, const struct candidate *c
         return CATEGORY_WIDTH;
     }
     for (const struct candidate *other = plan->candidates; other < plan->candidates + plan->count; other++) {
-        if (other != candidate && is_flexible(other) && (other < candidate || other->column->priority == 0)) {
+        if (other != candidate && is_flexible(other) && !other->constant &&
+            (other < candidate || other->column->priority == 0)) {
             return FLEXIBLE_WIDTH;
         }
     }
     return NAME_WIDTH;
+}
+
+static int32_t taken_width(const struct candidate *candidate)
+{
+    return candidate->constant ? 0 : layout_full_width(&candidate->placed);
 }
 
 static void set_starting_widths(struct arena *scratch, struct plan *plan)
@@ -166,7 +188,7 @@ static void set_starting_widths(struct arena *scratch, struct plan *plan)
         const bool keeps_bar = has_bar(candidate) && candidate->column->priority == 0 && !plan->request->chosen &&
                                plan->request->width >= LEAST_WIDTH_TO_KEEP_BARS;
         candidate->placed.bar_width = keeps_bar ? NARROWEST_BAR : 0;
-        plan->spare -= layout_full_width(&candidate->placed);
+        plan->spare -= taken_width(candidate);
     }
 }
 
@@ -184,7 +206,7 @@ static bool drop_least_needed(struct plan *plan)
     if (!least || plan->count == 1) {
         return false;
     }
-    plan->spare += layout_full_width(&least->placed);
+    plan->spare += taken_width(least);
     plan->count--;
     memmove(least, least + 1, (size_t)(plan->candidates + plan->count - least) * sizeof *least);
     return true;
@@ -247,17 +269,82 @@ static void grow_bars(struct plan *plan, int32_t most, uint32_t lowest_priority)
     }
 }
 
+static int32_t wanted_width(const struct plan *plan)
+{
+    int32_t width = -LAYOUT_GAP;
+    for (size_t index = 0; index < plan->count; index++) {
+        const struct candidate *candidate = &plan->candidates[index];
+        const int32_t most = candidate->column->flags & COLUMN_SENTENCE ? SENTENCE_WIDTH : NAME_WIDTH;
+        width += candidate->constant ? 0 : (int32_t)min_i64(candidate->natural_width, most) + LAYOUT_GAP;
+        width += has_bar(candidate) ? NARROWEST_BAR + 1 : 0;
+    }
+    return width;
+}
+
+/* Moves the columns that are the same in every row, and have not been dropped, to the caption. */
+static void caption_constant_columns(struct plan *plan)
+{
+    size_t kept = 0;
+    for (size_t index = 0; index < plan->count; index++) {
+        const struct candidate candidate = plan->candidates[index];
+        plan->captioned[candidate.placed.column] = candidate.constant;
+        plan->candidates[kept] = candidate;
+        kept += !candidate.constant;
+    }
+    plan->count = kept;
+}
+
+/* A line ends between two items rather than inside one. */
+static void add_to_caption(struct buffer *caption, struct buffer *item, int32_t width)
+{
+    const char *line_end = caption->size ? memrchr(caption->data, '\n', caption->size) : NULL;
+    const struct bytes line = bytes_after(buffer_bytes(caption), line_end ? (size_t)(line_end + 1 - caption->data) : 0);
+    if (line.size) {
+        const bool fits = text_width(line) + text_width(BYTES(" · ")) + text_width(buffer_bytes(item)) <= width;
+        buffer_append_text(caption, fits ? " · " : "\n");
+    }
+    text_append_safe(caption, buffer_bytes(item));
+    item->size = 0;
+}
+
+static const char *write_caption(struct arena *arena, const struct plan *plan)
+{
+    const struct layout_request *request = plan->request;
+    struct buffer caption = {.arena = arena};
+    struct buffer item = {.arena = arena};
+    for (uint32_t number = 0; number < request->table->column_count; number++) {
+        const struct column *column = &request->table->columns[number];
+        if (plan->captioned[number]) {
+            buffer_format(&item, "%s%s = ", caption.size ? "" : "In every row: ", column->title);
+            cell_append_text(&item, request->shared[number].value, column->unit, column->flags);
+            add_to_caption(&caption, &item, request->width);
+        }
+    }
+    for (size_t index = 0; index < plan->count; index++) {
+        const struct candidate *candidate = &plan->candidates[index];
+        if (candidate->placed.prefix_size) {
+            buffer_format(&item, "%s starts with ", candidate->column->title);
+            buffer_append(&item, request->shared[candidate->placed.column].prefix);
+            add_to_caption(&caption, &item, request->width);
+        }
+    }
+    return caption.size ? buffer_text(&caption) : NULL;
+}
+
 struct layout layout_table(struct arena *arena, const struct layout_request *request)
 {
     struct arena *scratch = arena_create(arena);
-    struct plan plan = {.request = request};
+    const size_t column_count = request->table->column_count;
+    struct plan plan = {request,
+                        request->samples ? request->samples : ARENA_ARRAY(scratch, struct layout_sample, column_count),
+                        ARENA_ARRAY(arena, bool, column_count)};
     choose_candidates(scratch, &plan);
     set_starting_widths(scratch, &plan);
-
-    size_t dropped_count = 0;
+    struct layout layout = {.captioned = plan.captioned, .wanted_width = wanted_width(&plan)};
     while (plan.spare < 0 && !request->chosen && drop_least_needed(&plan)) {
-        dropped_count++;
+        layout.dropped_count++;
     }
+    caption_constant_columns(&plan);
     if (!request->chosen) {
         squeeze(&plan);
     }
@@ -273,8 +360,12 @@ struct layout layout_table(struct arena *arena, const struct layout_request *req
     for (size_t index = 0; index < plan.count; index++) {
         columns[index] = plan.candidates[index].placed;
     }
+    layout.columns = columns;
+    layout.count = plan.count;
+    layout.width = plan.count ? request->width - plan.spare : 0;
+    layout.caption = write_caption(arena, &plan);
     arena_destroy(scratch);
-    return (struct layout){columns, plan.count, dropped_count, plan.count ? request->width - plan.spare : 0};
+    return layout;
 }
 
 int32_t layout_full_width(const struct layout_column *column)
@@ -292,6 +383,54 @@ void layout_append_blanks(struct buffer *line, int32_t count)
 {
     for (; count > 0; count--) {
         buffer_append_char(line, ' ');
+    }
+}
+
+/* The end that tells a name from its likes: ".12", " #3" or " (unrolled)". Empty when it has none. */
+static struct bytes distinction_of(struct bytes name)
+{
+    const bool bracketed = bytes_ends_with(name, ")");
+    size_t start = name.size - bracketed;
+    while (start > 0 &&
+           (bracketed ? ascii_is_identifier(name.data[start - 1]) : ascii_is_digit(name.data[start - 1]))) {
+        start--;
+    }
+    const struct bytes head = {name.data, start};
+    const bool marked =
+        bracketed ? bytes_ends_with(head, " (") : bytes_ends_with(head, ".") || bytes_ends_with(head, " #");
+    return marked && start < name.size ? bytes_after(name, start - 1) : BYTES("");
+}
+
+void layout_shorten(struct buffer *text, const struct layout_column *column, int32_t width)
+{
+    const struct bytes whole = buffer_bytes(text);
+    /* An unknown cell is shorter than any prefix. */
+    struct bytes end = bytes_after(whole, whole.size > column->prefix_size ? column->prefix_size : 0);
+    struct bytes start = {whole.data, 0};
+    int32_t end_width = width < INT32_MAX ? text_width(end) : 0;
+    if (end_width + (end.size < whole.size) > width && text_is_path(whole)) {
+        while (end.size && end_width >= width) {
+            end_width -= text_character_width(text_decode_safe(&end));
+        }
+    } else if (end_width > width && end.size == whole.size) {
+        const struct bytes distinction = distinction_of(whole);
+        int32_t room = width - 1 - (int32_t)min_size(distinction.size, (size_t)width);
+        if (distinction.size && room >= width / 2) {
+            for (struct bytes rest = whole;
+                 (room -= text_character_width(text_decode_safe(&rest))) >= 0 && rest.size;) {
+                start.size = whole.size - rest.size;
+            }
+            end = distinction;
+        }
+    }
+    if (end.size < whole.size) {
+        struct buffer shortened = {.arena = text->arena};
+        buffer_append(&shortened, start);
+        buffer_append_text(&shortened, "…");
+        buffer_append(&shortened, end);
+        text->size = 0;
+        buffer_append(text, buffer_bytes(&shortened));
+        arena_release(text->arena, shortened.data);
     }
 }
 

@@ -3,6 +3,7 @@
 #ifndef KERNAV_TABLE_LAYOUT_H
 #define KERNAV_TABLE_LAYOUT_H
 
+#include "table/shared_cells.h"
 #include "table/table.h"
 
 enum { LAYOUT_GAP = 2 }; /* blanks between two columns */
@@ -12,6 +13,7 @@ struct layout_sample {
     bool searched;
     bool has_value;
     bool measured;
+    size_t prefix_size; /* that was left out of what was measured */
     int32_t width;
     int32_t width_in_tree;
     double highest;
@@ -26,25 +28,30 @@ struct layout_request {
     size_t chosen_count;
     const struct column *kept; /* shown even if hidden or of low priority: the sort column. May be NULL */
     int32_t width;
-    int32_t tree_margin;           /* cells before the tree column's text at depth 0, for a fold mark */
-    int32_t title_margin;          /* cells after the title of `kept`, for a sort mark */
-    struct layout_sample *samples; /* one for each column, from a caller that asks again and again; else NULL */
+    int32_t tree_margin;               /* cells before the tree column's text at depth 0, for a fold mark */
+    int32_t title_margin;              /* cells after the title of `kept`, for a sort mark */
+    const struct shared_cells *shared; /* what the rows have in common, to be said once; NULL to say it in each */
+    struct layout_sample *samples;     /* one for each column, from a caller that asks again and again; else NULL */
 };
 
 struct layout_column {
     uint32_t column;
     int32_t width;
     bool right_aligned;
-    bool holds_tree;   /* indent its text by layout_indent */
-    int32_t bar_width; /* 0 for no bar; else a blank and the bar follow the cell */
-    double bar_whole;  /* the magnitude that fills the bar */
+    bool holds_tree;    /* indent its text by layout_indent */
+    int32_t bar_width;  /* 0 for no bar; else a blank and the bar follow the cell */
+    size_t prefix_size; /* the bytes that each cell starts with, which the caption gives */
+    double bar_whole;   /* the magnitude that fills the bar */
 };
 
 struct layout {
     const struct layout_column *columns;
     size_t count;
-    size_t dropped_count; /* left out for lack of width */
-    int32_t width;        /* may pass the request's when the columns are chosen or cannot be dropped */
+    size_t dropped_count;  /* left out for lack of width */
+    int32_t width;         /* may pass the request's when the columns are chosen or cannot be dropped */
+    int32_t wanted_width;  /* at which no column is left out, and no text is cut very short */
+    const char *caption;   /* what is the same in every row, and so is left out of them; or NULL */
+    const bool *captioned; /* by column: whether the caption gives its value */
 };
 
 struct layout layout_table(struct arena *arena, const struct layout_request *request);
@@ -57,6 +64,11 @@ int32_t layout_full_width(const struct layout_column *column);
 
 /* The blanks before a row of a tree. Deep rows stop moving right, to leave room for their text. */
 int32_t layout_indent(const struct layout_column *column, uint32_t depth);
+
+/* Rewrites a left-aligned cell's text for `width` cells, with an ellipsis for what is left out. The column's prefix
+ * goes. A path or a scope that does not fit loses its start, and a name keeps an end such as ".12" or "(unrolled)".
+ * Other text is left to be cut on the right. */
+void layout_shorten(struct buffer *text, const struct layout_column *column, int32_t width);
 
 /* Appends safe text, aligned and padded to `width` cells. Text is cut to fit; a right-aligned number never is. */
 void layout_append_padded(struct buffer *line, struct bytes text, int32_t width, bool right_aligned);

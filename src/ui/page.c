@@ -57,6 +57,18 @@ static void add_scalar(struct page *page, const struct report_part *part)
     VECTOR_PUSH(page->arena, &VECTOR_LAST(&page->sections).scalars, part->scalar);
 }
 
+static void add_parts(struct page *page, const struct page_memory *memory, const struct report *report);
+
+static void add_inner_report(struct page *page, const struct page_memory *memory, const struct report_part *part)
+{
+    add_section(page, SECTION_HEADING, part);
+    const size_t first = page->sections.count;
+    add_parts(page, memory, part->report);
+    for (size_t i = first; i < page->sections.count; i++) {
+        page->sections.items[i].nested = true;
+    }
+}
+
 static void add_parts(struct page *page, const struct page_memory *memory, const struct report *report)
 {
     for (size_t i = 0; i < report->parts.count; i++) {
@@ -84,8 +96,7 @@ static void add_parts(struct page *page, const struct page_memory *memory, const
             add_section(page, SECTION_TEXT, part);
             break;
         case PART_REPORT:
-            add_section(page, SECTION_HEADING, part);
-            add_parts(page, memory, part->report);
+            add_inner_report(page, memory, part);
             break;
         }
     }

@@ -1,5 +1,5 @@
-/* A report on screen: its parts one under the other, and a cursor that moves through its tables.
- * Tables and plots share the height; what still does not fit scrolls. */
+/* A report on screen: its parts one under the other, or in two columns on a wide terminal, and a cursor that moves
+ * through its tables. Tables and plots share the height; what still does not fit scrolls. */
 #ifndef KERNAV_UI_PAGE_H
 #define KERNAV_UI_PAGE_H
 
@@ -26,11 +26,17 @@ struct page_memory {
 
 enum section_kind { SECTION_SCALARS, SECTION_HEADING, SECTION_NOTE, SECTION_TEXT, SECTION_CHART, SECTION_TABLE };
 
+enum section_column { BOTH_COLUMNS, LEFT_COLUMN, RIGHT_COLUMN };
+
 struct section {
     enum section_kind kind;
     const struct report_part *part;
     VECTOR(const struct scalar *) scalars;
     struct table_widget *table;
+    bool nested; /* it belongs to the inner report whose heading is above it */
+    enum section_column column;
+    int32_t left;
+    int32_t width;
     struct sheet sheet; /* all of it, or what is above a table's header or a live plot */
     int32_t top;        /* in lines of the page */
     int32_t lines;      /* rows of a table, or lines of a plot; 0 for the rest */

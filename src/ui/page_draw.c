@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "table/wrap.h"
+#include "ui/page_columns.h"
 
 enum {
     BRIEF_ROWS = 5,
@@ -41,9 +42,8 @@ static size_t row_count(const struct section *section)
 static void set_table_heading(const struct page *page, struct section *section)
 {
     const struct table *table = section->table->table;
-    if (table->title && page->sections.count > 1) {
-        sheet_add_heading(&section->sheet, table->title, NULL);
-    }
+    table_widget_lay_out(section->table, section->width);
+    sheet_add_heading(&section->sheet, page->sections.count > 1 ? table->title : NULL, section->table->layout.caption);
     if (row_count(section) == 0) {
         const char *reason = table->row_count      ? "The filter leaves no rows."
                              : table->empty_reason ? table->empty_reason
@@ -56,7 +56,7 @@ static void set_sheet(const struct page *page, struct section *section)
 {
     struct sheet *sheet = &section->sheet;
     const struct report_part *part = section->part;
-    *sheet = (struct sheet){.arena = page->sheet_arena, .width = page->width};
+    *sheet = (struct sheet){.arena = page->sheet_arena, .width = section->width};
     switch (section->kind) {
     case SECTION_SCALARS:
         sheet_add_scalars(sheet, section->scalars.items, section->scalars.count);
@@ -107,12 +107,18 @@ static bool follows_a_blank(const struct page *page, size_t index, bool roomy)
 
 static void stack_sections(struct page *page, bool roomy)
 {
-    page->length = 0;
+    int32_t ends[] = {[BOTH_COLUMNS] = 0, [LEFT_COLUMN] = 0, [RIGHT_COLUMN] = 0};
     for (size_t i = 0; i < page->sections.count; i++) {
         struct section *section = &page->sections.items[i];
-        section->top = page->length + follows_a_blank(page, i, roomy);
-        page->length = section->top + height_of(page, section);
+        const int32_t end = ends[section->column];
+        section->top = end + (end > 0 && follows_a_blank(page, i, roomy));
+        ends[section->column] = section->top + height_of(page, section);
+        ends[BOTH_COLUMNS] = (int32_t)max_i64(ends[BOTH_COLUMNS], ends[section->column]);
+        if (section->column == BOTH_COLUMNS) {
+            ends[LEFT_COLUMN] = ends[RIGHT_COLUMN] = ends[BOTH_COLUMNS];
+        }
     }
+    page->length = ends[BOTH_COLUMNS];
 }
 
 static int32_t least_lines(const struct page *page, const struct section *section)
@@ -133,16 +139,26 @@ static int32_t most_lines(const struct page *page, const struct section *section
     return (int32_t)min_size(row_count(section), (size_t)max_i64(page->body_height - 2, 1));
 }
 
-/* A line at a time to each section that can use one. */
-static void share_spare_lines(struct page *page, int32_t spare)
+static void add_lines(struct page *page, struct section *section, int32_t lines, bool roomy)
 {
-    for (int32_t before = 0; spare > 0 && spare != before;) {
-        before = spare;
-        for (size_t i = 0; i < page->sections.count && spare > 0; i++) {
+    section->lines += lines;
+    /* A plot is set again once its height is known. */
+    section->sheet.height += is_plot(section) && !is_live_plot(page, section) ? lines : 0;
+    stack_sections(page, roomy);
+}
+
+/* A line at a time to each section that can use one, while the page gets no longer than the screen. */
+static void share_spare_lines(struct page *page, bool roomy)
+{
+    const int64_t longest = max_i64(page->length, page->body_height);
+    for (bool grew = true; grew;) {
+        grew = false;
+        for (size_t i = 0; i < page->sections.count; i++) {
             struct section *section = &page->sections.items[i];
             if (section->lines && section->lines < most_lines(page, section)) {
-                section->lines++;
-                spare--;
+                add_lines(page, section, 1, roomy);
+                grew |= page->length <= longest;
+                add_lines(page, section, page->length <= longest ? 0 : -1, roomy);
             }
         }
     }
@@ -234,10 +250,38 @@ static bool first_rows_show(const struct page *page)
     return false;
 }
 
+static struct section_size size_of(const struct page *page, struct section *section)
+{
+    section->width = page->width / 2;
+    section->lines = is_plot(section) ? most_lines(page, section) : 0;
+    if (section->table) {
+        const size_t brief = section->table->table->brief_rows;
+        const size_t rows = min_size((size_t)most_lines(page, section), brief ? brief : SIZE_MAX);
+        return (struct section_size){table_widget_wanted_width(section->table, page->sheet_arena), (int32_t)rows + 2};
+    }
+    set_sheet(page, section);
+    const bool leads =
+        is_plot(section) && (is_live_plot(page, section) || section->part->chart->kind == CHART_ROOFLINE);
+    return (struct section_size){leads ? page->width : 0, height_of(page, section)};
+}
+
+static void choose_columns(struct page *page)
+{
+    struct section_size *sizes = NULL;
+    if (page->width >= PAGE_LEAST_WIDTH_FOR_COLUMNS) {
+        sizes = ARENA_ARRAY(page->sheet_arena, struct section_size, page->sections.count);
+        for (size_t i = 0; i < page->sections.count; i++) {
+            sizes[i] = size_of(page, &page->sections.items[i]);
+        }
+    }
+    page_choose_columns(page, sizes);
+}
+
 static void arrange(struct page *page)
 {
     page->body_height = page->height - description_height(page);
     make_room_to_describe(page, false);
+    choose_columns(page);
     for (size_t i = 0; i < page->sections.count; i++) {
         page->sections.items[i].lines = least_lines(page, &page->sections.items[i]);
         set_sheet(page, &page->sections.items[i]);
@@ -249,7 +293,7 @@ static void arrange(struct page *page)
     if (page->length > page->body_height + BRIEF_ROWS) {
         loosen(page, !tight);
     } else {
-        share_spare_lines(page, page->body_height - page->length);
+        share_spare_lines(page, roomy);
     }
     for (size_t i = 0; i < page->sections.count; i++) {
         if (is_plot(&page->sections.items[i])) {
@@ -264,10 +308,22 @@ static void arrange(struct page *page)
     page->scroll = (int32_t)clamp_i64(page->scroll, 0, page->length - page->body_height);
 }
 
+/* Another order or choice of columns can change a table's caption, and the width that it needs. */
+static bool tables_are_laid_out(const struct page *page)
+{
+    for (size_t i = 0; i < page->sections.count; i++) {
+        const struct section *section = &page->sections.items[i];
+        if (section->table && section->table->layout_width != section->width) {
+            return false;
+        }
+    }
+    return true;
+}
+
 /* Shares out the room, unless that is up to date. */
 static void bring_up_to_date(struct page *page, int32_t width, int32_t height)
 {
-    if (page->width == width && page->height == height) {
+    if (page->width == width && page->height == height && tables_are_laid_out(page)) {
         return;
     }
     page->seeks_cursor |= page->scroll > 0;
@@ -296,7 +352,7 @@ static void draw_roofline(const struct page *page, const struct section *section
                           struct arena *scratch)
 {
     const struct table_widget *widget = page_table(page);
-    struct sheet sheet = {.arena = scratch, .width = page->width};
+    struct sheet sheet = {.arena = scratch, .width = section->width};
     sheet_add_chart(&sheet, section->part->chart, section->lines, (size_t)table_widget_row(widget, widget->cursor) + 1);
     sheet_draw(&sheet, canvas, section->top - page->scroll, NULL);
 }
@@ -338,7 +394,8 @@ static void draw_rows_left(const struct section *section, struct canvas body, in
     const size_t left = row_count(section) - min_size(row_count(section), section->table->top + (size_t)section->lines);
     if (left && section->sheet.height == 1) {
         const char *text = arena_format(scratch, "%s more ↓", format_count((int64_t)left).text);
-        const int32_t x = text_width(bytes_of(section->table->table->title)) + 1 + LAYOUT_GAP;
+        const struct sheet_span *last = &VECTOR_LAST(&section->sheet.spans);
+        const int32_t x = last->x + text_width(last->text) + (last->text.size ? LAYOUT_GAP : 0);
         if (x + text_width(bytes_of(text)) < body.width) {
             canvas_text(body, x, y, MUTED, text);
         }
@@ -358,19 +415,20 @@ void page_draw(struct page *page, struct canvas canvas, const struct pattern *pa
     for (size_t i = 0; i < page->sections.count; i++) {
         struct section *section = &page->sections.items[i];
         const int32_t y = section->top - page->scroll;
+        const struct canvas column = canvas_part(body, section->left, 0, section->width, body.height);
         if (is_live_plot(page, section)) {
-            levels_draw(&page->levels, page->axis, body, y, section->lines);
+            levels_draw(&page->levels, page->axis, column, y, section->lines);
         } else if (is_plot(section) && section->part->chart->kind == CHART_ROOFLINE && page_table(page)) {
-            draw_roofline(page, section, body, scratch);
+            draw_roofline(page, section, column, scratch);
         } else {
-            sheet_draw(&section->sheet, body, y, pattern);
+            sheet_draw(&section->sheet, column, y, pattern);
         }
         if (row_count(section)) {
             const struct table_drawing drawing = {y + section->sheet.height, section->lines, i == page->focus, pattern,
                                                   scratch};
-            table_widget_draw(section->table, body, &drawing);
+            table_widget_draw(section->table, column, &drawing);
             if (i != page->focus) {
-                draw_rows_left(section, body, y, scratch);
+                draw_rows_left(section, column, y, scratch);
             }
         }
     }

@@ -26,7 +26,7 @@ void sheet_add_wrapped(struct sheet *sheet, int32_t x, struct style style, const
 void sheet_add_heading(struct sheet *sheet, const char *title, const char *caption)
 {
     const int32_t x = title ? put(sheet, MARGIN, STRONG, bytes_of(title)) + 2 : MARGIN;
-    if (caption && x + text_width(bytes_of(caption)) > sheet->width) {
+    if (caption && (x + text_width(bytes_of(caption)) > sheet->width || strchr(caption, '\n'))) {
         sheet->height += title != NULL;
         sheet_add_wrapped(sheet, MARGIN, MUTED, caption);
     } else if (title || caption) {
@@ -44,7 +44,7 @@ static struct bytes take_part(const char **text)
 
 void sheet_add_glossary(struct sheet *sheet, const char *text)
 {
-    enum { MEANING_X = 17, WIDEST_MEANING = 64, ASIDE_WIDTH = 19 };
+    enum { MEANING_X = 17, WIDEST_MEANING = 64, ASIDE_WIDTH = 21 };
     const int32_t aside_x = (int32_t)min_i64(MEANING_X + WIDEST_MEANING, sheet->width - ASIDE_WIDTH);
     while (*text) {
         int32_t x = (int32_t)max_i64(put(sheet, 2, ACCENT, take_part(&text)) + 1, MEANING_X);

@@ -21,6 +21,7 @@ static struct layout_request request_of(struct table_widget *widget, int32_t wid
                                      .width = width,
                                      .tree_margin = FOLD_MARK_WIDTH,
                                      .title_margin = SORT_MARK_WIDTH,
+                                     .shared = widget->shared,
                                      .samples = widget->samples};
     if (sorted != NO_INDEX && (widget->order.column != NO_INDEX || layout_shows_by_default(widget->table, sorted))) {
         request.kept = &widget->table->columns[sorted];
@@ -35,7 +36,7 @@ static bool layout_has(struct layout layout, uint32_t column)
             return true;
         }
     }
-    return false;
+    return layout.captioned && layout.captioned[column];
 }
 
 static int32_t paged_width(const struct layout_column *column)
@@ -97,13 +98,23 @@ static void lay_out_page(struct table_widget *widget, int32_t width)
     request.chosen = widget->chosen.count ? widget->chosen.items : NULL;
     request.chosen_count = widget->chosen.count;
     request.width = UNBOUNDED_WIDTH;
+    request.shared = NULL;
     const index_vector columns = columns_of_page(widget, layout_table(widget->layout_arena, &request), first, width);
     if (widget->column_page > 0 || widget->chosen.count) {
         request.chosen = columns.items;
         request.chosen_count = columns.count;
         request.width = width;
         widget->layout = layout_table(widget->layout_arena, &request);
+        widget->layout.caption = first.caption;
     }
+}
+
+int32_t table_widget_wanted_width(struct table_widget *widget, struct arena *scratch)
+{
+    struct layout_request request = request_of(widget, UNBOUNDED_WIDTH);
+    request.chosen = widget->chosen.count ? widget->chosen.items : NULL;
+    request.chosen_count = widget->chosen.count;
+    return layout_table(scratch, &request).wanted_width + MARGIN + 1;
 }
 
 void table_widget_lay_out(struct table_widget *widget, int32_t width)
@@ -249,7 +260,9 @@ static void draw_row(const struct table_widget *widget, struct canvas line, size
             draw_aligned(line, x, placed, style, buffer_text(text));
         } else {
             const int32_t indent = placed->holds_tree ? draw_branch(widget, line, x, placed, at) : 0;
-            canvas_searched(canvas_part(line, x, 0, placed->width, 1), indent, 0, style, buffer_bytes(text), pattern);
+            const struct canvas room = canvas_part(line, x, 0, placed->width, 1);
+            layout_shorten(text, placed, room.width - indent);
+            canvas_searched(room, indent, 0, style, buffer_bytes(text), pattern);
         }
         x += layout_full_width(placed);
     }

@@ -29,6 +29,7 @@ struct table_widget *table_widget_create(struct arena *arena, const struct table
     widget->samples = ARENA_ARRAY(arena, struct layout_sample, table->column_count);
     struct arena *selected_arena = arena_create(arena);
     const struct row_list selected = rows_select(selected_arena, table, filter, order);
+    widget->shared = shared_cells_find(arena, table, selected.rows, selected.count);
     if (table->parent) {
         /* What a filter has picked out is not folded away. */
         const bool folds = table->look && selected.count == table->row_count;

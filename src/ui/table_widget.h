@@ -21,8 +21,9 @@ struct table_widget {
     index_vector chosen; /* the user's columns; empty to go by priority */
     size_t column_page;  /* the columns that do not fit are on further pages */
     size_t column_page_count;
-    size_t columns_beyond;         /* on the pages after this one */
-    struct layout_sample *samples; /* of the selected rows */
+    size_t columns_beyond;             /* on the pages after this one */
+    const struct shared_cells *shared; /* of the selected rows */
+    struct layout_sample *samples;     /* of the selected rows */
     struct layout layout;
     struct arena *layout_arena;
     int32_t layout_width; /* 0 when the layout is out of date */
@@ -58,6 +59,9 @@ void table_widget_toggle_fold(struct table_widget *widget);
 
 /* Unfolds everything if anything is folded, else folds everything. */
 void table_widget_toggle_all_folds(struct table_widget *widget);
+
+/* The width of a canvas on which no column would be left out. */
+int32_t table_widget_wanted_width(struct table_widget *widget, struct arena *scratch);
 
 /* Brings `layout` up to date for a canvas of this width. */
 void table_widget_lay_out(struct table_widget *widget, int32_t width);

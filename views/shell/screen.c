@@ -186,22 +186,58 @@ static int32_t draw_trail(const struct frame *frame, struct canvas line)
     return canvas_text(line, canvas_text(line, x, 0, MUTED, " ▸ "), 0, STRONG, frame->title);
 }
 
+/* Tabs that do not fit move closer together, and then scroll so that the current one and the next show. */
+static void draw_view_tabs(const struct view_entry *const *tabs, size_t count, size_t current, struct canvas line)
+{
+    enum { MARK_WIDTH = 2 };
+    int32_t ends[MOST_VIEWS + 1] = {0}; /* of the tabs before each, without the blanks between them */
+    for (size_t i = 0; i < count; i++) {
+        ends[i + 1] = ends[i] + text_width(bytes_of(tabs[i]->title)) + 1;
+    }
+    const bool spaced = ends[count] + (int32_t)count <= line.width;
+    const size_t last_needed = min_size(current + 2, count);
+    size_t first = 0;
+    while (!spaced && first < current &&
+           ends[last_needed] - ends[first] + 3 + MARK_WIDTH * ((first > 0) + (last_needed < count)) > line.width) {
+        first++;
+    }
+    int32_t x = canvas_text(line, 0, 0, MUTED, first ? " ←" : "");
+    for (size_t i = first; i < count; i++) {
+        x -= !spaced && i > first && i != current && i != current + 1;
+        if (i > current && x + ends[i + 1] - ends[i] + 1 + (i + 1 < count ? MARK_WIDTH : 0) > line.width) {
+            canvas_text(line, x, 0, MUTED, " →");
+            return;
+        }
+        x = draw_tab(line, x, i == current, tabs[i]->title);
+    }
+}
+
 static void draw_views(struct viewer *viewer, struct frame *frame, struct canvas line)
 {
-    int32_t x = frame->parent ? draw_trail(frame, line) : 0;
-    for (const struct view_entry *entry = registry; !frame->parent && entry < registry + registry_count; entry++) {
-        const struct trace *trace = viewer->traces.sides[viewer_trace_side(viewer)];
-        if (entry == frame->entry ||
-            (entry->pane == frame->entry->pane && entry_is_offered(entry, trace, viewer->traces.count))) {
-            x = draw_tab(line, x, entry == frame->entry, entry->title);
-        }
-    }
+    struct buffer status = {.arena = viewer->scratch};
     if (frame_abilities(frame)->write_status) {
-        struct buffer status = {.arena = viewer->scratch};
         frame->view.type->write_status(&frame->view, &status);
-        const struct canvas rest = canvas_part(line, x + 1, 0, line.width - x - 2, 1);
-        canvas_right(rest, rest.width, 0, MUTED, buffer_text(&status));
     }
+    int32_t x = 0;
+    if (frame->parent) {
+        x = draw_trail(frame, line);
+    } else {
+        const struct trace *trace = viewer->traces.sides[viewer_trace_side(viewer)];
+        const struct view_entry *tabs[MOST_VIEWS];
+        size_t count = 0;
+        size_t current = 0;
+        for (const struct view_entry *entry = registry; entry < registry + registry_count; entry++) {
+            if (entry == frame->entry ||
+                (entry->pane == frame->entry->pane && entry_is_offered(entry, trace, viewer->traces.count))) {
+                current = entry == frame->entry ? count : current;
+                tabs[count++] = entry;
+            }
+        }
+        x = (int32_t)max_i64(line.width - (status.size ? text_width(buffer_bytes(&status)) + 2 : 0), line.width / 2);
+        draw_view_tabs(tabs, count, current, canvas_part(line, 0, 0, x, 1));
+    }
+    const struct canvas rest = canvas_part(line, x + 1, 0, line.width - x - 2, 1);
+    canvas_right(rest, rest.width, 0, MUTED, buffer_text(&status));
 }
 
 static int32_t draw_hint(struct viewer *viewer, const struct active_sets *active, struct hint hint, struct canvas line,

@@ -2,7 +2,6 @@
 
 #include "analysis/counters/kernel_page.h"
 #include "analysis/counters/wording.h"
-#include "analysis/kernels/name_collisions.h"
 #include "analysis/reporting.h"
 
 static const struct kernel_counters *kernel_at(const struct table *table, size_t row)
@@ -182,13 +181,10 @@ struct counter_rows counter_rows_of(struct arena *arena, const struct scope *sco
 {
     const struct counted_kernels *kernels = measure_counters(scope);
     const struct counter_rows rows = {ARENA_ARRAY(arena, struct counter_row, kernels->count), kernels->count};
-    struct labelled_name *names = ARENA_ARRAY(arena, struct labelled_name, rows.count);
     for (size_t index = 0; index < rows.count; index++) {
         const struct kernel_group *group = kernels->items[index].group;
         rows.items[index] = (struct counter_row){&kernels->items[index], group->short_name, scope};
-        names[index] = (struct labelled_name){&rows.items[index].short_name, group->demangled_name};
     }
-    name_collisions_resolve(arena, names, rows.count);
     return rows;
 }
 

@@ -76,7 +76,7 @@ static struct cell slice_value(const struct table *table, const struct column *c
                                 ? UNKNOWN
                                 : scope_timed_duration(scope, slice));
     case FIELD_SHORT_NAME:
-        return cell_text(trace_short_name(trace, slice_name(trace, slice)));
+        return cell_text(slice_short_name(trace, slice));
     case FIELD_NAME:
         return cell_text(trace_text(trace, slice_name(trace, slice)));
     case FIELD_KIND:
@@ -257,7 +257,7 @@ static void describe_slice(const struct table *table, size_t row, struct buffer 
     } else if (slice_kind(trace, slice) == KIND_KERNEL && slice_launch(trace, slice) == NO_INDEX) {
         buffer_append_text(lines, "its launch is not in the recording ");
     } else {
-        buffer_format(lines, "%s ", trace_short_name(trace, slice_name(trace, slice)));
+        buffer_format(lines, "%s ", slice_short_name(trace, slice));
     }
     detail_append_shapes(lines, trace, slice_detail(trace, owner == NO_INDEX ? slice : owner));
     if (scope.size > 0) {
@@ -279,7 +279,7 @@ static struct row_events slice_events(const struct table *table, size_t row, str
     (void)arena;
     const struct scope *scope = table->context;
     const slice_id *slice = TABLE_ROW(table, slice_id, row);
-    return (struct row_events){scope, trace_short_name(scope->trace, slice_name(scope->trace, *slice)), {slice, 1}};
+    return (struct row_events){scope, slice_short_name(scope->trace, *slice), {slice, 1}};
 }
 
 /* Which of the fields that are cheap to read differ among the slices, as bits. */

@@ -59,7 +59,7 @@ const char *finding_name(const struct check_context *check, const char *name)
 
 const char *finding_slice_name(const struct check_context *check, slice_id slice)
 {
-    return finding_name(check, trace_short_name(check->trace, slice_name(check->trace, slice)));
+    return finding_name(check, slice_short_name(check->trace, slice));
 }
 
 struct suspects suspects_create(const struct check_context *check)

@@ -2,7 +2,6 @@
 
 #include "analysis/detail_cells.h"
 #include "analysis/kernels/drill.h"
-#include "analysis/kernels/name_collisions.h"
 #include "analysis/reporting.h"
 #include "base/job.h"
 #include "base/sort.h"
@@ -256,20 +255,6 @@ static struct row_events kernel_events(const struct table *table, size_t row, st
     return events;
 }
 
-/* Ops of different programs can have the same name. */
-static void resolve_name_collisions(struct arena *arena, struct kernel_groups *rows)
-{
-    struct arena *scratch = arena_create(arena);
-    struct labelled_name *names = ARENA_ARRAY(scratch, struct labelled_name, rows->count);
-    for (size_t index = 0; index < rows->count; index++) {
-        struct kernel_group *kernel = &rows->items[index];
-        names[index] =
-            (struct labelled_name){&kernel->short_name, kernel->program ? kernel->program : kernel->demangled_name};
-    }
-    name_collisions_resolve(arena, names, rows->count);
-    arena_destroy(scratch);
-}
-
 static void prefer_measured(double *shown, double measured)
 {
     *shown = isnan(measured) ? *shown : measured;
@@ -300,7 +285,6 @@ static void take_counters(struct arena *arena, struct kernel_groups *rows)
 struct table kernel_table_create(struct arena *arena, struct kernel_groups *rows)
 {
     if (kernel_grouping_is_by_kernel(rows->grouping)) {
-        resolve_name_collisions(arena, rows);
         take_counters(arena, rows);
     }
     size_t column_count;

@@ -91,7 +91,7 @@ static void describe_part(const struct table *table, size_t row, struct buffer *
     const struct trace *trace = ((const struct scope *)table->context)->trace;
     const slice_id longest = TABLE_ROW(table, struct part_row, row)->longest;
     if (longest != NO_INDEX) {
-        buffer_format(lines, "longest kernel: %s, %s", trace_short_name(trace, slice_name(trace, longest)),
+        buffer_format(lines, "longest kernel: %s, %s", slice_short_name(trace, longest),
                       format_duration(slice_duration(trace, longest)).text);
     }
 }

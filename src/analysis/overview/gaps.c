@@ -54,7 +54,7 @@ static struct cell gap_cell(const struct table *table, const struct column *colu
         return cell_integer(step == NO_INDEX ? UNKNOWN : trace->steps[step].number);
     }
     case FIELD_NEXT:
-        return cell_text(trace_short_name(trace, slice_name(trace, gap->next)));
+        return cell_text(slice_short_name(trace, gap->next));
     }
     return cell_unknown();
 }
@@ -156,8 +156,7 @@ static void describe_gap(const struct table *table, size_t row, struct buffer *l
     const struct gaps *gaps = table->context;
     const struct gap *gap = gap_of_row(table, row);
     const char *host = gap_host_name(gaps, gap);
-    buffer_format(lines, "%s Then came %s.", gap_cause_meaning(gap->cause),
-                  trace_short_name(gaps->trace, slice_name(gaps->trace, gap->next)));
+    buffer_format(lines, "%s Then came %s.", gap_cause_meaning(gap->cause), slice_short_name(gaps->trace, gap->next));
     if (host) {
         buffer_format(lines, "\nThe host was in %s", host);
     }

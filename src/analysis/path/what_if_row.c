@@ -99,8 +99,7 @@ struct what_if_row what_if_row_of_slice(struct arena *arena, const struct scope 
 {
     slice_id *only = ARENA_NEW(arena, slice_id);
     *only = slice;
-    return row_of_events(
-        arena, (struct row_events){scope, trace_short_name(scope->trace, slice_name(scope->trace, slice)), {only, 1}});
+    return row_of_events(arena, (struct row_events){scope, slice_short_name(scope->trace, slice), {only, 1}});
 }
 
 bool what_if_row_can_change(const struct what_if_row *row)

@@ -63,7 +63,9 @@ static struct signature signature_of_name(struct arena *arena, const struct trac
     };
     const bool numbered = signature.generated || is_hlo;
     const struct bytes plain = names_plain_kernel(demangled);
-    const struct bytes short_name = bytes_of(signature.short_name);
+    /* Each trace tells its own kernels apart, so only the family's name means the same on both sides. */
+    const struct bytes short_name =
+        bytes_of(trace->basis == BASIS_FRAMEWORK_OPS ? signature.short_name : trace_family_name(trace, name));
     signature.name_key = key_of(numbered ? without_serial_number(plain) : plain);
     signature.short_key = key_of(numbered ? without_serial_number(short_name) : short_name);
     signature.stem_key = signature.functor.size ? key_of(signature.functor) : key_without_numbers(short_name);

@@ -1,9 +1,9 @@
 #include "compare/reports/differences.h"
 
-#include "analysis/kernels/name_collisions.h"
 #include "base/job.h"
 #include "base/sort.h"
 #include "compare/reports/details.h"
+#include "names/name_collisions.h"
 
 enum {
     MOST_LABELLED = 12,
@@ -109,7 +109,11 @@ static void title_difference(struct arena *arena, struct difference *difference)
     if (!a || !b) {
         difference->title = arena_format(arena, "%s only: %s", a ? "A" : "B", a ? a : b);
     } else {
-        difference->title = strcmp(a, b) == 0 ? a : arena_format(arena, "%s → %s", a, after_shared_words(a, b));
+        /* Each trace tells its own kernels apart, so one kernel can have two short names. */
+        const uint32_t *counts = difference->example->count;
+        const bool same = strcmp(a, b) == 0 || (counts[SIDE_A] == 1 && counts[SIDE_B] == 1 &&
+                                                strcmp(difference->names[SIDE_A], difference->names[SIDE_B]) == 0);
+        difference->title = same ? a : arena_format(arena, "%s → %s", a, after_shared_words(a, b));
     }
     const int64_t *calls = difference->calls;
     difference->call_counts =

@@ -74,7 +74,7 @@ static const struct column fusion_columns[] = {
      MEMBER(speedup),
      .help = "A's time ÷ B's"},
     {.id = "basis",
-     .title = "By",
+     .title = "Basis",
      .priority = 1,
      MEMBER(basis),
      .help = "The kind of evidence: HLO, name, scope or place"},

@@ -1,11 +1,11 @@
 /* `compare runs`: a row for each run, and a row for each kernel with a column for each run. */
 #include "compare/reports/runs.h"
 
-#include "analysis/kernels/name_collisions.h"
 #include "analysis/reporting.h"
 #include "base/sort.h"
 #include "compare/comparison.h"
 #include "compare/gate.h"
+#include "names/name_collisions.h"
 
 enum { MOST_TIME_COLUMNS = 6 }; /* as many as fit beside a name in 80 columns */
 

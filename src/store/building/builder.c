@@ -237,6 +237,7 @@ struct trace *builder_finish(struct builder *builder, const char *path)
     freeze_slice_order(builder);
     freeze_nesting(builder);
     freeze_names(builder);
+    freeze_short_names(builder);
     freeze_links(builder);
     freeze_classes_by_op(builder);
     freeze_series(builder);

@@ -133,6 +133,7 @@ void freeze_topology(struct builder *builder);
 void freeze_slice_order(struct builder *builder);
 void freeze_nesting(struct builder *builder);
 void freeze_names(struct builder *builder);
+void freeze_short_names(struct builder *builder);
 void freeze_classes_by_op(struct builder *builder); /* after the links */
 void freeze_links(struct builder *builder);
 void freeze_series(struct builder *builder);

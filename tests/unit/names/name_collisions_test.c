@@ -1,4 +1,4 @@
-#include "analysis/kernels/name_collisions.h"
+#include "names/name_collisions.h"
 #include "tests/support/harness.h"
 
 static void kernels_with_one_short_name_get_a_word_or_a_number(struct arena *arena)

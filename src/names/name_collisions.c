@@ -1,4 +1,4 @@
-#include "analysis/kernels/name_collisions.h"
+#include "names/name_collisions.h"
 
 #include "base/ascii.h"
 #include "base/job.h"
@@ -77,9 +77,8 @@ static struct bytes distinction(const char *name, const struct labelled_name *ot
 
 static const char *label_among(struct arena *arena, const char *shared, const struct labelled_name *group, size_t index)
 {
-    const char *numbered = arena_format(arena, "%s #%zu", shared, index + 1);
     if (index > MOST_COMPARED) {
-        return numbered;
+        return arena_format(arena, "%s #%zu", shared, index + 1);
     }
     const struct bytes word = distinction(group[index].name, group, index);
     const char *worded = arena_format(arena, "%s (%.*s)", shared, (int)word.size, word.data);
@@ -90,7 +89,17 @@ static const char *label_among(struct arena *arena, const char *shared, const st
         }
         taken |= strcmp(*group[earlier].label, worded) == 0;
     }
-    return taken ? numbered : worded;
+    return taken ? arena_format(arena, "%s #%zu", shared, index + 1) : worded;
+}
+
+void name_collisions_tell_apart(struct arena *arena, const struct labelled_name *items, size_t count)
+{
+    for (size_t index = 1; index < count; index++) {
+        job_check();
+        if (strcmp(items[0].name, items[index].name) != 0) {
+            *items[index].label = label_among(arena, *items[0].label, items, index);
+        }
+    }
 }
 
 static int by_label(const void *a, const void *b, const void *context)
@@ -102,12 +111,10 @@ static int by_label(const void *a, const void *b, const void *context)
 void name_collisions_resolve(struct arena *arena, struct labelled_name *items, size_t count)
 {
     sort_items(arena, items, count, sizeof *items, by_label, NULL);
-    for (size_t first = 0, index = 1; index < count; index++) {
-        job_check_every(index);
-        if (by_label(&items[first], &items[index], NULL) != 0) {
-            first = index;
-        } else if (strcmp(items[first].name, items[index].name) != 0) {
-            *items[index].label = label_among(arena, *items[first].label, &items[first], index - first);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && by_label(&items[first], &items[end], NULL) == 0) {
+            end++;
         }
+        name_collisions_tell_apart(arena, items + first, end - first);
     }
 }

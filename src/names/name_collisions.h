@@ -1,0 +1,19 @@
+/* Tells apart different kernels that have the same short name. */
+#ifndef KERNAV_NAMES_NAME_COLLISIONS_H
+#define KERNAV_NAMES_NAME_COLLISIONS_H
+
+#include "base/arena.h"
+
+struct labelled_name {
+    const char **label;
+    const char *name; /* in full */
+};
+
+/* The items all have one label. The first keeps it. One with another name gets a word of that name, as in
+ * "elementwise Mul (vectorized)", or else a number. */
+void name_collisions_tell_apart(struct arena *arena, const struct labelled_name *items, size_t count);
+
+/* Does that for each label that several items have. Reorders `items`. */
+void name_collisions_resolve(struct arena *arena, struct labelled_name *items, size_t count);
+
+#endif
