@@ -1,5 +1,6 @@
 #include "formats/gpu/work_args.h"
 
+#include "base/map.h"
 #include "base/vector.h"
 
 #include <inttypes.h>
@@ -20,6 +21,7 @@ struct work_args {
     struct builder *builder;
     struct arena *arena;
     struct strings *names; /* lasts as long as the trace */
+    struct map literals;   /* from the address of a name to its id */
     uint32_t decoder;
     index_vector places; /* for each name, its place in `entries` or NO_INDEX */
     VECTOR(struct held_entry) entries;
@@ -88,6 +90,7 @@ struct work_args *work_args_create(struct builder *builder, struct arena *scratc
         .builder = builder,
         .arena = scratch,
         .names = strings_create(builder_arena(builder)),
+        .literals = {.arena = scratch},
         .texts = {.arena = scratch},
         .stored = {.arena = scratch},
     };
@@ -137,9 +140,15 @@ void work_args_add(struct work_args *set, string_id name, double value)
 
 void work_args_put_known(struct work_args *set, const char *name, int64_t value)
 {
-    if (value != UNKNOWN) {
-        work_args_put(set, work_args_name(set, bytes_of(name)), (double)value);
+    if (value == UNKNOWN) {
+        return;
     }
+    string_id id = map_get(&set->literals, (uintptr_t)name);
+    if (id == NO_INDEX) {
+        id = work_args_name(set, bytes_of(name));
+        map_put(&set->literals, (uintptr_t)name, id);
+    }
+    work_args_put(set, id, (double)value);
 }
 
 size_t work_args_count(const struct work_args *set)

@@ -60,7 +60,9 @@ static void take_launch_argument(struct perfetto *reader, const struct sequence 
         if (field.number == LAUNCH_ARGUMENT_SIGNED || field.number == LAUNCH_ARGUMENT_UNSIGNED) {
             perfetto_take_integer_annotation(reader, key, (int64_t)field.value);
         } else if (field.number == LAUNCH_ARGUMENT_REAL) {
-            builder_arg_real(reader->builder, key, protobuf_real(&field));
+            reader->text.size = 0;
+            buffer_format(&reader->text, "%.15g", protobuf_real(&field));
+            perfetto_add_text_arg(reader, key, buffer_bytes(&reader->text));
         } else if (field.number == LAUNCH_ARGUMENT_TEXT) {
             perfetto_take_text_annotation(reader, key, field.bytes);
         }
@@ -115,7 +117,7 @@ static void take_stage_field(struct perfetto *reader, const struct sequence *seq
         take_old_lists(reader, field.bytes);
     }
     for (uint64_t id; field.number == STAGE_WAITS_FOR && protobuf_next_repeated(&field, &id);) {
-        builder_arg_integer(reader->builder, BYTES("waits for event"), (int64_t)id);
+        perfetto_add_integer_arg(reader, BYTES("waits for event"), (int64_t)id);
     }
 }
 
@@ -134,13 +136,13 @@ void perfetto_take_render_stage(struct perfetto *reader, const struct sequence *
     }
     if (fields[STAGE_EVENT_ID].number) {
         perfetto_tie(reader, TIE_STAGE, fields[STAGE_EVENT_ID].value);
-        builder_arg_integer(reader->builder, BYTES("event"), (int64_t)fields[STAGE_EVENT_ID].value);
+        perfetto_add_integer_arg(reader, BYTES("event"), (int64_t)fields[STAGE_EVENT_ID].value);
     }
     struct entry entry = {
         .type = ENTRY_WHOLE,
         .moment = moment,
         .duration = max_i64((int64_t)fields[STAGE_DURATION].value, -1),
-        .args = builder_take_args(reader->builder),
+        .args = perfetto_take_args(reader),
     };
     if (!fields[STAGE_DURATION].number) {
         return;
@@ -149,7 +151,7 @@ void perfetto_take_render_stage(struct perfetto *reader, const struct sequence *
                                                           fields[STAGE_OLD_QUEUE].value, &reader->old_queue_names);
     const struct specification stage = find_specification(reader, sequence, fields[STAGE_STAGE_ID],
                                                           fields[STAGE_OLD_STAGE].value, &reader->old_stage_names);
-    perfetto_interpret(reader, meaning_of_stage(reader, stage), name_of_stage(sequence, fields, stage.name), &entry);
+    perfetto_interpret(reader, meaning_of_stage(reader, stage), name_of_stage(sequence, fields, stage.name), 0, &entry);
     entry.device = (int32_t)fields[STAGE_GPU].value;
     /* A queue's id holds only within its sequence, so its name stands for it where it has one. */
     const uint64_t key = map_pair((uint32_t)entry.device, queue.name.size ? 0 : (uint32_t)queue.id);

@@ -118,12 +118,24 @@ static detail_id torch_detail(struct perfetto *reader, struct bytes name, enum s
     return kineto_detail(&reader->kineto, &event, kind);
 }
 
-void perfetto_interpret(struct perfetto *reader, struct meaning meaning, struct bytes name, struct entry *entry)
+static string_id slice_name(struct perfetto *reader, struct bytes name, string_id interned_name)
+{
+    if (!interned_name) {
+        return builder_string(reader->builder, name);
+    }
+    struct text_uses *uses = perfetto_text_uses(reader, interned_name);
+    uses->slice_name = uses->slice_name ? uses->slice_name : builder_string(reader->builder, name);
+    return uses->slice_name;
+}
+
+void perfetto_interpret(struct perfetto *reader, struct meaning meaning, struct bytes name, string_id interned_name,
+                        struct entry *entry)
 {
     const int64_t *integers = reader->annotations.integers;
     int64_t step = 0;
+    const size_t whole_size = name.size;
     const enum slice_kind kind = categories_refine(meaning.category, &name, &step);
-    entry->name = builder_string(reader->builder, name);
+    entry->name = slice_name(reader, name, name.size == whole_size ? interned_name : 0);
     entry->kind = (uint8_t)kind;
     entry->flags = (uint8_t)meaning.category->slice_flags;
     entry->on_device = meaning.category->traits & (CATEGORY_ON_GPU | CATEGORY_ON_MTIA);

@@ -1,9 +1,9 @@
 #include "formats/perfetto/packets.h"
 
 #include "base/job.h"
-#include "base/vector.h"
+#include "base/parallel.h"
 #include "formats/perfetto/fields.h"
-#include "wire/protobuf.h"
+#include "wire/parts.h"
 
 #define ZLIB_CONST
 #include <inttypes.h>
@@ -11,13 +11,16 @@
 
 enum { READ_BYTES = 256 * 1024, PACKETS_TO_DETECT = 8 };
 
+/* A part ends at either size. Decoded, it takes about half a megabyte. */
+enum { PACKETS_IN_PART = 3072, PART_BYTES = 128 * 1024 };
+
 /* Perfetto's own writers stop here. */
 enum { LONGEST_PACKET = 256 << 20 };
 
 enum framing { FRAME_WHOLE, FRAME_NONE, FRAME_CUT, FRAME_DAMAGED };
 
 /* Takes the next packet off `rest`. Omnitrace leaves a zero byte between its two halves. */
-static enum framing take_packet(struct bytes *rest, struct bytes *packet)
+ALWAYS_INLINE enum framing take_packet(struct bytes *rest, struct bytes *packet)
 {
     while (rest->size > 0 && *rest->data == 0) {
         *rest = bytes_after(*rest, 1);
@@ -119,29 +122,102 @@ enum format_match packets_detect(struct bytes head)
 /* Less than `size` means the end. */
 typedef size_t byte_supplier(void *context, char *into, size_t size);
 
+struct frame_reader {
+    byte_supplier *supply;
+    void *supplier;
+    const struct packet_visitor *visitor;
+    struct buffer window;
+    struct bytes rest; /* of the window */
+    int64_t supplied;
+    bool is_all_supplied;
+    enum framing framing;
+};
+
+struct frames_part {
+    struct buffer frames; /* whole ones */
+    struct decoded_packets decoded;
+};
+
+static void move_window(struct frame_reader *reader)
+{
+    struct buffer *window = &reader->window;
+    job_check();
+    if (reader->rest.size > 0 && reader->rest.data != window->data) {
+        memmove(window->data, reader->rest.data, reader->rest.size);
+    }
+    window->size = reader->rest.size;
+    const size_t count = reader->supply(reader->supplier, buffer_room(window, READ_BYTES), READ_BYTES);
+    window->size += count;
+    reader->supplied += (int64_t)count;
+    reader->is_all_supplied = count < READ_BYTES;
+    reader->rest = buffer_bytes(window);
+}
+
+/* Takes the whole frames that the window holds, as far as they fit in a part. */
+static struct bytes take_frames(struct frame_reader *reader)
+{
+    struct bytes rest = reader->rest;
+    struct bytes frames = {rest.data, 0};
+    struct bytes packet;
+    enum framing framing = FRAME_WHOLE;
+    for (size_t left = parallel_part_size(PACKETS_IN_PART);
+         left > 0 && frames.size < PART_BYTES && (framing = take_packet(&rest, &packet)) == FRAME_WHOLE; left--) {
+        frames.size = reader->rest.size - rest.size;
+    }
+    reader->rest = rest;
+    reader->framing = framing;
+    return frames;
+}
+
+static bool cut_frames(void *context, void *into, struct arena *arena)
+{
+    struct frame_reader *reader = context;
+    struct frames_part *part = into;
+    struct bytes frames = take_frames(reader);
+    while (frames.size == 0 && reader->framing != FRAME_DAMAGED && !reader->is_all_supplied) {
+        move_window(reader);
+        frames = take_frames(reader);
+    }
+    part->frames.arena = part->decoded.joined.arena = arena;
+    part->frames.size = 0;
+    buffer_append(&part->frames, frames);
+    return frames.size > 0;
+}
+
+static void decode_frames(const void *context, void *into, struct arena *arena)
+{
+    (void)context, (void)arena;
+    struct frames_part *part = into;
+    struct bytes rest = buffer_bytes(&part->frames);
+    decoded_packets_start(&part->decoded, rest.size);
+    for (struct bytes packet; take_packet(&rest, &packet) == FRAME_WHOLE;) {
+        decoded_packets_add(&part->decoded, packet);
+    }
+}
+
+static void visit_packets(void *context, void *part)
+{
+    const struct packet_visitor *visitor = ((const struct frame_reader *)context)->visitor;
+    const struct decoded_packets *decoded = &((const struct frames_part *)part)->decoded;
+    struct packet packet = {.fields = decoded->fields.items, .annotations = decoded->annotations.items};
+    for (size_t i = 0; i < decoded->packets.count; i++) {
+        packet.decoded = &decoded->packets.items[i];
+        visitor->visit(visitor->context, &packet);
+        packet.fields += packet.decoded->field_count;
+        packet.annotations += packet.decoded->annotation_count;
+    }
+}
+
 /* Returns how the packets ended, and where. */
 static enum framing read_frames(struct arena *arena, byte_supplier *supply, void *supplier,
                                 const struct packet_visitor *visitor, int64_t *offset)
 {
-    VECTOR(char) window = {0};
-    enum framing framing = FRAME_NONE;
-    for (size_t count = READ_BYTES; count == READ_BYTES && framing != FRAME_DAMAGED;) {
-        job_check();
-        VECTOR_RESERVE(arena, &window, window.count + READ_BYTES);
-        count = supply(supplier, window.items + window.count, READ_BYTES);
-        struct bytes rest = {window.items, window.count + count};
-        struct bytes packet;
-        while ((framing = take_packet(&rest, &packet)) == FRAME_WHOLE) {
-            visitor->visit(visitor->context, packet);
-        }
-        *offset += (int64_t)(window.count + count - rest.size);
-        if (rest.data != window.items) {
-            memmove(window.items, rest.data, rest.size);
-        }
-        window.count = rest.size;
-    }
-    VECTOR_RELEASE(arena, &window);
-    return framing;
+    struct frame_reader reader = {supply, supplier, visitor, {.arena = arena}, BYTES("")};
+    parts_read(arena, &(struct parts_work){sizeof(struct frames_part), cut_frames, decode_frames, &reader},
+               visit_packets);
+    *offset = reader.supplied - (int64_t)reader.rest.size;
+    arena_release(arena, reader.window.data);
+    return reader.framing;
 }
 
 static size_t supply_from_source(void *source, char *into, size_t size)

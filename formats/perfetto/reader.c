@@ -7,98 +7,22 @@
 
 enum { DEEPEST_BATCH = 2 };
 
-/* Fields come in any order, so these are collected before any is acted on. */
-struct packet {
-    struct bytes whole;
-    uint64_t timestamp;
-    bool has_timestamp;
-    uint32_t clock;
-    struct clock_scope scope;
-    uint64_t flags;
-    bool previous_dropped;
-    bool changes_state;
-    uint32_t payload; /* its field number, or 0 */
-    struct bytes message;
-};
-
-/* A message field that occurs twice is merged, which for wire bytes means joined. */
-static void take_payload(struct packet *packet, const struct protobuf_field *field, struct buffer *joined)
-{
-    if (packet->payload == field->number && field->number != PACKET_DEFLATED && field->number != PACKET_ZSTD) {
-        if (joined->size == 0) {
-            buffer_append(joined, packet->message);
-        }
-        buffer_append(joined, field->bytes);
-        packet->message = buffer_bytes(joined);
-    } else {
-        joined->size = 0;
-        packet->payload = field->number;
-        packet->message = field->bytes;
-    }
-}
-
-static bool collect(struct perfetto *reader, struct packet *packet)
-{
-    struct protobuf cursor = protobuf_open(packet->whole);
-    reader->joined.size = 0;
-    for (struct protobuf_field field; protobuf_next(&cursor, &field);) {
-        switch (field.number) {
-        case PACKET_TIMESTAMP:
-            packet->timestamp = field.value;
-            packet->has_timestamp = true;
-            break;
-        case PACKET_CLOCK:
-            packet->clock = (uint32_t)field.value;
-            break;
-        case PACKET_SEQUENCE:
-            packet->scope.sequence = (uint32_t)field.value;
-            break;
-        case PACKET_MACHINE:
-            packet->scope.machine = (uint32_t)field.value;
-            break;
-        case PACKET_SEQUENCE_FLAGS:
-            packet->flags |= field.value;
-            break;
-        case PACKET_STATE_CLEARED:
-            packet->flags |= field.value ? SEQUENCE_STATE_CLEARED : 0;
-            break;
-        case PACKET_PREVIOUS_DROPPED:
-            packet->previous_dropped = field.value != 0;
-            break;
-        case PACKET_DEFAULTS:
-        case PACKET_INTERNED_DATA:
-        case PACKET_CLOCK_SNAPSHOT:
-        case PACKET_TRACK:
-        case PACKET_PROCESS:
-        case PACKET_THREAD:
-        case PACKET_PROCESS_TREE:
-            packet->changes_state = true;
-            break;
-        case PACKET_TRACK_EVENT:
-        case PACKET_RENDER_STAGE:
-        case PACKET_GPU_COUNTERS:
-        case PACKET_STATS:
-        case PACKET_DEFLATED:
-        case PACKET_ZSTD:
-            take_payload(packet, &field, &reader->joined);
-            break;
-        default:
-            break;
-        }
-    }
-    return !cursor.damaged;
-}
-
 static struct sequence *find_sequence(struct perfetto *reader, struct clock_scope scope)
 {
+    const uint64_t key = map_pair(scope.machine, scope.sequence);
+    if (reader->last_sequence && key == reader->last_sequence_key) {
+        return reader->last_sequence;
+    }
     const uint32_t fresh = (uint32_t)reader->sequences.count;
-    const uint32_t number = map_get_or_put(&reader->sequence_numbers, map_pair(scope.machine, scope.sequence), fresh);
+    const uint32_t number = map_get_or_put(&reader->sequence_numbers, key, fresh);
     if (number == fresh) {
         struct sequence *sequence =
             sequence_create(reader->arena, reader->texts, (struct clock_scope){scope.machine, number});
         VECTOR_PUSH(reader->arena, &reader->sequences, sequence);
     }
-    return reader->sequences.items[number];
+    reader->last_sequence_key = key;
+    reader->last_sequence = reader->sequences.items[number];
+    return reader->last_sequence;
 }
 
 static void take_defaults(struct perfetto *reader, struct sequence *sequence, struct bytes defaults)
@@ -155,7 +79,7 @@ static void take_stats(struct perfetto *reader, struct bytes stats)
     }
 }
 
-static void take_packet(void *context, struct bytes bytes);
+static void take_packet(void *context, const struct packet *taken);
 
 static void take_batch(struct perfetto *reader, struct bytes compressed)
 {
@@ -169,43 +93,43 @@ static void take_batch(struct perfetto *reader, struct bytes compressed)
     reader->batch_depth--;
 }
 
-static void take_packet(void *context, struct bytes bytes)
+static void take_packet(void *context, const struct packet *taken)
 {
     struct perfetto *reader = context;
-    struct packet packet = {.whole = bytes};
-    if (!collect(reader, &packet)) {
+    const struct decoded_packet *packet = taken->decoded;
+    if (packet->is_damaged) {
         builder_warn(reader->builder, WARNING_DAMAGED_PACKET, "a packet is damaged, and is left out");
         return;
     }
-    struct sequence *sequence = find_sequence(reader, packet.scope);
-    if (packet.flags & SEQUENCE_STATE_CLEARED) {
+    struct sequence *sequence = find_sequence(reader, packet->scope);
+    if (packet->clears_state) {
         sequence_clear(sequence);
-    } else if (packet.previous_dropped) {
+    } else if (packet->previous_dropped) {
         sequence->valid = false;
     }
-    if (packet.changes_state) {
-        change_state(reader, sequence, bytes);
+    if (packet->changes_state) {
+        change_state(reader, sequence, packet->whole);
     }
-    if (packet.flags & SEQUENCE_NEEDS_STATE && !sequence->valid) {
+    if (packet->needs_state && !sequence->valid) {
         builder_warn(reader->builder, WARNING_LOST_STATE,
                      "a packet relies on earlier ones that were lost, and is left out; record with a larger buffer");
         return;
     }
     struct moment moment = {UNKNOWN, NO_INDEX};
-    if (packet.has_timestamp) {
-        moment = clocks_read(reader->clocks, sequence->scope, packet.clock ? packet.clock : sequence->default_clock,
-                             packet.timestamp);
+    if (packet->has_timestamp) {
+        moment = clocks_read(reader->clocks, sequence->scope, packet->clock ? packet->clock : sequence->default_clock,
+                             packet->timestamp);
     }
-    if (packet.payload == PACKET_TRACK_EVENT) {
-        perfetto_take_track_event(reader, sequence, moment, packet.message);
-    } else if (packet.payload == PACKET_RENDER_STAGE) {
-        perfetto_take_render_stage(reader, sequence, moment, packet.message);
-    } else if (packet.payload == PACKET_GPU_COUNTERS) {
-        perfetto_take_gpu_counters(reader, sequence, moment, packet.message);
-    } else if (packet.payload == PACKET_STATS) {
-        take_stats(reader, packet.message);
-    } else if (packet.payload != 0) {
-        take_batch(reader, packet.message);
+    if (packet->payload == PACKET_TRACK_EVENT) {
+        perfetto_take_track_event(reader, sequence, moment, taken);
+    } else if (packet->payload == PACKET_RENDER_STAGE) {
+        perfetto_take_render_stage(reader, sequence, moment, packet->message);
+    } else if (packet->payload == PACKET_GPU_COUNTERS) {
+        perfetto_take_gpu_counters(reader, sequence, moment, packet->message);
+    } else if (packet->payload == PACKET_STATS) {
+        take_stats(reader, packet->message);
+    } else if (packet->payload != 0) {
+        take_batch(reader, packet->message);
     }
 }
 
@@ -214,7 +138,7 @@ static void perfetto_read(const struct reading *reading)
     struct arena *arena = reading->scratch;
     struct perfetto *reader = ARENA_NEW(arena, struct perfetto);
     reader->reading = reading;
-    reader->arena = reader->text.arena = reader->joined.arena = reader->pairing.arena = arena;
+    reader->arena = reader->text.arena = reader->pairing.arena = arena;
     reader->sequence_numbers.arena = reader->gpu_counter_names.arena = reader->item_launches.arena = arena;
     reader->builder = reading->builder;
     reader->texts = strings_create(arena);

@@ -7,6 +7,7 @@
 
 #include "formats/common/chains.h"
 #include "formats/common/pairing.h"
+#include "formats/perfetto/decoded.h"
 #include "formats/perfetto/sequence.h"
 #include "formats/perfetto/tracks.h"
 #include "formats/torch/categories.h"
@@ -74,6 +75,16 @@ struct annotations {
     struct buffer json;
     struct json_members members;
     struct buffer value;
+    struct buffer stored; /* as arguments */
+    struct strings *keys; /* of stored integers; it lasts as long as the trace */
+    uint32_t decoder;
+};
+
+/* What an interned text stands for, worked out when it is first used so. Each id is 0 until then. */
+struct text_uses {
+    string_id slice_name;
+    string_id key;
+    uint32_t role; /* of that key, or NO_INDEX */
 };
 
 struct perfetto {
@@ -83,8 +94,10 @@ struct perfetto {
     struct strings *texts;
     struct map sequence_numbers;
     VECTOR(struct sequence *) sequences;
+    struct sequence *last_sequence; /* or NULL */
+    uint64_t last_sequence_key;
     uint32_t batch_depth;
-    struct buffer joined; /* a payload that its packet holds in pieces */
+    VECTOR(struct text_uses) text_uses; /* by id in `texts` */
     struct clocks *clocks;
     struct perfetto_tracks *tracks;
     struct keywords torch_categories;
@@ -108,6 +121,15 @@ struct perfetto {
     bool has_launches;
 };
 
+/* The pointer holds until the next call. */
+static inline struct text_uses *perfetto_text_uses(struct perfetto *reader, string_id text)
+{
+    while (reader->text_uses.count <= text) {
+        VECTOR_PUSH(reader->arena, &reader->text_uses, (struct text_uses){0});
+    }
+    return &reader->text_uses.items[text];
+}
+
 /* entries.c */
 
 void perfetto_tie(struct perfetto *reader, enum tie_type type, uint64_t id);
@@ -118,13 +140,21 @@ void perfetto_submit_sample(struct perfetto *reader, struct moment moment, uint3
                             double value);
 void perfetto_finish_entries(struct perfetto *reader);
 
-/* annotations.c: each becomes an argument, waiting for builder_take_args. */
+/* annotations.c: each becomes an argument, waiting for perfetto_take_args. */
 
 void perfetto_prepare_annotations(struct perfetto *reader);
 void perfetto_start_annotations(struct perfetto *reader, bool as_json);
-void perfetto_take_annotation(struct perfetto *reader, const struct sequence *sequence, struct bytes annotation);
+void perfetto_take_annotation(struct perfetto *reader, const struct sequence *sequence,
+                              const struct decoded_annotation *annotation);
 void perfetto_take_text_annotation(struct perfetto *reader, struct bytes key, struct bytes text);
 void perfetto_take_integer_annotation(struct perfetto *reader, struct bytes key, int64_t value);
+
+/* An argument that means nothing more. */
+void perfetto_add_text_arg(struct perfetto *reader, struct bytes key, struct bytes text);
+void perfetto_add_integer_arg(struct perfetto *reader, struct bytes key, int64_t value);
+
+/* Stores those given since the annotations were started, and then those given to the builder. */
+args_id perfetto_take_args(struct perfetto *reader);
 
 /* meaning.c */
 
@@ -136,13 +166,15 @@ struct meaning {
 void perfetto_prepare_meanings(struct perfetto *reader);
 struct meaning perfetto_find_meaning(const struct perfetto *reader, struct bytes category);
 
-/* Sets the entry's name, kind, flags, device and detail from these and the annotations. */
-void perfetto_interpret(struct perfetto *reader, struct meaning meaning, struct bytes name, struct entry *entry);
+/* Sets the entry's name, kind, flags, device and detail from these and the annotations.
+ * `interned_name` is the id of the name in `texts`, or 0. */
+void perfetto_interpret(struct perfetto *reader, struct meaning meaning, struct bytes name, string_id interned_name,
+                        struct entry *entry);
 
 /* track_event.c and gpu.c */
 
 void perfetto_take_track_event(struct perfetto *reader, struct sequence *sequence, struct moment moment,
-                               struct bytes event);
+                               const struct packet *packet);
 void perfetto_take_render_stage(struct perfetto *reader, const struct sequence *sequence, struct moment moment,
                                 struct bytes event);
 void perfetto_take_gpu_counters(struct perfetto *reader, const struct sequence *sequence, struct moment moment,

@@ -51,8 +51,13 @@ void sequence_intern(struct sequence *sequence, struct bytes interned_data)
     }
 }
 
-struct bytes sequence_find(const struct sequence *sequence, enum interned_table table, uint64_t id)
+string_id sequence_find_id(const struct sequence *sequence, enum interned_table table, uint64_t id)
 {
     const string_id text = map_get(&sequence->tables[table], id);
-    return text == NO_INDEX ? BYTES("") : strings_bytes(sequence->texts, text);
+    return text == NO_INDEX ? 0 : text;
+}
+
+struct bytes sequence_find(const struct sequence *sequence, enum interned_table table, uint64_t id)
+{
+    return strings_bytes(sequence->texts, sequence_find_id(sequence, table, id));
 }

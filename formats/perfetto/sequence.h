@@ -39,4 +39,7 @@ void sequence_intern(struct sequence *sequence, struct bytes interned_data);
 /* Empty for an id that is not known. The bytes last as long as `texts`. */
 struct bytes sequence_find(const struct sequence *sequence, enum interned_table table, uint64_t id);
 
+/* The same as an id in `texts`, which is 0 for the empty text. */
+string_id sequence_find_id(const struct sequence *sequence, enum interned_table table, uint64_t id);
+
 #endif

@@ -10,14 +10,13 @@
 enum { NS_PER_MICROSECOND = 1000, MOST_EXTRA_COUNTERS = 8 };
 
 struct track_event {
-    struct bytes whole;
-    uint64_t type;
+    const struct packet *packet;
     struct bytes name;
+    string_id interned_name; /* or 0 */
     struct meaning meaning;
     struct bytes location;
     struct bytes legacy;
     double value;
-    bool has_annotations;
     bool has_extra_counters;
     struct entry entry;
 };
@@ -73,20 +72,13 @@ static void take_field(struct perfetto *reader, struct sequence *sequence, struc
                        struct protobuf_field field)
 {
     switch (field.number) {
-    case EVENT_ANNOTATION:
-        event->has_annotations = true;
-        break;
-    case EVENT_TYPE:
-        event->type = field.value;
-        break;
-    case EVENT_TRACK:
-        event->entry.track = perfetto_tracks_find(reader->tracks, field.value);
-        break;
     case EVENT_NAME:
         event->name = field.bytes;
+        event->interned_name = 0;
         break;
     case EVENT_NAME_ID:
-        event->name = sequence_find(sequence, TABLE_EVENT_NAMES, field.value);
+        event->interned_name = sequence_find_id(sequence, TABLE_EVENT_NAMES, field.value);
+        event->name = strings_bytes(reader->texts, event->interned_name);
         break;
     case EVENT_CATEGORY:
         take_category(reader, event, field.bytes);
@@ -137,19 +129,18 @@ static void take_field(struct perfetto *reader, struct sequence *sequence, struc
 static void take_annotations(struct perfetto *reader, const struct sequence *sequence, const struct track_event *event)
 {
     perfetto_start_annotations(reader, event->meaning.is_torch);
-    struct protobuf_field field;
-    for (struct protobuf cursor = protobuf_open(event->whole);
-         event->has_annotations && protobuf_next(&cursor, &field);) {
-        if (field.number == EVENT_ANNOTATION) {
-            perfetto_take_annotation(reader, sequence, field.bytes);
-        }
+    for (uint32_t i = 0; i < event->packet->decoded->annotation_count; i++) {
+        perfetto_take_annotation(reader, sequence, &event->packet->annotations[i]);
+    }
+    if (event->location.size == 0) {
+        return;
     }
     const struct bytes file = protobuf_find(event->location, LOCATION_FILE).bytes;
     if (file.size > 0) {
         reader->text.size = 0;
         buffer_append(&reader->text, file);
         buffer_format(&reader->text, ":%" PRIu64, protobuf_find(event->location, LOCATION_LINE).value);
-        builder_arg_text(reader->builder, BYTES("source"), buffer_bytes(&reader->text));
+        perfetto_add_text_arg(reader, BYTES("source"), buffer_bytes(&reader->text));
     }
 }
 
@@ -159,11 +150,15 @@ static void submit_slice(struct perfetto *reader, const struct sequence *sequenc
     struct entry *entry = &event->entry;
     entry->type = (uint8_t)type;
     entry->duration = duration;
+    if (type == ENTRY_END && event->packet->decoded->annotation_count == 0 && event->location.size == 0) {
+        perfetto_submit(reader, entry);
+        return;
+    }
     take_annotations(reader, sequence, event);
     if (type != ENTRY_END) {
-        perfetto_interpret(reader, event->meaning, event->name, entry);
+        perfetto_interpret(reader, event->meaning, event->name, event->interned_name, entry);
     }
-    entry->args = builder_take_args(reader->builder);
+    entry->args = perfetto_take_args(reader);
     /* These stay right where two slices overlap on one track, and a stack would swap their ends. */
     const int64_t *integers = reader->annotations.integers;
     if (type == ENTRY_BEGIN && integers[ROLE_BEGIN] > 0 && integers[ROLE_END] != UNKNOWN) {
@@ -213,7 +208,7 @@ static void submit_legacy_samples(struct perfetto *reader, const struct sequence
                                   const struct track_event *event)
 {
     struct protobuf_field field;
-    for (struct protobuf cursor = protobuf_open(event->whole); protobuf_next(&cursor, &field);) {
+    for (struct protobuf cursor = protobuf_open(event->packet->decoded->message); protobuf_next(&cursor, &field);) {
         const double value = field.number == EVENT_ANNOTATION ? perfetto_annotation_number(field.bytes) : (double)NAN;
         if (!isnan(value)) {
             reader->text.size = 0;
@@ -295,34 +290,39 @@ static void submit_legacy(struct perfetto *reader, const struct sequence *sequen
 }
 
 void perfetto_take_track_event(struct perfetto *reader, struct sequence *sequence, struct moment moment,
-                               struct bytes event)
+                               const struct packet *packet)
 {
+    const struct decoded_packet *decoded = packet->decoded;
+    const struct bytes event = decoded->message;
     struct track_event taken = {
-        .whole = event,
+        .packet = packet,
         .name = BYTES(""),
         .meaning = {categories_find(&reader->torch_categories, BYTES("")), false},
         .entry = {.moment = moment,
                   .track = sequence->default_track != NO_INDEX ? sequence->default_track : sequence->thread_track},
     };
     reader->ties.count = 0;
-    struct protobuf cursor = protobuf_open(event);
-    for (struct protobuf_field field; protobuf_next(&cursor, &field);) {
-        take_field(reader, sequence, &taken, field);
+    if (decoded->has_track) {
+        taken.entry.track = perfetto_tracks_find(reader->tracks, decoded->track);
     }
-    if (cursor.damaged) {
+    for (uint32_t i = 0; i < decoded->field_count; i++) {
+        take_field(reader, sequence, &taken, packet->fields[i]);
+    }
+    if (decoded->is_event_damaged) {
         builder_warn(reader->builder, WARNING_DAMAGED_PACKET, "a packet is damaged, and is left out");
         return;
     }
     if (taken.entry.track == NO_INDEX) {
         taken.entry.track = perfetto_tracks_find(reader->tracks, 0);
     }
-    if (taken.type == EVENT_TYPE_BEGIN || taken.type == EVENT_TYPE_END) {
-        submit_slice(reader, sequence, &taken, taken.type == EVENT_TYPE_BEGIN ? ENTRY_BEGIN : ENTRY_END, UNKNOWN);
-    } else if (taken.type == EVENT_TYPE_INSTANT) {
+    if (decoded->event_type == EVENT_TYPE_BEGIN || decoded->event_type == EVENT_TYPE_END) {
+        submit_slice(reader, sequence, &taken, decoded->event_type == EVENT_TYPE_BEGIN ? ENTRY_BEGIN : ENTRY_END,
+                     UNKNOWN);
+    } else if (decoded->event_type == EVENT_TYPE_INSTANT) {
         submit_instant(reader, sequence, &taken);
-    } else if (taken.type == EVENT_TYPE_COUNTER) {
+    } else if (decoded->event_type == EVENT_TYPE_COUNTER) {
         perfetto_submit_sample(reader, taken.entry.moment, taken.entry.track, UNKNOWN, taken.value);
-    } else if (taken.type == 0) {
+    } else if (decoded->event_type == 0) {
         submit_legacy(reader, sequence, &taken);
     }
     if (taken.has_extra_counters) {

@@ -70,6 +70,7 @@ struct process {
     struct rows *tracks;
     struct rows *threads;
     struct rocprof_dispatches *counters; /* by event */
+    struct map call_kinds;               /* by category */
     struct buffer text;
 };
 
@@ -122,7 +123,10 @@ static struct rows *scan_events(const struct process *process, const char *table
     struct rows *rows = scan(process, table, columns, count);
     for (; database_next(rows); has_rows = true) {
         if (time_of(process, rows, START) != UNKNOWN) {
-            return scan(process, table, columns, count);
+            rows = scan(process, table, columns, count);
+            database_expect_finds(rows, 1U << EVENT, process->events);
+            database_expect_finds(rows, 1U << START_ID | 1U << END_ID, process->timestamps);
+            return rows;
         }
     }
     if (has_rows && !process->schema->unread_table) {
@@ -245,6 +249,19 @@ static void read_copies(struct process *process)
     }
 }
 
+static enum slice_kind kind_of_category(struct process *process, int64_t id)
+{
+    uint32_t kind = map_get(&process->call_kinds, (uint64_t)id);
+    if (kind == NO_INDEX) {
+        const char *category = rocprof_name_text(&process->categories, id).data;
+        kind = strcasestr(category, "marker") || strcmp(category, "user") == 0 ? KIND_ANNOTATION
+               : strcasestr(category, "api")                                   ? KIND_RUNTIME_CALL
+                                                                               : KIND_OTHER;
+        map_put(&process->call_kinds, (uint64_t)id, kind);
+    }
+    return (enum slice_kind)kind;
+}
+
 /* Completes a call from its event. A ROCTx region is named after the function; the user's text is the event's. */
 static void describe_call(struct process *process, struct rocprof_call *call, int64_t event, int64_t thread)
 {
@@ -252,15 +269,11 @@ static void describe_call(struct process *process, struct rocprof_call *call, in
     call->pid = UNKNOWN;
     database_find(process->threads, thread);
     call->thread = database_integer(process->threads, 0);
-    const char *category =
-        rocprof_name_text(&process->categories, database_integer(process->events, EVENT_CATEGORY)).data;
-    if (strcasestr(category, "marker") || strcmp(category, "user") == 0) {
+    call->kind = kind_of_category(process, database_integer(process->events, EVENT_CATEGORY));
+    if (call->kind == KIND_ANNOTATION) {
         const struct json_value message =
             json_find(json_container(database_text(process->events, EVENT_DETAILS)), "message");
         call->name = message.type == JSON_STRING ? json_text(message, &process->text) : call->name;
-        call->kind = KIND_ANNOTATION;
-    } else {
-        call->kind = strcasestr(category, "api") ? KIND_RUNTIME_CALL : KIND_OTHER;
     }
 }
 
@@ -350,6 +363,7 @@ static void read_process(struct rocprof_run *run, struct database *database, con
     process.names = (struct rocprof_names){
         run->builder, index_by(&process, "rocpd_string", "id", (const char *const[]){"string"}, 1), {.arena = arena}};
     process.categories = process.names;
+    process.call_kinds.arena = arena;
     if (database_has_table(database, arena_format(arena, "rocpd_info_category%s", suffix))) {
         process.categories.rows = index_by(&process, "rocpd_info_category", "id", (const char *const[]){"name"}, 1);
     }

@@ -1,70 +1,63 @@
 #include "wire/csv.h"
 
-#include "base/digits.h"
 #include "base/job.h"
 #include "base/limits.h"
+#include "base/parallel.h"
 #include "base/tokens.h"
-#include "base/vector.h"
+#include "wire/csv_rows.h"
 #include "wire/local_number.h"
+#include "wire/parts.h"
 
 #include <strings.h>
 
-enum { HEADER_LINES = 1000, FIELD_LIMIT = 64, READ_BYTES = 256 * 1024, ROW_LINES = 16, SAMPLED_ROWS = 200 };
+enum { HEADER_LINES = 1000, FIELD_LIMIT = 64, READ_BYTES = 256 * 1024, PART_BYTES = 64 * 1024 };
+
+/* What the empty rows of a spreadsheet are made of. */
+#define FILLER ",; \t\r\n"
 
 static const char delimiters[] = {',', ';', '\t'};
 
-struct cell {
-    struct bytes text;
-    bool has_doubled_quotes;
-    bool is_open; /* the text ends before its closing quote */
+/* Whole lines of the file. */
+struct csv_part {
+    struct buffer text;
+    bool ends_file;
+    struct csv_rows rows;
+    struct bytes open_row; /* the end of the text, where a quoted cell goes on in the next part */
 };
 
 struct csv {
     struct arena *arena;
+    struct csv_dialect dialect;
+    char decimal_mark; /* that of most numbers in the first rows; 0 when none of them tells */
+    struct bytes *column_names;
+    uint64_t fields;
+    uint32_t field_columns[FIELD_LIMIT]; /* NO_INDEX for an absent field */
+
     struct source *source;
-    VECTOR(char) data; /* with a NUL after it */
+    struct buffer data; /* read from the source, and from `position` on in no part yet */
     size_t position;
     bool source_ended;
-    char delimiter;
-    char decimal_mark; /* that of most numbers in the first rows; 0 when none of them tells */
-    VECTOR(struct cell) cells;
-    size_t shortest_last_cell; /* plus 1, of the whole rows so far; 0 before the first */
-    bool unterminated;
-    bool looks_cut;
-    size_t row_number;
-    struct bytes *column_names;
-    bool *column_is_field;
-    uint32_t column_count;
-    uint64_t fields;
-    uint32_t field_columns[FIELD_LIMIT];
-};
+    bool is_all_cut;
 
-static bool is_line_end(char byte)
-{
-    return byte == '\n' || byte == '\r';
-}
+    struct parts *parts;
+    const struct csv_part *part; /* or NULL */
+    size_t next_row;
+    struct csv_row row;
+    const struct csv_cell *cells;
+    struct buffer open_row;
+    size_t shortest_last_cell; /* as in csv_rows, of all parts so far */
+};
 
 static size_t line_length(struct bytes text)
 {
     size_t length = 0;
-    while (length < text.size && !is_line_end(text.data[length])) {
+    while (length < text.size && !csv_is_line_end(text.data[length])) {
         length++;
     }
     return length;
 }
 
 /* Headers */
-
-static struct bytes bare_name(struct bytes name)
-{
-    while (name.size > 0 && (name.data[0] == ' ' || name.data[0] == '"')) {
-        name = bytes_after(name, 1);
-    }
-    while (name.size > 0 && (name.data[name.size - 1] == ' ' || name.data[name.size - 1] == '"')) {
-        name.size--;
-    }
-    return name;
-}
 
 static uint32_t field_of(const struct csv_layout *layout, struct bytes name)
 {
@@ -84,7 +77,7 @@ static char header_delimiter(struct bytes line, const struct csv_layout *layout)
     for (size_t i = 0; i < COUNT_OF(delimiters); i++) {
         uint64_t fields = 0;
         for (struct bytes rest = line; rest.size > 0;) {
-            const uint32_t field = field_of(layout, bare_name(bytes_take_until(&rest, delimiters[i])));
+            const uint32_t field = field_of(layout, csv_bare_name(bytes_take_until(&rest, delimiters[i])));
             fields |= field == NO_INDEX ? 0 : CSV_FIELD(field);
         }
         if (layout->is_header(fields)) {
@@ -122,192 +115,180 @@ bool csv_detect(struct bytes head, const struct csv_layout *layout)
     return find_header(head, layout, &offset) != 0;
 }
 
-/* Splitting rows */
-
 static struct bytes unread(const struct csv *csv)
 {
-    return (struct bytes){csv->data.items + csv->position, csv->data.count - csv->position};
+    return bytes_after(buffer_bytes(&csv->data), csv->position);
 }
 
-/* Reads at least as much again as is unread, so that a long row is not scanned too often. */
-static void read_more(struct csv *csv)
+static void check_row_size(size_t size)
 {
-    const struct bytes kept = unread(csv);
-    if (kept.size > LIMIT_STRING_BYTES) {
+    if (size > LIMIT_STRING_BYTES) {
         job_fail(ERROR_LIMIT, "a CSV row is longer than the limit of %u MiB", (unsigned)(LIMIT_STRING_BYTES >> 20));
     }
-    memmove(csv->data.items, kept.data, kept.size);
-    const size_t wanted = max_size(READ_BYTES, kept.size);
-    VECTOR_RESERVE(csv->arena, &csv->data, kept.size + wanted + 1);
-    const size_t got = source_read(csv->source, csv->data.items + kept.size, wanted);
-    csv->position = 0;
-    csv->data.count = kept.size + got;
-    csv->data.items[csv->data.count] = '\0';
+}
+
+/* Reads at least as much again as is unread, so that a long header is not scanned too often. */
+static void read_more(struct csv *csv)
+{
+    check_row_size(unread(csv).size);
+    const size_t wanted = max_size(READ_BYTES, unread(csv).size);
+    const size_t got = source_read(csv->source, buffer_room(&csv->data, wanted), wanted);
+    csv->data.size += got;
+    csv->data.data[csv->data.size] = '\0';
     csv->source_ended = got < wanted;
 }
 
-enum quoting {
-    QUOTES_ESCAPED, /* "" is one quote, and a quoted cell may hold a few line ends */
-    QUOTES_RAW,     /* as rocprofv3 writes: nothing is escaped, and no cell starts with a blank */
-};
+/* Cutting the text into parts */
 
-static bool closes_cell(const struct csv *csv, struct bytes text, size_t after_quote, enum quoting quoting)
+/* Appends up to `wanted` bytes: first those that were read already. */
+static void append_input(struct csv *csv, struct buffer *text, size_t wanted)
 {
-    if (after_quote == text.size || is_line_end(text.data[after_quote])) {
-        return true;
-    }
-    return text.data[after_quote] == csv->delimiter &&
-           (quoting == QUOTES_ESCAPED || after_quote + 1 == text.size || text.data[after_quote + 1] != ' ');
-}
-
-/* Takes the cell whose opening quote is at `at`, and returns the place after it. */
-static size_t take_quoted(const struct csv *csv, struct bytes text, size_t at, enum quoting quoting,
-                          uint32_t *spare_lines, struct cell *cell)
-{
-    size_t end = at + 1;
-    for (; (end += strcspn(text.data + end, "\"\r\n")) < text.size; end++) {
-        if (text.data[end] == '"') {
-            if (quoting == QUOTES_ESCAPED && end + 1 < text.size && text.data[end + 1] == '"') {
-                cell->has_doubled_quotes = true;
-                end++;
-            } else if (closes_cell(csv, text, end + 1, quoting)) {
-                break;
-            }
-        } else if (is_line_end(text.data[end])) {
-            if (*spare_lines == 0) {
-                break;
-            }
-            --*spare_lines;
-        }
-    }
-    cell->text = (struct bytes){text.data + at + 1, end - at - 1};
-    cell->is_open = end >= text.size;
-    return end < text.size && text.data[end] == '"' ? end + 1 : end;
-}
-
-/* The high bit of the first byte of `word` that equals `byte` is set, and none below it. */
-static uint64_t flag_equal(uint64_t word, char byte)
-{
-    const uint64_t differences = word ^ (uint8_t)byte * DIGITS_ONES;
-    return (differences - DIGITS_ONES) & ~differences & 0x80 * DIGITS_ONES;
-}
-
-/* The place of the first delimiter or line end from `at` on, or the text's size. */
-static size_t find_cell_end(struct bytes text, size_t at, char delimiter)
-{
-    for (; text.size - at >= sizeof(uint64_t); at += sizeof(uint64_t)) {
-        const uint64_t word = bytes_load_64(text.data + at);
-        const uint64_t ends = flag_equal(word, delimiter) | flag_equal(word, '\n') | flag_equal(word, '\r');
-        if (ends) {
-            return at + (size_t)__builtin_ctzll(ends) / 8;
-        }
-    }
-    while (at < text.size && text.data[at] != delimiter && !is_line_end(text.data[at])) {
-        at++;
-    }
-    return at;
-}
-
-/* Splits the row at the start of `text`, and returns its length without the line end. */
-static size_t split_row(struct csv *csv, struct bytes text, enum quoting quoting)
-{
-    uint32_t spare_lines = quoting == QUOTES_ESCAPED ? ROW_LINES : 0;
-    csv->cells.count = 0;
-    for (size_t at = 0;; at++) {
-        const size_t blanks = quoting == QUOTES_ESCAPED && text.data[at] == ' ' ? strspn(text.data + at, " ") : 0;
-        at += text.data[at + blanks] == '"' ? blanks : 0;
-        VECTOR_PUSH(csv->arena, &csv->cells, (struct cell){.text = {text.data + at, 0}});
-        struct cell *cell = &VECTOR_LAST(&csv->cells);
-        if (at < text.size && text.data[at] == '"') {
-            at = take_quoted(csv, text, at, quoting, &spare_lines, cell);
-        } else {
-            cell->text.size = find_cell_end(text, at, csv->delimiter) - at;
-            at += cell->text.size;
-        }
-        if (at == text.size || is_line_end(text.data[at])) {
-            return at;
-        }
+    const struct bytes held = {unread(csv).data, min_size(unread(csv).size, wanted)};
+    buffer_append(text, held);
+    csv->position += held.size;
+    wanted -= held.size;
+    if (wanted > 0 && !csv->source_ended) {
+        const size_t got = source_read(csv->source, buffer_room(text, wanted), wanted);
+        text->size += got;
+        csv->source_ended = got < wanted;
     }
 }
 
-static void undouble_quotes(struct csv *csv, struct cell *cell)
+/* Undoes append_input from `size` on. */
+static void give_back(struct csv *csv, struct buffer *text, size_t size)
 {
-    char *text = csv->data.items + (cell->text.data - csv->data.items);
+    const struct bytes tail = bytes_after(buffer_bytes(text), size);
+    if (unread(csv).size > 0) {
+        csv->position -= tail.size;
+    } else {
+        csv->position = csv->data.size = 0;
+        buffer_append(&csv->data, tail);
+    }
+    text->size = size;
+}
+
+static bool is_filler(char byte)
+{
+    return byte != '\0' && strchr(FILLER, byte);
+}
+
+static size_t whole_lines_size(const char *text, size_t size)
+{
+    while (size > 0 && !csv_is_line_end(text[size - 1])) {
+        size--;
+    }
+    return size;
+}
+
+/* After a line end, or 0. The last line that holds something stays for the next part, so that the file's last row is
+ * in its last part, unless a great many empty rows follow it. */
+static size_t place_to_cut(struct bytes text)
+{
+    size_t filled = text.size;
+    while (filled > 0 && is_filler(text.data[filled - 1])) {
+        filled--;
+    }
+    const size_t size = whole_lines_size(text.data, filled);
+    return size == 0 && text.size >= READ_BYTES ? whole_lines_size(text.data, text.size) : size;
+}
+
+static bool cut_part(void *context, void *into, struct arena *arena)
+{
+    struct csv *csv = context;
+    struct csv_part *part = into;
+    if (csv->is_all_cut) {
+        return false;
+    }
+    part->text.arena = part->rows.unescaped.arena = arena;
+    part->text.size = 0;
     size_t size = 0;
-    for (size_t at = 0; at < cell->text.size; at++) {
-        const char byte = text[at];
-        at += byte == '"' && at + 1 < cell->text.size && text[at + 1] == '"';
-        text[size++] = byte;
+    while (size == 0 && !csv->is_all_cut) {
+        check_row_size(part->text.size);
+        append_input(csv, &part->text, max_size(parallel_part_size(PART_BYTES), part->text.size));
+        csv->is_all_cut = csv->source_ended && unread(csv).size == 0;
+        size = csv->is_all_cut ? part->text.size : place_to_cut(buffer_bytes(&part->text));
     }
-    cell->text.size = size;
+    give_back(csv, &part->text, size);
+    part->ends_file = csv->is_all_cut;
+    return true;
 }
 
-bool csv_row_is_whole(const struct csv *csv)
+static void split_part(const void *context, void *into, struct arena *arena)
 {
-    return csv->cells.count == csv->column_count;
+    (void)arena;
+    const struct csv_dialect dialect = ((const struct csv *)context)->dialect;
+    struct csv_part *part = into;
+    csv_rows_clear(&part->rows);
+    part->open_row = (struct bytes){buffer_text(&part->text), part->text.size};
+    while (csv_rows_take(&part->rows, &dialect, &part->open_row, part->ends_file)) {
+    }
 }
 
-static void take_row(struct csv *csv)
-{
-    size_t length = split_row(csv, unread(csv), QUOTES_ESCAPED);
-    while (length == unread(csv).size && !csv->source_ended) {
-        read_more(csv);
-        length = split_row(csv, unread(csv), QUOTES_ESCAPED);
-    }
-    if (csv->column_count > 0 && !csv_row_is_whole(csv)) {
-        const size_t raw_length = split_row(csv, unread(csv), QUOTES_RAW);
-        /* A short row keeps its escapes; one that ran into the next line gives that line back. */
-        length =
-            csv_row_is_whole(csv) || raw_length < length ? raw_length : split_row(csv, unread(csv), QUOTES_ESCAPED);
-    }
-    for (size_t i = 0; i < csv->cells.count; i++) {
-        if (csv->cells.items[i].has_doubled_quotes) {
-            undouble_quotes(csv, &csv->cells.items[i]);
-        }
-    }
-    csv->unterminated = length == unread(csv).size;
-    const size_t last_size = csv->cells.count ? VECTOR_LAST(&csv->cells).text.size + 1 : 0;
-    const bool is_short = last_size < csv->shortest_last_cell && !bytes_ends_with(unread(csv), "\"");
-    csv->looks_cut = csv->unterminated && (is_short || (csv->cells.count && VECTOR_LAST(&csv->cells).is_open));
-    if (csv->column_count > 0 && csv_row_is_whole(csv)) {
-        csv->shortest_last_cell = csv->shortest_last_cell ? min_size(csv->shortest_last_cell, last_size) : last_size;
-    }
-    csv->position += length + !csv->unterminated;
-}
+/* Rows */
 
-static bool row_is_blank(const struct csv *csv)
+/* A part that begins inside a quoted cell was split wrongly, and is split again with the start of that row. */
+static bool take_next_part(struct csv *csv)
 {
-    for (size_t i = 0; i < csv->cells.count; i++) {
-        if (bare_name(csv->cells.items[i].text).size > 0) {
-            return false;
-        }
+    struct buffer *open_row = &csv->open_row;
+    open_row->size = 0;
+    buffer_append(open_row, csv->part ? csv->part->open_row : BYTES(""));
+    check_row_size(open_row->size);
+    struct csv_part *part = parts_next(csv->parts);
+    csv->part = part;
+    csv->next_row = 0;
+    if (!part) {
+        return false;
+    }
+    if (open_row->size > 0) {
+        buffer_append(open_row, buffer_bytes(&part->text));
+        part->text.size = 0;
+        buffer_append(&part->text, buffer_bytes(open_row));
+        split_part(csv, part, part->text.arena);
+    }
+    const size_t shortest = part->rows.shortest_last_cell;
+    if (shortest > 0 && (csv->shortest_last_cell == 0 || shortest < csv->shortest_last_cell)) {
+        csv->shortest_last_cell = shortest;
     }
     return true;
 }
 
 bool csv_next(struct csv *csv)
 {
-    while (unread(csv).size > 0 || !csv->source_ended) {
-        job_check_every(csv->row_number++);
-        const bool is_cut_at_start = csv->source_ended && bytes_is(unread(csv), "\"");
-        take_row(csv);
-        if (is_cut_at_start || !row_is_blank(csv)) {
-            return true;
+    csv->row.cell_count = 0;
+    if (!csv->parts) {
+        csv->parts = parts_start(csv->arena, &(struct parts_work){sizeof(struct csv_part), cut_part, split_part, csv});
+    }
+    while (!csv->part || csv->next_row == csv->part->rows.list.count) {
+        if (!take_next_part(csv)) {
+            return false;
         }
     }
-    return false;
+    csv->row = csv->part->rows.list.items[csv->next_row++];
+    csv->cells = &csv->part->rows.cells.items[csv->row.first_cell];
+    return true;
 }
 
-static void name_columns(struct csv *csv, const struct csv_layout *layout)
+bool csv_row_is_whole(const struct csv *csv)
 {
-    csv->column_count = (uint32_t)csv->cells.count;
-    csv->column_names = ARENA_ARRAY(csv->arena, struct bytes, csv->column_count);
-    csv->column_is_field = ARENA_ARRAY(csv->arena, bool, csv->column_count);
-    for (uint32_t column = 0; column < csv->column_count; column++) {
-        const struct bytes name = bare_name(csv_cell(csv, column));
+    return csv->row.cell_count == csv->dialect.column_count;
+}
+
+/* Opening */
+
+static void name_columns(struct csv *csv, const struct csv_layout *layout, const struct csv_rows *header)
+{
+    const uint32_t count = (uint32_t)header->cells.count;
+    bool *is_field = ARENA_ARRAY(csv->arena, bool, count);
+    csv->dialect.column_count = count;
+    csv->dialect.column_is_field = is_field;
+    csv->column_names = ARENA_ARRAY(csv->arena, struct bytes, count);
+    memset(csv->field_columns, 0xff, sizeof(csv->field_columns));
+    for (uint32_t column = 0; column < count; column++) {
+        const struct csv_cell *cell = &header->cells.items[column];
+        const struct bytes name = csv_bare_name((struct bytes){cell->text, cell->size});
         const uint32_t field = field_of(layout, name);
         csv->column_names[column] = (struct bytes){arena_copy(csv->arena, name), name.size};
-        csv->column_is_field[column] = field != NO_INDEX;
+        is_field[column] = field != NO_INDEX;
         if (field != NO_INDEX && !(csv->fields & CSV_FIELD(field))) {
             csv->fields |= CSV_FIELD(field);
             csv->field_columns[field] = column;
@@ -315,34 +296,25 @@ static void name_columns(struct csv *csv, const struct csv_layout *layout)
     }
 }
 
-static char find_decimal_mark(struct csv *csv)
-{
-    int64_t lead_of_points = 0;
-    struct bytes rest = unread(csv);
-    for (uint32_t row = 0; row < SAMPLED_ROWS && rest.size > 0; row++) {
-        rest = bytes_after(rest, split_row(csv, rest, QUOTES_RAW) + 1);
-        for (size_t i = 0; i < csv->cells.count; i++) {
-            const char mark = local_number_decimal_mark(csv->cells.items[i].text);
-            lead_of_points += (mark == '.') - (mark == ',');
-        }
-    }
-    return lead_of_points > 0 ? '.' : lead_of_points < 0 ? ',' : '\0';
-}
-
 struct csv *csv_open(struct arena *arena, struct source *source, const struct csv_layout *layout)
 {
     struct csv *csv = ARENA_NEW(arena, struct csv);
-    csv->arena = arena;
+    csv->arena = csv->data.arena = csv->open_row.arena = arena;
     csv->source = source;
-    VECTOR_RESERVE(arena, &csv->data, READ_BYTES);
     read_more(csv);
-    csv->delimiter = find_header(unread(csv), layout, &csv->position);
-    if (!csv->delimiter) {
+    csv->dialect.delimiter = find_header(unread(csv), layout, &csv->position);
+    if (!csv->dialect.delimiter) {
         return NULL;
     }
-    take_row(csv);
-    name_columns(csv, layout);
-    csv->decimal_mark = find_decimal_mark(csv);
+    struct csv_rows rows = {.unescaped.arena = arena_create(arena)};
+    struct bytes rest = unread(csv);
+    for (; !csv_rows_take(&rows, &csv->dialect, &rest, csv->source_ended); rest = unread(csv)) {
+        read_more(csv);
+    }
+    csv->position = csv->data.size - rest.size;
+    name_columns(csv, layout, &rows);
+    csv->decimal_mark = csv_rows_decimal_mark(&rows, csv->dialect.delimiter, rest);
+    arena_destroy(rows.unescaped.arena);
     return csv;
 }
 
@@ -353,7 +325,7 @@ uint64_t csv_fields(const struct csv *csv)
 
 uint32_t csv_column_count(const struct csv *csv)
 {
-    return csv->column_count;
+    return csv->dialect.column_count;
 }
 
 struct bytes csv_column_name(const struct csv *csv, uint32_t column)
@@ -363,24 +335,29 @@ struct bytes csv_column_name(const struct csv *csv, uint32_t column)
 
 bool csv_column_is_field(const struct csv *csv, uint32_t column)
 {
-    return csv->column_is_field[column];
+    return csv->dialect.column_is_field[column];
 }
 
 bool csv_row_is_unterminated(const struct csv *csv)
 {
-    return csv->unterminated;
+    return csv->part && csv->part->rows.unterminated_cell > 0 && csv->next_row == csv->part->rows.list.count;
 }
 
 bool csv_row_looks_cut(const struct csv *csv)
 {
-    return csv->looks_cut;
+    if (!csv_row_is_unterminated(csv)) {
+        return false;
+    }
+    const bool is_short = csv->part->rows.unterminated_cell < csv->shortest_last_cell &&
+                          !bytes_ends_with(buffer_bytes(&csv->part->text), "\"");
+    return is_short || csv->cells[csv->row.cell_count - 1].is_open;
 }
 
 bool csv_row_is_total(const struct csv *csv)
 {
     static const char *const labels[] = {"total", "totals", "grand total", "sum"};
-    const struct bytes rest = unread(csv);
-    if (!csv->source_ended || strspn(rest.data, ",; \t\r\n") < rest.size) {
+    if (!csv->part || !csv->part->ends_file ||
+        csv->row.end + strspn(csv->row.end, FILLER) < csv->part->text.data + csv->part->text.size) {
         return false;
     }
     const struct bytes first = csv_cell(csv, 0);
@@ -394,12 +371,12 @@ bool csv_row_is_total(const struct csv *csv)
 
 struct bytes csv_cell(const struct csv *csv, uint32_t column)
 {
-    return column < csv->cells.count ? bytes_trim(csv->cells.items[column].text) : BYTES("");
+    return column < csv->row.cell_count ? (struct bytes){csv->cells[column].text, csv->cells[column].size} : BYTES("");
 }
 
 struct bytes csv_field(const struct csv *csv, uint32_t field)
 {
-    return csv->fields & CSV_FIELD(field) ? csv_cell(csv, csv->field_columns[field]) : BYTES("");
+    return csv_cell(csv, csv->field_columns[field]);
 }
 
 /* Numbers */
@@ -408,7 +385,7 @@ double csv_real(const struct csv *csv, struct bytes cell)
 {
     char plain[LOCAL_NUMBER_BYTES];
     double value;
-    const char usual = csv->delimiter == ';' ? ',' : '.';
+    const char usual = csv->dialect.delimiter == ';' ? ',' : '.';
     const struct bytes number = local_number_plain(cell, csv->decimal_mark ? csv->decimal_mark : usual, plain);
     return parse_double(number, &value) && isfinite(value) ? value : (double)NAN;
 }
@@ -418,10 +395,6 @@ int64_t csv_integer(const struct csv *csv, struct bytes cell)
     int64_t value;
     if (cell.size == 0) {
         return UNKNOWN;
-    }
-    uint64_t digits;
-    if (digits_parse(cell, &digits) && digits <= INT64_MAX) {
-        return (int64_t)digits;
     }
     if (parse_i64(cell, &value)) {
         return value;
@@ -433,4 +406,17 @@ int64_t csv_integer(const struct csv *csv, struct bytes cell)
         number.size = (size_t)(point - number.data);
     }
     return parse_scaled(number, 0, &value) ? value : UNKNOWN;
+}
+
+int64_t csv_field_digits(const struct csv *csv, uint32_t field)
+{
+    const uint32_t column = csv->field_columns[field];
+    return column < csv->row.cell_count ? csv->cells[column].digits : UNKNOWN;
+}
+
+int64_t csv_field_integer(const struct csv *csv, uint32_t field)
+{
+    const int64_t digits = csv_field_digits(csv, field);
+    return digits != UNKNOWN || csv->field_columns[field] == NO_INDEX ? digits
+                                                                      : csv_integer(csv, csv_field(csv, field));
 }

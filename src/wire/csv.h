@@ -35,7 +35,8 @@ uint32_t csv_column_count(const struct csv *csv);
 struct bytes csv_column_name(const struct csv *csv, uint32_t column);
 bool csv_column_is_field(const struct csv *csv, uint32_t column);
 
-/* Goes to the next row that is not blank; false at the end. */
+/* Goes to the next row that is not blank; false at the end.
+ * Later rows are split ahead on spare threads, which end with the file or with the arena. */
 bool csv_next(struct csv *csv);
 
 /* Whether the row has a cell for each column. */
@@ -58,5 +59,9 @@ struct bytes csv_field(const struct csv *csv, uint32_t field);
  * The other numbers of the first rows tell what "1.234" means. csv_integer is exact, and drops a fraction. */
 double csv_real(const struct csv *csv, struct bytes cell);
 int64_t csv_integer(const struct csv *csv, struct bytes cell);
+
+/* csv_integer of a field, but quicker. csv_field_digits is UNKNOWN unless the cell is nothing but digits. */
+int64_t csv_field_integer(const struct csv *csv, uint32_t field);
+int64_t csv_field_digits(const struct csv *csv, uint32_t field);
 
 #endif

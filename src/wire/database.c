@@ -1,16 +1,16 @@
 #include "wire/database.h"
 
 #include "base/job.h"
-#include "base/limits.h"
 #include "base/map.h"
+#include "base/parallel.h"
 #include "base/strings.h"
 #include "base/vector.h"
-#include "wire/database_file.h"
+#include "wire/database_ahead.h"
 
-#include <sqlite3.h>
 #include <strings.h>
 
-enum { STEPS_BETWEEN_CHECKS = 100000 };
+/* A table with fewer rows is not worth further connections. */
+enum { ROWS_BEFORE_READING_AHEAD = 8192, CACHE_KIB = 4096, NUMBER_TEXT_BYTES = 32 };
 
 struct database {
     struct arena *arena;
@@ -19,6 +19,7 @@ struct database {
     struct strings *tables;
     int64_t row_limit; /* more than a table in a file of this size can hold */
     bool damaged;
+    struct rows *reading_ahead; /* one scan at a time does, or NULL */
 };
 
 /* Every statement selects the row id and then the wanted columns, from the row id that is bound. */
@@ -27,7 +28,9 @@ struct rows {
     sqlite3_stmt *statement; /* NULL for a missing table */
     bool has_row;
     bool has_row_ids;
+    bool hides_row_ids; /* behind a column of that name */
     bool ended;
+    int64_t row_id; /* of a scan */
     int64_t next_row_id;
     int64_t found_row_id; /* where database_find has left the statement, or UNKNOWN */
     int64_t count;
@@ -35,6 +38,19 @@ struct rows {
     bool key_is_row_id;
     struct map places; /* otherwise, from an id to its place in row_ids */
     integer_vector row_ids;
+
+    struct arena *arena;
+    struct scan_plan plan; /* without a table where the rows cannot be read ahead */
+    struct rows *indexes[MOST_LOOKUPS];
+    int64_t count_to_read_ahead;
+    struct arena *ahead_arena;
+    struct database_ahead *ahead;
+    int64_t rows_to_skip;          /* that were read ahead, and which the statement has not passed */
+    const struct row_batch *batch; /* the rows that were read ahead, or NULL */
+    size_t next_value;
+    bool batch_ends_table;
+    const struct stored_value *values; /* of the row, if it lies in the batch */
+    char (*number_texts)[NUMBER_TEXT_BYTES];
 };
 
 bool database_detect(struct bytes head)
@@ -42,19 +58,9 @@ bool database_detect(struct bytes head)
     return bytes_starts_with(head, "SQLite format 3");
 }
 
-static void close_connection(void *connection)
-{
-    sqlite3_close_v2(connection);
-}
-
 static void finalize(void *statement)
 {
     sqlite3_finalize(statement);
-}
-
-static int is_cancelled(void *job)
-{
-    return job && atomic_load(&((struct job *)job)->cancelled);
 }
 
 /* Fails the job when a call failed for another reason than the file's content. */
@@ -96,25 +102,6 @@ static struct bytes column_text(sqlite3_stmt *statement, int column)
     return text ? (struct bytes){text, (size_t)sqlite3_column_bytes(statement, column)} : BYTES("");
 }
 
-static void distrust(sqlite3 *connection)
-{
-    static const int unwanted[] = {SQLITE_DBCONFIG_ENABLE_VIEW, SQLITE_DBCONFIG_ENABLE_TRIGGER,
-                                   SQLITE_DBCONFIG_TRUSTED_SCHEMA, SQLITE_DBCONFIG_DQS_DML};
-    for (size_t i = 0; i < COUNT_OF(unwanted); i++) {
-        sqlite3_db_config(connection, unwanted[i], 0, NULL);
-    }
-    sqlite3_db_config(connection, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
-    sqlite3_db_config(connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
-    /* Nothing can be written; this only keeps one bad entry of the schema from hiding the others. */
-    sqlite3_db_config(connection, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, NULL);
-    sqlite3_drop_modules(connection, NULL);
-    sqlite3_limit(connection, SQLITE_LIMIT_LENGTH, (int)LIMIT_STRING_BYTES);
-    sqlite3_limit(connection, SQLITE_LIMIT_ATTACHED, 0);
-    sqlite3_progress_handler(connection, STEPS_BETWEEN_CHECKS, is_cancelled, job_current());
-    sqlite3_exec(connection, "PRAGMA cell_size_check = ON", NULL, NULL, NULL);
-    sqlite3_exec(connection, "PRAGMA cache_size = -4096", NULL, NULL, NULL);
-}
-
 static void list_tables(struct database *database)
 {
     sqlite3_stmt *list = prepare(database, "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0");
@@ -127,6 +114,34 @@ static void list_tables(struct database *database)
     }
 }
 
+static void use_batch(struct rows *rows, const struct row_batch *batch)
+{
+    rows->has_row = rows->has_row && !rows->values;
+    rows->values = NULL;
+    rows->batch = batch;
+    rows->next_value = 0;
+}
+
+static void stop_reading_ahead(void *scan)
+{
+    struct rows *rows = scan;
+    if (rows && rows->ahead_arena) {
+        use_batch(rows, NULL);
+        for (size_t i = 0; i < rows->plan.lookup_count; i++) {
+            use_batch(rows->indexes[i], NULL);
+        }
+        arena_destroy(rows->ahead_arena);
+        rows->ahead_arena = NULL;
+        rows->ahead = NULL;
+        rows->database->reading_ahead = NULL;
+    }
+}
+
+static void stop_all_reading_ahead(void *database)
+{
+    stop_reading_ahead(((struct database *)database)->reading_ahead);
+}
+
 struct database *database_open(struct arena *arena, struct source *source)
 {
     struct database *database = ARENA_NEW(arena, struct database);
@@ -134,14 +149,12 @@ struct database *database_open(struct arena *arena, struct source *source)
     database->file = database_file_create(arena, source);
     database->tables = strings_create(arena);
     database->row_limit = database_file_size(database->file) / 4;
-    const int status = sqlite3_open_v2("input", &database->connection, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX,
-                                       database_file_system(database->file));
-    arena_defer(arena, close_connection, database->connection);
+    const int status = database_file_connect(database->file, arena, CACHE_KIB, &database->connection);
+    arena_defer(arena, stop_all_reading_ahead, database);
     if (status != SQLITE_OK) {
         check_failure(database, status);
         job_fail(ERROR_INPUT, "this SQLite database is cut short or damaged in its header; copy or export it again");
     }
-    distrust(database->connection);
     list_tables(database);
     return database;
 }
@@ -200,6 +213,7 @@ static const char *select_list(struct rows *rows, struct arena *arena, const cha
         for (size_t i = 0; i < count; i++) {
             stored[i] |= strcasecmp(name, columns[i]) == 0;
         }
+        rows->hides_row_ids |= strcasecmp(name, "_rowid_") == 0;
         if (sqlite3_column_int(info, INFO_KEY_PART) > 0) {
             rows->key_is_row_id = key_parts++ == 0 && rows->key && strcasecmp(name, rows->key) == 0 &&
                                   strcasecmp(column_text(info, INFO_TYPE).data, "integer") == 0;
@@ -217,6 +231,7 @@ static struct rows *select_rows(struct database *database, struct arena *arena, 
 {
     struct rows *rows = ARENA_NEW(arena, struct rows);
     rows->database = database;
+    rows->arena = arena;
     rows->key = key;
     rows->found_row_id = UNKNOWN;
     if (!database_has_table(database, table)) {
@@ -230,6 +245,10 @@ static struct rows *select_rows(struct database *database, struct arena *arena, 
     if (!rows->has_row_ids) {
         const char *condition = rows->key_is_row_id ? arena_format(arena, "WHERE %s = ?", quoted(arena, key)) : "";
         rows->statement = prepare(database, arena_format(arena, "SELECT 0%s FROM %s %s", list, table, condition));
+    }
+    if (rows->has_row_ids && !rows->hides_row_ids && database_file_can_be_shared(database->file)) {
+        rows->plan.selection = (struct table_selection){table, list, count};
+        rows->number_texts = arena_allocate(arena, count, NUMBER_TEXT_BYTES);
     }
     database->damaged |= !rows->statement;
     return rows;
@@ -247,27 +266,113 @@ struct rows *database_scan(struct database *database, struct arena *arena, const
     struct rows *rows = select_rows(database, arena, table, columns, count, NULL);
     rows->ended = !rows->statement;
     rows->next_row_id = INT64_MIN;
+    rows->count_to_read_ahead = (int64_t)parallel_part_size(ROWS_BEFORE_READING_AHEAD);
     if (rows->statement) {
         restart(rows, INT64_MIN);
     }
     return rows;
 }
 
+void database_expect_finds(struct rows *rows, uint64_t id_columns, struct rows *index)
+{
+    struct scan_plan *plan = &rows->plan;
+    if (index->plan.selection.table && index->key_is_row_id && plan->lookup_count < MOST_LOOKUPS && !rows->ahead) {
+        rows->indexes[plan->lookup_count] = index;
+        plan->lookups[plan->lookup_count++] = (struct table_lookup){index->plan.selection, id_columns};
+    }
+}
+
+static void count_row(struct rows *rows, int64_t row_id)
+{
+    rows->row_id = row_id;
+    rows->next_row_id = saturating_add(row_id, 1);
+    rows->ended = ++rows->count > rows->database->row_limit;
+    rows->has_row = true;
+}
+
+static bool take_batch(struct rows *rows)
+{
+    const struct rows_ahead *ahead = database_ahead_next(rows->ahead);
+    if (ahead) {
+        use_batch(rows, &ahead->scanned);
+        for (size_t i = 0; i < rows->plan.lookup_count; i++) {
+            use_batch(rows->indexes[i], &ahead->looked_up[i]);
+        }
+        rows->batch_ends_table = ahead->ends_table;
+        rows->database->damaged |= ahead->lookup_met_damage;
+    }
+    return ahead != NULL;
+}
+
+/* It starts at the row that the statement has just given. */
+static void start_reading_ahead(struct rows *rows)
+{
+    struct database *database = rows->database;
+    arena_defer(rows->arena, stop_reading_ahead, rows);
+    rows->ahead_arena = arena_create(database->arena);
+    database->reading_ahead = rows;
+    rows->ahead = database_ahead_start(rows->ahead_arena, database->file, &rows->plan, rows->row_id);
+    if (take_batch(rows)) {
+        rows->next_value = rows->batch->width;
+    } else {
+        stop_reading_ahead(rows);
+    }
+}
+
+static bool take_row_from_batch(struct rows *rows)
+{
+    if (rows->next_value == rows->batch->values.count) {
+        rows->ended = rows->batch_ends_table;
+        if (rows->ended || !take_batch(rows)) {
+            return false;
+        }
+    }
+    const struct stored_value *row = &rows->batch->values.items[rows->next_value];
+    rows->next_value += rows->batch->width;
+    rows->values = row + 1;
+    rows->rows_to_skip++;
+    count_row(rows, row->integer);
+    return true;
+}
+
+/* Where reading ahead gave up, the statement goes on from where it stood, as a search may be misled by damage. */
+static int step_past_skipped_rows(struct rows *rows)
+{
+    int status = step(rows->database, rows->statement);
+    for (; status == SQLITE_ROW && rows->rows_to_skip > 0; rows->rows_to_skip--) {
+        job_check_every((size_t)rows->rows_to_skip);
+        status = step(rows->database, rows->statement);
+    }
+    rows->rows_to_skip = 0;
+    return status;
+}
+
 bool database_next(struct rows *rows)
 {
     rows->has_row = false;
     job_check_every((size_t)rows->count);
+    const bool may_read_ahead = rows->plan.selection.table && !rows->database->reading_ahead && !rows->ended;
+    if (may_read_ahead && rows->count >= rows->count_to_read_ahead) {
+        rows->count_to_read_ahead = INT64_MAX;
+        start_reading_ahead(rows);
+    }
+    if (rows->ahead && !rows->ended && take_row_from_batch(rows)) {
+        return true;
+    }
+    if (rows->count_to_read_ahead == INT64_MAX) {
+        stop_reading_ahead(rows);
+        /* Each try costs some parts, so tries get rarer. */
+        rows->count_to_read_ahead = 2 * rows->count;
+    }
     /* After damage, look for a sound page at row ids that lie further and further on. */
     for (int64_t leap = 1; !rows->ended; leap = saturating_multiply(leap, 2)) {
-        const int status = step(rows->database, rows->statement);
+        const int status = step_past_skipped_rows(rows);
         if (status == SQLITE_DONE) {
             break;
         }
         const int64_t row_id = status == SQLITE_ROW ? sqlite3_column_int64(rows->statement, 0) : 0;
         if (status == SQLITE_ROW && (!rows->has_row_ids || row_id >= rows->next_row_id)) {
-            rows->next_row_id = saturating_add(row_id, 1);
-            rows->ended = ++rows->count > rows->database->row_limit;
-            rows->has_row = true;
+            count_row(rows, row_id);
             return true;
         }
         rows->database->damaged = true;
@@ -287,7 +392,7 @@ struct rows *database_index(struct database *database, struct arena *arena, cons
         struct rows *ids = database_scan(database, arena, table, (const char *const[]){key}, 1);
         while (database_next(ids)) {
             map_put(&rows->places, (uint64_t)database_integer(ids, 0), (uint32_t)rows->row_ids.count);
-            VECTOR_PUSH(arena, &rows->row_ids, sqlite3_column_int64(ids->statement, 0));
+            VECTOR_PUSH(arena, &rows->row_ids, ids->row_id);
         }
     }
     return rows;
@@ -317,9 +422,11 @@ static bool reach_row(struct rows *rows, int64_t row_id)
 
 bool database_find(struct rows *rows, int64_t id)
 {
-    rows->has_row = false;
-    if (!rows->statement || id == UNKNOWN) {
-        return false;
+    const struct stored_value *row = rows->batch && id != UNKNOWN ? row_batch_find(rows->batch, id) : NULL;
+    rows->values = row ? row + 1 : NULL;
+    rows->has_row = row != NULL;
+    if (row || !rows->statement || id == UNKNOWN) {
+        return rows->has_row;
     }
     if (!rows->key_is_row_id) {
         const uint32_t place = map_get(&rows->places, (uint64_t)id);
@@ -337,19 +444,32 @@ bool database_find(struct rows *rows, int64_t id)
     return rows->has_row;
 }
 
-/* NULL when there is no row. */
-static sqlite3_value *value_of(const struct rows *rows, size_t column)
+/* Without its text. */
+static struct stored_value value_of(const struct rows *rows, size_t column)
 {
-    return rows->has_row ? sqlite3_column_value(rows->statement, (int)column + 1) : NULL;
+    if (!rows->has_row) {
+        return (struct stored_value){.type = SQLITE_NULL};
+    }
+    if (rows->values) {
+        return rows->values[column];
+    }
+    sqlite3_value *value = sqlite3_column_value(rows->statement, (int)column + 1);
+    const int type = sqlite3_value_type(value);
+    return type == SQLITE_FLOAT ? (struct stored_value){.real = sqlite3_value_double(value), .type = type}
+                                : (struct stored_value){
+                                      .integer = type == SQLITE_INTEGER ? sqlite3_value_int64(value) : 0, .type = type};
 }
 
 int64_t database_integer(const struct rows *rows, size_t column)
 {
-    sqlite3_value *stored = value_of(rows, column);
+    if (LIKELY(rows->has_row && rows->values && rows->values[column].type == SQLITE_INTEGER)) {
+        return rows->values[column].integer;
+    }
+    const struct stored_value stored = value_of(rows, column);
     int64_t value;
-    switch (stored ? sqlite3_value_type(stored) : SQLITE_NULL) {
+    switch (stored.type) {
     case SQLITE_INTEGER:
-        return sqlite3_value_int64(stored);
+        return stored.integer;
     case SQLITE_FLOAT:
         return round_to_i64(database_real(rows, column));
     case SQLITE_TEXT:
@@ -361,11 +481,10 @@ int64_t database_integer(const struct rows *rows, size_t column)
 
 double database_real(const struct rows *rows, size_t column)
 {
-    sqlite3_value *stored = value_of(rows, column);
-    const int type = stored ? sqlite3_value_type(stored) : SQLITE_NULL;
+    const struct stored_value stored = value_of(rows, column);
     double value = NAN;
-    if (type == SQLITE_INTEGER || type == SQLITE_FLOAT) {
-        value = sqlite3_value_double(stored);
+    if (stored.type == SQLITE_INTEGER || stored.type == SQLITE_FLOAT) {
+        value = stored.type == SQLITE_FLOAT ? stored.real : (double)stored.integer;
     } else if (!parse_double(database_text(rows, column), &value)) {
         return NAN;
     }
@@ -374,5 +493,19 @@ double database_real(const struct rows *rows, size_t column)
 
 struct bytes database_text(const struct rows *rows, size_t column)
 {
-    return rows->has_row ? column_text(rows->statement, (int)column + 1) : BYTES("");
+    if (!rows->has_row || !rows->values) {
+        return rows->has_row ? column_text(rows->statement, (int)column + 1) : BYTES("");
+    }
+    const struct stored_value *stored = &rows->values[column];
+    char *room = rows->number_texts[column];
+    switch (stored->type) {
+    case SQLITE_NULL:
+        return BYTES("");
+    case SQLITE_INTEGER:
+        return bytes_of(sqlite3_snprintf(NUMBER_TEXT_BYTES, room, "%lld", (long long)stored->integer));
+    case SQLITE_FLOAT:
+        return bytes_of(sqlite3_snprintf(NUMBER_TEXT_BYTES, room, "%!.15g", stored->real));
+    default:
+        return (struct bytes){stored->text, stored->text_size};
+    }
 }

@@ -38,6 +38,11 @@ struct rows *database_index(struct database *database, struct arena *arena, cons
                             const char *const *columns, size_t count);
 bool database_find(struct rows *rows, int64_t id);
 
+/* Says before a scan that `index` will be asked for the ids in some of its columns, given as a bit for each. A large
+ * table is read ahead on spare threads, and so are those rows then. A row that is found holds until the scan moves.
+ * Both must go with the same arena. */
+void database_expect_finds(struct rows *rows, uint64_t id_columns, struct rows *index);
+
 /* UNKNOWN, NAN or empty for NULL. A number may be stored as text. Text holds until the rows move. */
 int64_t database_integer(const struct rows *rows, size_t column);
 double database_real(const struct rows *rows, size_t column);

@@ -1,13 +1,14 @@
 #include "wire/database_file.h"
 
 #include "base/job.h"
+#include "base/limits.h"
 #include "base/numbers.h"
 #include "wire/database_log.h"
 
 #include <endian.h>
-#include <sqlite3.h>
 
 enum { PAGE_SIZE_AT = 16, PAGE_COUNT_AT = 28, LARGEST_PAGE = 65536, SECTOR_BYTES = 512 };
+enum { STEPS_BETWEEN_CHECKS = 100000 };
 
 struct database_file {
     sqlite3_vfs system;
@@ -208,18 +209,12 @@ static void unregister(void *system)
     sqlite3_vfs_unregister(system);
 }
 
-struct database_file *database_file_create(struct arena *arena, struct source *source)
+static void register_system(struct arena *arena, struct database_file *file)
 {
     const sqlite3_vfs *usual = sqlite3_vfs_find(NULL);
     if (!usual) {
         job_fail(ERROR_SYSTEM, "SQLite does not start");
     }
-    struct database_file *file = ARENA_NEW(arena, struct database_file);
-    file->source = source;
-    file->log = database_log_find(arena, source_path(source));
-    file->log_source = file->log ? database_log_source(file->log) : NULL;
-    file->size = source_size(source);
-    file->stated_size = stated_size(source);
     file->system = (sqlite3_vfs){
         .iVersion = 1,
         .szOsFile = sizeof(struct open_file),
@@ -236,12 +231,75 @@ struct database_file *database_file_create(struct arena *arena, struct source *s
     };
     sqlite3_vfs_register(&file->system, 0);
     arena_defer(arena, unregister, &file->system);
+}
+
+struct database_file *database_file_create(struct arena *arena, struct source *source)
+{
+    struct database_file *file = ARENA_NEW(arena, struct database_file);
+    file->source = source;
+    file->log = database_log_find(arena, source_path(source));
+    file->log_source = file->log ? database_log_source(file->log) : NULL;
+    file->size = source_size(source);
+    file->stated_size = stated_size(source);
+    register_system(arena, file);
     return file;
 }
 
-const char *database_file_system(const struct database_file *file)
+bool database_file_can_be_shared(const struct database_file *file)
 {
-    return file->system.zName;
+    return !file->log_source && sqlite3_threadsafe();
+}
+
+struct database_file *database_file_again(struct arena *arena, const struct database_file *file)
+{
+    struct database_file *again = ARENA_NEW(arena, struct database_file);
+    again->source = file->source;
+    again->size = file->size;
+    again->stated_size = file->stated_size;
+    register_system(arena, again);
+    return again;
+}
+
+static void close_connection(void *connection)
+{
+    sqlite3_close_v2(connection);
+}
+
+static int is_cancelled(void *job)
+{
+    return job && atomic_load(&((struct job *)job)->cancelled);
+}
+
+static void distrust(sqlite3 *connection)
+{
+    static const int unwanted[] = {SQLITE_DBCONFIG_ENABLE_VIEW, SQLITE_DBCONFIG_ENABLE_TRIGGER,
+                                   SQLITE_DBCONFIG_TRUSTED_SCHEMA, SQLITE_DBCONFIG_DQS_DML};
+    for (size_t i = 0; i < COUNT_OF(unwanted); i++) {
+        sqlite3_db_config(connection, unwanted[i], 0, NULL);
+    }
+    sqlite3_db_config(connection, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+    sqlite3_db_config(connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    /* Nothing can be written; this only keeps one bad entry of the schema from hiding the others. */
+    sqlite3_db_config(connection, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, NULL);
+    sqlite3_drop_modules(connection, NULL);
+    sqlite3_limit(connection, SQLITE_LIMIT_LENGTH, (int)LIMIT_STRING_BYTES);
+    sqlite3_limit(connection, SQLITE_LIMIT_ATTACHED, 0);
+    sqlite3_progress_handler(connection, STEPS_BETWEEN_CHECKS, is_cancelled, job_current());
+    sqlite3_exec(connection, "PRAGMA cell_size_check = ON", NULL, NULL, NULL);
+}
+
+int database_file_connect(const struct database_file *file, struct arena *arena, uint32_t cache_kib,
+                          sqlite3 **connection)
+{
+    const int status =
+        sqlite3_open_v2("input", connection, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX, file->system.zName);
+    arena_defer(arena, close_connection, *connection);
+    if (status == SQLITE_OK) {
+        distrust(*connection);
+        sqlite3_exec(*connection, arena_format(arena, "PRAGMA cache_size = -%u", (unsigned)cache_kib), NULL, NULL,
+                     NULL);
+    }
+    return status;
 }
 
 bool database_file_is_cut(const struct database_file *file)

@@ -5,12 +5,21 @@
 
 #include "wire/source.h"
 
+#include <sqlite3.h>
+
 struct database_file;
 
 struct database_file *database_file_create(struct arena *arena, struct source *source);
 
-/* The VFS to give to sqlite3_open_v2. */
-const char *database_file_system(const struct database_file *file);
+/* Whether database_file_again may be called. Without locks, only one connection can read a log. */
+bool database_file_can_be_shared(const struct database_file *file);
+
+/* The same file, for a connection on another thread. */
+struct database_file *database_file_again(struct arena *arena, const struct database_file *file);
+
+/* Opens a connection that runs nothing of the file's, and returns SQLite's status. The arena closes it. */
+int database_file_connect(const struct database_file *file, struct arena *arena, uint32_t cache_kib,
+                          sqlite3 **connection);
 
 /* Whether the file is shorter than its header says. */
 bool database_file_is_cut(const struct database_file *file);

@@ -24,8 +24,8 @@ struct source {
     bool ended;
     const struct file_stream *seekable; /* the file, or a copy; NULL for plain memory */
     bool random_access;
-    int64_t position; /* of source_read, once there is random access */
-    int64_t unreported;
+    int64_t position;           /* of source_read, once there is random access */
+    _Atomic int64_t unreported; /* below 0 once more was read than the file holds */
 };
 
 static size_t copy_from(struct bytes bytes, size_t offset, char *into, size_t size)
@@ -221,9 +221,8 @@ size_t source_read_at(struct source *source, int64_t offset, void *into, size_t 
     const size_t wanted = min_size(size, (size_t)(source_size(source) - offset));
     const size_t done = source->seekable ? stream_read_at(source->seekable, offset, into, wanted)
                                          : copy_from(source->top->head, (size_t)offset, into, wanted);
-    const int64_t progress = min_i64((int64_t)done, source->unreported);
-    source->unreported -= progress;
-    job_advance(progress);
+    const int64_t unreported = atomic_fetch_sub(&source->unreported, (int64_t)done);
+    job_advance(min_i64((int64_t)done, max_i64(unreported, 0)));
     return done;
 }
 
@@ -232,7 +231,7 @@ void source_rewind(struct source *source)
     prepare_random_access(source);
     source->position = 0;
     const int64_t size = source->seekable ? source->seekable->size : 0;
-    job_expect(size - source->unreported);
+    job_expect(size - max_i64(source->unreported, 0));
     source->unreported = size;
 }
 

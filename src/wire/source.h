@@ -40,7 +40,8 @@ void source_finish(struct source *source);
 const char *source_damage(const struct source *source);
 
 /* Random access, in place of source_read. A pipe or a compressed input is first copied to an
- * unlinked temporary file. source_read_at returns less than `size` only at the end. */
+ * unlinked temporary file. source_read_at returns less than `size` only at the end.
+ * After a call of source_size, any thread may call both. */
 int64_t source_size(struct source *source);
 size_t source_read_at(struct source *source, int64_t offset, void *into, size_t size);
 

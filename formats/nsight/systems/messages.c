@@ -81,14 +81,9 @@ static message_layout memory_layout = {
 };
 
 /* Fills in the record. `detail`, which may be NULL, gets the nested message with a number past the layout's. */
-static bool decode(struct bytes message, message_layout layout, struct nsys_record *record,
-                   struct protobuf_field *detail)
+static bool decode_fields(struct bytes message, message_layout layout, struct nsys_record *record,
+                          struct protobuf_field *detail)
 {
-    for (size_t number = 0; number < NUMBER_LIMIT; number++) {
-        if (layout[number].presence == ZERO_WHEN_ABSENT) {
-            record->values[layout[number].field] = 0;
-        }
-    }
     struct protobuf cursor = protobuf_open(message);
     for (struct protobuf_field field; protobuf_next(&cursor, &field);) {
         if (field.number >= NUMBER_LIMIT) {
@@ -103,113 +98,132 @@ static bool decode(struct bytes message, message_layout layout, struct nsys_reco
     return !cursor.damaged;
 }
 
-static bool complete_record(struct nsys_capture *capture, struct bytes message, message_layout layout,
-                            enum nsys_record_type type, struct nsys_record *record)
+/* Inlined and unrolled, the loop over a constant layout is a few stores. */
+ALWAYS_INLINE bool decode(struct bytes message, message_layout layout, struct nsys_record *record,
+                          struct protobuf_field *detail)
 {
-    if (!decode(message, layout, record, NULL)) {
-        return false;
+#pragma GCC unroll 64
+    for (size_t number = 0; number < NUMBER_LIMIT; number++) {
+        if (layout[number].presence == ZERO_WHEN_ABSENT) {
+            record->values[layout[number].field] = 0;
+        }
     }
-    nsys_capture_add(capture, type, record);
-    return true;
+    return decode_fields(message, layout, record, detail);
 }
 
-static bool read_record(struct nsys_capture *capture, struct bytes message, message_layout layout,
-                        enum nsys_record_type type)
+/* The next of the list, which counts only once it is completed. */
+static struct nsys_record *start_record(struct nsys_records *records)
 {
-    struct nsys_record record;
-    nsys_record_clear(&record);
-    return complete_record(capture, message, layout, type, &record);
+    VECTOR_RESERVE(records->arena, &records->list, records->list.count + 1);
+    struct nsys_record *record = &records->list.items[records->list.count].record;
+    nsys_record_clear(record);
+    return record;
 }
 
-static bool read_list(struct nsys_capture *capture, struct bytes message, uint32_t number, message_layout layout,
+ALWAYS_INLINE bool complete_record(struct nsys_records *records, struct bytes message, message_layout layout,
+                                   enum nsys_record_type type)
+{
+    struct nsys_typed_record *next = &records->list.items[records->list.count];
+    const bool sound = decode(message, layout, &next->record, NULL);
+    next->type = type;
+    records->list.count += sound;
+    return sound;
+}
+
+ALWAYS_INLINE bool read_record(struct nsys_records *records, struct bytes message, message_layout layout,
+                               enum nsys_record_type type)
+{
+    start_record(records);
+    return complete_record(records, message, layout, type);
+}
+
+static bool read_list(struct nsys_records *records, struct bytes message, uint32_t number, message_layout layout,
                       enum nsys_record_type type)
 {
     bool sound = true;
     struct protobuf cursor = protobuf_open(message);
     for (struct protobuf_field field; protobuf_next(&cursor, &field);) {
         if (field.number == number) {
-            sound &= read_record(capture, field.bytes, layout, type);
+            sound &= read_record(records, field.bytes, layout, type);
         }
     }
     return sound && !cursor.damaged;
 }
 
-bool nsys_messages_read_target(struct nsys_capture *capture, struct bytes message)
+bool nsys_messages_read_target(struct nsys_records *records, struct bytes message)
 {
     const struct bytes hardware = protobuf_find(protobuf_find(message, TARGET_MACHINE).bytes, MACHINE_HARDWARE).bytes;
-    bool sound = read_list(capture, hardware, HARDWARE_GPU, gpu_layout, NSYS_GPU);
-    sound &= read_list(capture, hardware, HARDWARE_ORDINAL, ordinal_layout, NSYS_ORDINAL);
-    return read_list(capture, message, TARGET_STREAM_NAME, stream_layout, NSYS_STREAM_NAME) && sound;
+    bool sound = read_list(records, hardware, HARDWARE_GPU, gpu_layout, NSYS_GPU);
+    sound &= read_list(records, hardware, HARDWARE_ORDINAL, ordinal_layout, NSYS_ORDINAL);
+    return read_list(records, message, TARGET_STREAM_NAME, stream_layout, NSYS_STREAM_NAME) && sound;
 }
 
-bool nsys_messages_read_thread_names(struct nsys_capture *capture, struct bytes message)
+bool nsys_messages_read_thread_names(struct nsys_records *records, struct bytes message)
 {
-    return read_list(capture, message, LIST_ITEM, thread_layout, NSYS_THREAD_NAME);
+    return read_list(records, message, LIST_ITEM, thread_layout, NSYS_THREAD_NAME);
 }
 
 /* A kernel, copy or fill without its detail has a layout that is not known, and so counts as not decoded. */
-static bool skip_device_event(struct nsys_capture *capture, struct bytes message)
+static bool skip_device_event(struct nsys_records *records, struct bytes message)
 {
     const uint64_t class = protobuf_find(message, DEVICE_CLASS).value;
     if (class > CLASS_LAST_KNOWN) {
-        nsys_capture_note_unread_work(capture);
+        records->has_unread_work = true;
     }
     return class < CLASS_COPY || class > CLASS_KERNEL;
 }
 
-static bool read_device_event(struct nsys_capture *capture, struct bytes message)
+static bool read_device_event(struct nsys_records *records, struct bytes message)
 {
-    struct nsys_record record;
     struct protobuf_field detail = {0};
-    nsys_record_clear(&record);
-    if (!decode(message, device_layout, &record, &detail)) {
+    if (!decode(message, device_layout, start_record(records), &detail)) {
         return false;
     }
     switch (detail.number) {
     case DEVICE_KERNEL:
-        return complete_record(capture, detail.bytes, kernel_layout, NSYS_KERNEL, &record);
+        return complete_record(records, detail.bytes, kernel_layout, NSYS_KERNEL);
     case DEVICE_COPY:
-        return complete_record(capture, detail.bytes, copy_layout, NSYS_COPY, &record);
+        return complete_record(records, detail.bytes, copy_layout, NSYS_COPY);
     case DEVICE_FILL:
-        return complete_record(capture, detail.bytes, fill_layout, NSYS_FILL, &record);
+        return complete_record(records, detail.bytes, fill_layout, NSYS_FILL);
     case DEVICE_SYNCHRONIZATION:
-        return complete_record(capture, detail.bytes, synchronization_layout, NSYS_SYNCHRONIZATION, &record);
+        return complete_record(records, detail.bytes, synchronization_layout, NSYS_SYNCHRONIZATION);
     case DEVICE_EVENT_RECORD:
-        return complete_record(capture, detail.bytes, synchronization_layout, NSYS_EVENT_RECORD, &record);
+        return complete_record(records, detail.bytes, synchronization_layout, NSYS_EVENT_RECORD);
     case DEVICE_GRAPH:
-        return complete_record(capture, detail.bytes, graph_layout, NSYS_GRAPH, &record);
+        return complete_record(records, detail.bytes, graph_layout, NSYS_GRAPH);
     default:
-        return skip_device_event(capture, message);
+        return skip_device_event(records, message);
     }
 }
 
-static bool read_event(struct nsys_capture *capture, struct bytes event)
+static bool read_event(struct nsys_records *records, struct bytes event)
 {
     bool sound = true;
     struct protobuf cursor = protobuf_open(event);
     for (struct protobuf_field field; protobuf_next(&cursor, &field);) {
         if (field.number == EVENT_DEVICE) {
-            sound &= read_device_event(capture, field.bytes);
+            sound &= read_device_event(records, field.bytes);
         } else if (field.number == EVENT_CALL && protobuf_find(event, EVENT_TYPE).value == TYPE_CALL) {
-            sound &= read_record(capture, field.bytes, call_layout, NSYS_CALL);
+            sound &= read_record(records, field.bytes, call_layout, NSYS_CALL);
         } else if (field.number == EVENT_TYPE && field.value == TYPE_OPENGL_WORK) {
-            nsys_capture_note_unread_work(capture);
+            records->has_unread_work = true;
         } else if (field.number == EVENT_NVTX) {
-            sound &= read_record(capture, field.bytes, nvtx_layout, NSYS_NVTX);
+            sound &= read_record(records, field.bytes, nvtx_layout, NSYS_NVTX);
         } else if (field.number == EVENT_MEMORY) {
-            sound &= read_record(capture, field.bytes, memory_layout, NSYS_MEMORY);
+            sound &= read_record(records, field.bytes, memory_layout, NSYS_MEMORY);
         }
     }
     return sound && !cursor.damaged;
 }
 
-bool nsys_messages_read_events(struct nsys_capture *capture, struct bytes message)
+bool nsys_messages_read_events(struct nsys_records *records, struct bytes message)
 {
     bool sound = true;
     struct protobuf cursor = protobuf_open(message);
     for (struct protobuf_field field; protobuf_next(&cursor, &field);) {
         if (field.number == LIST_ITEM) {
-            sound &= read_event(capture, field.bytes);
+            sound &= read_event(records, field.bytes);
         }
     }
     return sound && !cursor.damaged;

@@ -1,9 +1,12 @@
 /* The container of a .nsys-rep or .qdrep report: sections, and in one of them LZ4 blocks of events. */
 #include "base/job.h"
+#include "base/parallel.h"
 #include "base/vector.h"
 #include "formats/format.h"
+#include "formats/nsight/systems/capture.h"
 #include "formats/nsight/systems/export.h"
 #include "formats/nsight/systems/messages.h"
+#include "wire/parts.h"
 #include "wire/protobuf.h"
 
 #include <lz4.h>
@@ -13,6 +16,9 @@ enum { TABLE_SECTION = 1, SECTION_NAME = 1, SECTION_OFFSET = 2, SECTION_SIZE = 3
 enum { OFFSETS_CODEC = 1, OFFSETS_STRINGS = 2, INTERFACE_START = 4, INTERFACE_HOST = 5, STRINGS_ITEM = 1 };
 enum { HEADER_START = 17, HEADER_STOP = 18 };
 enum { MAGIC_BYTES = 8, TAIL_SEARCH_BYTES = 32, LZ4_BEST_RATIO = 255, HEADER_COUNT = 2 };
+
+/* The records of so many events fit in a core's cache. */
+enum { EVENTS_IN_PART = 1024 };
 
 /* A stretch of the file. Taking from it moves its start. */
 struct extent {
@@ -175,24 +181,88 @@ static const char *locate_events(struct report *report, struct extent *events, s
     return NULL;
 }
 
+static void add_records(struct nsys_capture *capture, const struct nsys_records *records)
+{
+    for (size_t i = 0; i < records->list.count; i++) {
+        nsys_capture_add(capture, records->list.items[i].type, &records->list.items[i].record);
+    }
+    if (records->has_unread_work) {
+        nsys_capture_note_unread_work(capture);
+    }
+}
+
+struct event_reader {
+    struct report *report;
+    struct nsys_capture *capture;
+    struct extent blocks;
+    struct bytes block; /* what is left of the one in hand */
+    bool sound;
+};
+
+struct event_part {
+    struct buffer events;
+    struct nsys_records records;
+    bool sound;
+};
+
+static bool cut_events(void *context, void *into, struct arena *arena)
+{
+    struct event_reader *reader = context;
+    struct event_part *part = into;
+    while (reader->block.size == 0 && extent_size(reader->blocks) > 0) {
+        job_check();
+        if (!take_block(reader->report, &reader->blocks, &reader->block)) {
+            reader->sound = false;
+            reader->block.size = 0;
+        }
+    }
+    struct protobuf cursor = protobuf_open(reader->block);
+    struct protobuf_field event;
+    for (size_t left = parallel_part_size(EVENTS_IN_PART); left > 0 && protobuf_next(&cursor, &event); left--) {
+    }
+    const struct bytes rest = cursor.damaged ? BYTES("") : cursor.rest;
+    part->events.arena = part->records.arena = arena;
+    part->events.size = 0;
+    buffer_append(&part->events, (struct bytes){reader->block.data, reader->block.size - rest.size});
+    reader->block = rest;
+    return part->events.size > 0;
+}
+
+static void decode_events(const void *context, void *into, struct arena *arena)
+{
+    (void)context, (void)arena;
+    struct event_part *part = into;
+    part->records.list.count = 0;
+    part->sound = nsys_messages_read_events(&part->records, buffer_bytes(&part->events));
+}
+
+static void add_events(void *context, void *decoded)
+{
+    struct event_reader *reader = context;
+    const struct event_part *part = decoded;
+    add_records(reader->capture, &part->records);
+    reader->sound &= part->sound;
+}
+
 /* Returns whether all of it was sound. */
 static bool read_capture(struct report *report, struct nsys_capture *capture, struct extent events, struct extent rest)
 {
-    bool sound = true;
+    struct event_reader reader = {report, capture, events, BYTES(""), .sound = true};
+    struct nsys_records records = {.arena = report->arena};
     struct extent message;
     if (take_sized(report, &rest, &message)) {
-        sound &= nsys_messages_read_thread_names(capture, read_extent(report, message));
+        reader.sound = nsys_messages_read_thread_names(&records, read_extent(report, message));
+        add_records(capture, &records);
     }
     /* Some whole reports lack the target's description, and have other data in its place. */
     if (take_sized(report, &rest, &message)) {
-        nsys_messages_read_target(capture, read_extent(report, message));
+        records.list.count = 0;
+        nsys_messages_read_target(&records, read_extent(report, message));
+        add_records(capture, &records);
     }
-    while (extent_size(events) > 0) {
-        job_check();
-        struct bytes block;
-        sound &= take_block(report, &events, &block) && nsys_messages_read_events(capture, block);
-    }
-    return sound;
+    parts_read(report->arena, &(struct parts_work){sizeof(struct event_part), cut_events, decode_events, &reader},
+               add_events);
+    return reader.sound;
 }
 
 static void read_report(const struct reading *reading)

@@ -36,9 +36,9 @@ void rocprof_cells_warn_destroyed(struct rocprof_run *run, struct bytes cell)
 int64_t rocprof_cells_time(struct rocprof_run *run, const struct csv *csv, enum rocprof_field field)
 {
     const struct bytes cell = csv_field(csv, field);
-    int64_t time;
+    int64_t time = csv_field_digits(csv, field);
     const bool is_padded = field == FIELD_START && are_padded_with_zeros(csv);
-    if (!is_padded && parse_i64(cell, &time)) {
+    if (!is_padded && (time != UNKNOWN || parse_i64(cell, &time))) {
         return time;
     }
     const size_t digits = rounding_mantissa_digits(cell);
@@ -56,7 +56,7 @@ int64_t rocprof_cells_time(struct rocprof_run *run, const struct csv *csv, enum 
 
 int64_t rocprof_cells_agent(struct rocprof_run *run, const struct csv *csv, enum rocprof_field field)
 {
-    const struct bytes cell = bytes_trim(csv_field(csv, field));
+    const struct bytes cell = csv_field(csv, field);
     const int64_t number = csv_integer(csv, bytes_after_last(cell, ' '));
     if (bytes_starts_with(cell, "CPU")) {
         rocprof_agents_add_host(run->agents, -1);
@@ -71,8 +71,8 @@ struct rocprof_work rocprof_cells_work(struct rocprof_run *run, const struct csv
         .start = rocprof_cells_time(run, csv, FIELD_START),
         .end = rocprof_cells_time(run, csv, FIELD_END),
         .agent = UNKNOWN,
-        .queue = rocprof_csv_integer(csv, FIELD_QUEUE),
-        .stream = rocprof_csv_integer(csv, FIELD_STREAM),
-        .correlation = rocprof_csv_integer(csv, FIELD_CORRELATION),
+        .queue = csv_field_integer(csv, FIELD_QUEUE),
+        .stream = csv_field_integer(csv, FIELD_STREAM),
+        .correlation = csv_field_integer(csv, FIELD_CORRELATION),
     };
 }

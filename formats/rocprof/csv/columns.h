@@ -88,9 +88,4 @@ static inline bool rocprof_csv_has(const struct csv *csv, enum rocprof_field fie
     return (csv_fields(csv) & CSV_FIELD(field)) != 0;
 }
 
-static inline int64_t rocprof_csv_integer(const struct csv *csv, enum rocprof_field field)
-{
-    return csv_integer(csv, csv_field(csv, field));
-}
-
 #endif

@@ -33,21 +33,21 @@ static struct rocprof_dispatch read_dispatch(struct rocprof_tables *tables, cons
     struct rocprof_dispatch dispatch = {
         .work = rocprof_cells_work(run, csv),
         .launch.registers =
-            rocprof_registers(rocprof_csv_integer(csv, FIELD_REGISTERS), rocprof_csv_integer(csv, FIELD_ACCUMULATORS)),
-        .launch.shared_bytes = rocprof_csv_integer(csv, FIELD_SHARED_BYTES),
+            rocprof_registers(csv_field_integer(csv, FIELD_REGISTERS), csv_field_integer(csv, FIELD_ACCUMULATORS)),
+        .launch.shared_bytes = csv_field_integer(csv, FIELD_SHARED_BYTES),
     };
     dispatch.work.name = builder_string(run->builder, csv_field(csv, FIELD_KERNEL_NAME));
     dispatch.work.agent = rocprof_cells_agent(run, csv, rocprof_csv_has(csv, FIELD_AGENT) ? FIELD_AGENT : FIELD_GPU);
-    dispatch.work.scalar_registers = rocprof_csv_integer(csv, FIELD_SCALAR_REGISTERS);
-    dispatch.work.scratch_bytes = rocprof_csv_integer(csv, FIELD_SCRATCH_BYTES);
+    dispatch.work.scalar_registers = csv_field_integer(csv, FIELD_SCALAR_REGISTERS);
+    dispatch.work.scratch_bytes = csv_field_integer(csv, FIELD_SCRATCH_BYTES);
     if (tables->uses_duration_column) {
         const int64_t duration = rocprof_cells_time(run, csv, FIELD_DURATION);
         dispatch.work.start = 1;
         dispatch.work.end = duration == UNKNOWN ? UNKNOWN : saturating_add(1, duration);
     }
     for (uint32_t axis = 0; axis < 3; axis++) {
-        dispatch.launch.grid[axis] = rocprof_csv_integer(csv, FIELD_GRID_X + axis);
-        dispatch.launch.block[axis] = rocprof_csv_integer(csv, FIELD_BLOCK_X + axis);
+        dispatch.launch.grid[axis] = csv_field_integer(csv, FIELD_GRID_X + axis);
+        dispatch.launch.block[axis] = csv_field_integer(csv, FIELD_BLOCK_X + axis);
     }
     launch_count_blocks(&dispatch.launch);
     return dispatch;
@@ -56,9 +56,9 @@ static struct rocprof_dispatch read_dispatch(struct rocprof_tables *tables, cons
 /* A process has another pid in each pass, so it goes by its place in the file. */
 static uint64_t dispatch_key(struct map *processes, const struct csv *csv)
 {
-    const uint64_t pid = (uint64_t)rocprof_csv_integer(csv, FIELD_PROCESS);
+    const uint64_t pid = (uint64_t)csv_field_integer(csv, FIELD_PROCESS);
     return map_pair(map_get_or_put(processes, pid, (uint32_t)processes->count),
-                    (uint32_t)rocprof_csv_integer(csv, FIELD_DISPATCH));
+                    (uint32_t)csv_field_integer(csv, FIELD_DISPATCH));
 }
 
 void rocprof_tables_read_kernels(struct rocprof_tables *tables, struct csv *csv)

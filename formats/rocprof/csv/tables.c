@@ -36,9 +36,9 @@ static struct rocprof_gpu gpu_of(const struct csv *csv, enum rocprof_field archi
                               positive_real(csv, FIELD_MEMORY_CHANNELS);
     return (struct rocprof_gpu){
         .architecture = rocprof_architecture(csv_field(csv, architecture)),
-        .cores = max_i64(rocprof_csv_integer(csv, FIELD_CORES), 0),
-        .dies = max_i64(rocprof_csv_integer(csv, FIELD_DIES), 0),
-        .waves_per_core = max_i64(rocprof_csv_integer(csv, FIELD_WAVES_PER_CORE), 0),
+        .cores = max_i64(csv_field_integer(csv, FIELD_CORES), 0),
+        .dies = max_i64(csv_field_integer(csv, FIELD_DIES), 0),
+        .waves_per_core = max_i64(csv_field_integer(csv, FIELD_WAVES_PER_CORE), 0),
         .clock_mhz = positive_real(csv, FIELD_CLOCK),
         .peak_bytes_per_second = stated > 0 ? stated : from_clock,
     };
@@ -46,7 +46,7 @@ static struct rocprof_gpu gpu_of(const struct csv *csv, enum rocprof_field archi
 
 static void add_agent(struct rocprof_run *run, const struct csv *csv)
 {
-    const int64_t id = rocprof_csv_integer(csv, FIELD_NODE);
+    const int64_t id = csv_field_integer(csv, FIELD_NODE);
     if (!bytes_is(csv_field(csv, FIELD_AGENT_TYPE), "GPU")) {
         rocprof_agents_add_host(run->agents, id);
         return;
@@ -93,9 +93,9 @@ static void add_call(struct rocprof_run *run, const struct csv *csv)
     rocprof_add_call(run, &(struct rocprof_call){
                               .start = rocprof_cells_time(run, csv, FIELD_START),
                               .end = rocprof_cells_time(run, csv, FIELD_END),
-                              .pid = rocprof_csv_integer(csv, FIELD_PROCESS),
-                              .thread = rocprof_csv_integer(csv, FIELD_THREAD),
-                              .correlation = rocprof_csv_integer(csv, FIELD_CORRELATION),
+                              .pid = csv_field_integer(csv, FIELD_PROCESS),
+                              .thread = csv_field_integer(csv, FIELD_THREAD),
+                              .correlation = csv_field_integer(csv, FIELD_CORRELATION),
                               .name = csv_field(csv, FIELD_FUNCTION),
                               .kind = is_marker ? KIND_ANNOTATION : KIND_RUNTIME_CALL,
                           });
@@ -106,8 +106,7 @@ static void add_copy(struct rocprof_run *run, const struct csv *csv)
     struct rocprof_work work = rocprof_cells_work(run, csv);
     work.name = builder_string(run->builder, csv_field(csv, FIELD_DIRECTION));
     work.agent = rocprof_cells_agent(run, csv, FIELD_DESTINATION_AGENT);
-    rocprof_add_copy(run, &work, rocprof_cells_agent(run, csv, FIELD_SOURCE_AGENT),
-                     rocprof_csv_integer(csv, FIELD_SIZE));
+    rocprof_add_copy(run, &work, rocprof_cells_agent(run, csv, FIELD_SOURCE_AGENT), csv_field_integer(csv, FIELD_SIZE));
 }
 
 static void add_operation(struct rocprof_run *run, const struct csv *csv)
@@ -133,7 +132,7 @@ static void add_allocation(struct rocprof_run *run, const struct csv *csv)
         rocprof_add_free(run, rocprof_cells_time(run, csv, FIELD_START), address);
     } else if (bytes_ends_with(operation, "ALLOCATE")) {
         rocprof_add_allocation(run, rocprof_cells_time(run, csv, FIELD_END), address,
-                               rocprof_cells_agent(run, csv, FIELD_AGENT), rocprof_csv_integer(csv, FIELD_SIZE));
+                               rocprof_cells_agent(run, csv, FIELD_AGENT), csv_field_integer(csv, FIELD_SIZE));
     }
 }
 
@@ -168,10 +167,10 @@ static enum slice_kind kind_from_name(struct bytes name)
 static void add_total(struct rocprof_run *run, const struct csv *csv, enum slice_kind kind)
 {
     const struct bytes name = csv_field(csv, FIELD_NAME);
-    const int64_t calls = rocprof_csv_integer(csv, FIELD_CALLS);
+    const int64_t calls = csv_field_integer(csv, FIELD_CALLS);
     const int64_t time = rocprof_cells_time(run, csv, FIELD_TOTAL);
     const int64_t picoseconds = time < 0 ? UNKNOWN : saturating_multiply(time, PS_PER_NS);
-    if (calls < 0 || rocprof_csv_integer(csv, FIELD_TOTAL) < 0) {
+    if (calls < 0 || csv_field_integer(csv, FIELD_TOTAL) < 0) {
         builder_warn(run->builder, WARNING_BAD_ROW, "totals without a readable count and time were dropped");
         return;
     }
@@ -182,8 +181,8 @@ static void add_total(struct rocprof_run *run, const struct csv *csv, enum slice
         .count = calls,
         .total_ps = picoseconds,
         .self_ps = picoseconds,
-        .min_ns = rocprof_csv_integer(csv, FIELD_SHORTEST),
-        .max_ns = rocprof_csv_integer(csv, FIELD_LONGEST),
+        .min_ns = csv_field_integer(csv, FIELD_SHORTEST),
+        .max_ns = csv_field_integer(csv, FIELD_LONGEST),
     };
     builder_add_total(run->builder, &total);
     run->kernel_count += total.kind == KIND_KERNEL;

@@ -20,6 +20,8 @@ struct xplane {
     bool has_events;
 };
 
+void xplane_warn_of_damage(struct xspace *space, int64_t offset);
+
 /* Only hops over the plane. */
 struct xplane xplane_survey(struct xspace *space, struct region region);
 

@@ -57,3 +57,18 @@ bool window_next(struct window *window, struct region *message, struct region_fi
     message->start = field->content.end;
     return true;
 }
+
+void window_skip(const struct window *window, struct region *message, uint32_t number, int64_t limit)
+{
+    const int64_t end = min_i64(min_i64(message->end, limit), window->start + (int64_t)window->size);
+    if (message->start < window->start || message->start >= end) {
+        return;
+    }
+    struct protobuf cursor =
+        protobuf_open((struct bytes){window->data + (message->start - window->start), (size_t)(end - message->start)});
+    size_t left = cursor.rest.size;
+    for (struct protobuf_field field; protobuf_next(&cursor, &field) && field.number == number;) {
+        left = cursor.rest.size;
+    }
+    message->start = end - (int64_t)left;
+}

@@ -31,6 +31,9 @@ struct region_field {
 /* False at the end of the message, and at damage. It does not read the field's content. */
 bool window_next(struct window *window, struct region *message, struct region_field *field);
 
+/* Hops quickly over fields with this number, as far as they end before `limit` and the window holds them. */
+void window_skip(const struct window *window, struct region *message, uint32_t number, int64_t limit);
+
 /* They hold until the next call on this window. */
 struct bytes window_bytes(struct window *window, struct region region);
 
