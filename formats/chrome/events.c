@@ -1,104 +1,31 @@
 #include "formats/chrome/events.h"
 
 #include "base/job.h"
-#include "base/parallel.h"
+#include "formats/chrome/scanning.h"
 
 #include <inttypes.h>
 #include <xxhash.h>
 
-enum { MICROSECONDS_TO_NS = 3, ITEMS_TO_DETECT = 16, EVENTS_BEFORE_THREAD = 2048 };
+enum { ITEMS_TO_DETECT = 16 };
 
 /* Where to go on after damage. */
 static const char *const event_keys[] = {"ph", "name", "cat", "pid", "tid", "ts", "dur", "args", NULL};
 
 struct event_reader {
-    struct arena *scratch;
-    struct builder *builder;
+    struct arena *arena;
+    const struct reading *reading;
     const struct chrome_visitor *visitor;
+    struct event_scanner *scanner;
     struct json *json;
-    struct json_record record;
-    struct buffer name;
     size_t count;
-    size_t read_alone;
-    bool may_read_ahead;
     bool found_events;
     bool may_stay_open; /* the text ended between events, in the array form */
     bool recovered;
 };
 
-static inline bool key_is(struct bytes key, const char *text)
-{
-    return memcmp(key.data, text, strlen(text)) == 0;
-}
-
-static void take_field(struct event_reader *reader, struct chrome_event *event, const struct json_member *member)
-{
-    const struct bytes key = member->key;
-    switch (key.size) {
-    case 2:
-        if (key_is(key, "ts")) {
-            event->time = json_scaled(member->value, MICROSECONDS_TO_NS);
-        } else if (key_is(key, "ph") && member->value.text.size == 1) {
-            event->phase = *member->value.text.data;
-        }
-        break;
-    case 3:
-        if (key_is(key, "pid")) {
-            event->process = member->value;
-        } else if (key_is(key, "tid")) {
-            event->thread = member->value;
-        } else if (key_is(key, "cat")) {
-            event->category = member->value.text;
-        } else if (key_is(key, "dur")) {
-            event->duration = json_scaled(member->value, MICROSECONDS_TO_NS);
-        }
-        break;
-    case 4:
-        if (key_is(key, "name")) {
-            event->name = member->value.escaped ? json_text(member->value, &reader->name) : member->value.text;
-        } else if (key_is(key, "args") && member->value.type == JSON_OBJECT) {
-            event->args = member->value;
-        }
-        break;
-    default:
-        break;
-    }
-}
-
-static void visit_record(void *context, const struct json_record *record)
-{
-    struct event_reader *reader = context;
-    const struct json_members *fields = &record->members;
-    struct chrome_event event = {
-        .name = BYTES(""),
-        .category = BYTES(""),
-        .time = UNKNOWN,
-        .duration = UNKNOWN,
-        .arg = &record->inner,
-        .fields = fields,
-    };
-    for (size_t i = 0; i < fields->count; i++) {
-        take_field(reader, &event, &fields->items[i]);
-    }
-    job_check_every(reader->count++);
-    if (event.phase) {
-        reader->visitor->event(reader->visitor->context, &event);
-    } else if (fields->count > 0) {
-        builder_warn(reader->builder, WARNING_NO_PHASE, "an object among the events has no \"ph\", and is left out");
-    }
-}
-
-static void read_ahead_if_worthwhile(struct event_reader *reader)
-{
-    if (reader->may_read_ahead && ++reader->read_alone % EVENTS_BEFORE_THREAD == 0) {
-        json_visit_records_ahead(reader->scratch, reader->json, reader->record.inner_key,
-                                 &(struct json_record_visitor){visit_record, reader});
-    }
-}
-
 static bool recover(struct event_reader *reader, uint32_t depth)
 {
-    builder_warn(reader->builder, WARNING_DAMAGED_JSON,
+    builder_warn(reader->reading->builder, WARNING_DAMAGED_JSON,
                  "the JSON is damaged at byte %" PRId64 "; the event there is left out", json_offset(reader->json));
     reader->recovered = true;
     return json_recover(reader->json, depth, event_keys);
@@ -112,10 +39,10 @@ static void read_array(struct event_reader *reader)
     reader->found_events = true;
     do {
         while (json_next_item(json)) {
-            if (json_take_record(json, &reader->record)) {
-                visit_record(reader, &reader->record);
-                read_ahead_if_worthwhile(reader);
-            } else if (json_state(json) == JSON_CUT || (json_state(json) == JSON_SOUND && !recover(reader, depth))) {
+            const size_t count = event_scanner_visit(reader->scanner);
+            reader->count += count;
+            if (count == 0 &&
+                (json_state(json) == JSON_CUT || (json_state(json) == JSON_SOUND && !recover(reader, depth)))) {
                 return;
             }
         }
@@ -141,7 +68,7 @@ static void read_stray_events(struct event_reader *reader)
     struct json *json = reader->json;
     while (json_state(json) == JSON_DAMAGED || (reader->recovered && json_peek(json) != JSON_ABSENT)) {
         if (!reader->recovered) {
-            builder_warn(reader->builder, WARNING_DAMAGED_JSON,
+            builder_warn(reader->reading->builder, WARNING_DAMAGED_JSON,
                          "the JSON is damaged at byte %" PRId64 "; what stands there is left out", json_offset(json));
         }
         reader->recovered = true;
@@ -166,36 +93,41 @@ static void report_ending(const struct event_reader *reader)
                  "this JSON has no \"traceEvents\", so it is no trace; open the file that the profiler wrote");
     }
     if (cut) {
-        builder_warn(reader->builder, WARNING_CUT_SHORT,
+        builder_warn(reader->reading->builder, WARNING_CUT_SHORT,
                      "the file is cut short at byte %" PRId64 "; the events before that are shown", json_offset(json));
     } else if (json_peek(json) != JSON_ABSENT && !reader->recovered) {
-        builder_warn(reader->builder, WARNING_TRAILING_TEXT,
+        builder_warn(reader->reading->builder, WARNING_TRAILING_TEXT,
                      "the trace ends at byte %" PRId64 "; what follows it is left out", json_offset(json));
     }
     for (int64_t i = 0; i < json_repairs(json); i++) {
-        builder_warn(reader->builder, WARNING_UNESCAPED_QUOTES,
+        builder_warn(reader->reading->builder, WARNING_UNESCAPED_QUOTES,
                      "a string holds unescaped quotes, so its end was guessed");
     }
 }
 
+static void read_document(void *context)
+{
+    struct event_reader *reader = context;
+    reader->scanner = event_scanner_create(reader->arena, reader->reading, reader->visitor);
+    reader->json = event_scanner_stream(reader->scanner);
+    if (json_enter(reader->json, JSON_ARRAY)) {
+        read_array(reader);
+    } else if (json_enter(reader->json, JSON_OBJECT)) {
+        read_object(reader);
+    }
+    read_stray_events(reader);
+    report_ending(reader);
+}
+
 void chrome_read_events(const struct reading *reading, const struct chrome_visitor *visitor)
 {
-    struct event_reader reader = {
-        .scratch = reading->scratch,
-        .builder = reading->builder,
-        .visitor = visitor,
-        .json = json_open(arena_create(reading->scratch), reading->source),
-        .may_read_ahead = parallel_threads() > 1 && reading->path,
-        .record = {.inner_key = BYTES("args")},
-        .name = {.arena = reading->scratch},
-    };
-    if (json_enter(reader.json, JSON_ARRAY)) {
-        read_array(&reader);
-    } else if (json_enter(reader.json, JSON_OBJECT)) {
-        read_object(&reader);
+    struct event_reader reader = {arena_create(reading->scratch), reading, visitor};
+    struct error error;
+    const bool done = job_run(NULL, read_document, &reader, &error);
+    arena_destroy(reader.arena); /* its threads must stop before the visitor goes */
+    if (!done) {
+        job_fail_again(&error);
     }
-    read_stray_events(&reader);
-    report_ending(&reader);
 }
 
 static bool starts_with_events(struct json_value array)

@@ -24,11 +24,23 @@ struct chrome_event {
     const struct json_members *fields; /* all members of the event */
 };
 
+/* Lets a reader do most of its work on an event on the thread that scans it, by boiling the event down to a note. */
+struct chrome_shortcut {
+    size_t note_size;
+    /* On any thread, and also for objects that later turn out to be no events. True when the note can stand in for the
+     * event. The batch takes its arguments. */
+    bool (*write_note)(void *context, const struct chrome_event *event, struct args_batch *batch, void *note);
+    /* In the order of the file, in place of the visitor's `event`. `args_base` is that of builder_add_args_batch. */
+    void (*take_notes)(void *context, const void *notes, size_t count, args_id args_base);
+    void *context;
+};
+
 struct chrome_visitor {
     void (*event)(void *context, const struct chrome_event *event);
     /* A top-level key other than the events. It may take or enter the value, or leave it. May be NULL. */
     void (*key)(void *context, struct bytes key, struct json *json);
     void *context;
+    const struct chrome_shortcut *shortcut; /* may be NULL */
 };
 
 /* Fails the job when the text has no array of events. */

@@ -33,13 +33,12 @@ static int64_t device_number(struct json_value value)
     return parse_i64(bytes_after_last(value.text, ' '), &number) ? number : json_integer(value);
 }
 
-static uint32_t device_track(struct torch_reader *reader, const struct chrome_event *event,
-                             const struct category *category)
+static struct chrome_stream stream_of(const struct torch_reader *reader, const struct chrome_event *event,
+                                      const struct category *category)
 {
     const int64_t stated = kineto_integer(&reader->kineto, ARGUMENT_DEVICE);
     const int64_t number = stated != UNKNOWN ? stated : max_i64(device_number(event->process), 0);
-    const struct chrome_stream stream = {category->traits & CATEGORY_ON_GPU ? DEVICE_GPU : DEVICE_OTHER, number};
-    return chrome_tracks_on_device(reader->chrome.tracks, chrome_tracks_thread(reader->chrome.tracks, event), stream);
+    return (struct chrome_stream){category->traits & CATEGORY_ON_GPU ? DEVICE_GPU : DEVICE_OTHER, number};
 }
 
 /* Intel's plug-in writes a host thread's wait as it would a stream's, but with the pid -1 and the thread's id. */
@@ -72,12 +71,8 @@ static void move_host_waits(const struct torch_reader *reader)
     }
 }
 
-static bool has_links(enum slice_kind kind)
-{
-    return kind == KIND_FRAMEWORK_OP || kind == KIND_RUNTIME_CALL || kind_is_gpu_work(kind) || kind == KIND_WAIT;
-}
-
-static void add_slice(struct torch_reader *reader, const struct chrome_event *event, const struct category *category)
+static struct event_pattern add_slice(struct torch_reader *reader, const struct chrome_event *event,
+                                      const struct category *category)
 {
     struct kineto *kineto = &reader->kineto;
     struct bytes name = event->name;
@@ -90,31 +85,49 @@ static void add_slice(struct torch_reader *reader, const struct chrome_event *ev
         if (!ascend_add_slice(&reader->ascend, &reader->chrome, event)) {
             chrome_reader_add(&reader->chrome, event);
         }
-        return;
+        return (struct event_pattern){PATTERN_NONE};
     }
     if (is_host_wait(event, input.kind)) {
         add_host_wait(reader, event);
-        return;
+        return (struct event_pattern){PATTERN_NONE};
     }
     const bool on_device = category->traits & (CATEGORY_ON_GPU | CATEGORY_ON_MTIA);
-    if (on_device || has_links(input.kind)) {
+    if (on_device || kind_has_links(input.kind)) {
         kineto_take_arguments(kineto, event);
     }
-    input.track = on_device ? device_track(reader, event, category) : chrome_reader_host_track(&reader->chrome, event);
+    const uint32_t thread = chrome_tracks_thread(reader->chrome.tracks, event);
+    const struct chrome_stream stream = on_device ? stream_of(reader, event, category) : (struct chrome_stream){0};
+    input.track = on_device ? chrome_tracks_on_device(reader->chrome.tracks, thread, stream)
+                            : chrome_tracks_on_host(reader->chrome.tracks, thread);
     kineto->options |= category->kind == KIND_FUNCTION ? RECORDED_STACKS : 0;
     const bool is_kept = chrome_reader_keeps(&reader->chrome, event);
     if (is_kept && input.kind == KIND_STEP) {
         input.detail = builder_detail(reader->builder, &(struct detail){.known = DETAIL_STEP, .step = step});
-    } else if (is_kept && has_links(input.kind)) {
+    } else if (is_kept && kind_has_links(input.kind)) {
         input.detail = kineto_detail(kineto, event, input.kind);
         input.flags |= kineto_integer(kineto, ARGUMENT_GRAPH) > 0 ? SLICE_FROM_GRAPH : 0;
     }
     const slice_id slice = chrome_reader_add_slice(&reader->chrome, event, name, input);
-    if (has_links(input.kind)) {
-        kineto_link(kineto, event, &input, slice);
+    uint32_t traits = 0;
+    bool says_more = input.kind == KIND_WAIT || category->traits & CATEGORY_HAS_COUNTERS;
+    if (kind_has_links(input.kind)) {
+        traits = kineto_note_slice(kineto, event, input.kind, slice);
+        kineto_link(kineto, &input, slice, kineto_ids_in(kineto->arguments), traits);
+        says_more = says_more || kineto->arguments[ARGUMENT_COLLECTIVE];
     } else if (is_kept && category->traits & CATEGORY_HAS_COUNTERS) {
         add_metrics(reader, event, slice);
     }
+    return (struct event_pattern){
+        .form = slice == NO_INDEX || says_more || event->phase != 'X' ? PATTERN_NONE : PATTERN_SLICE,
+        .track = input.track,
+        .name = builder_slice(reader->builder, slice).name,
+        .detail = input.detail,
+        .kind = (uint8_t)input.kind,
+        .flags = (uint8_t)input.flags,
+        .link_traits = (uint8_t)traits,
+        .device_thread = on_device ? thread : NO_INDEX,
+        .stream = stream,
+    };
 }
 
 /* A record that the profiler could not complete starts at 0, far from all others or with no duration either. */
@@ -127,19 +140,24 @@ static bool is_untimed(const struct torch_reader *reader, const struct chrome_ev
             (category->name && builder_first_time(reader->builder) > saturating_add(event->duration, HOUR_NS)));
 }
 
-static void add_instant(struct torch_reader *reader, const struct chrome_event *event, const struct category *category)
+static struct event_pattern add_instant(struct torch_reader *reader, const struct chrome_event *event,
+                                        const struct category *category)
 {
     const uint32_t track = chrome_reader_host_track(&reader->chrome, event);
     if (kineto_is_memory_event(event)) {
-        kineto_add_memory_event(&reader->kineto, event, track);
+        kineto_take_arguments(&reader->kineto, event);
+        const struct kineto_memory_event memory = kineto_memory_event_in(reader->kineto.arguments);
+        const bool failed = bytes_is(event->name, "[OutOfMemory]");
+        kineto_add_memory_event(&reader->kineto, &memory, event->time, track, failed);
         reader->chrome.has_content = true;
-        return;
+        return (struct event_pattern){failed ? PATTERN_NONE : PATTERN_MEMORY, track};
     }
     const bool bookkeeping =
         bytes_starts_with(event->name, "Iteration Start: ") || bytes_is(event->name, "Record Window End");
     const uint32_t flags = bookkeeping ? SLICE_BOOKKEEPING : category->slice_flags;
     chrome_reader_add_slice(&reader->chrome, event, event->name,
                             (struct slice_input){.track = track, .kind = KIND_INSTANT, .flags = flags});
+    return (struct event_pattern){PATTERN_NONE};
 }
 
 static bool repeats_links(const struct chrome_event *event, const struct category *category)
@@ -155,7 +173,7 @@ static bool is_stretched_instant(const struct chrome_event *event)
     return event->phase == 'X' && (bytes_is(event->category, "cpu_instant_event") || kineto_is_memory_event(event));
 }
 
-void torch_reader_add(struct torch_reader *reader, const struct chrome_event *event)
+struct event_pattern torch_reader_add(struct torch_reader *reader, const struct chrome_event *event)
 {
     const struct category *category = categories_find(&reader->categories, event->category);
     reader->kineto.proven = reader->kineto.proven || category->traits & CATEGORY_PROVES_KINETO;
@@ -166,17 +184,20 @@ void torch_reader_add(struct torch_reader *reader, const struct chrome_event *ev
         event = &instant;
     }
     if (!chrome_reader_checks(&reader->chrome, event)) {
-        return;
+        return (struct event_pattern){PATTERN_NONE};
     }
     if (event->phase == 'X' && is_untimed(reader, event, category)) {
         chrome_reader_leave_out(&reader->chrome, event, WARNING_UNTIMED_EVENT, "was not timed");
     } else if (event->phase == 'X' || event->phase == 'B') {
-        add_slice(reader, event, category);
+        return add_slice(reader, event, category);
     } else if (event->phase == 'i' || event->phase == 'I' || event->phase == 'R') {
-        add_instant(reader, event, category);
-    } else if (!repeats_links(event, category)) {
+        return add_instant(reader, event, category);
+    } else if (repeats_links(event, category)) {
+        return (struct event_pattern){PATTERN_IGNORED};
+    } else {
         chrome_reader_add(&reader->chrome, event);
     }
+    return (struct event_pattern){PATTERN_NONE};
 }
 
 void torch_reader_finish(struct torch_reader *reader)

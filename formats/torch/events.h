@@ -14,6 +14,19 @@ struct host_wait {
     uint32_t thread;
 };
 
+/* All that an event meant but for its times, its ids and a memory event's numbers. */
+struct event_pattern {
+    enum { PATTERN_NONE, PATTERN_SLICE, PATTERN_MEMORY, PATTERN_IGNORED } form;
+    uint32_t track;
+    string_id name;
+    detail_id detail;
+    uint8_t kind;
+    uint8_t flags;
+    uint8_t link_traits;
+    uint32_t device_thread; /* NO_INDEX on the host */
+    struct chrome_stream stream;
+};
+
 struct torch_reader {
     struct chrome_reader chrome;
     struct builder *builder;
@@ -24,8 +37,16 @@ struct torch_reader {
     VECTOR(struct host_wait) host_waits;
 };
 
+static inline bool kind_has_links(enum slice_kind kind)
+{
+    return kind == KIND_FRAMEWORK_OP || kind == KIND_RUNTIME_CALL || kind_is_gpu_work(kind) || kind == KIND_WAIT;
+}
+
 struct torch_reader *torch_reader_create(const struct reading *reading);
-void torch_reader_add(struct torch_reader *reader, const struct chrome_event *event);
+
+/* Returns the pattern that later events like this one can be added by; PATTERN_NONE where there is none. */
+struct event_pattern torch_reader_add(struct torch_reader *reader, const struct chrome_event *event);
+
 void torch_reader_finish(struct torch_reader *reader);
 
 #endif

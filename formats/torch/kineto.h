@@ -71,6 +71,28 @@ struct kineto_device {
     struct device_properties properties;
 };
 
+/* An event's arguments by their meaning; NULL where absent. */
+typedef const struct json_value *kineto_arguments[ARGUMENT_COUNT];
+
+/* The numbers that tie an event to others. Each is UNKNOWN where absent. */
+struct kineto_ids {
+    int64_t correlation;
+    int64_t op;
+};
+
+/* What an event's name and arguments mean for its links. */
+enum kineto_link_trait { LINKS_COUNT_ITEMS = 1, LINKS_LAUNCH_GRAPH = 2, LINKS_THROUGH_HIP = 4 };
+
+/* A memory event's numbers, as they are written. */
+struct kineto_memory_event {
+    int64_t change;
+    uint64_t address;
+    int64_t allocated;
+    int64_t reserved;
+    int64_t pool_type;
+    int64_t pool_device;
+};
+
 struct kineto {
     struct arena *arena;
     struct builder *builder;
@@ -80,7 +102,7 @@ struct kineto {
     uint32_t options; /* enum recording_option, stated or seen */
 
     struct keywords argument_names;
-    const struct json_value *arguments[ARGUMENT_COUNT]; /* of the event in hand; NULL where absent */
+    kineto_arguments arguments; /* of the event in hand */
     struct kineto_cache caches[ARGUMENT_CALL_STACK - ARGUMENT_SHAPES + 1];
 
     VECTOR(struct kineto_work) work;
@@ -102,8 +124,25 @@ struct kineto {
 
 void kineto_start(struct kineto *kineto, const struct reading *reading);
 
+/* Any thread may call it. Returns one bit for each argument that it found. */
+uint64_t kineto_find_arguments(const struct kineto *kineto, const struct chrome_event *event, kineto_arguments found);
+
 /* Finds the event's arguments, for the calls below. */
-void kineto_take_arguments(struct kineto *kineto, const struct chrome_event *event);
+static inline void kineto_take_arguments(struct kineto *kineto, const struct chrome_event *event)
+{
+    kineto_find_arguments(kineto, event, kineto->arguments);
+}
+
+static inline int64_t kineto_integer_in(const kineto_arguments arguments, enum kineto_argument argument)
+{
+    return arguments[argument] ? json_integer(*arguments[argument]) : UNKNOWN;
+}
+
+static inline struct kineto_ids kineto_ids_in(const kineto_arguments arguments)
+{
+    return (struct kineto_ids){kineto_integer_in(arguments, ARGUMENT_CORRELATION),
+                               kineto_integer_in(arguments, ARGUMENT_EXTERNAL_ID)};
+}
 
 static inline struct json_value kineto_value(const struct kineto *kineto, enum kineto_argument argument)
 {
@@ -112,12 +151,17 @@ static inline struct json_value kineto_value(const struct kineto *kineto, enum k
 
 static inline int64_t kineto_integer(const struct kineto *kineto, enum kineto_argument argument)
 {
-    return kineto->arguments[argument] ? json_integer(*kineto->arguments[argument]) : UNKNOWN;
+    return kineto_integer_in(kineto->arguments, argument);
 }
 
-/* `slice` is NO_INDEX for an event that is not kept. */
-void kineto_link(struct kineto *kineto, const struct chrome_event *event, const struct slice_input *input,
-                 slice_id slice);
+/* Notes what the event in hand tells of collectives, waits and launches, and returns its enum kineto_link_trait.
+ * `slice` is NO_INDEX for an event that is not kept. */
+uint32_t kineto_note_slice(struct kineto *kineto, const struct chrome_event *event, enum slice_kind kind,
+                           slice_id slice);
+
+/* Links an op, a call or device work. It needs no event in hand. */
+void kineto_link(struct kineto *kineto, const struct slice_input *input, slice_id slice, struct kineto_ids ids,
+                 uint32_t traits);
 
 /* Gives device work what only its launch tells. */
 void kineto_finish_work(struct kineto *kineto);
@@ -142,7 +186,9 @@ void kineto_finish_groups(struct kineto *kineto);
 /* kineto_memory.c */
 
 bool kineto_is_memory_event(const struct chrome_event *event);
-void kineto_add_memory_event(struct kineto *kineto, const struct chrome_event *event, uint32_t track);
+struct kineto_memory_event kineto_memory_event_in(const kineto_arguments arguments);
+void kineto_add_memory_event(struct kineto *kineto, const struct kineto_memory_event *event, int64_t time,
+                             uint32_t track, bool failed);
 void kineto_finish_pools(struct kineto *kineto, const struct chrome_tracks *tracks);
 
 /* kineto_facts.c */

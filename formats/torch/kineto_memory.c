@@ -22,10 +22,8 @@ static string_id pool_name(struct kineto *kineto, int64_t type, int64_t number)
                : builder_format(kineto->builder, "type %" PRId64 " device %" PRId64, type, number);
 }
 
-static const struct kineto_pool *find_pool(struct kineto *kineto)
+static const struct kineto_pool *find_pool(struct kineto *kineto, int64_t type, int64_t number)
 {
-    const int64_t type = max_i64(kineto_integer(kineto, ARGUMENT_POOL_TYPE), TYPE_CPU);
-    const int64_t number = max_i64(kineto_integer(kineto, ARGUMENT_POOL_DEVICE), 0);
     const uint64_t key = map_pair((uint32_t)type, (uint32_t)number);
     const uint32_t index = map_get_or_put(&kineto->pool_numbers, key, (uint32_t)kineto->pools.count);
     if (index == kineto->pools.count) {
@@ -36,41 +34,52 @@ static const struct kineto_pool *find_pool(struct kineto *kineto)
     return &kineto->pools.items[index];
 }
 
-static int64_t size_argument(const struct kineto *kineto, enum kineto_argument argument)
+static int64_t size_argument(const kineto_arguments arguments, enum kineto_argument argument)
 {
-    const int64_t bytes = kineto_integer(kineto, argument);
+    const int64_t bytes = kineto_integer_in(arguments, argument);
     return bytes >= 0 ? bytes : UNKNOWN;
 }
 
-static uint64_t address_argument(const struct kineto *kineto)
+static uint64_t address_argument(const kineto_arguments arguments)
 {
-    const int64_t signed_address = kineto_integer(kineto, ARGUMENT_ADDRESS);
+    const int64_t signed_address = kineto_integer_in(arguments, ARGUMENT_ADDRESS);
     uint64_t address = 0;
     if (signed_address != UNKNOWN) {
         return (uint64_t)signed_address;
     }
-    const struct json_value *written = kineto->arguments[ARGUMENT_ADDRESS];
+    const struct json_value *written = arguments[ARGUMENT_ADDRESS];
     return written && parse_u64(written->text, &address) ? address : 0;
 }
 
-void kineto_add_memory_event(struct kineto *kineto, const struct chrome_event *event, uint32_t track)
+struct kineto_memory_event kineto_memory_event_in(const kineto_arguments arguments)
 {
-    kineto_take_arguments(kineto, event);
-    const int64_t change = kineto_integer(kineto, ARGUMENT_BLOCK_BYTES);
+    return (struct kineto_memory_event){
+        .change = kineto_integer_in(arguments, ARGUMENT_BLOCK_BYTES),
+        .address = address_argument(arguments),
+        .allocated = size_argument(arguments, ARGUMENT_ALLOCATED),
+        .reserved = size_argument(arguments, ARGUMENT_RESERVED),
+        .pool_type = max_i64(kineto_integer_in(arguments, ARGUMENT_POOL_TYPE), TYPE_CPU),
+        .pool_device = max_i64(kineto_integer_in(arguments, ARGUMENT_POOL_DEVICE), 0),
+    };
+}
+
+void kineto_add_memory_event(struct kineto *kineto, const struct kineto_memory_event *event, int64_t time,
+                             uint32_t track, bool failed)
+{
+    const int64_t change = event->change;
     if (change == UNKNOWN) {
         builder_warn(kineto->builder, WARNING_BAD_MEMORY_EVENT, "a memory event has no size, and is left out");
         return;
     }
-    const struct kineto_pool *pool = find_pool(kineto);
+    const struct kineto_pool *pool = find_pool(kineto, event->pool_type, event->pool_device);
     const enum memory_action action = change > 0 ? MEMORY_ALLOCATE : change < 0 ? MEMORY_FREE : MEMORY_LEVEL;
-    const bool failed = bytes_is(event->name, "[OutOfMemory]");
     const struct memory_input input = {
-        .time = event->time,
+        .time = time,
         .action = failed ? MEMORY_OUT_OF_MEMORY : action,
-        .address = address_argument(kineto),
+        .address = event->address,
         .bytes = change < 0 ? -change : change,
-        .in_use_bytes = failed ? UNKNOWN : size_argument(kineto, ARGUMENT_ALLOCATED),
-        .reserved_bytes = pool->type == TYPE_CPU ? UNKNOWN : size_argument(kineto, ARGUMENT_RESERVED),
+        .in_use_bytes = failed ? UNKNOWN : event->allocated,
+        .reserved_bytes = pool->type == TYPE_CPU ? UNKNOWN : event->reserved,
         .track = track,
     };
     /* On the CPU the total counts only what the profiler saw. */

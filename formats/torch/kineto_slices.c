@@ -70,15 +70,19 @@ void kineto_start(struct kineto *kineto, const struct reading *reading)
     }
 }
 
-void kineto_take_arguments(struct kineto *kineto, const struct chrome_event *event)
+uint64_t kineto_find_arguments(const struct kineto *kineto, const struct chrome_event *event, kineto_arguments found)
 {
-    memset(kineto->arguments, 0, sizeof(kineto->arguments));
+    _Static_assert(ARGUMENT_COUNT <= 64, "each argument has a bit");
+    uint64_t bits = 0;
+    memset(found, 0, sizeof(kineto_arguments));
     for (size_t i = 0; i < event->arg->count; i++) {
         const uint32_t argument = keywords_find(&kineto->argument_names, event->arg->items[i].key);
         if (argument != NO_INDEX) {
-            kineto->arguments[argument] = &event->arg->items[i].value;
+            found[argument] = &event->arg->items[i].value;
+            bits |= UINT64_C(1) << argument;
         }
     }
+    return bits;
 }
 
 static bool is_id(int64_t id)
@@ -86,34 +90,27 @@ static bool is_id(int64_t id)
     return id != UNKNOWN && id != 0;
 }
 
-static void link_call(struct kineto *kineto, const struct chrome_event *event, detail_id detail, slice_id slice)
+static void link_call(struct kineto *kineto, int64_t correlation, uint32_t traits, detail_id detail, slice_id slice)
 {
-    const int64_t correlation = kineto_integer(kineto, ARGUMENT_CORRELATION);
-    kineto->has_launches = kineto->has_launches || bytes_find(event->name, "Launch");
-    if (!is_id(correlation)) {
-        return;
-    }
     builder_link_source(kineto->builder, LINK_LAUNCH, (uint64_t)correlation, slice);
     if (detail) {
         map_put(&kineto->call_details, (uint64_t)correlation, detail);
     }
-    if (bytes_starts_with_any(event->name, ANY_OF("cudaGraphLaunch", "hipGraphLaunch", "cuGraphLaunch"))) {
+    if (traits & LINKS_LAUNCH_GRAPH) {
         map_put(&kineto->graph_launches, (uint64_t)correlation, true);
-        kineto->has_hip_graphs |= bytes_starts_with(event->name, "hip");
+        kineto->has_hip_graphs |= (traits & LINKS_THROUGH_HIP) != 0;
     }
 }
 
-static void link_work(struct kineto *kineto, slice_id slice)
+static void link_work(struct kineto *kineto, struct kineto_ids ids, slice_id slice)
 {
-    const int64_t correlation = kineto_integer(kineto, ARGUMENT_CORRELATION);
-    const int64_t op = kineto_integer(kineto, ARGUMENT_EXTERNAL_ID);
-    if (is_id(correlation)) {
-        builder_link_target(kineto->builder, LINK_LAUNCH, (uint64_t)correlation, slice);
-        VECTOR_PUSH(kineto->arena, &kineto->work, (struct kineto_work){correlation, slice});
+    if (is_id(ids.correlation)) {
+        builder_link_target(kineto->builder, LINK_LAUNCH, (uint64_t)ids.correlation, slice);
+        VECTOR_PUSH(kineto->arena, &kineto->work, (struct kineto_work){ids.correlation, slice});
     }
     /* In files of 2023 it is a copy of the correlation, and would name the wrong op. */
-    if (is_id(op) && op != correlation) {
-        builder_link_target(kineto->builder, LINK_OWNER, (uint64_t)op, slice);
+    if (is_id(ids.op) && ids.op != ids.correlation) {
+        builder_link_target(kineto->builder, LINK_OWNER, (uint64_t)ids.op, slice);
     }
 }
 
@@ -136,31 +133,43 @@ static void add_wait(struct kineto *kineto, const struct chrome_event *event)
     builder_add_wait(kineto->builder, &wait);
 }
 
-void kineto_link(struct kineto *kineto, const struct chrome_event *event, const struct slice_input *input,
-                 slice_id slice)
+uint32_t kineto_note_slice(struct kineto *kineto, const struct chrome_event *event, enum slice_kind kind,
+                           slice_id slice)
+{
+    if (slice != NO_INDEX && kineto->arguments[ARGUMENT_COLLECTIVE]) {
+        VECTOR_PUSH(kineto->arena, &kineto->collectives, slice);
+    }
+    if (slice != NO_INDEX && kind == KIND_WAIT) {
+        add_wait(kineto, event);
+    }
+    if (kind != KIND_RUNTIME_CALL) {
+        return 0;
+    }
+    kineto->has_launches = kineto->has_launches || (slice != NO_INDEX && bytes_find(event->name, "Launch"));
+    const bool launches_graph =
+        bytes_starts_with_any(event->name, ANY_OF("cudaGraphLaunch", "hipGraphLaunch", "cuGraphLaunch"));
+    return (launch_call_counts_items(event->name) ? LINKS_COUNT_ITEMS : 0) | (launches_graph ? LINKS_LAUNCH_GRAPH : 0) |
+           (bytes_starts_with(event->name, "hip") ? LINKS_THROUGH_HIP : 0);
+}
+
+void kineto_link(struct kineto *kineto, const struct slice_input *input, slice_id slice, struct kineto_ids ids,
+                 uint32_t traits)
 {
     /* Its kernel may be kept though the call is not. */
-    if (input->kind == KIND_RUNTIME_CALL && launch_call_counts_items(event->name)) {
-        map_put(&kineto->item_launches, (uint64_t)kineto_integer(kineto, ARGUMENT_CORRELATION), true);
+    if (traits & LINKS_COUNT_ITEMS) {
+        map_put(&kineto->item_launches, (uint64_t)ids.correlation, true);
     }
     if (slice == NO_INDEX) {
         return;
     }
-    if (kineto->arguments[ARGUMENT_COLLECTIVE]) {
-        VECTOR_PUSH(kineto->arena, &kineto->collectives, slice);
-    }
     if (input->kind == KIND_FRAMEWORK_OP) {
-        const int64_t op = kineto_integer(kineto, ARGUMENT_EXTERNAL_ID);
-        if (is_id(op)) {
-            builder_link_source(kineto->builder, LINK_OWNER, (uint64_t)op, slice);
+        if (is_id(ids.op)) {
+            builder_link_source(kineto->builder, LINK_OWNER, (uint64_t)ids.op, slice);
         }
-    } else if (input->kind == KIND_RUNTIME_CALL) {
-        link_call(kineto, event, input->detail, slice);
-    } else {
-        link_work(kineto, slice);
-    }
-    if (input->kind == KIND_WAIT) {
-        add_wait(kineto, event);
+    } else if (input->kind != KIND_RUNTIME_CALL) {
+        link_work(kineto, ids, slice);
+    } else if (is_id(ids.correlation)) {
+        link_call(kineto, ids.correlation, traits, input->detail, slice);
     }
 }
 

@@ -2,17 +2,19 @@
 #include "base/job.h"
 #include "formats/format.h"
 #include "formats/torch/merged_ranks.h"
+#include "formats/torch/patterns.h"
 
 struct trace_file {
     struct torch_reader *reader;
     struct merged_ranks *merged;
+    struct event_patterns *patterns; /* of the events that belong to no rank of a merged file */
 };
 
 static void take_event(void *context, const struct chrome_event *event)
 {
     const struct trace_file *file = context;
     if (!merged_ranks_add(file->merged, event)) {
-        torch_reader_add(file->reader, event);
+        event_patterns_add(file->patterns, event);
     }
 }
 
@@ -25,8 +27,10 @@ static void take_key(void *context, struct bytes key, struct json *json)
 static void read_trace(const struct reading *reading)
 {
     struct torch_reader *reader = torch_reader_create(reading);
-    struct trace_file file = {reader, merged_ranks_create(reading, reader)};
-    chrome_read_events(reading, &(struct chrome_visitor){take_event, take_key, &file});
+    struct trace_file file = {reader, merged_ranks_create(reading, reader),
+                              event_patterns_create(reading->scratch, reader)};
+    const struct chrome_shortcut shortcut = event_patterns_shortcut(file.patterns);
+    chrome_read_events(reading, &(struct chrome_visitor){take_event, take_key, &file, &shortcut});
     if (merged_ranks_finish(file.merged)) {
         return;
     }

@@ -17,6 +17,19 @@ struct args_visitor {
 typedef void args_decode(const void *context, struct bytes raw, struct arena *scratch,
                          const struct args_visitor *visitor);
 
+/* Raw arguments that are collected and packed into one block, which needs no builder and so can be done on any thread.
+ * Start it with args_batch_create, and hand it over with builder_add_args_batch. */
+struct args_batch;
+
+/* The packed blocks go to a new child of `keeper`, which must last as long as the trace. */
+struct args_batch *args_batch_create(struct arena *scratch, struct arena *keeper);
+
+/* The entry's number, from 1; or 0 when the batch is full. */
+uint32_t args_batch_add(struct args_batch *batch, uint32_t decoder, struct bytes raw);
+
+/* Packs the entries that were added since the last call. */
+void args_batch_pack(struct args_batch *batch);
+
 /* Caches unpacked blocks, so each thread needs its own. */
 struct args_reader;
 struct args_reader *args_reader_create(struct arena *arena, const struct trace *trace);

@@ -35,32 +35,56 @@ static void decode_pairs(const void *context, struct bytes raw, struct arena *sc
 
 void args_store_start(struct args_store *store, struct arena *arena)
 {
-    *store = (struct args_store){.arena = arena, .open = {.arena = arena}};
+    *store = (struct args_store){.arena = arena, .open = {arena, .entries.arena = arena, .packing.arena = arena}};
     VECTOR_PUSH(arena, &store->decoders, (struct args_decoder){decode_pairs, NULL});
     VECTOR_PUSH(arena, &store->decoders, (struct args_decoder){NULL, NULL});
 }
 
-static void add_block(struct args_store *store, struct args_block block)
+struct args_batch *args_batch_create(struct arena *scratch, struct arena *keeper)
+{
+    struct args_batch *batch = ARENA_NEW(scratch, struct args_batch);
+    *batch = (struct args_batch){arena_create(keeper), .entries.arena = scratch, .packing.arena = scratch};
+    return batch;
+}
+
+uint32_t args_batch_add(struct args_batch *batch, uint32_t decoder, struct bytes raw)
+{
+    if (batch->count == ARGS_BLOCK_ENTRIES || (batch->count > 0 && batch->entries.size + raw.size > BLOCK_BYTES)) {
+        return 0;
+    }
+    append_tagged(&batch->entries, decoder, raw);
+    return ++batch->count;
+}
+
+void args_batch_pack(struct args_batch *batch)
+{
+    batch->block = (struct args_block){0};
+    if (batch->count > 0) {
+        const int size = (int)batch->entries.size;
+        char *room = buffer_room(&batch->packing, (size_t)LZ4_compressBound(size));
+        const int packed_size = LZ4_compress_default(batch->entries.data, room, size, LZ4_compressBound(size));
+        char *packed = memcpy(arena_resize(batch->keeper, NULL, (size_t)packed_size, 1), room, (size_t)packed_size);
+        batch->block = (struct args_block){packed, (uint32_t)packed_size, (uint32_t)size, 0, 0};
+    }
+    batch->entries.size = batch->count = 0;
+}
+
+args_id args_store_add_block(struct args_store *store, struct args_block block)
 {
     if (store->blocks.count >= MOST_BLOCKS - 1) {
         job_fail(ERROR_LIMIT, "has more arguments than the limit of %d blocks of 256 KiB", MOST_BLOCKS);
     }
     VECTOR_PUSH(store->arena, &store->blocks, block);
+    return (args_id)((store->blocks.count - 1) << ARGS_ENTRY_BITS);
 }
 
 static void pack_open_block(struct args_store *store)
 {
-    if (store->open_count == 0) {
-        return;
+    if (store->open.count > 0) {
+        args_batch_pack(&store->open);
+        store->blocks.items[store->open_number] = store->open.block;
+        store->last_id = 0;
     }
-    const int size = (int)store->open.size;
-    char *packed = arena_resize(store->arena, NULL, (size_t)LZ4_compressBound(size), 1);
-    const int packed_size = LZ4_compress_default(store->open.data, packed, size, LZ4_compressBound(size));
-    packed = arena_resize(store->arena, packed, (size_t)packed_size, 1);
-    add_block(store, (struct args_block){packed, (uint32_t)packed_size, (uint32_t)size, 0, 0});
-    store->open.size = 0;
-    store->open_count = 0;
-    store->last_id = 0;
 }
 
 args_id args_store_add(struct args_store *store, uint32_t decoder, struct bytes raw)
@@ -68,12 +92,17 @@ args_id args_store_add(struct args_store *store, uint32_t decoder, struct bytes 
     if (raw.size > LIMIT_STRING_BYTES) {
         job_fail(ERROR_LIMIT, "an event's arguments pass the limit of %s", format_size(LIMIT_STRING_BYTES).text);
     }
-    if (store->open_count == ARGS_BLOCK_ENTRIES || store->open.size + raw.size > BLOCK_BYTES) {
+    store->last_entry_at = store->open.entries.size;
+    uint32_t number = args_batch_add(&store->open, decoder, raw);
+    if (number == 0) {
         pack_open_block(store);
+        store->last_entry_at = 0;
+        number = args_batch_add(&store->open, decoder, raw);
     }
-    store->last_entry_at = store->open.size;
-    append_tagged(&store->open, decoder, raw);
-    store->last_id = (args_id)(store->blocks.count << ARGS_ENTRY_BITS) + ++store->open_count;
+    if (number == 1) {
+        store->open_number = args_store_add_block(store, (struct args_block){0}) >> ARGS_ENTRY_BITS;
+    }
+    store->last_id = (store->open_number << ARGS_ENTRY_BITS) + number;
     return store->last_id;
 }
 
@@ -81,16 +110,17 @@ void args_store_discard(struct args_store *store, args_id id)
 {
     if (id != 0 && id == store->last_id) {
         /* The id stays taken, as an entry with no pairs, in case a reader uses it for another slice. */
-        store->open.size = store->last_entry_at;
-        append_tagged(&store->open, ARGS_PAIRS, BYTES(""));
+        store->open.entries.size = store->last_entry_at;
+        append_tagged(&store->open.entries, ARGS_PAIRS, BYTES(""));
     }
 }
 
 void args_store_close(struct args_store *store)
 {
     pack_open_block(store);
-    arena_release(store->arena, store->open.data);
-    store->open = (struct buffer){.arena = store->arena};
+    arena_release(store->arena, store->open.entries.data);
+    arena_release(store->arena, store->open.packing.data);
+    store->open.entries = store->open.packing = (struct buffer){.arena = store->arena};
 }
 
 args_id args_store_adopt(struct args_store *store, const struct args_store *other)
@@ -101,7 +131,7 @@ args_id args_store_adopt(struct args_store *store, const struct args_store *othe
         struct args_block block = other->blocks.items[i];
         block.first_decoder += (uint32_t)store->decoders.count;
         block.id_shift += shift;
-        add_block(store, block);
+        args_store_add_block(store, block);
     }
     for (size_t i = 0; i < other->decoders.count; i++) {
         VECTOR_PUSH(store->arena, &store->decoders, other->decoders.items[i]);

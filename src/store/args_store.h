@@ -25,12 +25,20 @@ struct args_decoder {
     const void *context;
 };
 
+struct args_batch {
+    struct arena *keeper;
+    struct buffer entries;
+    uint32_t count;
+    struct buffer packing;
+    struct args_block block; /* that was packed last */
+};
+
 struct args_store {
     struct arena *arena;
     VECTOR(struct args_block) blocks;
     VECTOR(struct args_decoder) decoders;
-    struct buffer open; /* the block being filled */
-    uint32_t open_count;
+    struct args_batch open; /* the block being filled, which has its place among the others already */
+    uint32_t open_number;
     size_t last_entry_at;
     args_id last_id;
 };
@@ -39,6 +47,9 @@ void args_store_start(struct args_store *store, struct arena *arena);
 void args_append_pair(struct buffer *raw, struct bytes key, struct bytes value);
 
 args_id args_store_add(struct args_store *store, uint32_t decoder, struct bytes raw);
+
+/* Returns what to add to the numbers of the block's entries to make them ids. */
+args_id args_store_add_block(struct args_store *store, struct args_block block);
 
 /* Frees the entry's room if it was the last one added. */
 void args_store_discard(struct args_store *store, args_id id);

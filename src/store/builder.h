@@ -95,7 +95,7 @@ struct slice_input {
 slice_id builder_add_slice(struct builder *builder, const struct slice_input *slice);
 void builder_end_slice(struct builder *builder, slice_id slice, int64_t end);
 
-/* Whether such a slice would be kept, so that its arguments need not be stored otherwise. */
+/* Whether such a slice would be kept, so that its arguments need not be stored otherwise. Any thread may ask. */
 bool builder_keeps(const struct builder *builder, int64_t start, int64_t duration);
 
 /* For what a reader learns later. builder_update_slice takes all but the times. */
@@ -154,6 +154,9 @@ void builder_launch_by_flows(struct builder *builder);
 /* Raw bytes, which `decode` will turn into keys and values. `context` must last as long as the trace. */
 uint32_t builder_add_decoder(struct builder *builder, args_decode *decode, const void *context);
 args_id builder_add_args(struct builder *builder, uint32_t decoder, struct bytes raw);
+
+/* Takes the block that the batch packed last. Adding the result to an entry's number gives its id. */
+args_id builder_add_args_batch(struct builder *builder, const struct args_batch *batch);
 
 /* The pairs of `first`, then those of `second`. Either may be 0. */
 args_id builder_join_args(struct builder *builder, args_id first, args_id second);

@@ -7,9 +7,10 @@
 /* Small enough to stay in a core's own cache. */
 enum { WINDOW_BYTES = 256 * 1024 };
 
-static size_t read_source(void *source, void *into, size_t size)
+static size_t read_source(void *source, void *into, size_t least, size_t most)
 {
-    return source_read(source, into, size);
+    (void)least;
+    return source_read(source, into, most);
 }
 
 struct json *json_open(struct arena *arena, struct source *source)

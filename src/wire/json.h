@@ -109,16 +109,6 @@ struct json_record {
 /* The fast way through an array of objects. False when the next value is no object, or not whole. */
 bool json_take_record(struct json *json, struct json_record *record);
 
-struct json_record_visitor {
-    void (*visit)(void *context, const struct json_record *record);
-    void *context;
-};
-
-/* After json_take_record, visits as many of the records that follow as a second thread can split, maybe none.
- * Meanwhile that thread has the stream and the stream's arena to itself. Not for a pipe, on which it could wait. */
-void json_visit_records_ahead(struct arena *scratch, struct json *json, struct bytes inner_key,
-                              const struct json_record_visitor *visitor);
-
 /* After damage, goes on at the next object whose first key is one of `keys` (which end in NULL), as
  * an item of the array that is `depth` containers deep. False when there is none. */
 bool json_recover(struct json *json, uint32_t depth, const char *const *keys);

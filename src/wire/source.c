@@ -207,6 +207,11 @@ static void prepare_random_access(struct source *source)
     source->random_access = true;
 }
 
+bool source_is_seekable(const struct source *source)
+{
+    return source->random_access || (!source->encoded && (!source->file || source->file->size >= 0));
+}
+
 int64_t source_size(struct source *source)
 {
     prepare_random_access(source);

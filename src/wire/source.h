@@ -45,6 +45,9 @@ const char *source_damage(const struct source *source);
 int64_t source_size(struct source *source);
 size_t source_read_at(struct source *source, int64_t offset, void *into, size_t size);
 
+/* Whether random access needs no copy. */
+bool source_is_seekable(const struct source *source);
+
 /* Makes source_read start over. The first call must come before any read, and may copy as above. */
 void source_rewind(struct source *source);
 

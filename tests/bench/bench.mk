@@ -13,7 +13,7 @@ BENCH_PYTHON = PYTHONPATH=tests/bench python3 -B -m
 BENCH_PATHS = $(BENCH_INPUTS) --program $(PROGRAM) --tools $(BENCH_TOOLS)
 
 .PHONY: bench bench-inputs bench-packages bench-release
-bench: bench-inputs bench-release $(addprefix $(BENCH_TOOLS)/,load sqlite_baseline typist)
+bench: bench-inputs bench-release $(addprefix $(BENCH_TOOLS)/,kernav_with_timers load sqlite_baseline typist)
 	@$(BENCH_PYTHON) measure $(BENCH_PATHS) --release $(BENCH_RELEASE)/build/kernav $(BENCH_OPTIONS)
 
 # A source archive or a shallow clone lacks the commit, and the benchmark then says that it skips that row.
@@ -28,7 +28,7 @@ bench-inputs: $(PROGRAM) $(BENCH_TOOLS)/simdjson_baseline
 		--scale $(BENCH_SCALE)
 
 bench-packages:
-	@scripts/setup hyperfine libsimdjson-dev python3 time
+	@scripts/setup hyperfine isal libsimdjson-dev python3 time
 
 # On-Demand picks its vector instructions when it is compiled, so the baseline gets this processor's best.
 $(BENCH_TOOLS)/simdjson_baseline: tests/bench/simdjson_baseline.cpp | bench-packages
@@ -38,3 +38,8 @@ $(BENCH_TOOLS)/simdjson_baseline: tests/bench/simdjson_baseline.cpp | bench-pack
 $(addprefix $(BENCH_TOOLS)/,load sqlite_baseline typist): $(BUILD)/%: $(BUILD)/objects/%.o $(BUILD)/libsupport.a $(LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBS) $(TEST_LIBS)
+
+TIMED_CALLS := parallel_run parallel_run_stretches parallel_queue_start parallel_threads
+$(BENCH_TOOLS)/kernav_with_timers: $(MAIN_OBJECT) $(BUILD)/objects/tests/bench/serial_timers.o $(LIBRARY)
+	@mkdir -p $(@D)
+	$(LINK) $(TIMED_CALLS:%=-Wl,--wrap=%) -o $@ $^ $(LIBS)

@@ -16,6 +16,11 @@ args_id builder_add_args(struct builder *builder, uint32_t decoder, struct bytes
     return raw.size == 0 || builder->options.survey ? 0 : args_store_add(&builder->parts->args, decoder, raw);
 }
 
+args_id builder_add_args_batch(struct builder *builder, const struct args_batch *batch)
+{
+    return batch->block.size ? args_store_add_block(&builder->parts->args, batch->block) : 0;
+}
+
 args_id builder_join_args(struct builder *builder, args_id first, args_id second)
 {
     const args_id both[] = {first, second};

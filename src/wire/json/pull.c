@@ -44,11 +44,12 @@ static bool refill(struct json *json)
         json->window = arena_resize(json->arena, json->window, json->capacity, 1);
     }
     const size_t room = json->capacity - kept;
-    const size_t count = json->supply.read(json->supply.context, json->window + kept, room);
+    const size_t least = min_size(max_size(kept, 1), room); /* so a long value is scanned again only a few times */
+    const size_t count = json->supply.read(json->supply.context, json->window + kept, least, room);
     json->bytes_read += (int64_t)count;
     json->at = json->window;
     json->scan.end = json->window + kept + count;
-    json->scan.final = count < room;
+    json->scan.final = count < least;
     return true;
 }
 
@@ -170,16 +171,11 @@ struct json_value json_take(struct json *json)
     return (struct json_value){0};
 }
 
-struct json_loan json_lend(struct json *json, size_t least)
+void json_pass_items(struct json *json, int64_t offset, int64_t repairs)
 {
-    look_ahead(json, least);
-    return (struct json_loan){{json->at, (size_t)(json->scan.end - json->at)}, json->path};
-}
-
-void json_take_back(struct json *json, size_t bytes_used, int64_t repairs)
-{
-    json->at += bytes_used;
+    json->bytes_read = max_i64(json->bytes_read, offset);
     json->repairs += repairs;
+    accept(json, json->scan.end - (json->bytes_read - offset));
 }
 
 bool json_take_record(struct json *json, struct json_record *record)

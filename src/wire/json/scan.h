@@ -27,23 +27,18 @@ struct json_path {
 /* Those that this processor can run, the fastest first and the plain one last, then NULL. */
 const struct json_path *const *json_paths(void);
 
-/* Where a stream's bytes come from. Less than `size` means the end. */
+/* Where a stream's bytes come from. It gives from `least` to `most` bytes, and fewer only at the end. */
 struct json_supply {
-    size_t (*read)(void *context, void *into, size_t size);
+    size_t (*read)(void *context, void *into, size_t least, size_t most);
     void *context;
 };
 
 /* json_open on one path, with a window that starts at this size. */
 struct json *json_open_on(struct arena *arena, struct json_supply supply, const struct json_path *path, size_t window);
 
-/* A stream's unread bytes: at least `least`, unless it ends first. */
-struct json_loan {
-    struct bytes text;
-    const struct json_path *path;
-};
-
-struct json_loan json_lend(struct json *json, size_t least);
-void json_take_back(struct json *json, size_t bytes_used, int64_t repairs);
+/* Passes over whole items that were scanned elsewhere, up to `offset`. The supply must go on from there, unless it has
+ * already given more. */
+void json_pass_items(struct json *json, int64_t offset, int64_t repairs);
 
 /* The closing quote of a string with unescaped quotes, whose text starts at `start`; or NULL. */
 const char *json_repair_string(struct scan *scan, const char *start);

@@ -4,8 +4,9 @@
 #include "base/limits.h"
 #include "wire/json/scan.h"
 
-static size_t supply(void *context, void *into, size_t size)
+static size_t supply(void *context, void *into, size_t least, size_t size)
 {
+    (void)least;
     struct bytes *rest = context;
     const size_t count = min_size(size, rest->size);
     memcpy(into, rest->data, count);
@@ -201,8 +202,9 @@ static void skip_value(void *json)
     }
 }
 
-static size_t supply_endless_string(void *context, void *into, size_t size)
+static size_t supply_endless_string(void *context, void *into, size_t least, size_t size)
 {
+    (void)least;
     bool *begun = context;
     memset(into, 'x', size);
     *(char *)into = *begun ? 'x' : '"';

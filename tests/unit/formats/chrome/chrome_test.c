@@ -123,7 +123,7 @@ static void finds_events_behind_a_long_preamble(struct arena *arena)
     assert_contains(inspect_bytes_refusal(arena, chrome_text(arena, buffer_text(&text))), "has no \"traceEvents\"");
 }
 
-static void a_second_thread_changes_nothing(struct arena *arena)
+static void damage_in_a_long_file_is_the_same_on_two_threads(struct arena *arena)
 {
     static const char *const oddities[] = {"{'ph':'X','name':'f('x')','ts':1,'dur':1},", "{'ph':'X','args':{'a':[},",
                                            "7,"};
@@ -187,7 +187,7 @@ int main(void)
         TEST(binds_flows_to_slices),
         TEST(keeps_every_event_around_damage_and_says_so),
         TEST(finds_events_behind_a_long_preamble),
-        TEST(a_second_thread_changes_nothing),
+        TEST(damage_in_a_long_file_is_the_same_on_two_threads),
         TEST(never_shows_an_environment),
         TEST(hides_an_environment_however_it_is_written),
     };
