@@ -12,9 +12,10 @@ from .loading import Loading
 from .replaying import measure_replays
 from .setup import Setup
 from .table import Table, hardware
+from .threads import measure_threads
 from .viewing import measure_viewer
 
-PARTS = ("json", "formats", "align", "hlo", "viewer", "path")
+PARTS = ("threads", "json", "formats", "align", "hlo", "viewer", "path")
 
 
 def main() -> None:
@@ -32,9 +33,10 @@ def main() -> None:
     table = Table()
     loading = Loading(setup, table)
     viewer = partial(measure_viewer, setup, table)
-    replays = partial(measure_replays, loading, options.release)
+    replays = partial(measure_replays, loading)
     hlo = partial(measure_hlo, setup, table)
-    parts = dict(zip(PARTS, (loading.torch, loading.other_formats, loading.alignment, hlo, viewer, replays)))
+    threads = partial(measure_threads, loading, options.release)
+    parts = dict(zip(PARTS, (threads, loading.torch, loading.other_formats, loading.alignment, hlo, viewer, replays)))
     print(f"{hardware()}. Medians of {setup.runs}, with the inputs in the page cache.")
     for part in options.only:
         parts[part]()

@@ -57,22 +57,13 @@ class Loading:
         (path, small_path), (packed_path, small_packed_path) = self.paths("torch.json"), self.paths("torch.json.gz")
         size = path.stat().st_size
         self.table.section(f"PyTorch JSON: {megabytes(size)}, {self.events(path):,} events")
-        plain, alone, simdjson, packed, gzip, small, small_packed, layers = self.setup.measure(
+        plain, packed, small, small_packed, layers = self.setup.measure(
             self.summary(path),
-            self.summary(path, ONE_THREAD),
-            ([self.setup.tools / "simdjson_baseline", path], None),
-            self.summary(packed_path, ONE_THREAD),
-            (["gzip", "-dc", packed_path], None),
+            self.summary(packed_path),
             self.summary(small_path),
-            self.summary(small_packed_path, ONE_THREAD),
+            self.summary(small_packed_path),
             self.layers(path),
         )
-        self.table.ratio("`summary` against simdjson", plain.seconds, simdjson.seconds, 1)
-        self.table.ratio("the same with one thread", alone.seconds, simdjson.seconds, 1)
-        memory = f"{megabytes(plain.peak_bytes)}; simdjson {megabytes(simdjson.peak_bytes)}"
-        self.table.row("peak memory against the file's size", memory, plain.peak_bytes / size, 0.2)
-        self.table.ratio("gzipped against plain, one parsing thread", packed.seconds, alone.seconds, 1.25)
-        self.table.ratio("gzipped against `gzip -dc`", packed.seconds, gzip.seconds, 1)
         self.table.ratio("`layers` against `summary`", layers.seconds, plain.seconds, 2)
         self.keep_scaling("PyTorch JSON", plain, small, "torch.json")
         self.keep_scaling("gzipped", packed, small_packed, "torch.json")

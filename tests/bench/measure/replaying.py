@@ -1,4 +1,4 @@
-"""What waits and replays cost: `summary` against the release, `path` against `summary`, and a what-if in the viewer."""
+"""What waits and replays cost: `path` against `summary`, and a what-if in the viewer."""
 import json
 import statistics
 import tempfile
@@ -49,18 +49,13 @@ def what_ifs(loading: Loading, path: Path) -> None:
     viewer.close()
 
 
-def measure_replays(loading: Loading, release: Path | None) -> None:
+def measure_replays(loading: Loading) -> None:
     setup, table = loading.setup, loading.table
     path = loading.paths("torch.json")[0]
     table.section(f"Waits and replays: {megabytes(path.stat().st_size)}, {loading.events(path):,} events")
-    summary, critical, *released = setup.measure(
+    summary, critical = setup.measure(
         loading.summary(path),
         ([setup.program, "path", "--format=json", path], check_path),
-        *([([release, "summary", "--format=json", path], None)] if release and release.exists() else []),
     )
-    if released:
-        table.ratio("`summary` against the release", summary.seconds, released[0].seconds, 1.1)
-    else:
-        table.remark("`summary` against the release", "skipped: the release's commit is not in this checkout")
     table.ratio("`path` against `summary`", critical.seconds, summary.seconds, 2)
     what_ifs(loading, path)

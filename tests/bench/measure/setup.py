@@ -17,7 +17,8 @@ Check = Callable[[IO[bytes]], object]
 
 @dataclass
 class Cost:
-    seconds: float
+    seconds: float  # the median
+    best_seconds: float
     peak_bytes: int
 
 
@@ -39,7 +40,7 @@ class Setup:
         The commands then take turns, so that a change in the machine's load falls on all alike."""
         peaks = [peak_bytes(command, check) for command, check in commands]
         rounds = [time_once([command for command, _ in commands]) for _ in range(self.runs)]
-        return [Cost(statistics.median(times), peak) for times, peak in zip(zip(*rounds), peaks)]
+        return [Cost(statistics.median(times), min(times), peak) for times, peak in zip(zip(*rounds), peaks)]
 
 
 def peak_bytes(command: Command, check: Check | None) -> int:

@@ -22,6 +22,10 @@ def megabytes(size: float) -> str:
     return f"{size / 1e6:,.0f} MB"
 
 
+def verdict(holds: bool) -> str:
+    return "yes" if holds else "**no**"
+
+
 class Table:
     """Prints Markdown, a row as soon as it is known."""
 
@@ -33,11 +37,17 @@ class Table:
 
     def row(self, work: str, measured: str, figure: float, limit: float, unit: str = "×") -> None:
         self.missed += figure > limit
-        holds = "yes" if figure <= limit else "**no**"
+        holds = verdict(figure <= limit)
         print(f"| {work} | {measured} | {figure:.3g} {unit} | {limit:.4g} {unit} | {holds} |", flush=True)
 
     def ratio(self, work: str, seconds: float, baseline_seconds: float, limit: float) -> None:
         self.row(work, f"{duration(seconds)} against {duration(baseline_seconds)}", seconds / baseline_seconds, limit)
+
+    def speedup(self, work: str, slow_seconds: float, seconds: float, least: float) -> None:
+        figure = slow_seconds / seconds
+        self.missed += figure < least
+        measured = f"{duration(slow_seconds)} against {duration(seconds)}"
+        print(f"| {work} | {measured} | {figure:.3g} × | at least {least:.4g} × | {verdict(figure >= least)} |", flush=True)
 
     def remark(self, work: str, measured: str) -> None:
         print(f"| {work} | {measured} | | | |", flush=True)
