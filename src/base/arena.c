@@ -27,6 +27,7 @@ enum { FIRST_CHUNK_BYTES = 4096, LARGEST_CHUNK_BYTES = 256 * 1024, LARGEST_SHARE
 struct block {
     struct block *next;
     struct block **link; /* what points to this block */
+    struct arena *owner;
     size_t size;
     alignas(max_align_t) char data[];
 };
@@ -42,6 +43,7 @@ struct arena {
     struct arena *first_child;
     struct arena *next_sibling;
     struct arena **link; /* what points to this arena in its parent */
+    pthread_mutex_t lock; /* of the next five members, and of the links between the blocks */
     struct block *blocks;
     struct cleanup *cleanups;
     char *free_start;
@@ -63,6 +65,7 @@ struct arena *arena_create_root(struct budget *budget)
     struct arena *arena = calloc(1, sizeof(*arena));
     if (arena) {
         arena->budget = budget;
+        pthread_mutex_init(&arena->lock, NULL);
         arena->chunk_size = FIRST_CHUNK_BYTES;
     }
     return arena;
@@ -128,6 +131,7 @@ void arena_destroy(struct arena *arena)
     if (arena) {
         arena_move(arena, NULL);
         arena_clear(arena);
+        pthread_mutex_destroy(&arena->lock);
         free(arena);
     }
 }
@@ -146,12 +150,27 @@ static size_t total_size(size_t count, size_t size)
     return total;
 }
 
-static void relink(struct block *block)
+static void link_block(struct block *block)
 {
-    *block->link = block;
+    struct arena *arena = block->owner;
+    pthread_mutex_lock(&arena->lock);
+    block->next = arena->blocks;
+    block->link = &arena->blocks;
+    arena->blocks = block;
     if (block->next) {
         block->next->link = &block->next;
     }
+    pthread_mutex_unlock(&arena->lock);
+}
+
+static void unlink_block(const struct block *block)
+{
+    pthread_mutex_lock(&block->owner->lock);
+    *block->link = block->next;
+    if (block->next) {
+        block->next->link = block->link;
+    }
+    pthread_mutex_unlock(&block->owner->lock);
 }
 
 static void *add_block(struct arena *arena, size_t size, bool zeroed)
@@ -162,10 +181,9 @@ static void *add_block(struct arena *arena, size_t size, bool zeroed)
         budget_return(arena->budget, sizeof(*block) + size);
         fail_for_memory();
     }
-    block->next = arena->blocks;
-    block->link = &arena->blocks;
+    block->owner = arena;
     block->size = size;
-    relink(block);
+    link_block(block);
     return block->data;
 }
 
@@ -178,14 +196,16 @@ void *arena_resize(struct arena *arena, void *block, size_t count, size_t size)
     const size_t held = block_of(block)->size;
     const size_t added = wanted > held ? wanted - held : 0;
     budget_take(arena->budget, added);
+    unlink_block(block_of(block));
     struct block *moved = realloc(block_of(block), sizeof(*moved) + wanted);
     if (!moved) {
+        link_block(block_of(block));
         budget_return(arena->budget, added);
         fail_for_memory();
     }
     budget_return(arena->budget, held + added - wanted);
     moved->size = wanted;
-    relink(moved);
+    link_block(moved);
     return moved->data;
 }
 
@@ -195,10 +215,7 @@ void arena_release(struct arena *arena, void *block)
         return;
     }
     struct block *header = block_of(block);
-    *header->link = header->next;
-    if (header->next) {
-        header->next->link = header->link;
-    }
+    unlink_block(header);
     budget_return(arena->budget, sizeof(*header) + header->size);
     free(header);
 }
@@ -210,14 +227,20 @@ void *arena_allocate(struct arena *arena, size_t count, size_t size)
         return add_block(arena, wanted, true);
     }
     const size_t rounded = (max_size(wanted, 1) + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+    pthread_mutex_lock(&arena->lock);
     if (rounded > arena->free_size) {
-        arena->free_start = add_block(arena, arena->chunk_size, true);
-        arena->free_size = arena->chunk_size;
-        arena->chunk_size = min_size(2 * arena->chunk_size, LARGEST_CHUNK_BYTES);
+        const size_t chunk_size = arena->chunk_size;
+        pthread_mutex_unlock(&arena->lock);
+        char *chunk = add_block(arena, chunk_size, true);
+        pthread_mutex_lock(&arena->lock);
+        arena->free_start = chunk;
+        arena->free_size = chunk_size;
+        arena->chunk_size = min_size(2 * chunk_size, LARGEST_CHUNK_BYTES);
     }
     void *memory = arena->free_start;
     arena->free_start += rounded;
     arena->free_size -= rounded;
+    pthread_mutex_unlock(&arena->lock);
     return memory;
 }
 
@@ -236,12 +259,15 @@ static void record_cleanup(void *context)
     const struct deferral *deferral = context;
     struct cleanup *cleanup = ARENA_NEW(deferral->arena, struct cleanup);
     *cleanup = deferral->cleanup;
+    pthread_mutex_lock(&deferral->arena->lock);
+    cleanup->next = deferral->arena->cleanups;
     deferral->arena->cleanups = cleanup;
+    pthread_mutex_unlock(&deferral->arena->lock);
 }
 
 void arena_defer(struct arena *arena, arena_cleanup *release, void *resource)
 {
-    struct deferral deferral = {arena, {arena->cleanups, release, resource}};
+    struct deferral deferral = {arena, {NULL, release, resource}};
     struct error error;
     if (!job_run(NULL, record_cleanup, &deferral, &error)) {
         release(resource);

@@ -1,7 +1,7 @@
 /* An arena owns memory and other resources, and releases them all at once.
  *
- * Allocation never returns NULL: it fails the job. One thread uses an arena at a time, but any
- * thread may create and destroy children of it. */
+ * Allocation never returns NULL: it fails the job. Several threads may use an arena at once, except
+ * while one of them clears or destroys it. */
 #ifndef KERNAV_BASE_ARENA_H
 #define KERNAV_BASE_ARENA_H
 

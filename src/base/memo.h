@@ -12,7 +12,7 @@ struct memo_table *memo_table_create(struct arena *arena, const void *subject);
 /* Computes one value in `arena`. The function also serves as the value's key. */
 typedef const void *memo_compute(struct arena *arena, const void *subject);
 
-/* Nothing is kept when `compute` fails or is cancelled. */
+/* It waits while another thread computes the value. Nothing is kept when `compute` fails or is cancelled. */
 const void *memo_get(struct memo_table *table, memo_compute *compute);
 
 #endif

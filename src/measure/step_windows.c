@@ -50,21 +50,12 @@ static struct time_range marked_range(const struct step *step)
 static const uint32_t *count_lost_launches(struct arena *arena, const struct trace *trace)
 {
     uint32_t *counts = ARENA_ARRAY(arena, uint32_t, trace->step_count);
-    const struct slice_list launched = slices_launched_by(trace, 0, trace->slice_count);
-    size_t at = 0;
-    for (slice_id slice = 0; slice < trace->slice_count; slice++) {
-        job_check_every(slice);
-        const enum host_activity activity =
-            slice_kind(trace, slice) == KIND_RUNTIME_CALL ? slice_activity(trace, slice) : ACTIVITY_OTHER;
-        if (activity != ACTIVITY_LAUNCH && activity != ACTIVITY_GRAPH_LAUNCH) {
-            continue;
-        }
-        while (at < launched.count && slice_launch(trace, launched.items[at]) < slice) {
-            at++;
-        }
-        const bool has_work = at < launched.count && slice_launch(trace, launched.items[at]) == slice;
-        if (!has_work && slice_step(trace, slice) != NO_INDEX) {
-            counts[slice_step(trace, slice)]++;
+    const struct slice_list calls = trace_launches_without_work(trace);
+    for (size_t index = 0; index < calls.count; index++) {
+        job_check_every(index);
+        const uint32_t step = slice_step(trace, calls.items[index]);
+        if (step != NO_INDEX) {
+            counts[step]++;
         }
     }
     return counts;

@@ -155,6 +155,11 @@ slice_id track_slice_near(const struct trace *trace, uint32_t track, int64_t tim
     return ending_now != NO_INDEX && (slice == NO_INDEX || slice_start(trace, slice) < time) ? ending_now : slice;
 }
 
+struct slice_list trace_launches_without_work(const struct trace *trace)
+{
+    return trace->private_parts->launches_without_work;
+}
+
 size_t coverage_first_after(const struct coverage *coverage, int64_t time)
 {
     size_t first = 0;

@@ -41,6 +41,9 @@ slice_id track_first_from(const struct trace *trace, uint32_t track, int64_t tim
 /* The same for a list that is ordered by start, as a position in it. */
 size_t slice_list_first_from(const struct trace *trace, struct slice_list list, int64_t time);
 
+/* The runtime's launch calls that no slice is tied to, by id. Those of trace->lost_launches are among them. */
+struct slice_list trace_launches_without_work(const struct trace *trace);
+
 int64_t coverage_in(const struct coverage *coverage, struct time_range range);
 
 /* The first stretch that ends after `time`; `count` when there is none. */

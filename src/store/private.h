@@ -15,7 +15,6 @@ struct name_facts {
     const char *unique; /* `shortened`, told apart from that of other kernels */
     uint8_t kernel_class;
     uint8_t op_class;
-    uint8_t worked_out;
 };
 
 struct trace_private {
@@ -37,12 +36,14 @@ struct trace_private {
     /* Device tracks come first, so these columns can stop at the last slice that needs them. */
     uint32_t linked_count;
     slice_id *launch;
+    uint32_t owned_count; /* the same, or 0 where nothing could own a slice */
     slice_id *owner;
     uint8_t *classes_by_op; /* of kernels whose own names tell none; NULL when no op tells one either */
     uint32_t stepped_count;
     uint32_t *step;
 
     struct slice_list launched; /* by launch, then by start */
+    struct slice_list launches_without_work;
     const struct flow *reversed_flows;
     struct map step_numbers; /* from a rank and a number to an index into the steps */
 };

@@ -73,7 +73,7 @@ slice_id slice_host_launch(const struct trace *trace, slice_id slice)
 slice_id slice_context(const struct trace *trace, slice_id slice)
 {
     const struct trace_private *parts = trace->private_parts;
-    return slice < parts->linked_count ? parts->owner[slice] : NO_INDEX;
+    return slice < parts->owned_count ? parts->owner[slice] : NO_INDEX;
 }
 
 slice_id slice_owner(const struct trace *trace, slice_id slice)

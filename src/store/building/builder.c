@@ -3,6 +3,7 @@
 
 #include "base/job.h"
 #include "base/limits.h"
+#include "base/parallel_lists.h"
 #include "store/steps/steps.h"
 
 #include <stdarg.h>
@@ -212,6 +213,37 @@ static void complete_ranks(struct builder *builder)
     }
 }
 
+typedef void freezing_stage(struct builder *builder);
+
+struct stage_pair {
+    struct builder *builder;
+    freezing_stage *stages[2];
+};
+
+static void run_stage(void *context, size_t index)
+{
+    const struct stage_pair *pair = context;
+    pair->stages[index](pair->builder);
+}
+
+/* Neither may read what the other writes, and only one may warn. */
+static void freeze_side_by_side(struct builder *builder, freezing_stage *first, freezing_stage *second)
+{
+    parallel_run_if_long(builder->trace->slice_count, 2, run_stage, &(struct stage_pair){builder, {first, second}});
+}
+
+static void freeze_short_names_and_series(struct builder *builder)
+{
+    freeze_side_by_side(builder, freeze_short_names, freeze_series);
+}
+
+static void freeze_work_and_steps(struct builder *builder)
+{
+    freeze_side_by_side(builder, freeze_work, freeze_classes_by_op);
+    freeze_side_by_side(builder, freeze_steps, freeze_missing_work);
+    steps_warn_if_none_chosen(builder);
+}
+
 #define PUBLISH(trace, member, counter, vector) \
     ((trace)->member = (vector).items, (trace)->counter = (uint32_t)(vector).count)
 
@@ -237,15 +269,13 @@ struct trace *builder_finish(struct builder *builder, const char *path)
     freeze_slice_order(builder);
     freeze_nesting(builder);
     freeze_names(builder);
-    freeze_short_names(builder);
-    freeze_links(builder);
-    freeze_classes_by_op(builder);
-    freeze_series(builder);
-    freeze_work(builder);
-    freeze_missing_work(builder);
-    freeze_steps(builder);
-    if (!builder->options.without_lanes) {
-        freeze_lanes(builder);
+    find_nearest_ops(builder);
+    freeze_side_by_side(builder, freeze_links, freeze_short_names_and_series);
+    arena_release(builder->scratch, builder->leads_to_op);
+    if (builder->options.without_lanes) {
+        freeze_work_and_steps(builder);
+    } else {
+        freeze_side_by_side(builder, freeze_lanes, freeze_work_and_steps);
     }
 
     trace->measures = memo_table_create(builder->arena, trace);

@@ -2,6 +2,7 @@
 #include "store/building/state.h"
 
 #include "base/job.h"
+#include "base/parallel_lists.h"
 #include "base/sort.h"
 #include "store/index.h"
 #include "store/slice.h"
@@ -61,50 +62,79 @@ static void launch_by_flows(const struct builder *builder)
     }
 }
 
+struct launch_search {
+    const struct builder *builder;
+    slice_id *found; /* for each target */
+};
+
+static void search_launches(void *context, size_t begin, size_t end)
+{
+    const struct launch_search *search = context;
+    const struct link *targets = search->builder->targets[LINK_LAUNCH].items;
+    for (size_t i = begin, hint = 0; i < end; i++) {
+        search->found[i] = source_of(search->builder, LINK_LAUNCH, &targets[i], &hint);
+    }
+}
+
+static size_t choose_launched(const void *context, uint32_t begin, uint32_t end, uint32_t *chosen)
+{
+    const struct builder *builder = context;
+    const struct trace *trace = builder->trace;
+    size_t count = 0;
+    for (slice_id slice = begin; slice < end; slice++) {
+        const slice_id launch = builder->parts->launch[slice];
+        if (launch != NO_INDEX) {
+            chosen[count++] = slice;
+            if (slice_activity(trace, launch) == ACTIVITY_GRAPH_LAUNCH) {
+                trace->columns.flags[slice] |= SLICE_FROM_GRAPH;
+            }
+        }
+    }
+    return count;
+}
+
 static void link_launches(struct builder *builder)
 {
-    const struct trace *trace = builder->trace;
     struct trace_private *parts = builder->parts;
     const link_vector *targets = &builder->targets[LINK_LAUNCH];
     if (builder->launches_by_flows) {
         launch_by_flows(builder);
     }
     sort_sources(builder, LINK_LAUNCH);
-    for (size_t i = 0, hint = 0; i < targets->count; i++) {
-        job_check_every(i);
-        const slice_id launch = source_of(builder, LINK_LAUNCH, &targets->items[i], &hint);
-        if (launch != NO_INDEX) {
-            parts->launch[targets->items[i].slice] = launch;
+    /* A slice may be a target twice, and then the later one holds. */
+    struct launch_search search = {builder, arena_resize(builder->scratch, NULL, targets->count, sizeof(slice_id))};
+    parallel_run_stretches(targets->count, STRETCH_ITEMS, search_launches, &search);
+    for (size_t i = 0; i < targets->count; i++) {
+        if (search.found[i] != NO_INDEX) {
+            parts->launch[targets->items[i].slice] = search.found[i];
         }
     }
-    index_vector launched = {0};
-    for (slice_id slice = 0; slice < parts->linked_count; slice++) {
-        if (parts->launch[slice] != NO_INDEX) {
-            VECTOR_PUSH(parts->bulk, &launched, slice);
-            if (slice_activity(trace, parts->launch[slice]) == ACTIVITY_GRAPH_LAUNCH) {
-                trace->columns.flags[slice] |= SLICE_FROM_GRAPH;
-            }
-        }
-    }
-    sort_items(builder->scratch, launched.items, launched.count, sizeof(slice_id), compare_launched, trace);
+    arena_release(builder->scratch, search.found);
+    const index_vector launched = parallel_choose(parts->bulk, parts->linked_count, choose_launched, builder);
+    parallel_sort(builder->scratch, launched.items, launched.count, NULL, compare_launched, builder->trace);
     parts->launched = (struct slice_list){launched.items, launched.count};
+}
+
+static void own_by_launch(void *context, size_t begin, size_t end)
+{
+    const struct builder *builder = context;
+    const struct trace_private *parts = builder->parts;
+    for (slice_id slice = (slice_id)begin; slice < end; slice++) {
+        const bool is_replayed = slice_has_flag(builder->trace, slice, SLICE_FROM_GRAPH);
+        parts->owner[slice] = is_replayed ? NO_INDEX : nearest_op(builder, parts->launch[slice]);
+    }
 }
 
 static void link_owners(struct builder *builder)
 {
     const struct trace *trace = builder->trace;
-    const struct trace_private *parts = builder->parts;
-    if (parts->linked_count == 0 || (!trace->kind_counts[KIND_FRAMEWORK_OP] && !builder->sources[LINK_OWNER].count)) {
+    struct trace_private *parts = builder->parts;
+    if (!trace->kind_counts[KIND_FRAMEWORK_OP] && !builder->sources[LINK_OWNER].count) {
         return;
     }
-    slice_id *nearest_op = nearest_of_kind(builder->scratch, trace, KIND_FRAMEWORK_OP);
-    for (size_t i = 0; i < parts->launched.count; i++) {
-        const slice_id slice = parts->launched.items[i];
-        if (!slice_has_flag(trace, slice, SLICE_FROM_GRAPH)) {
-            parts->owner[slice] = nearest_op[parts->launch[slice]];
-        }
-    }
-    arena_release(builder->scratch, nearest_op);
+    parts->owned_count = parts->linked_count;
+    parts->owner = arena_resize(parts->bulk, NULL, parts->owned_count, sizeof(slice_id));
+    parallel_run_stretches(parts->owned_count, STRETCH_ITEMS, own_by_launch, builder);
 
     bool sorted = false;
     const link_vector *targets = &builder->targets[LINK_OWNER];
@@ -173,7 +203,6 @@ void freeze_links(struct builder *builder)
         }
     }
     parts->launch = new_index_block(parts->bulk, parts->linked_count);
-    parts->owner = new_index_block(parts->bulk, parts->linked_count);
     link_launches(builder);
     link_owners(builder);
     link_waits(builder);

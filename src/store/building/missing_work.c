@@ -2,6 +2,7 @@
 #include "store/building/state.h"
 
 #include "base/job.h"
+#include "base/parallel_lists.h"
 #include "base/sort.h"
 #include "names/calls.h"
 #include "store/index.h"
@@ -17,6 +18,29 @@ enum {
 };
 
 /* Launches without records */
+
+static size_t choose_launches_without_work(const void *context, uint32_t begin, uint32_t end, uint32_t *chosen)
+{
+    const struct trace *trace = context;
+    const struct slice_list launched = slices_launched_by(trace, begin, end);
+    const slice_id *launch_of = trace->private_parts->launch;
+    size_t count = 0;
+    size_t at = 0;
+    for (slice_id slice = begin; slice < end; slice++) {
+        const enum host_activity activity =
+            slice_kind(trace, slice) == KIND_RUNTIME_CALL ? slice_activity(trace, slice) : ACTIVITY_OTHER;
+        if (activity != ACTIVITY_LAUNCH && activity != ACTIVITY_GRAPH_LAUNCH) {
+            continue;
+        }
+        while (at < launched.count && launch_of[launched.items[at]] < slice) {
+            at++;
+        }
+        if (at == launched.count || launch_of[launched.items[at]] != slice) {
+            chosen[count++] = slice;
+        }
+    }
+    return count;
+}
 
 /* What the launches of a process that do have records tell. */
 struct recorded_launches {
@@ -98,12 +122,15 @@ static index_vector calls_to_judge(const struct survey *survey, const struct gro
     const struct track *last = &trace->tracks[process->first_track + process->track_count - 1];
     const slice_id first = trace->tracks[process->first_track].first_slice;
     const slice_id end = last->first_slice + last->slice_count;
-    slice_id slice = first;
-    for (; slice < end && !lacks_records(survey, slice); slice++) {
-        job_check_every(slice);
+    const struct slice_list suspects = trace_launches_without_work(trace);
+    size_t at = 0;
+    BISECT(at, suspects.count, suspects.items[middle] < first);
+    for (; at < suspects.count && suspects.items[at] < end && !lacks_records(survey, suspects.items[at]); at++) {
+        job_check_every(at);
     }
+    const bool any_lacks_records = at < suspects.count && suspects.items[at] < end;
     index_vector calls = {0};
-    for (slice = slice < end ? first : end; slice < end; slice++) {
+    for (slice_id slice = first; any_lacks_records && slice < end; slice++) {
         if (slice_kind(trace, slice) == KIND_RUNTIME_CALL || has_records(survey, slice)) {
             VECTOR_PUSH(survey->builder->scratch, &calls, slice);
         }
@@ -299,13 +326,18 @@ void builder_mark_as_copy(struct builder *builder)
 void freeze_missing_work(struct builder *builder)
 {
     struct trace *trace = builder->trace;
+    const index_vector without_work =
+        parallel_choose(builder->parts->bulk, trace->slice_count, choose_launches_without_work, trace);
+    builder->parts->launches_without_work = (struct slice_list){without_work.items, without_work.count};
     if (trace->facts.timing != TIMING_RECORDED || builder->parts->launched.count == 0) {
         return;
     }
     struct survey survey = {builder, trace, ARENA_ARRAY(builder->scratch, uint64_t, trace->slice_count / 64 + 1),
                             ARENA_ARRAY(builder->scratch, bool, strings_count(trace->strings)),
                             ARENA_ARRAY(builder->scratch, struct recorded_launches, trace->group_count)};
-    note_recorded(&survey);
+    if (without_work.count > 0) {
+        note_recorded(&survey);
+    }
     for (uint32_t process = 0; process < trace->group_count; process++) {
         if (survey.processes[process].any) {
             judge_process(&survey, process);

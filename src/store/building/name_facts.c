@@ -2,7 +2,10 @@
 #include "store/building/state.h"
 
 #include "base/job.h"
+#include "base/parallel_lists.h"
 #include "store/slice.h"
+
+enum { NAMES_IN_STRETCH = 512 }; /* demangling and classing one takes microseconds */
 
 enum meaning { AS_KERNEL = 1, AS_OP = 2, AS_HOST_CALL = 4 };
 
@@ -24,41 +27,66 @@ static uint8_t meanings_of(enum slice_kind kind)
     }
 }
 
-static void work_out(struct builder *builder, string_id name, enum slice_kind kind)
+struct naming {
+    struct builder *builder;
+    _Atomic uint8_t *meanings; /* for each name */
+};
+
+static inline void note_meanings(_Atomic uint8_t *known, uint8_t meanings)
 {
-    struct name_facts *facts = &builder->parts->names[name];
-    const uint8_t missing = meanings_of(kind) & (uint8_t)~facts->worked_out;
-    if (!missing) {
-        return;
+    if (meanings & ~atomic_load_explicit(known, memory_order_relaxed)) {
+        atomic_fetch_or_explicit(known, meanings, memory_order_relaxed);
     }
-    job_check();
-    const char *text = builder_text(builder, name);
-    if (missing & AS_KERNEL) {
-        facts->demangled = names_demangle(builder->arena, text);
-        facts->shortened = names_shorten(builder->arena, facts->demangled);
-        facts->kernel_class = (uint8_t)names_kernel_class(facts->demangled);
+}
+
+static void note_slices(void *context, size_t begin, size_t end)
+{
+    const struct naming *naming = context;
+    const struct trace *trace = naming->builder->trace;
+    uint8_t of_kind[KIND_COUNT];
+    for (enum slice_kind kind = 0; kind < KIND_COUNT; kind++) {
+        of_kind[kind] = meanings_of(kind);
     }
-    if (missing & AS_OP) {
-        facts->op_class = (uint8_t)names_framework_op_class(text);
+    for (slice_id slice = (slice_id)begin; slice < end; slice++) {
+        note_meanings(&naming->meanings[slice_name(trace, slice)], of_kind[slice_kind(trace, slice)]);
     }
-    if (missing & AS_HOST_CALL) {
-        builder->trace->columns.activity_of_name[name] = (uint8_t)names_host_activity(text);
+}
+
+static void work_out_names(void *context, size_t begin, size_t end)
+{
+    const struct naming *naming = context;
+    struct builder *builder = naming->builder;
+    for (string_id name = (string_id)begin; name < end; name++) {
+        const uint8_t meanings = naming->meanings[name];
+        struct name_facts *facts = &builder->parts->names[name];
+        if (meanings & AS_KERNEL) {
+            job_check();
+            facts->demangled = names_demangle(builder->arena, builder_text(builder, name));
+            facts->shortened = names_shorten(builder->arena, facts->demangled);
+            facts->kernel_class = (uint8_t)names_kernel_class(facts->demangled);
+        }
+        if (meanings & AS_OP) {
+            facts->op_class = (uint8_t)names_framework_op_class(builder_text(builder, name));
+        }
+        if (meanings & AS_HOST_CALL) {
+            builder->trace->columns.activity_of_name[name] = (uint8_t)names_host_activity(builder_text(builder, name));
+        }
     }
-    facts->worked_out |= missing;
 }
 
 void freeze_names(struct builder *builder)
 {
     const struct trace *trace = builder->trace;
     struct trace_private *parts = builder->parts;
-    parts->names = ARENA_ARRAY(parts->bulk, struct name_facts, strings_count(trace->strings));
-    builder->trace->columns.activity_of_name = ARENA_ARRAY(parts->bulk, uint8_t, strings_count(trace->strings));
-    for (slice_id slice = 0; slice < trace->slice_count; slice++) {
-        work_out(builder, slice_name(trace, slice), slice_kind(trace, slice));
-    }
+    const size_t name_count = strings_count(trace->strings);
+    parts->names = ARENA_ARRAY(parts->bulk, struct name_facts, name_count);
+    builder->trace->columns.activity_of_name = ARENA_ARRAY(parts->bulk, uint8_t, name_count);
+    struct naming naming = {builder, ARENA_ARRAY(builder->scratch, _Atomic uint8_t, name_count)};
+    parallel_run_stretches(trace->slice_count, STRETCH_ITEMS, note_slices, &naming);
     for (uint32_t i = 0; i < trace->total_count; i++) {
-        work_out(builder, trace->totals[i].name, trace->totals[i].kind);
+        note_meanings(&naming.meanings[trace->totals[i].name], meanings_of(trace->totals[i].kind));
     }
+    parallel_run_stretches(name_count, NAMES_IN_STRETCH, work_out_names, &naming);
     parts->hlo_op_classes = ARENA_ARRAY(parts->bulk, uint8_t, trace->hlo_op_count);
     for (uint32_t i = 0; i < trace->hlo_op_count; i++) {
         const struct hlo_op *op = &trace->hlo_ops[i];
@@ -86,7 +114,7 @@ void freeze_classes_by_op(struct builder *builder)
     const struct trace *trace = builder->trace;
     struct trace_private *parts = builder->parts;
     index_vector unnamed = {0};
-    for (slice_id slice = 0; slice < parts->linked_count; slice++) {
+    for (slice_id slice = 0; slice < parts->owned_count; slice++) {
         job_check_every(slice);
         if (slice_class(trace, slice) == CLASS_OTHER && class_of_owner(trace, slice) != CLASS_OTHER) {
             VECTOR_PUSH(builder->scratch, &unnamed, slice);
@@ -96,7 +124,7 @@ void freeze_classes_by_op(struct builder *builder)
         return;
     }
     struct map has_main_kernel = {.arena = builder->scratch};
-    for (slice_id slice = 0; slice < parts->linked_count; slice++) {
+    for (slice_id slice = 0; slice < parts->owned_count; slice++) {
         job_check_every(slice);
         if (has_one_main_kernel(slice_class(trace, slice)) && slice_owner(trace, slice) != NO_INDEX) {
             map_put(&has_main_kernel, slice_owner(trace, slice), true);

@@ -1,7 +1,10 @@
-/* Finds each slice's parent by containment, marks the leaves, and counts the kinds. */
+/* Finds each slice's parent by containment, marks the leaves, and counts the kinds.
+ *
+ * Each stretch of slices is first nested by itself. Then the slices that are still open at the end of one stretch
+ * adopt those of the next that found no parent. */
 #include "store/building/state.h"
 
-#include "base/job.h"
+#include "base/parallel_lists.h"
 #include "base/sort.h"
 #include "store/slice.h"
 
@@ -10,14 +13,18 @@ enum { SHORTCUT_DEPTH = 256 };
 struct open_slice {
     slice_id slice;
     slice_id outer_of_kind;
+    int64_t end;
 };
 
-struct nesting {
-    struct trace *trace;
-    struct trace_private *parts;
-    struct arena *scratch;
-    VECTOR(struct open_slice) stack;
-    slice_id innermost[KIND_COUNT];
+/* The slices of one track that may yet hold others. Each holds the next. */
+typedef VECTOR(struct open_slice) open_slices;
+
+struct nested_stretch {
+    slice_id begin;
+    slice_id end;
+    open_slices still_open;
+    size_t depth;
+    uint32_t kind_counts[KIND_COUNT];
 };
 
 static bool has_op_times(const struct trace *trace, slice_id slice)
@@ -31,99 +38,192 @@ static bool is_exact_leaf(const struct trace *trace, slice_id slice)
     return has_op_times(trace, slice) && trace->columns.self_ps[slice] == trace->columns.total_ps[slice];
 }
 
-static bool holds(const struct trace *trace, slice_id outer, slice_id inner)
+static inline bool holds(const struct trace *trace, const struct open_slice *outer, slice_id inner)
 {
-    if (slice_end(trace, inner) > slice_end(trace, outer)) {
+    if (slice_end(trace, inner) > outer->end) {
         return false;
     }
-    return slice_kind(trace, outer) != slice_kind(trace, inner) ||
-           (slice_duration(trace, outer) > 0 && !is_exact_leaf(trace, outer));
+    return slice_kind(trace, outer->slice) != slice_kind(trace, inner) ||
+           (slice_duration(trace, outer->slice) > 0 && !is_exact_leaf(trace, outer->slice));
 }
 
-static void close_top(struct nesting *nesting)
+static bool can_hold(enum slice_kind kind)
 {
-    const struct open_slice top = nesting->stack.items[--nesting->stack.count];
-    nesting->innermost[slice_kind(nesting->trace, top.slice)] = top.outer_of_kind;
+    return !kind_is_flat(kind) && kind != KIND_INSTANT;
 }
 
-static slice_id top_of(const struct nesting *nesting)
+/* One that holds nothing closes only what has ended, since it cannot take that one's place as a parent. */
+static inline bool closes(const struct trace *trace, slice_id slice, const struct open_slice *outer)
 {
-    return nesting->stack.count ? VECTOR_LAST(&nesting->stack).slice : NO_INDEX;
+    return !holds(trace, outer, slice) &&
+           (can_hold(slice_kind(trace, slice)) || outer->end <= slice_start(trace, slice));
 }
 
-/* A flat slice closes only what has ended, since it cannot take that one's place as a parent. */
-static slice_id parent_of_flat(struct nesting *nesting, slice_id slice)
+static inline slice_id parent_among(const struct trace *trace, const open_slices *open, slice_id slice)
 {
-    const struct trace *trace = nesting->trace;
-    while (nesting->stack.count && slice_end(trace, top_of(nesting)) <= slice_start(trace, slice) &&
-           !holds(trace, top_of(nesting), slice)) {
-        close_top(nesting);
+    if (open->count > 0 && slice_end(trace, slice) <= VECTOR_LAST(open).end) {
+        return VECTOR_LAST(open).slice;
     }
     size_t low = 0;
-    BISECT(low, nesting->stack.count, holds(trace, nesting->stack.items[middle].slice, slice));
-    return low ? nesting->stack.items[low - 1].slice : NO_INDEX;
+    BISECT(low, open->count, holds(trace, &open->items[middle], slice));
+    return low ? open->items[low - 1].slice : NO_INDEX;
 }
 
-/* It leads to the depth that lacks the lowest set bit of this one, so a climb takes few steps. */
-static void add_shortcut(struct nesting *nesting, slice_id slice)
+static slice_id end_of_track(const struct trace *trace, slice_id slice)
 {
-    struct trace_private *parts = nesting->parts;
-    const size_t depth = nesting->stack.count;
-    if (!parts->shortcuts) {
-        parts->shortcuts = new_index_block(parts->bulk, nesting->trace->slice_count);
-    }
-    parts->shortcuts[slice] = nesting->stack.items[depth & (depth - 1)].slice;
+    const struct track *track = &trace->tracks[slice_track(trace, slice)];
+    return track->first_slice + track->slice_count;
 }
 
-static void place(struct nesting *nesting, slice_id slice)
+/* It holds another of its kind. */
+static void mark_as_branch(const struct trace *trace, slice_id slice)
 {
-    const struct trace *trace = nesting->trace;
-    const enum slice_kind kind = slice_kind(trace, slice);
-    uint8_t *flags = trace->columns.flags;
-    const bool leaf = !has_op_times(trace, slice) || is_exact_leaf(trace, slice);
-    flags[slice] = (uint8_t)((flags[slice] & ~SLICE_LEAF) | (leaf ? SLICE_LEAF : 0));
-    if (kind_is_flat(kind) || kind == KIND_INSTANT) {
-        trace->columns.parent[slice] = parent_of_flat(nesting, slice);
-        return;
+    if (!has_op_times(trace, slice)) {
+        trace->columns.flags[slice] &= (uint8_t)~SLICE_LEAF;
     }
-    while (nesting->stack.count && !holds(trace, top_of(nesting), slice)) {
-        close_top(nesting);
+}
+
+static void nest_stretch(void *context, size_t begin, size_t end, void *result)
+{
+    const struct builder *builder = context;
+    const struct trace copy = *builder->trace; /* or each write to a column would make the compiler read it anew */
+    const struct trace *trace = &copy;
+    struct nested_stretch stretch = {(slice_id)begin, (slice_id)end};
+    open_slices *open = &stretch.still_open;
+    slice_id innermost[KIND_COUNT];
+    for (slice_id slice = stretch.begin, track_end = slice; slice < end; slice++) {
+        if (slice == track_end) {
+            track_end = end_of_track(trace, slice);
+            open->count = 0;
+            memset(innermost, 0xff, sizeof(innermost));
+        }
+        for (; open->count > 0 && closes(trace, slice, &VECTOR_LAST(open)); open->count--) {
+            innermost[slice_kind(trace, VECTOR_LAST(open).slice)] = VECTOR_LAST(open).outer_of_kind;
+        }
+        const enum slice_kind kind = slice_kind(trace, slice);
+        const bool leaf = !has_op_times(trace, slice) || is_exact_leaf(trace, slice);
+        trace->columns.flags[slice] = (uint8_t)((trace->columns.flags[slice] & ~SLICE_LEAF) | (leaf ? SLICE_LEAF : 0));
+        trace->columns.parent[slice] = parent_among(trace, open, slice);
+        stretch.kind_counts[kind]++;
+        if (can_hold(kind)) {
+            if (innermost[kind] != NO_INDEX) {
+                mark_as_branch(trace, innermost[kind]);
+            }
+            VECTOR_PUSH(builder->scratch, open, (struct open_slice){slice, innermost[kind], slice_end(trace, slice)});
+            innermost[kind] = slice;
+            stretch.depth = max_size(stretch.depth, open->count);
+        }
     }
-    trace->columns.parent[slice] = top_of(nesting);
-    if (nesting->stack.count >= SHORTCUT_DEPTH) {
-        add_shortcut(nesting, slice);
+    *(struct nested_stretch *)result = stretch;
+}
+
+/* Closes the last slice that was left open by an earlier stretch. It held all up to `end`. */
+static void close_inherited(const struct trace *trace, open_slices *open, slice_id end)
+{
+    const slice_id slice = open->items[--open->count].slice;
+    if (memchr(&trace->columns.kind[slice + 1], trace->columns.kind[slice], end - slice - 1)) {
+        mark_as_branch(trace, slice);
     }
-    const slice_id outer = nesting->innermost[kind];
-    if (outer != NO_INDEX && !has_op_times(trace, outer)) {
-        flags[outer] &= (uint8_t)~SLICE_LEAF;
+}
+
+static void adopt_orphans(const struct trace *trace, open_slices *open, const struct nested_stretch *stretch)
+{
+    const slice_id track_end = end_of_track(trace, open->items[0].slice);
+    const slice_id end = (slice_id)min_size(track_end, stretch->end);
+    for (slice_id slice = stretch->begin; slice < end && open->count > 0; slice++) {
+        if (slice_parent(trace, slice) == NO_INDEX) {
+            while (open->count > 0 && closes(trace, slice, &VECTOR_LAST(open))) {
+                close_inherited(trace, open, slice);
+            }
+            trace->columns.parent[slice] = parent_among(trace, open, slice);
+        }
     }
-    VECTOR_PUSH(nesting->scratch, &nesting->stack, (struct open_slice){slice, outer});
-    nesting->innermost[kind] = slice;
+    while (open->count > 0 && track_end < stretch->end) {
+        close_inherited(trace, open, track_end);
+    }
+}
+
+/* Each leads to the depth that lacks the lowest set bit of its own, so a climb takes few steps. */
+static void add_shortcuts(struct builder *builder)
+{
+    const struct trace *trace = builder->trace;
+    builder->parts->shortcuts = new_index_block(builder->parts->bulk, trace->slice_count);
+    index_vector ancestors = {0};
+    for (slice_id slice = 0; slice < trace->slice_count; slice++) {
+        if (!can_hold(slice_kind(trace, slice))) {
+            continue;
+        }
+        while (ancestors.count > 0 && VECTOR_LAST(&ancestors) != slice_parent(trace, slice)) {
+            ancestors.count--;
+        }
+        if (ancestors.count >= SHORTCUT_DEPTH) {
+            builder->parts->shortcuts[slice] = ancestors.items[ancestors.count & (ancestors.count - 1)];
+        }
+        VECTOR_PUSH(builder->scratch, &ancestors, slice);
+    }
+    VECTOR_RELEASE(builder->scratch, &ancestors);
 }
 
 void freeze_nesting(struct builder *builder)
 {
     struct trace *trace = builder->trace;
-    struct nesting nesting = {.trace = trace, .parts = builder->parts, .scratch = builder->scratch};
-    memset(nesting.innermost, 0xff, sizeof(nesting.innermost));
-    trace->columns.parent = new_index_block(builder->parts->bulk, trace->slice_count);
-    for (slice_id slice = 0; slice < trace->slice_count; slice++) {
-        job_check_every(slice);
-        while (nesting.stack.count && slice_track(trace, top_of(&nesting)) != slice_track(trace, slice)) {
-            close_top(&nesting);
+    const struct stretch_results results =
+        parallel_scan(builder->scratch, trace->slice_count, sizeof(struct nested_stretch), nest_stretch, builder);
+    open_slices open = {0};
+    bool may_be_deep = false;
+    for (size_t index = 0; index < results.count; index++) {
+        struct nested_stretch *stretch = (struct nested_stretch *)results.items + index;
+        may_be_deep |= open.count + stretch->depth > SHORTCUT_DEPTH;
+        if (open.count > 0) {
+            adopt_orphans(trace, &open, stretch);
         }
-        place(&nesting, slice);
-        trace->kind_counts[slice_kind(trace, slice)]++;
+        for (size_t depth = 0; depth < stretch->still_open.count; depth++) {
+            VECTOR_PUSH(builder->scratch, &open, stretch->still_open.items[depth]);
+        }
+        VECTOR_RELEASE(builder->scratch, &stretch->still_open);
+        for (size_t kind = 0; kind < KIND_COUNT; kind++) {
+            trace->kind_counts[kind] += stretch->kind_counts[kind];
+        }
     }
-    VECTOR_RELEASE(nesting.scratch, &nesting.stack);
+    while (open.count > 0) {
+        close_inherited(trace, &open, trace->slice_count);
+    }
+    VECTOR_RELEASE(builder->scratch, &open);
+    if (may_be_deep) {
+        add_shortcuts(builder);
+    }
 }
 
-slice_id *nearest_of_kind(struct arena *scratch, const struct trace *trace, enum slice_kind kind)
+/* A climb ends at an op, and at the first ancestor outside the stretch. */
+static void climb_in_stretch(void *context, size_t begin, size_t end)
 {
-    slice_id *nearest = arena_resize(scratch, NULL, trace->slice_count, sizeof(*nearest));
-    for (slice_id slice = 0; slice < trace->slice_count; slice++) {
+    const struct builder *builder = context;
+    const struct trace *trace = builder->trace;
+    slice_id *leads = builder->leads_to_op;
+    for (slice_id slice = (slice_id)begin; slice < end; slice++) {
         const slice_id parent = slice_parent(trace, slice);
-        nearest[slice] = slice_kind(trace, slice) == kind ? slice : parent == NO_INDEX ? NO_INDEX : nearest[parent];
+        leads[slice] = slice_kind(trace, slice) == KIND_FRAMEWORK_OP ? slice
+                       : parent == NO_INDEX || parent < begin        ? parent
+                                                                     : leads[parent];
     }
-    return nearest;
+}
+
+void find_nearest_ops(struct builder *builder)
+{
+    const struct trace *trace = builder->trace;
+    if (trace->kind_counts[KIND_FRAMEWORK_OP] > 0) {
+        builder->leads_to_op = arena_resize(builder->scratch, NULL, trace->slice_count, sizeof(slice_id));
+        parallel_run_stretches(trace->slice_count, STRETCH_ITEMS, climb_in_stretch, builder);
+    }
+}
+
+slice_id nearest_op(const struct builder *builder, slice_id slice)
+{
+    if (!builder->leads_to_op) {
+        return NO_INDEX;
+    }
+    while (slice != NO_INDEX && builder->leads_to_op[slice] != slice) {
+        slice = builder->leads_to_op[slice];
+    }
+    return slice;
 }

@@ -1,7 +1,7 @@
 /* Sorts the slices by track and start, which gives them their final ids. */
 #include "store/building/state.h"
 
-#include "base/job.h"
+#include "base/parallel_lists.h"
 #include "base/sort.h"
 #include "store/slice.h"
 
@@ -18,14 +18,12 @@ static bool is_rounded_away(const struct trace *trace, slice_id slice)
            slice_kind(trace, slice) == KIND_HLO_OP;
 }
 
+/* For slices that start together. */
 static int compare_slices(const void *a, const void *b, const void *context)
 {
     const struct trace *trace = context;
     const slice_id first = *(const slice_id *)a;
     const slice_id second = *(const slice_id *)b;
-    if (slice_start(trace, first) != slice_start(trace, second)) {
-        return COMPARE_VALUES(slice_start(trace, first), slice_start(trace, second));
-    }
     const enum slice_kind first_kind = slice_kind(trace, first);
     const enum slice_kind second_kind = slice_kind(trace, second);
     if (kind_is_flat(first_kind) || kind_is_flat(second_kind)) {
@@ -40,35 +38,81 @@ static int compare_slices(const void *a, const void *b, const void *context)
     return COMPARE_VALUES(outermost_first[first_kind], outermost_first[second_kind]);
 }
 
+/* Deals the slices out to their tracks, stretch by stretch. */
+struct dealing {
+    struct builder *builder;
+    size_t stretch_size;
+    uint32_t *places; /* for each stretch and track: how many slices it has, and later where the next one goes */
+    slice_id *order;  /* NULL while they are counted */
+};
+
+static void deal_stretch(void *context, size_t stretch)
+{
+    const struct dealing *dealing = context;
+    const struct trace *trace = dealing->builder->trace;
+    const uint32_t *tracks = trace->columns.track;
+    uint32_t *places = dealing->places + stretch * trace->track_count;
+    const size_t end = min_size((stretch + 1) * dealing->stretch_size, trace->slice_count);
+    for (size_t first = stretch * dealing->stretch_size, next = first; first < end; first = next) {
+        while (next < end && tracks[next] == tracks[first]) {
+            next++;
+        }
+        if (tracks[first] == NO_INDEX) {
+            continue;
+        }
+        const uint32_t place = places[tracks[first]];
+        places[tracks[first]] += (uint32_t)(next - first);
+        for (size_t slice = first; dealing->order && slice < next; slice++) {
+            dealing->order[place + slice - first] = (slice_id)slice;
+        }
+    }
+}
+
+static void sort_track(void *context, size_t index)
+{
+    const struct dealing *dealing = context;
+    const struct trace *trace = dealing->builder->trace;
+    const struct track *track = &trace->tracks[index];
+    parallel_sort(dealing->builder->scratch, dealing->order + track->first_slice, track->slice_count,
+                  trace->columns.start, compare_slices, trace);
+}
+
 /* The old ids in their new order; dropped slices are left out. */
 static slice_id *sorted_slices(struct builder *builder, uint32_t *kept)
 {
     const struct trace *trace = builder->trace;
-    struct track *tracks = builder->frozen_tracks;
-    for (slice_id slice = 0; slice < trace->slice_count; slice++) {
-        if (trace->columns.track[slice] != NO_INDEX) {
-            tracks[trace->columns.track[slice]].slice_count++;
-        }
-    }
+    /* With very many tracks, longer stretches keep the counts smaller than the slices. */
+    const size_t stretch_size = max_size(parallel_part_size(STRETCH_ITEMS), 4 * (size_t)trace->track_count);
+    const size_t stretch_count = (trace->slice_count + stretch_size - 1) / stretch_size;
+    struct dealing dealing = {builder, stretch_size,
+                              ARENA_ARRAY(builder->scratch, uint32_t, stretch_count * trace->track_count)};
+    parallel_run(stretch_count, deal_stretch, &dealing);
     *kept = 0;
-    for (uint32_t track = 0; track < trace->track_count; track++) {
-        tracks[track].first_slice = *kept;
-        *kept += tracks[track].slice_count;
-        tracks[track].slice_count = 0;
-    }
-    slice_id *order = arena_resize(builder->scratch, NULL, *kept, sizeof(*order));
-    for (slice_id slice = 0; slice < trace->slice_count; slice++) {
-        if (trace->columns.track[slice] != NO_INDEX) {
-            struct track *track = &tracks[trace->columns.track[slice]];
-            order[track->first_slice + track->slice_count++] = slice;
+    for (uint32_t index = 0; index < trace->track_count; index++) {
+        struct track *track = &builder->frozen_tracks[index];
+        track->first_slice = *kept;
+        for (size_t stretch = 0; stretch < stretch_count; stretch++) {
+            uint32_t *place = &dealing.places[stretch * trace->track_count + index];
+            const uint32_t count = *place;
+            *place = *kept;
+            *kept += count;
         }
+        track->slice_count = *kept - track->first_slice;
     }
-    for (uint32_t track = 0; track < trace->track_count; track++) {
-        sort_items(builder->scratch, order + tracks[track].first_slice, tracks[track].slice_count, sizeof(*order),
-                   compare_slices, trace);
-    }
-    return order;
+    dealing.order = arena_resize(builder->scratch, NULL, *kept, sizeof(slice_id));
+    parallel_run(stretch_count, deal_stretch, &dealing);
+    parallel_run_if_long(*kept, trace->track_count, sort_track, &dealing);
+    return dealing.order;
 }
+
+struct reordering {
+    struct arena *arena;
+    const uint32_t *order;
+    size_t count;
+    char *spare; /* a block to write to, or NULL. Fresh memory takes longer to get than to fill. */
+    const char *items;
+    size_t size;
+};
 
 static inline void gather(char *to, const char *from, size_t size, const uint32_t *order, size_t count)
 {
@@ -77,36 +121,69 @@ static inline void gather(char *to, const char *from, size_t size, const uint32_
     }
 }
 
-void *reorder_block(struct arena *arena, void *items, size_t size, const uint32_t *order, size_t count)
+static void gather_stretch(void *context, size_t begin, size_t end)
+{
+    const struct reordering *reordering = context;
+    char *to = reordering->spare + begin * reordering->size;
+    const uint32_t *order = reordering->order + begin;
+    /* With a constant size each copy is one instruction. */
+    switch (reordering->size) {
+    case sizeof(uint8_t):
+        gather(to, reordering->items, sizeof(uint8_t), order, end - begin);
+        break;
+    case sizeof(uint32_t):
+        gather(to, reordering->items, sizeof(uint32_t), order, end - begin);
+        break;
+    case sizeof(uint64_t):
+        gather(to, reordering->items, sizeof(uint64_t), order, end - begin);
+        break;
+    default:
+        gather(to, reordering->items, reordering->size, order, end - begin);
+    }
+}
+
+/* Returns the block that holds the items in order. Their old one becomes the spare. */
+static void *reorder(struct reordering *reordering, void *items, size_t size)
 {
     if (!items) {
         return NULL;
     }
-    job_check();
-    char *ordered = arena_resize(arena, NULL, count, size);
-    /* With a constant size each copy is one instruction. */
-    switch (size) {
-    case sizeof(uint8_t):
-        gather(ordered, items, sizeof(uint8_t), order, count);
-        break;
-    case sizeof(uint32_t):
-        gather(ordered, items, sizeof(uint32_t), order, count);
-        break;
-    case sizeof(uint64_t):
-        gather(ordered, items, sizeof(uint64_t), order, count);
-        break;
-    default:
-        gather(ordered, items, size, order, count);
-    }
+    char *ordered = reordering->spare = arena_resize(reordering->arena, reordering->spare, reordering->count, size);
+    reordering->items = items;
+    reordering->size = size;
+    parallel_run_stretches(reordering->count, STRETCH_ITEMS, gather_stretch, reordering);
+    reordering->spare = items;
+    return ordered;
+}
+
+void *reorder_block(struct arena *arena, void *items, size_t size, const uint32_t *order, size_t count)
+{
+    void *ordered = reorder(&(struct reordering){arena, order, count}, items, size);
     arena_release(arena, items);
     return ordered;
 }
 
-static void renumber_links(link_vector *links, const slice_id *new_ids)
+struct renumbering {
+    struct builder *builder;
+    const slice_id *order;
+    slice_id *new_ids;
+};
+
+static void find_new_ids(void *context, size_t begin, size_t end)
 {
+    const struct renumbering *renumbering = context;
+    for (size_t slice = begin; slice < end; slice++) {
+        renumbering->new_ids[renumbering->order[slice]] = (slice_id)slice;
+    }
+}
+
+static void renumber_links(void *context, size_t list)
+{
+    const struct renumbering *renumbering = context;
+    link_vector *links = &(list % 2 ? renumbering->builder->targets : renumbering->builder->sources)[list / 2];
     size_t kept = 0;
     for (size_t i = 0; i < links->count; i++) {
-        const struct link link = {links->items[i].key, new_ids[links->items[i].slice]};
+        const struct link link = {links->items[i].key, renumbering->new_ids[links->items[i].slice]};
         if (link.slice != NO_INDEX) {
             links->items[kept++] = link;
         }
@@ -114,12 +191,14 @@ static void renumber_links(link_vector *links, const slice_id *new_ids)
     links->count = kept;
 }
 
-static void renumber_references(struct builder *builder, const slice_id *new_ids)
+static void renumber_references(struct builder *builder, const slice_id *order, uint32_t kept, slice_id *new_ids)
 {
-    for (size_t kind = 0; kind < LINK_KIND_COUNT; kind++) {
-        renumber_links(&builder->sources[kind], new_ids);
-        renumber_links(&builder->targets[kind], new_ids);
+    struct renumbering renumbering = {builder, order, new_ids};
+    if (kept < builder->trace->slice_count) {
+        memset(new_ids, 0xff, builder->trace->slice_count * sizeof(*new_ids));
     }
+    parallel_run_stretches(kept, STRETCH_ITEMS, find_new_ids, &renumbering);
+    parallel_run_if_long(kept, 2 * (size_t)LINK_KIND_COUNT, renumber_links, &renumbering);
     for (size_t i = 0; i < builder->flows.count; i++) {
         struct pending_flow *flow = &builder->flows.items[i];
         flow->from.slice = flow->from.slice == NO_INDEX ? NO_INDEX : new_ids[flow->from.slice];
@@ -140,7 +219,6 @@ static void renumber_references(struct builder *builder, const slice_id *new_ids
 static void sample_tracks(struct builder *builder, uint32_t slice_count)
 {
     struct trace *trace = builder->trace;
-    arena_release(builder->parts->bulk, trace->columns.track);
     trace->columns.track = NULL;
     uint32_t *samples = ARENA_ARRAY(builder->parts->bulk, uint32_t, slice_count / TRACK_SAMPLE_SPACING + 1);
     for (size_t slice = 0, track = 0; slice < slice_count; slice += TRACK_SAMPLE_SPACING) {
@@ -153,31 +231,29 @@ static void sample_tracks(struct builder *builder, uint32_t slice_count)
 }
 
 #define REORDER(column) \
-    (trace->columns.column = reorder_block(bulk, trace->columns.column, sizeof(*trace->columns.column), order, kept))
+    (trace->columns.column = reorder(&reordering, trace->columns.column, sizeof(*trace->columns.column)))
 
 void freeze_slice_order(struct builder *builder)
 {
     struct trace *trace = builder->trace;
-    struct arena *bulk = builder->parts->bulk;
     uint32_t kept;
     slice_id *order = sorted_slices(builder, &kept);
+    renumber_references(builder, order, kept, trace->columns.track);
+    struct reordering reordering = {builder->parts->bulk, order, kept, (char *)trace->columns.track};
+    trace->slice_count = kept;
     sample_tracks(builder, kept);
     REORDER(start);
     REORDER(duration);
+    REORDER(total_ps);
+    REORDER(self_ps);
     REORDER(name);
     REORDER(detail);
     REORDER(args);
+    /* The parents get the last large block. */
+    trace->columns.parent = arena_resize(reordering.arena, reordering.spare, kept, sizeof(slice_id));
+    reordering.spare = NULL;
     REORDER(kind);
     REORDER(flags);
-    REORDER(total_ps);
-    REORDER(self_ps);
-
-    slice_id *new_ids = new_index_block(builder->scratch, trace->slice_count);
-    for (slice_id slice = 0; slice < kept; slice++) {
-        new_ids[order[slice]] = slice;
-    }
-    trace->slice_count = kept;
-    renumber_references(builder, new_ids);
-    arena_release(builder->scratch, new_ids);
+    arena_release(reordering.arena, reordering.spare);
     arena_release(builder->scratch, order);
 }

@@ -1,7 +1,7 @@
 /* Sorts and indexes the counters and the memory pools. */
 #include "store/building/state.h"
 
-#include "base/job.h"
+#include "base/parallel_lists.h"
 #include "base/sort.h"
 #include "store/index.h"
 #include "store/maxima.h"
@@ -78,15 +78,22 @@ static struct counter frozen_counter(struct builder *builder, struct pending_cou
     return counter;
 }
 
-static void find_owners(const struct trace *trace, const struct pending_pool *pool, const struct counter *levels,
-                        const slice_id *nearest_op)
+struct timed_events {
+    const struct builder *builder;
+    struct memory_event *events;
+    const int64_t *times;
+};
+
+static void find_owners(void *context, size_t begin, size_t end)
 {
-    for (size_t i = 0, hint = 0; i < pool->events.count; i++) {
-        job_check_every(i);
-        struct memory_event *event = &pool->events.items[i];
-        const slice_id around =
-            event->owner == NO_INDEX ? NO_INDEX : track_slice_near(trace, event->owner, levels->times[i], &hint);
-        event->owner = around == NO_INDEX || nearest_op[around] == NO_INDEX ? around : nearest_op[around];
+    const struct timed_events *pool = context;
+    for (size_t i = begin, hint = 0; i < end; i++) {
+        struct memory_event *event = &pool->events[i];
+        const slice_id around = event->owner == NO_INDEX
+                                    ? NO_INDEX
+                                    : track_slice_near(pool->builder->trace, event->owner, pool->times[i], &hint);
+        const slice_id op = nearest_op(pool->builder, around);
+        event->owner = op == NO_INDEX ? around : op;
     }
 }
 
@@ -135,18 +142,18 @@ void freeze_series(struct builder *builder)
     SORT_BY(builder->scratch, counters, trace->counter_count, RISING(group));
 
     struct memory_pool *pools = ARENA_ARRAY(builder->parts->bulk, struct memory_pool, builder->pools.count);
-    slice_id *nearest_op = builder->pools.count ? nearest_of_kind(builder->scratch, trace, KIND_FRAMEWORK_OP) : NULL;
     for (uint32_t i = 0; i < trace->counter_count; i++) {
         if (counters[i].group != NO_INDEX) {
             struct group *group = &builder->frozen_groups[counters[i].group];
             group->first_counter = group->counter_count++ ? group->first_counter : i;
         }
         if (counters[i].pool != NO_INDEX) {
-            find_owners(trace, &builder->pools.items[counters[i].pool], &counters[i], nearest_op);
-            pools[trace->pool_count++] = frozen_pool(&builder->pools.items[counters[i].pool], &counters[i]);
+            const struct pending_pool *pool = &builder->pools.items[counters[i].pool];
+            parallel_run_stretches(pool->events.count, STRETCH_ITEMS, find_owners,
+                                   &(struct timed_events){builder, pool->events.items, counters[i].times});
+            pools[trace->pool_count++] = frozen_pool(pool, &counters[i]);
         }
     }
-    arena_release(builder->scratch, nearest_op);
     SORT_BY(builder->scratch, pools, trace->pool_count, FALLING(facts.on_device), RISING(rank), RISING(facts.device));
     for (uint32_t i = 0; i < trace->pool_count; i++) {
         counters[pools[i].levels - counters].pool = i;

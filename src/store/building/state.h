@@ -105,6 +105,9 @@ struct builder {
     struct device *frozen_devices;
     struct group *frozen_groups;
     struct track *frozen_tracks;
+
+    slice_id *leads_to_op;  /* for nearest_op */
+    struct slice_list work; /* all slices that are work, by id */
 };
 
 /* Notes an event's time, and tells whether to keep the event. */
@@ -127,14 +130,14 @@ void builder_check_limit(size_t count, uint32_t limit, const char *things);
 /* The position of an item equal to `item` in an array that `hashes` indexes; `count` when it is new. */
 uint32_t builder_find_equal(struct map *hashes, const void *items, size_t count, const void *item, size_t size);
 
-/* The stages of freezing, in order. */
+/* The stages of freezing. builder_finish gives their order, and runs some of them side by side. */
 void freeze_times(struct builder *builder);
 void freeze_topology(struct builder *builder);
 void freeze_slice_order(struct builder *builder);
 void freeze_nesting(struct builder *builder);
 void freeze_names(struct builder *builder);
 void freeze_short_names(struct builder *builder);
-void freeze_classes_by_op(struct builder *builder); /* after the links */
+void freeze_classes_by_op(struct builder *builder);
 void freeze_links(struct builder *builder);
 void freeze_series(struct builder *builder);
 void freeze_work(struct builder *builder);
@@ -150,8 +153,9 @@ static inline bool kind_is_flat(enum slice_kind kind)
     return kind_is_gpu_work(kind) || kind == KIND_TRANSFER || kind == KIND_WAIT;
 }
 
-/* For each slice, the nearest of a kind among it and its ancestors. Release it to `scratch`. */
-slice_id *nearest_of_kind(struct arena *scratch, const struct trace *trace, enum slice_kind kind);
+/* The nearest framework op among a slice and its ancestors, or NO_INDEX. Call find_nearest_ops first. */
+void find_nearest_ops(struct builder *builder);
+slice_id nearest_op(const struct builder *builder, slice_id slice);
 
 /* Puts the items of a releasable block in the given order, and returns the block that then holds them. */
 void *reorder_block(struct arena *arena, void *items, size_t size, const uint32_t *order, size_t count);

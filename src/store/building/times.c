@@ -3,6 +3,7 @@
 
 #include "base/job.h"
 #include "base/limits.h"
+#include "base/parallel_lists.h"
 #include "store/slice.h"
 
 static const struct time_range no_time = {INT64_MAX, INT64_MIN};
@@ -61,27 +62,73 @@ static void shift_parts(struct builder *builder)
     }
 }
 
-static void end_open_slices(struct builder *builder)
+struct slice_times {
+    struct time_range activity;
+    struct time_range bookkeeping;
+    int64_t sum_ns; /* the sums leave out the slices that are open */
+    int64_t op_sum_ps;
+    bool any_open;
+};
+
+static void add_duration(struct slice_times *times, const struct trace *trace, slice_id slice)
+{
+    times->sum_ns = saturating_add(times->sum_ns, slice_duration(trace, slice));
+    if (trace->hlo_op_count > 0 && slice_hlo_op(trace, slice) != NO_INDEX) {
+        times->op_sum_ps = saturating_add(times->op_sum_ps, slice_op_total_ps(trace, slice));
+    }
+}
+
+static void shift_stretch(void *context, size_t begin, size_t end, void *result)
+{
+    const struct trace *trace = context;
+    struct slice_times times = {no_time, no_time};
+    for (slice_id slice = (slice_id)begin; slice < end; slice++) {
+        const int64_t start = trace->columns.start[slice] -= trace->origin_ns;
+        const struct time_range range = {start, start + max_i64(slice_duration(trace, slice), 0)};
+        if (slice_duration(trace, slice) == UNKNOWN) {
+            times.any_open = true;
+        } else {
+            add_duration(&times, trace, slice);
+        }
+        if (trace->columns.track[slice] == NO_INDEX) {
+            continue;
+        }
+        if (slice_has_flag(trace, slice, SLICE_BOOKKEEPING)) {
+            times.bookkeeping = range_cover(times.bookkeeping, range);
+        } else {
+            times.activity = range_cover(times.activity, range);
+        }
+    }
+    *(struct slice_times *)result = times;
+}
+
+static struct slice_times shift_slices(struct builder *builder)
+{
+    const struct stretch_results results = parallel_scan(builder->scratch, builder->trace->slice_count,
+                                                         sizeof(struct slice_times), shift_stretch, builder->trace);
+    struct slice_times all = {no_time, no_time};
+    for (size_t i = 0; i < results.count; i++) {
+        const struct slice_times *part = (const struct slice_times *)results.items + i;
+        all = (struct slice_times){range_cover(all.activity, part->activity),
+                                   range_cover(all.bookkeeping, part->bookkeeping),
+                                   saturating_add(all.sum_ns, part->sum_ns),
+                                   saturating_add(all.op_sum_ps, part->op_sum_ps), all.any_open || part->any_open};
+    }
+    return all;
+}
+
+static void end_open_slices(struct builder *builder, struct slice_times *times)
 {
     const struct trace *trace = builder->trace;
-    int64_t sum = 0;
-    int64_t sum_ps = 0;
-    for (slice_id slice = 0; slice < trace->slice_count; slice++) {
+    for (slice_id slice = 0; times->any_open && slice < trace->slice_count; slice++) {
         if (slice_duration(trace, slice) == UNKNOWN) {
             trace->columns.duration[slice] = max_i64(trace->span.end - slice_start(trace, slice), 0);
             trace->columns.flags[slice] |= SLICE_REPAIRED;
             builder_warn(builder, WARNING_UNENDED_SLICE,
                          "\"%.80s\" begins but never ends; it is drawn to the end of the trace and adds no time",
                          trace_text(trace, slice_name(trace, slice)));
+            add_duration(times, trace, slice);
         }
-        sum = saturating_add(sum, slice_duration(trace, slice));
-        if (slice_hlo_op(trace, slice) != NO_INDEX) {
-            sum_ps = saturating_add(sum_ps, slice_op_total_ps(trace, slice));
-        }
-    }
-    check_time_limit(sum, "its durations add up to more than");
-    if (sum_ps > LIMIT_SPAN_NS) {
-        job_fail(ERROR_LIMIT, "its HLO op times add up to more than the limit of 26 days");
     }
 }
 
@@ -94,23 +141,19 @@ void freeze_times(struct builder *builder)
         trace->origin_ns = builder->offered.start;
         builder->parts->has_origin = true;
     }
-    struct time_range activity = no_time;
-    struct time_range bookkeeping = no_time;
-    for (slice_id slice = 0; slice < trace->slice_count; slice++) {
-        const int64_t start = trace->columns.start[slice] -= trace->origin_ns;
-        if (trace->columns.track[slice] != NO_INDEX) {
-            struct time_range *range = slice_has_flag(trace, slice, SLICE_BOOKKEEPING) ? &bookkeeping : &activity;
-            *range = range_cover(*range, (struct time_range){start, start + max_i64(slice_duration(trace, slice), 0)});
-        }
-    }
-    shift_samples(builder, &activity);
+    struct slice_times times = shift_slices(builder);
+    shift_samples(builder, &times.activity);
     shift_parts(builder);
     for (size_t i = 0; i < builder->flows.count; i++) {
         shift_flow_end(builder, &builder->flows.items[i].from);
         shift_flow_end(builder, &builder->flows.items[i].to);
     }
-    const struct time_range span = range_cover(activity, bookkeeping);
+    const struct time_range span = range_cover(times.activity, times.bookkeeping);
     trace->span = span.start <= span.end ? span : (struct time_range){0, 0};
-    trace->activity = activity.start <= activity.end ? activity : trace->span;
-    end_open_slices(builder);
+    trace->activity = times.activity.start <= times.activity.end ? times.activity : trace->span;
+    end_open_slices(builder, &times);
+    check_time_limit(times.sum_ns, "its durations add up to more than");
+    if (times.op_sum_ps > LIMIT_SPAN_NS) {
+        job_fail(ERROR_LIMIT, "its HLO op times add up to more than the limit of 26 days");
+    }
 }

@@ -1,10 +1,12 @@
 /* Drops the devices, groups and tracks without events, and numbers the rest in the order shown. */
 #include "store/building/state.h"
 
+#include "base/parallel_lists.h"
 #include "base/sort.h"
 #include "store/slice.h"
 
 #include <inttypes.h>
+#include <stdatomic.h>
 
 /* Mark each thing in use with anything but NO_INDEX; number_in_order turns the marks into new numbers. */
 struct renumbering {
@@ -162,6 +164,41 @@ static void publish_groups(struct builder *builder, struct renumbering *numbers)
     }
 }
 
+struct track_column {
+    uint32_t *tracks;
+    atomic_bool *is_used; /* for each track */
+    const struct renumbering *numbers;
+};
+
+static void note_used_tracks(void *context, size_t begin, size_t end)
+{
+    const struct track_column column = *(const struct track_column *)context;
+    for (size_t slice = begin; slice < end; slice++) {
+        const uint32_t track = column.tracks[slice];
+        if (track != NO_INDEX && !atomic_load_explicit(&column.is_used[track], memory_order_relaxed)) {
+            atomic_store_explicit(&column.is_used[track], true, memory_order_relaxed);
+        }
+    }
+}
+
+static void mark_tracks(struct builder *builder, struct renumbering *tracks)
+{
+    struct track_column column = {builder->trace->columns.track,
+                                  ARENA_ARRAY(builder->scratch, atomic_bool, builder->tracks.count)};
+    parallel_run_stretches(builder->trace->slice_count, STRETCH_ITEMS, note_used_tracks, &column);
+    for (uint32_t track = 0; track < builder->tracks.count; track++) {
+        mark(tracks, column.is_used[track] ? track : NO_INDEX);
+    }
+}
+
+static void renumber_tracks(void *context, size_t begin, size_t end)
+{
+    const struct track_column *column = context;
+    for (size_t slice = begin; slice < end; slice++) {
+        column->tracks[slice] = renumbered(column->numbers, column->tracks[slice]);
+    }
+}
+
 static void publish_tracks(struct builder *builder, struct renumbering *numbers)
 {
     struct trace *trace = builder->trace;
@@ -177,9 +214,8 @@ static void publish_tracks(struct builder *builder, struct renumbering *numbers)
     trace->tracks = builder->frozen_tracks;
     trace->track_count = (uint32_t)numbers->order.count;
 
-    for (slice_id slice = 0; slice < trace->slice_count; slice++) {
-        trace->columns.track[slice] = renumbered(numbers, trace->columns.track[slice]);
-    }
+    parallel_run_stretches(trace->slice_count, STRETCH_ITEMS, renumber_tracks,
+                           &(struct track_column){trace->columns.track, .numbers = numbers});
     for (size_t i = 0; i < builder->flows.count; i++) {
         struct flow_end *const ends[] = {&builder->flows.items[i].from, &builder->flows.items[i].to};
         for (size_t end = 0; end < COUNT_OF(ends); end++) {
@@ -200,9 +236,7 @@ void freeze_topology(struct builder *builder)
     struct renumbering tracks = {new_index_block(builder->scratch, builder->tracks.count)};
     struct renumbering groups = {new_index_block(builder->scratch, builder->groups.count)};
     struct renumbering devices = {new_index_block(builder->scratch, builder->devices.count)};
-    for (slice_id slice = 0; slice < builder->trace->slice_count; slice++) {
-        mark(&tracks, builder->trace->columns.track[slice]);
-    }
+    mark_tracks(builder, &tracks);
     for (uint32_t track = 0; track < builder->tracks.count; track++) {
         mark(&groups, tracks.numbers[track] == NO_INDEX ? NO_INDEX : builder->tracks.items[track].group);
     }

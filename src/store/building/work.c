@@ -1,6 +1,7 @@
 /* Lists each device's work, and the slices that stand for the trace's kernels. */
 #include "store/building/state.h"
 
+#include "base/parallel_lists.h"
 #include "base/sort.h"
 #include "store/index.h"
 #include "store/slice.h"
@@ -8,27 +9,50 @@
 /* Ids rise with device, stream and place in the file, so a stable sort by start gives the whole order. */
 static struct slice_list sorted_by_start(struct builder *builder, const index_vector *slices)
 {
-    sort_indexes(builder->scratch, slices->items, slices->count, builder->trace->columns.start);
+    parallel_sort(builder->scratch, slices->items, slices->count, builder->trace->columns.start, NULL, NULL);
     return (struct slice_list){slices->items, slices->count};
 }
 
-static void list_device_work(struct builder *builder)
+static size_t choose_work(const void *context, uint32_t begin, uint32_t end, uint32_t *chosen)
 {
+    size_t count = 0;
+    for (slice_id slice = begin; slice < end; slice++) {
+        if (slice_is_work(context, slice)) {
+            chosen[count++] = slice;
+        }
+    }
+    return count;
+}
+
+struct device_lists {
+    struct builder *builder;
+    index_vector *work; /* for each device */
+};
+
+static void index_device(void *context, size_t index)
+{
+    const struct device_lists *lists = context;
+    struct builder *builder = lists->builder;
+    struct device *device = &builder->frozen_devices[index];
+    device->work = sorted_by_start(builder, &lists->work[index]);
+    device->busy = coverage_of(builder->parts->bulk, builder->trace, device->work);
+    if (device->busy.count) {
+        device->span = range_cover(device->busy.ranges[0], device->busy.ranges[device->busy.count - 1]);
+    }
+}
+
+static void list_device_work(void *context)
+{
+    struct builder *builder = context;
     const struct trace *trace = builder->trace;
-    index_vector *lists = ARENA_ARRAY(builder->scratch, index_vector, trace->device_count);
-    for (slice_id slice = 0; slice < trace->slice_count; slice++) {
-        if (slice_is_work(trace, slice) && slice_device(trace, slice) != NO_INDEX) {
-            VECTOR_PUSH(builder->parts->bulk, &lists[slice_device(trace, slice)], slice);
+    struct device_lists lists = {builder, ARENA_ARRAY(builder->scratch, index_vector, trace->device_count)};
+    for (size_t i = 0; i < builder->work.count; i++) {
+        const uint32_t device = slice_device(trace, builder->work.items[i]);
+        if (device != NO_INDEX) {
+            VECTOR_PUSH(builder->parts->bulk, &lists.work[device], builder->work.items[i]);
         }
     }
-    for (uint32_t i = 0; i < trace->device_count; i++) {
-        struct device *device = &builder->frozen_devices[i];
-        device->work = sorted_by_start(builder, &lists[i]);
-        device->busy = coverage_of(builder->parts->bulk, trace, device->work);
-        if (device->busy.count) {
-            device->span = range_cover(device->busy.ranges[0], device->busy.ranges[device->busy.count - 1]);
-        }
-    }
+    parallel_run_if_long(builder->work.count, trace->device_count, index_device, &lists);
 }
 
 static bool is_whole(const struct trace *trace, slice_id slice)
@@ -39,9 +63,9 @@ static bool is_whole(const struct trace *trace, slice_id slice)
 static void list_work_of_kind(struct builder *builder, enum slice_kind kind, index_vector *kernels)
 {
     const struct trace *trace = builder->trace;
-    for (slice_id slice = 0; trace->kind_counts[kind] && slice < trace->slice_count; slice++) {
-        if (slice_kind(trace, slice) == kind && slice_is_work(trace, slice)) {
-            VECTOR_PUSH(builder->parts->bulk, kernels, slice);
+    for (size_t i = 0; trace->kind_counts[kind] && i < builder->work.count; i++) {
+        if (slice_kind(trace, builder->work.items[i]) == kind) {
+            VECTOR_PUSH(builder->parts->bulk, kernels, builder->work.items[i]);
         }
     }
 }
@@ -105,10 +129,19 @@ static enum kernel_basis list_kernels(struct builder *builder, index_vector *ker
     return kernels->count || trace->total_count ? BASIS_SLICES : BASIS_NONE;
 }
 
-void freeze_work(struct builder *builder)
+static void find_kernels(void *context)
 {
-    list_device_work(builder);
+    struct builder *builder = context;
     index_vector kernels = {0};
     builder->trace->basis = list_kernels(builder, &kernels);
     builder->trace->kernels = sorted_by_start(builder, &kernels);
+}
+
+void freeze_work(struct builder *builder)
+{
+    static parallel_task *const tasks[] = {list_device_work, find_kernels};
+    const index_vector work =
+        parallel_choose(builder->scratch, builder->trace->slice_count, choose_work, builder->trace);
+    builder->work = (struct slice_list){work.items, work.count};
+    parallel_run_tasks(work.count, tasks, COUNT_OF(tasks), builder);
 }

@@ -52,10 +52,14 @@ void steps_chosen(struct builder *builder, step_marks *marks)
 {
     if (builder->options.marks_step) {
         mark_by_name(builder, builder->options.marks_step, builder->options.step_context, marks);
-        if (marks->count == 0) {
-            builder_warn(builder, WARNING_STEP_NOT_FOUND,
-                         "--step matches no range, so the built-in rules find the steps");
-        }
+    }
+}
+
+void steps_warn_if_none_chosen(struct builder *builder)
+{
+    const struct trace *trace = builder->trace;
+    if (builder->options.marks_step && trace->facts.timing == TIMING_RECORDED && trace->step_source != STEPS_CHOSEN) {
+        builder_warn(builder, WARNING_STEP_NOT_FOUND, "--step matches no range, so the built-in rules find the steps");
     }
 }
 
@@ -71,15 +75,22 @@ void steps_of_serving(struct builder *builder, step_marks *marks)
     mark_by_name(builder, is_serving_name, NULL, marks);
 }
 
+/* The first slice of a kind from `slice` on, or else `end`. */
+static slice_id next_of_kind(const struct trace *trace, enum slice_kind kind, slice_id slice, slice_id end)
+{
+    const uint8_t *kinds = trace->columns.kind;
+    const uint8_t *found = slice < end && trace->kind_counts[kind] ? memchr(kinds + slice, kind, end - slice) : NULL;
+    return found ? (slice_id)(found - kinds) : end;
+}
+
 /* A serving step that fills a profiler step tells its phase and batch size. */
 static void read_serving_inside(const struct trace *trace, struct step_mark *mark)
 {
-    const slice_id end = slice_subtree_end(trace, mark->slice);
+    const slice_id end = next_of_kind(trace, KIND_STEP, mark->slice + 1, slice_subtree_end(trace, mark->slice));
     struct step_mark found = *mark;
     uint32_t count = 0;
-    for (slice_id slice = mark->slice + 1; slice < end && slice_kind(trace, slice) != KIND_STEP; slice++) {
-        count += slice_kind(trace, slice) == KIND_ANNOTATION &&
-                 names_serving_step(trace_text(trace, slice_name(trace, slice)), &found.serving);
+    for (slice_id slice = mark->slice + 1; (slice = next_of_kind(trace, KIND_ANNOTATION, slice, end)) < end; slice++) {
+        count += names_serving_step(trace_text(trace, slice_name(trace, slice)), &found.serving);
     }
     *mark = count == 1 ? found : *mark;
 }
@@ -87,8 +98,9 @@ static void read_serving_inside(const struct trace *trace, struct step_mark *mar
 void steps_recorded(struct builder *builder, step_marks *marks)
 {
     const struct trace *trace = builder->trace;
-    for (slice_id slice = 0; trace->kind_counts[KIND_STEP] && slice < trace->slice_count; slice++) {
-        if (slice_kind(trace, slice) == KIND_STEP && is_whole_range(trace, slice)) {
+    const slice_id end = trace->slice_count;
+    for (slice_id slice = 0; (slice = next_of_kind(trace, KIND_STEP, slice, end)) < end; slice++) {
+        if (is_whole_range(trace, slice)) {
             struct step_mark mark = step_mark_of_slice(trace, slice);
             const struct detail *detail = slice_detail(trace, slice);
             mark.number = detail->known & DETAIL_STEP

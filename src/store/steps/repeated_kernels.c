@@ -2,6 +2,7 @@
 #include "store/steps/steps.h"
 
 #include "base/job.h"
+#include "base/parallel_lists.h"
 #include "base/sort.h"
 #include "store/index.h"
 #include "store/slice.h"
@@ -38,17 +39,26 @@ static bool is_in_sequence(const struct trace *trace, slice_id slice)
     return slice_kind(trace, slice) == KIND_KERNEL || slice_kind(trace, slice) == KIND_HLO_OP;
 }
 
-static struct sequence sequence_of(struct arena *scratch, const struct trace *trace, const struct device *device)
+/* `counts` has a zero for each track, before and after. */
+static struct sequence sequence_of(struct arena *scratch, const struct trace *trace, const struct device *device,
+                                   uint32_t *counts)
 {
-    struct map counts = {.arena = scratch};
+    index_vector tracks = {0};
     uint32_t busiest = NO_INDEX;
     uint32_t most = 0;
     for (size_t i = 0; i < device->work.count; i++) {
+        if (!is_in_sequence(trace, device->work.items[i])) {
+            continue;
+        }
         const uint32_t track = slice_track(trace, device->work.items[i]);
-        const uint32_t count = map_get_or_put(&counts, track, 0) + is_in_sequence(trace, device->work.items[i]);
-        map_put(&counts, track, count);
-        busiest = count > most ? track : busiest;
-        most = count > most ? count : most;
+        if (counts[track]++ == 0) {
+            VECTOR_PUSH(scratch, &tracks, track);
+        }
+        busiest = counts[track] > most ? track : busiest;
+        most = counts[busiest];
+    }
+    for (size_t i = 0; i < tracks.count; i++) {
+        counts[tracks.items[i]] = 0;
     }
     struct sequence sequence = {trace, device};
     for (size_t i = 0; i < device->work.count; i++) {
@@ -86,31 +96,73 @@ static int compare_falling(const void *a, const void *b, const void *context)
     return COMPARE_VALUES(*(const uint32_t *)b, *(const uint32_t *)a);
 }
 
-/* A kernel that runs once in a step gives the step's length as its spacing, so the longest spacings are tried. */
-static struct period find_period(struct arena *scratch, const struct sequence *sequence)
+/* The latest run of a kernel. */
+struct recurrence {
+    uint32_t at;
+    uint32_t spacing; /* from the run before */
+    bool is_settled;  /* that spacing has been seen often enough, so it need not be counted again */
+};
+
+/* The distances at which some kernel comes again and again, longest first. */
+static index_vector list_spacings(struct arena *scratch, const struct sequence *sequence)
 {
-    const size_t count = sequence->slices.count;
-    struct map latest = {.arena = scratch};
+    struct map places = {.arena = scratch};
     struct map seen = {.arena = scratch};
+    VECTOR(struct recurrence) kernels = {0};
     index_vector spacings = {0};
-    for (uint32_t at = 0; at < count; at++) {
-        const uint32_t spacing = at - map_get_or_put(&latest, name_at(sequence, at), at);
-        map_put(&latest, name_at(sequence, at), at);
-        const uint32_t times = map_get_or_put(&seen, map_pair(name_at(sequence, at), spacing), 0) + 1;
-        map_put(&seen, map_pair(name_at(sequence, at), spacing), times);
-        if (times == FEWEST_REPEATS - 1 && spacing >= SHORTEST_PERIOD) {
+    for (uint32_t at = 0; at < sequence->slices.count; at++) {
+        job_check_every(at);
+        const uint32_t place = map_get_or_put(&places, name_at(sequence, at), (uint32_t)kernels.count);
+        if (place == kernels.count) {
+            VECTOR_PUSH(scratch, &kernels, (struct recurrence){at});
+        }
+        struct recurrence *kernel = &kernels.items[place];
+        const uint32_t spacing = at - kernel->at;
+        kernel->at = at;
+        if (spacing < SHORTEST_PERIOD || (kernel->is_settled && spacing == kernel->spacing)) {
+            continue;
+        }
+        const uint32_t times = map_get_or_put(&seen, map_pair(place, spacing), 0) + 1;
+        *kernel = (struct recurrence){at, spacing, times >= FEWEST_REPEATS - 1};
+        if (times < FEWEST_REPEATS) {
+            map_put(&seen, map_pair(place, spacing), times);
+        }
+        if (times == FEWEST_REPEATS - 1) {
             VECTOR_PUSH(scratch, &spacings, spacing);
         }
     }
     sort_items(scratch, spacings.items, spacings.count, sizeof(uint32_t), compare_falling, NULL);
-    struct period best = {0};
-    for (size_t i = 0, tried = 0; i < spacings.count && tried < MOST_ANCHORS; i++) {
-        if (i > 0 && spacings.items[i] == spacings.items[i - 1]) {
-            continue;
+    return spacings;
+}
+
+struct trials {
+    const struct sequence *sequence;
+    struct period periods[MOST_ANCHORS];
+    size_t count;
+};
+
+static void try_length(void *context, size_t index)
+{
+    struct trials *trials = context;
+    job_check();
+    trials->periods[index] = period_of_length(trials->sequence, trials->periods[index].length);
+}
+
+/* A kernel that runs once in a step gives the step's length as its spacing, so the longest spacings are tried. */
+static struct period find_period(struct arena *scratch, const struct sequence *sequence)
+{
+    const size_t count = sequence->slices.count;
+    const index_vector spacings = list_spacings(scratch, sequence);
+    struct trials trials = {sequence};
+    for (size_t i = 0; i < spacings.count && trials.count < MOST_ANCHORS; i++) {
+        if (i == 0 || spacings.items[i] != spacings.items[i - 1]) {
+            trials.periods[trials.count++].length = spacings.items[i];
         }
-        tried++;
-        job_check();
-        const struct period period = period_of_length(sequence, spacings.items[i]);
+    }
+    parallel_run_if_long(count, trials.count, try_length, &trials);
+    struct period best = {0};
+    for (size_t i = 0; i < trials.count; i++) {
+        const struct period period = trials.periods[i];
         const size_t covered = period.end - period.first;
         if (covered >= FEWEST_REPEATS * period.length && covered * 100 >= count * LEAST_COVERED_PERCENT &&
             covered > best.end - best.first) {
@@ -126,12 +178,16 @@ static bool is_more_than_layers(struct arena *scratch, const struct sequence *se
 {
     const struct trace *trace = sequence->trace;
     struct map inside = {.arena = scratch};
-    for (size_t at = period.first; at < period.end; at++) {
+    const bool is_all = period.first == 0 && period.end == sequence->slices.count;
+    for (size_t at = period.first; !is_all && at < period.end; at++) {
         map_put(&inside, name_at(sequence, at), 0);
     }
     bool has_others = false;
-    for (size_t at = 0; at < sequence->slices.count; at++) {
-        has_others = has_others || map_get(&inside, name_at(sequence, at)) == NO_INDEX;
+    for (size_t at = 0; !has_others && at < sequence->slices.count; at++) {
+        has_others = (at < period.first || at >= period.end) && map_get(&inside, name_at(sequence, at)) == NO_INDEX;
+    }
+    if (!has_others) {
+        return true;
     }
     const struct slice_list work = sequence->device->work;
     const int64_t end = slice_end(trace, sequence->slices.items[period.end - 1]);
@@ -141,7 +197,7 @@ static bool is_more_than_layers(struct arena *scratch, const struct sequence *se
         const uint32_t direction = slice_detail(trace, work.items[i])->direction;
         host_copies += direction == COPY_TO_DEVICE || direction == COPY_TO_HOST;
     }
-    return !has_others || host_copies + 1 >= (period.end - period.first) / period.length;
+    return host_copies + 1 >= (period.end - period.first) / period.length;
 }
 
 /* A step starts where the recording does if whole steps fill it; else after the longest recurring pause. */
@@ -175,9 +231,9 @@ static size_t repeat_count(const struct device_loop *loop)
     return loop->period.length ? (loop->period.end - loop->period.first) / loop->period.length : 0;
 }
 
-static struct device_loop loop_of(struct arena *arena, const struct trace *trace, const struct device *device)
+static struct device_loop loop_of(struct arena *arena, const struct trace *trace, const struct device *device, uint32_t *track_counts)
 {
-    struct device_loop loop = {sequence_of(arena, trace, device)};
+    struct device_loop loop = {sequence_of(arena, trace, device, track_counts)};
     struct arena *scratch = arena_create(arena);
     const struct period period = find_period(scratch, &loop.sequence);
     if (period.length && is_more_than_layers(scratch, &loop.sequence, period)) {
@@ -293,13 +349,13 @@ static void mark_by_leader(struct builder *builder, uint32_t device, const struc
 }
 
 static void mark_rank(struct builder *builder, uint32_t first, uint32_t end, struct device_loop *model,
-                      step_marks *marks)
+                      uint32_t *track_counts, step_marks *marks)
 {
     const struct trace *trace = builder->trace;
     struct device_loop *loops = ARENA_ARRAY(builder->scratch, struct device_loop, end - first);
     struct device_loop *leader = loops;
     for (uint32_t device = first; device < end; device++) {
-        loops[device - first] = loop_of(builder->scratch, trace, &trace->devices[device]);
+        loops[device - first] = loop_of(builder->scratch, trace, &trace->devices[device], track_counts);
         leader = repeat_count(&loops[device - first]) > repeat_count(leader) ? &loops[device - first] : leader;
     }
     if (repeat_count(leader) == 0) {
@@ -329,11 +385,12 @@ void steps_of_repeated_kernels(struct builder *builder, step_marks *marks)
 {
     const struct trace *trace = builder->trace;
     struct device_loop model = {0};
+    uint32_t *track_counts = ARENA_ARRAY(builder->scratch, uint32_t, trace->track_count);
     for (uint32_t first = 0, end = 0; first < trace->device_count; first = end) {
         while (end < trace->device_count && trace->devices[end].rank == trace->devices[first].rank) {
             end++;
         }
-        mark_rank(builder, first, end, &model, marks);
+        mark_rank(builder, first, end, &model, track_counts, marks);
     }
     steps_number_in_phase(builder, marks);
 }

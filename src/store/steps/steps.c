@@ -1,7 +1,7 @@
 /* Turns marks into steps, and gives each step its work. */
 #include "store/steps/steps.h"
 
-#include "base/job.h"
+#include "base/parallel_lists.h"
 #include "base/sort.h"
 #include "store/slice.h"
 
@@ -148,34 +148,60 @@ int step_marks_compare_by_holder(const void *a, const void *b, const void *conte
                                            : compare_marks_by_time(a, b, context);
 }
 
-/* The step of a holder's own mark at `time`; `fallback` when it has no marks. They are in the order of
- * step_marks_compare_by_holder. */
-static uint32_t step_by_marks(const struct trace *trace, const step_marks *marks, struct step_mark wanted,
-                              uint32_t fallback)
+/* The step of a holder's own mark at a time; its rank's step when it has no marks. They are in the order of
+ * step_marks_compare_by_holder. `hint` is where the last search ended. */
+static uint32_t step_by_marks(const struct trace *trace, const step_marks *marks, const struct step_mark *wanted,
+                              size_t *hint)
 {
     size_t after = 0;
-    BISECT(after, marks->count, step_marks_compare_by_holder(&marks->items[middle], &wanted, NULL) <= 0);
+    BISECT_NEAR(after, marks->count, *hint, step_marks_compare_by_holder(&marks->items[middle], wanted, NULL) <= 0);
+    *hint = after;
     const struct step_mark *mark =
-        after && marks->items[after - 1].holder == wanted.holder ? &marks->items[after - 1] : NULL;
-    if (mark && wanted.range.start < mark->range.end) {
+        after && marks->items[after - 1].holder == wanted->holder ? &marks->items[after - 1] : NULL;
+    if (mark && wanted->range.start < mark->range.end) {
         return map_get(&trace->private_parts->step_numbers, number_key(mark->rank, mark->number));
     }
-    return mark || (after < marks->count && marks->items[after].holder == wanted.holder) ? NO_INDEX : fallback;
+    const bool has_marks = mark || (after < marks->count && marks->items[after].holder == wanted->holder);
+    return has_marks ? NO_INDEX : step_at(trace, wanted->rank, wanted->range.start);
 }
 
-static uint32_t step_of_work(const struct trace *trace, const step_marks *marks, slice_id slice)
+struct assignment {
+    struct builder *builder;
+    const step_marks *marks;
+    bool *by_launch; /* for each track: the host marks the steps, and some launches of this stream are recorded */
+};
+
+static const uint32_t AS_WORK_BEFORE = NO_INDEX - 1;
+
+static uint32_t step_of_work(const struct assignment *assignment, slice_id slice, size_t *hint)
 {
-    const bool on_host = marks->items[0].on_host;
+    const struct trace *trace = assignment->builder->trace;
+    const bool on_host = assignment->marks->items[0].on_host;
+    const uint32_t stated = on_host ? stated_step(trace, slice) : NO_INDEX;
+    if (stated != NO_INDEX) {
+        return stated;
+    }
     const slice_id launch = on_host ? slice_host_launch(trace, slice) : NO_INDEX;
+    if (launch == NO_INDEX && assignment->by_launch[slice_track(trace, slice)]) {
+        return AS_WORK_BEFORE;
+    }
     const slice_id origin = launch == NO_INDEX ? slice : launch;
     const struct track *track = &trace->tracks[slice_track(trace, origin)];
     const struct step_mark wanted = {{slice_start(trace, origin), INT64_MIN},
                                      .rank = track->rank,
                                      .holder = on_host ? track->group : slice_device(trace, slice)};
-    const uint32_t stated = stated_step(trace, slice);
-    return on_host && stated != NO_INDEX
-               ? stated
-               : step_by_marks(trace, marks, wanted, step_at(trace, track->rank, wanted.range.start));
+    return step_by_marks(trace, assignment->marks, &wanted, hint);
+}
+
+static void assign_stretch(void *context, size_t begin, size_t end)
+{
+    const struct assignment *assignment = context;
+    const struct builder *builder = assignment->builder;
+    size_t hint = 0;
+    for (slice_id slice = (slice_id)begin; slice < end; slice++) {
+        builder->parts->step[slice] =
+            slice_is_work(builder->trace, slice) ? step_of_work(assignment, slice, &hint) : NO_INDEX;
+    }
 }
 
 static bool has_launches(const struct trace *trace, slice_id first, slice_id end)
@@ -190,34 +216,59 @@ static bool has_launches(const struct trace *trace, slice_id first, slice_id end
 
 /* In a stream with recorded launches, work without one goes with the work before it. At the stream's
  * start that is no step: it was launched before the recording. */
-static void assign_track(struct builder *builder, const step_marks *marks, const struct track *track)
+static void follow_work_before(const struct builder *builder, slice_id first, slice_id end)
 {
-    const struct trace *trace = builder->trace;
-    const slice_id end = (slice_id)min_size(track->first_slice + track->slice_count, builder->parts->stepped_count);
-    const bool by_launch =
-        marks->items[0].on_host && track->device != NO_INDEX && has_launches(trace, track->first_slice, end);
+    uint32_t *steps = builder->parts->step;
     uint32_t step = NO_INDEX;
-    for (slice_id slice = track->first_slice; slice < end; slice++) {
-        job_check_every(slice);
-        if (slice_is_work(trace, slice)) {
-            const bool follows =
-                by_launch && slice_host_launch(trace, slice) == NO_INDEX && stated_step(trace, slice) == NO_INDEX;
-            step = follows ? step : step_of_work(trace, marks, slice);
-            builder->parts->step[slice] = step;
+    for (slice_id slice = first; slice < end; slice++) {
+        if (slice_is_work(builder->trace, slice)) {
+            step = steps[slice] = steps[slice] == AS_WORK_BEFORE ? step : steps[slice];
         }
     }
+}
+
+static slice_id end_of_stepped(const struct builder *builder, const struct track *track)
+{
+    return (slice_id)min_size(track->first_slice + track->slice_count, builder->parts->stepped_count);
 }
 
 static void assign_work(struct builder *builder, const step_marks *marks)
 {
     const struct trace *trace = builder->trace;
     struct trace_private *parts = builder->parts;
-    for (slice_id slice = 0; slice < trace->slice_count; slice++) {
-        parts->stepped_count = slice_is_work(trace, slice) ? slice + 1 : parts->stepped_count;
+    parts->stepped_count = builder->work.count ? builder->work.items[builder->work.count - 1] + 1 : 0;
+    parts->step = arena_resize(parts->bulk, NULL, parts->stepped_count, sizeof(*parts->step));
+    struct assignment assignment = {builder, marks, ARENA_ARRAY(builder->scratch, bool, trace->track_count)};
+    for (uint32_t i = 0; marks->items[0].on_host && i < trace->track_count; i++) {
+        const struct track *track = &trace->tracks[i];
+        assignment.by_launch[i] =
+            track->device != NO_INDEX && has_launches(trace, track->first_slice, end_of_stepped(builder, track));
     }
-    parts->step = new_index_block(parts->bulk, parts->stepped_count);
-    for (uint32_t track = 0; track < trace->track_count; track++) {
-        assign_track(builder, marks, &trace->tracks[track]);
+    parallel_run_stretches(parts->stepped_count, STRETCH_ITEMS, assign_stretch, &assignment);
+    for (uint32_t i = 0; i < trace->track_count; i++) {
+        if (assignment.by_launch[i]) {
+            follow_work_before(builder, trace->tracks[i].first_slice, end_of_stepped(builder, &trace->tracks[i]));
+        }
+    }
+}
+
+struct step_lists {
+    struct builder *builder;
+    struct step *steps;
+    slice_id *work; /* step after step */
+    uint32_t *ends; /* for each step */
+};
+
+static void order_work(void *context, size_t index)
+{
+    const struct step_lists *lists = context;
+    const struct trace *trace = lists->builder->trace;
+    struct step *step = &lists->steps[index];
+    slice_id *work = lists->work + lists->ends[index] - step->work.count;
+    parallel_sort(lists->builder->scratch, work, step->work.count, trace->columns.start, NULL, NULL);
+    step->work.items = work;
+    for (size_t at = 0; at < step->work.count; at++) {
+        step->device = at ? range_cover(step->device, slice_range(trace, work[at])) : slice_range(trace, work[at]);
     }
 }
 
@@ -225,20 +276,24 @@ static void list_work(struct builder *builder, struct step *steps)
 {
     const struct trace *trace = builder->trace;
     const struct trace_private *parts = builder->parts;
-    index_vector *lists = ARENA_ARRAY(builder->scratch, index_vector, trace->step_count);
     for (slice_id slice = 0; slice < parts->stepped_count; slice++) {
         if (parts->step[slice] != NO_INDEX) {
-            VECTOR_PUSH(parts->bulk, &lists[parts->step[slice]], slice);
+            steps[parts->step[slice]].work.count++;
         }
     }
+    struct step_lists lists = {builder, steps, .ends = ARENA_ARRAY(builder->scratch, uint32_t, trace->step_count)};
+    size_t total = 0;
     for (uint32_t i = 0; i < trace->step_count; i++) {
-        sort_indexes(builder->scratch, lists[i].items, lists[i].count, trace->columns.start);
-        steps[i].work = (struct slice_list){lists[i].items, lists[i].count};
-        for (size_t at = 0; at < lists[i].count; at++) {
-            const struct time_range range = slice_range(trace, lists[i].items[at]);
-            steps[i].device = at ? range_cover(steps[i].device, range) : range;
+        lists.ends[i] = (uint32_t)total;
+        total += steps[i].work.count;
+    }
+    lists.work = arena_resize(parts->bulk, NULL, total, sizeof(slice_id));
+    for (slice_id slice = 0; slice < parts->stepped_count; slice++) {
+        if (parts->step[slice] != NO_INDEX) {
+            lists.work[lists.ends[parts->step[slice]]++] = slice;
         }
     }
+    parallel_run_if_long(total, trace->step_count, order_work, &lists);
 }
 
 /* A server whose steps do not name their phase shows it in its attention kernels, where those of decoding differ. */

@@ -31,4 +31,7 @@ void steps_number_in_phase(struct builder *builder, step_marks *marks);
 
 void freeze_steps(struct builder *builder);
 
+/* It comes after freeze_steps, which may not warn because it runs beside another stage. */
+void steps_warn_if_none_chosen(struct builder *builder);
+
 #endif
