@@ -33,7 +33,7 @@ enum { LONG_GAP_NS = 1000000 };
 
 /* There is one for nearly every kernel, so it is kept small. */
 struct gap {
-    struct time_range range; /* cut to the scope */
+    slice_id previous; /* the work that had ended last */
     slice_id next;           /* the work that ends it */
     slice_id culprit;        /* the host slice that gives the cause, or NO_INDEX */
     slice_id launch;         /* of that work; where it has none, the last one before, or NO_INDEX */
@@ -43,25 +43,37 @@ struct gap {
     /* For most of a long gap the host shows no event, if it is a late launch, or waits for nothing that is recorded. */
     bool unexplained : 1;
     bool start_up : 1; /* the host did what is slow only the first time */
+    bool is_cut : 1; /* part of it lies outside the scope */
 };
 
 struct gaps {
     const struct trace *trace;
     const struct host_times *host;
+    const struct device_times *devices;
     VECTOR(struct gap) list;    /* by device, then by start */
     double unexplained_percent; /* of the devices' time: unknown, held back or lost. NAN without a device. */
 };
 
 const struct gaps *measure_gaps(const struct scope *scope);
 
+/* Cut to the scope. */
+struct time_range gap_range(const struct gaps *gaps, const struct gap *gap);
+
+static inline int64_t gap_length(const struct gaps *gaps, const struct gap *gap)
+{
+    return gap->is_cut ? range_length(gap_range(gaps, gap))
+                       : slice_start(gaps->trace, gap->next) - slice_end(gaps->trace, gap->previous);
+}
+
 /* Several gaps taken together. Start it zeroed. */
 struct gap_sum {
     int64_t count;
     int64_t total_ns;
     const struct gap *longest;
+    int64_t longest_ns;
 };
 
-void gap_sum_add(struct gap_sum *sum, const struct gap *gap);
+void gap_sum_add(struct gap_sum *sum, const struct gaps *gaps, const struct gap *gap);
 
 /* The name of what the host was doing; NULL when that is unknown or had no part in the gap. */
 const char *gap_host_name(const struct gaps *gaps, const struct gap *gap);

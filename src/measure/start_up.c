@@ -20,16 +20,18 @@ struct uses {
 
 struct census {
     const struct trace *trace;
+    const struct gaps *gaps;
     uint32_t *places; /* for each name, one more than its index in `uses`; 0 where it is of no interest */
     VECTOR(struct uses) uses;
 };
 
-static bool may_be_start_up(const struct trace *trace, const struct gap *gap)
+static bool may_be_start_up(const struct gaps *gaps, const struct gap *gap)
 {
+    const struct trace *trace = gaps->trace;
     if (gap->cause == GAP_SLOW_LAUNCH) {
         return true;
     }
-    if (gap->culprit == NO_INDEX || range_length(gap->range) < SHORTEST_SET_UP_NS) {
+    if (gap->culprit == NO_INDEX || gap_length(gaps, gap) < SHORTEST_SET_UP_NS) {
         return false;
     }
     const uint32_t step = slice_step(trace, gap->next);
@@ -40,14 +42,15 @@ static bool may_be_start_up(const struct trace *trace, const struct gap *gap)
            (step == NO_INDEX || measure_step_windows(trace)[step].first);
 }
 
-static bool captures_a_graph(const struct trace *trace, const struct gap *gap)
+static bool captures_a_graph(const struct gaps *gaps, const struct gap *gap)
 {
-    if (gap->cause != GAP_LATE_LAUNCH || gap->launch == NO_INDEX || range_length(gap->range) < SHORTEST_SET_UP_NS) {
+    const struct trace *trace = gaps->trace;
+    if (gap->cause != GAP_LATE_LAUNCH || gap->launch == NO_INDEX || gap_length(gaps, gap) < SHORTEST_SET_UP_NS) {
         return false;
     }
     const uint32_t thread = slice_track(trace, gap->launch);
-    const slice_id end = track_first_from(trace, thread, gap->range.end);
-    for (slice_id slice = track_first_from(trace, thread, gap->range.start); slice < end; slice++) {
+    const slice_id end = track_first_from(trace, thread, gap_range(gaps, gap).end);
+    for (slice_id slice = track_first_from(trace, thread, gap_range(gaps, gap).start); slice < end; slice++) {
         job_check_every(slice);
         if (slice_kind(trace, slice) == KIND_RUNTIME_CALL &&
             names_capture_edge(trace_text(trace, slice_name(trace, slice))) != CAPTURE_NO_EDGE) {
@@ -77,7 +80,7 @@ static struct uses *uses_of(const struct census *census, slice_id slice)
  * the very first, wherever that was, lies no further back than the gap is long. */
 static bool is_first(const struct census *census, const struct gap *gap, slice_id slice)
 {
-    const int64_t lead_ns = census->trace->device_count > 1 ? range_length(gap->range) : 0;
+    const int64_t lead_ns = census->trace->device_count > 1 ? gap_length(census->gaps, gap) : 0;
     return slice_start(census->trace, slice) - lead_ns <= uses_of(census, slice)->first_ns;
 }
 
@@ -102,7 +105,7 @@ static bool is_start_up(const struct census *census, const struct gap *gap)
     }
     if (gap->cause == GAP_HOST_COPY) {
         return is_first(census, gap, gap->next) &&
-               slice_duration(trace, gap->next) < range_length(gap->range) / MOST_STAGING;
+               slice_duration(trace, gap->next) < gap_length(census->gaps, gap) / MOST_STAGING;
     }
     return (quick_later || calls->count == 1) && (new_kernel || is_first(census, gap, gap->culprit));
 }
@@ -126,12 +129,12 @@ void start_up_mark(struct arena *scratch, struct gaps *gaps)
 {
     const struct trace *trace = gaps->trace;
     struct arena *arena = arena_create(scratch);
-    struct census census = {trace, ARENA_ARRAY(arena, uint32_t, strings_count(trace->strings))};
+    struct census census = {trace, gaps, ARENA_ARRAY(arena, uint32_t, strings_count(trace->strings))};
     index_vector candidates = {0};
     for (uint32_t index = 0; index < gaps->list.count; index++) {
         struct gap *gap = &gaps->list.items[index];
-        gap->start_up = captures_a_graph(trace, gap);
-        if (!gap->start_up && may_be_start_up(trace, gap)) {
+        gap->start_up = captures_a_graph(gaps, gap);
+        if (!gap->start_up && may_be_start_up(gaps, gap)) {
             VECTOR_PUSH(arena, &candidates, index);
             watch(arena, &census, gap->next);
             watch(arena, &census, gap->culprit);

@@ -1,4 +1,5 @@
-/* What the checks look at, and how each reports a finding. A new check is a function and a line in findings.c. */
+/* What the checks look at, and how each reports a finding. A new check is a function and a line in findings.c.
+ * Checks run side by side, each with its own copy of the context. */
 #ifndef KERNAV_ANALYSIS_FINDINGS_CHECK_CONTEXT_H
 #define KERNAV_ANALYSIS_FINDINGS_CHECK_CONTEXT_H
 
@@ -29,7 +30,7 @@ struct finding {
 
 struct check_context {
     struct arena *arena;
-    struct arena *scratch; /* emptied after each check */
+    struct arena *scratch; /* goes when the check returns */
     const struct trace *trace;
     const struct scope *asked_scope;
     const struct scope *scope; /* narrowed to the steps, where they hold most of the work */
@@ -53,7 +54,7 @@ void finding_report(struct check_context *check, const struct finding *finding);
 struct remedy *finding_remedy(const struct check_context *check);
 
 /* Takes away what the host did to cause a gap. */
-void remedy_add_gap(struct remedy *remedy, const struct gap *gap);
+void remedy_add_gap(struct remedy *remedy, const struct gaps *gaps, const struct gap *gap);
 
 /* The advice that fits the program. */
 const char *finding_advice(const struct check_context *check, enum advice_topic topic);

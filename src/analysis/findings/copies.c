@@ -126,7 +126,7 @@ static struct remedy *hide(const struct check_context *check, const struct copie
         remedy_scale(remedy, copies->slices.items[index], 0);
     }
     for (size_t index = 0; index < copies->gaps.count; index++) {
-        remedy_add_gap(remedy, &check->gaps->list.items[copies->gaps.items[index]]);
+        remedy_add_gap(remedy, check->gaps, &check->gaps->list.items[copies->gaps.items[index]]);
     }
     return remedy;
 }
@@ -145,7 +145,7 @@ void check_copies(struct check_context *check)
         if (gap->cause == GAP_HOST_COPY && !gap->start_up && slice_kind(trace, gap->next) == KIND_COPY &&
             scope_has(check->scope, gap->next)) {
             struct copies *copies = &sorts[sort_of(trace, gap->next)];
-            copies->staging_ns = saturating_add(copies->staging_ns, range_length(gap->range));
+            copies->staging_ns = saturating_add(copies->staging_ns, gap_length(check->gaps, gap));
             VECTOR_PUSH(check->scratch, &copies->gaps, (uint32_t)index);
         }
     }

@@ -3,7 +3,7 @@
 #include "analysis/findings/check_context.h"
 #include "analysis/reporting.h"
 #include "base/job.h"
-#include "base/sort.h"
+#include "base/parallel_lists.h"
 #include "store/index.h"
 
 enum { NEARLY_ALL_PERCENT = 90 };
@@ -197,27 +197,62 @@ static const struct column *columns_for(const struct check_context *check)
     return shown;
 }
 
+static void find_gaps(void *context)
+{
+    struct check_context *check = context;
+    check->gaps = measure_gaps(check->scope);
+}
+
+static void find_workloads(void *context)
+{
+    struct check_context *check = context;
+    check->workloads = workloads_gather(check->arena, check->scope);
+}
+
+static void find_steps_and_setup(void *context)
+{
+    struct check_context *check = context;
+    check->steps = measure_steps(check->asked_scope);
+    check->setup = measure_setup(check->trace);
+}
+
+static void run_check(void *context, size_t index)
+{
+    struct check_context *own = (struct check_context *)context + index;
+    job_check();
+    own->scratch = arena_create(own->arena);
+    checks[index](own);
+    arena_destroy(own->scratch);
+}
+
+static void run_checks(struct check_context *check)
+{
+    struct check_context copies[COUNT_OF(checks)];
+    for (size_t index = 0; index < COUNT_OF(checks); index++) {
+        copies[index] = *check;
+    }
+    parallel_run_if_long(check->trace->slice_count, COUNT_OF(checks), run_check, copies);
+    for (size_t index = 0; index < COUNT_OF(checks); index++) {
+        for (size_t at = 0; at < copies[index].findings.count; at++) {
+            VECTOR_PUSH(check->arena, &check->findings, copies[index].findings.items[at]);
+        }
+    }
+}
+
 struct table findings_table(struct arena *arena, const struct scope *scope, const struct analysis_options *options)
 {
     const struct device_times *devices = measure_device_times(scope);
     struct check_context *check = ARENA_NEW(arena, struct check_context);
     *check = (struct check_context){.arena = arena,
-                                    .scratch = arena_create(arena),
                                     .trace = scope->trace,
                                     .asked_scope = scope,
-                                    .setup = measure_setup(scope->trace),
                                     .scope = steady_scope(arena, scope, devices),
-                                    .options = options,
-                                    .steps = measure_steps(scope)};
+                                    .options = options};
     check->devices = *measure_device_times(check->scope);
-    check->gaps = measure_gaps(check->scope);
-    check->workloads = workloads_gather(arena, check->scope);
+    static parallel_task *const measures[] = {find_gaps, find_workloads, find_steps_and_setup};
+    parallel_run_tasks(scope->trace->slice_count, measures, COUNT_OF(measures), check);
     check->whole_ns = whole_time(check);
-    for (size_t index = 0; index < COUNT_OF(checks); index++) {
-        job_check();
-        checks[index](check);
-        arena_clear(check->scratch);
-    }
+    run_checks(check);
     SORT_BY(arena, check->findings.items, check->findings.count, FALLING(weight), FALLING(impact_ns));
     const bool judged = check->devices.measured_count > 0 || check->workloads.count > 0;
     return (struct table){

@@ -83,7 +83,7 @@ static void check_warm_up(struct check_context *check)
     struct gap_sum sum = {0};
     for (size_t index = 0; index < check->gaps->list.count; index++) {
         if (check->gaps->list.items[index].cause == GAP_COMPILATION) {
-            gap_sum_add(&sum, &check->gaps->list.items[index]);
+            gap_sum_add(&sum, check->gaps, &check->gaps->list.items[index]);
         }
     }
     if (finding_matters(check, sum.total_ns)) {
@@ -92,7 +92,7 @@ static void check_warm_up(struct check_context *check)
                                   .title = "The device waits while the host compiles",
                                   .evidence = arena_format(check->arena, "%s idle; the longest gap is %s, in %s.",
                                                            format_duration(sum.total_ns).text,
-                                                           format_duration(range_length(sum.longest->range)).text,
+                                                           format_duration(sum.longest_ns).text,
                                                            finding_slice_name(check, sum.longest->culprit)),
                                   .advice = "Warm up before profiling; if it goes on, look for shapes that change.",
                                   .impact_ns = sum.total_ns,

@@ -52,7 +52,7 @@ static const struct {
 };
 
 /* STALL_COUNT for a gap that another check has, or that is not the program's fault. */
-static enum stall stall_of(const struct gap *gap, bool counts_dispatch)
+static enum stall stall_of(const struct gaps *gaps, const struct gap *gap, bool counts_dispatch)
 {
     if (gap->start_up && gap->cause != GAP_SLOW_LAUNCH) {
         return STALL_START_UP;
@@ -60,7 +60,7 @@ static enum stall stall_of(const struct gap *gap, bool counts_dispatch)
     switch (gap->cause) {
     case GAP_LATE_LAUNCH:
         return gap->unexplained ? STALL_UNNAMED_WORK
-               : counts_dispatch && (range_length(gap->range) < LONG_GAP_NS || gap->culprit == NO_INDEX)
+               : counts_dispatch && (gap->culprit == NO_INDEX || gap_length(gaps, gap) < LONG_GAP_NS)
                    ? STALL_DISPATCH
                    : STALL_HOST_WORK;
     case GAP_SLOW_LAUNCH:
@@ -86,26 +86,27 @@ static bool has_many_dispatches(const struct gaps *gaps)
 {
     int64_t count = 0;
     for (size_t index = 0; index < gaps->list.count && count < FEWEST_DISPATCHES; index++) {
-        count += stall_of(&gaps->list.items[index], true) == STALL_DISPATCH;
+        count += stall_of(gaps, &gaps->list.items[index], true) == STALL_DISPATCH;
     }
     return count == FEWEST_DISPATCHES;
 }
 
-void remedy_add_gap(struct remedy *remedy, const struct gap *gap)
+void remedy_add_gap(struct remedy *remedy, const struct gaps *gaps, const struct gap *gap)
 {
+    const struct time_range range = gap_range(gaps, gap);
     const struct trace *trace = remedy->scope->trace;
     if (gap->cause == GAP_SYNCHRONIZATION) {
         const slice_id host = gap->culprit == NO_INDEX ? gap->launch : gap->culprit;
-        const struct host_block block = waits_last_block(measure_waits(trace), host, gap->range);
+        const struct host_block block = waits_last_block(measure_waits(trace), host, range);
         /* Around a sleep, the culprit may be a function that does much else. */
         const bool only_waits = gap->culprit != NO_INDEX && slice_activity(trace, gap->culprit) != ACTIVITY_OTHER;
-        const int64_t start = min_i64(only_waits ? slice_start(trace, gap->culprit) : gap->range.start,
-                                      block.slice == NO_INDEX ? gap->range.start : block.range.start);
-        remedy_unblock_host(remedy, host, (struct time_range){start, gap->range.end}, range_length(gap->range));
+        const int64_t start = min_i64(only_waits ? slice_start(trace, gap->culprit) : range.start,
+                                      block.slice == NO_INDEX ? range.start : block.range.start);
+        remedy_unblock_host(remedy, host, (struct time_range){start, range.end}, range_length(range));
     } else if (gap->cause == GAP_DATA_LOADING || gap->cause == GAP_GARBAGE_COLLECTION) {
-        remedy_spare_host(remedy, gap->culprit, range_cover(slice_range(trace, gap->culprit), gap->range));
+        remedy_spare_host(remedy, gap->culprit, range_cover(slice_range(trace, gap->culprit), range));
     } else if (gap->launch != NO_INDEX) {
-        remedy_spare_host(remedy, gap->launch, gap->range);
+        remedy_spare_host(remedy, gap->launch, range);
     }
 }
 
@@ -138,7 +139,7 @@ static const char *evidence_of(const struct check_context *check, enum stall sta
     }
     const char *host = gap_host_name(check->gaps, longest);
     if (sum->count > 1) {
-        buffer_format(&text, "; longest %s", format_duration(range_length(longest->range)).text);
+        buffer_format(&text, "; longest %s", format_duration(sum->longest_ns).text);
     }
     if (host) {
         buffer_format(&text, ", %s %s", stall == STALL_SYNCHRONIZATION ? "after a wait in" : "in",
@@ -178,7 +179,7 @@ void check_stalls(struct check_context *check)
     const bool counts_dispatch = has_many_dispatches(check->gaps);
     struct gap_sum sums[STALL_COUNT + 1] = {0};
     for (size_t index = 0; index < count; index++) {
-        gap_sum_add(&sums[stall_of(&gaps[index], counts_dispatch)], &gaps[index]);
+        gap_sum_add(&sums[stall_of(check->gaps, &gaps[index], counts_dispatch)], check->gaps, &gaps[index]);
     }
     for (enum stall stall = 0; stall < STALL_COUNT; stall++) {
         if (!finding_matters(check, sums[stall].total_ns)) {
@@ -189,8 +190,8 @@ void check_stalls(struct check_context *check)
         struct remedy *remedy = has_remedy ? finding_remedy(check) : NULL;
         for (size_t index = 0; remedy && index < count; index++) {
             job_check_every(index);
-            if (stall_of(&gaps[index], counts_dispatch) == stall) {
-                remedy_add_gap(remedy, &gaps[index]);
+            if (stall_of(check->gaps, &gaps[index], counts_dispatch) == stall) {
+                remedy_add_gap(remedy, check->gaps, &gaps[index]);
             }
         }
         if (remedy && stall == STALL_SYNCHRONIZATION) {

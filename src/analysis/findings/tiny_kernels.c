@@ -19,7 +19,7 @@ static int64_t turnaround_before_tiny(const struct check_context *check)
     for (size_t index = 0; index < check->gaps->list.count; index++) {
         const struct gap *gap = &check->gaps->list.items[index];
         if (gap->cause == GAP_TURNAROUND && is_tiny(check, gap->next)) {
-            total = saturating_add(total, range_length(gap->range));
+            total = saturating_add(total, gap_length(check->gaps, gap));
         }
     }
     return total;

@@ -42,7 +42,7 @@ const char *gap_cause_meaning(enum gap_cause cause)
 
 struct place gap_place(const struct gaps *gaps, const struct gap *gap)
 {
-    struct place place = place_of_range(gaps->trace, gap->range);
+    struct place place = place_of_range(gaps->trace, gap_range(gaps, gap));
     place.device = gap->device;
     return place;
 }

@@ -10,7 +10,6 @@ struct cause_row {
     const char *name;
     struct gap_sum sum;
     double share;
-    int64_t longest_ns;
     const char *host;
 };
 
@@ -38,9 +37,9 @@ static struct cell gap_cell(const struct table *table, const struct column *colu
     const struct gap *gap = gap_of_row(table, row);
     switch ((enum gap_field)column->argument) {
     case FIELD_DURATION:
-        return cell_integer(range_length(gap->range));
+        return cell_integer(gap_length(gaps, gap));
     case FIELD_START:
-        return cell_integer(gap->range.start);
+        return cell_integer(gap_range(gaps, gap).start);
     case FIELD_CAUSE:
         return cell_text(gap_cause_name(gap->cause));
     case FIELD_HOST:
@@ -126,7 +125,7 @@ static const struct column cause_columns[] = {
      .title = "Longest",
      .unit = UNIT_NS,
      .priority = 1,
-     COLUMN_MEMBER(struct cause_row, longest_ns),
+     COLUMN_MEMBER(struct cause_row, sum.longest_ns),
      .help = "The longest of them"},
     {.id = "host_activity",
      .title = "Host was in",
@@ -170,7 +169,7 @@ static struct table ranked_table(struct arena *arena, const struct gaps *gaps, e
     index_vector order = {0};
     for (uint32_t index = 0; index < gaps->list.count; index++) {
         job_check_every(index);
-        keys[index] = -range_length(gaps->list.items[index].range);
+        keys[index] = -gap_length(gaps, &gaps->list.items[index]);
         if (only == GAP_CAUSE_COUNT || gaps->list.items[index].cause == only) {
             VECTOR_PUSH(arena, &order, index);
         }
@@ -217,7 +216,7 @@ static struct table cause_table(struct arena *arena, const struct gaps *gaps, in
 {
     struct gap_sum sums[GAP_CAUSE_COUNT] = {0};
     for (size_t index = 0; index < gaps->list.count; index++) {
-        gap_sum_add(&sums[gaps->list.items[index].cause], &gaps->list.items[index]);
+        gap_sum_add(&sums[gaps->list.items[index].cause], gaps, &gaps->list.items[index]);
     }
     struct cause_row *rows = ARENA_ARRAY(arena, struct cause_row, GAP_CAUSE_COUNT);
     size_t count = 0;
@@ -228,7 +227,6 @@ static struct table cause_table(struct arena *arena, const struct gaps *gaps, in
                 .name = gap_cause_name(cause),
                 .sum = sums[cause],
                 .share = percent_of(sums[cause].total_ns, idle_ns),
-                .longest_ns = range_length(sums[cause].longest->range),
                 .host = gap_host_name(gaps, sums[cause].longest),
             };
         }

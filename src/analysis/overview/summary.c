@@ -3,10 +3,12 @@
 #include "analysis/kernels/kernel_table.h"
 #include "analysis/overview/top_kernels.h"
 #include "analysis/reporting.h"
+#include "base/parallel_lists.h"
 #include "base/text.h"
 #include "measure/host_time.h"
 #include "measure/memory_plans.h"
 #include "measure/run_rates.h"
+#include "measure/setup.h"
 #include "measure/tally.h"
 
 enum { FEW_KERNELS = 8, DEVICE_NAME_WIDTH = 32 };
@@ -17,6 +19,9 @@ enum { NOTABLE_UNCOSTED_PERCENT = 5 };
 struct summary {
     struct report *report;
     const struct scope *scope;
+    const struct analysis_options *options;
+    struct table findings;
+    struct kernel_groups *kernels;
     struct tally tally;
     struct device_times devices;
     const struct step_times *steps;
@@ -348,21 +353,51 @@ static void add_warnings(struct report *report, const struct trace *trace)
     report_add_table(report, &table)->audience = trace->warning_count > 0 ? FOR_ALL : FOR_SCRIPTS;
 }
 
+static void find_findings(void *context)
+{
+    struct summary *summary = context;
+    summary->findings = findings_table(summary->report->arena, summary->scope, summary->options);
+}
+
+static void group_kernels(void *context)
+{
+    struct summary *summary = context;
+    summary->kernels = kernel_groups_of_scope(summary->report->arena, summary->scope, KERNELS_BY_NAME);
+}
+
+static void measure_host(void *context)
+{
+    struct summary *summary = context;
+    const struct trace *trace = summary->scope->trace;
+    measure_host_times(trace); /* the findings will need it */
+    summary->compilation_ns =
+        trace->facts.timing == TIMING_RECORDED ? host_compilation_ns(summary->report->arena, summary->scope) : UNKNOWN;
+}
+
+static void measure_pace(void *context)
+{
+    struct summary *summary = context;
+    summary->steps = measure_steps(summary->scope);
+    measure_setup(summary->scope->trace); /* likewise */
+}
+
+static void measure_totals(void *context)
+{
+    struct summary *summary = context;
+    summary->tally = *measure_tally(summary->scope);
+    summary->devices = *measure_device_times(summary->scope);
+    summary->static_peak_bytes = measure_static_peak_bytes(summary->scope->trace);
+}
+
 static struct report *run_summary(struct arena *arena, const struct scope *scope,
                                   const struct analysis_options *options)
 {
     const struct trace *trace = scope->trace;
     struct report *report = report_create(arena, "Summary");
-    struct summary summary = {
-        .report = report,
-        .scope = scope,
-        .tally = *measure_tally(scope),
-        .devices = *measure_device_times(scope),
-        .compilation_ns = trace->facts.timing == TIMING_RECORDED ? host_compilation_ns(arena, scope) : UNKNOWN,
-        .static_peak_bytes = measure_static_peak_bytes(trace),
-    };
-    summary.steps = measure_steps(scope);
-    struct kernel_groups *kernels = kernel_groups_of_scope(arena, scope, KERNELS_BY_NAME);
+    struct summary summary = {.report = report, .scope = scope, .options = options};
+    static parallel_task *const tasks[] = {find_findings, measure_host, group_kernels, measure_pace, measure_totals};
+    parallel_run_tasks(trace->slice_count, tasks, COUNT_OF(tasks), &summary);
+    struct kernel_groups *kernels = summary.kernels;
 
     add_figures(&summary);
     add_headline(&summary);
@@ -377,8 +412,7 @@ static struct report *run_summary(struct arena *arena, const struct scope *scope
         const struct chart chart = step_times_chart(arena, summary.steps, false);
         report_add_chart(report, &chart)->audience = FOR_PEOPLE;
     }
-    const struct table findings = findings_table(arena, scope, options);
-    report_add_table(report, &findings);
+    report_add_table(report, &summary.findings);
     struct table top = top_kernels_table(arena, kernels);
     if (summary.devices.measured_count > 0 && kernels->count > FEW_KERNELS) {
         top.title = top_kernels_title_with_classes(arena, top.title, kernels);

@@ -31,8 +31,9 @@ static const struct rank_part *part_of(const struct construction *site, const st
 /* Work that was launched after the replayed steps would hold them where they were measured. */
 static bool comes_later(const struct construction *site, const struct work *work)
 {
-    return work->call == NO_INDEX ? work->range.start >= part_of(site, work)->unlinked.end
-                                  : work_launch_time(site->graph->waits, work) >= part_of(site, work)->launches.end;
+    const struct waits *waits = site->graph->waits;
+    return work->call == NO_INDEX ? work_start(waits, work) >= part_of(site, work)->unlinked.end
+                                  : work_launch_time(waits, work) >= part_of(site, work)->launches.end;
 }
 
 void graph_add_conditions(struct construction *site, uint32_t node, const struct conditions *conditions)
@@ -60,8 +61,9 @@ void graph_add_conditions(struct construction *site, uint32_t node, const struct
 static bool is_replayed(const struct construction *site, const struct work *work)
 {
     const struct trace *trace = site->scope->trace;
+    const struct waits *waits = site->graph->waits;
     if (!site->graph->basis.of_steps) {
-        return range_holds_some(site->clip, work->range);
+        return range_holds_some(site->clip, work_range(waits, work));
     }
     if (work->call != NO_INDEX) {
         return site->node_of_call[work->call] != THE_PAST;
@@ -70,7 +72,7 @@ static bool is_replayed(const struct construction *site, const struct work *work
     const uint32_t step = slice_step(trace, work->slice);
     const struct step_run run = site->sample.runs[slice_rank(trace, work->slice)];
     return step != NO_INDEX ? step >= run.first && step < run.end
-                            : work->range.end > unlinked.start && work->range.start < unlinked.end;
+                            : work_end(waits, work) > unlinked.start && work_start(waits, work) < unlinked.end;
 }
 
 static void add_work(struct construction *site)
@@ -81,8 +83,8 @@ static void add_work(struct construction *site)
         const struct work *work = &waits->works.items[index];
         if (is_replayed(site, work)) {
             const uint32_t track = slice_track(waits->trace, work->slice);
-            site->graph->node_of_work[index] = graph_add_node(site, NODE_WORK_START, work->range.start, index, track);
-            graph_add_node(site, NODE_WORK_END, work->range.end, index, track);
+            site->graph->node_of_work[index] = graph_add_node(site, NODE_WORK_START, work_start(waits, work), index, track);
+            graph_add_node(site, NODE_WORK_END, work_end(waits, work), index, track);
         }
     }
 }
@@ -102,32 +104,35 @@ static uint32_t transfer_start(struct construction *site, uint32_t *arrivals, ui
     const uint32_t last = waits->last_arrivals[match];
     uint32_t *arrival = &arrivals[match];
     if (*arrival == THE_PAST) {
-        *arrival = graph_add_node(site, NODE_ARRIVAL, waits->works.items[last].range.start, last, NO_INDEX);
+        *arrival = graph_add_node(site, NODE_ARRIVAL, work_start(waits, &waits->works.items[last]), last, NO_INDEX);
     }
     graph->basis.has_matched_collectives = true;
     graph_add_edge(site, (struct edge){start, *arrival, EDGE_ARRIVAL}, 0);
-    return work->range.end > waits->works.items[last].range.start ? *arrival : start;
+    return work_end(waits, work) > work_start(waits, &waits->works.items[last]) ? *arrival : start;
 }
 
 /* Work that was held up for no known reason, and whose launch is not recorded, moves with whatever its rank ran last.
  * Else a stream that is seldom used would keep its long gaps, and hold every step to its measured length. */
 static void follow_other_streams(const struct waits *waits, const struct work *work, struct conditions *conditions)
 {
-    const uint32_t rank = slice_rank(waits->trace, work->slice);
-    const size_t end = waits_ended_by(waits, rank, work->range.start - 1);
     struct condition *cause = &conditions->items[0];
-    if (work->call != NO_INDEX || end == waits->first_of_rank[rank] || conditions->count == MOST_CONDITIONS ||
+    if (work->call != NO_INDEX || conditions->count == MOST_CONDITIONS ||
         (conditions->count > 0 && cause->unexplained_ns == 0)) {
         return;
     }
+    const uint32_t rank = slice_rank(waits->trace, work->slice);
+    const size_t end = waits_ended_by(waits, rank, work_start(waits, work) - 1);
+    if (end == waits->first_of_rank[rank]) {
+        return;
+    }
     const uint32_t last = waits->works_by_end[end - 1];
-    const int64_t met_ns = waits->works.items[last].range.end;
+    const int64_t met_ns = work_end(waits, &waits->works.items[last]);
     if (conditions->count == 0 || met_ns > cause->met_ns) {
         if (conditions->count > 0) {
             cause->lag_ns -= cause->unexplained_ns;
             cause->unexplained_ns = 0;
         }
-        const int64_t lag_ns = work->range.start - met_ns;
+        const int64_t lag_ns = work_start(waits, work) - met_ns;
         conditions->items[conditions->count++] = (struct condition){WAIT_EVENT, last, .met_ns = met_ns, lag_ns, lag_ns};
     }
 }
@@ -141,7 +146,7 @@ static void link_work(struct construction *site)
         job_check_every(node);
         if (graph->nodes.items[node].kind == NODE_WORK_START) {
             const uint32_t work = graph->nodes.items[node].subject;
-            if (graph->waits->works.items[work].range.start >= site->clip.start) {
+            if (work_start(graph->waits, &graph->waits->works.items[work]) >= site->clip.start) {
                 conditions_of_work(graph->waits, work, &conditions);
                 follow_other_streams(graph->waits, &graph->waits->works.items[work], &conditions);
                 graph_add_conditions(site, node, &conditions);

@@ -10,15 +10,16 @@ enum { NEARBY_CALLS = 16 };
 
 static bool is_replayed(const struct construction *site, const struct call *call, struct time_range launches)
 {
-    if (!site->graph->waits->drives[slice_track(site->scope->trace, call->slice)] ||
+    const struct waits *waits = site->graph->waits;
+    if (!waits->drives[slice_track(site->scope->trace, call->slice)] ||
         (call->first_work == NO_INDEX && !call->may_block)) {
         return false;
     }
     if (!site->graph->basis.of_steps) {
-        return range_holds_some(launches, call->range);
+        return range_holds_some(launches, call_range(waits, call));
     }
-    return call->role == CALL_AWAITS_RESULT ? call->range.end > launches.start && call->range.end <= launches.end
-                                            : call->range.start >= launches.start && call->range.start < launches.end;
+    return call->role == CALL_AWAITS_RESULT ? call_range(waits, call).end > launches.start && call_range(waits, call).end <= launches.end
+                                            : call_range(waits, call).start >= launches.start && call_range(waits, call).start < launches.end;
 }
 
 void host_add_calls(struct construction *site)
@@ -38,8 +39,8 @@ void host_add_calls(struct construction *site)
             const struct call *call = &waits->calls.items[subject];
             if (is_replayed(site, call, launches)) {
                 const uint32_t thread = slice_track(trace, call->slice);
-                site->node_of_call[subject] = graph_add_node(site, NODE_CALL_START, call->range.start, subject, thread);
-                graph_add_node(site, NODE_CALL_END, call->range.end, subject, thread);
+                site->node_of_call[subject] = graph_add_node(site, NODE_CALL_START, call_range(waits, call).start, subject, thread);
+                graph_add_node(site, NODE_CALL_END, call_range(waits, call).end, subject, thread);
             }
         }
     }

@@ -298,7 +298,7 @@ static struct time_range range_in_scope(const struct construction *site)
     struct time_range extent = {INT64_MAX, INT64_MIN};
     for (size_t index = 0; index < waits->works.count; index++) {
         if (scope_has_device(scope, slice_device(trace, waits->works.items[index].slice))) {
-            extent = range_cover(extent, waits->works.items[index].range);
+            extent = range_cover(extent, work_range(waits, &waits->works.items[index]));
         }
     }
     if (scope->omits_host && extent.start > extent.end) {
@@ -318,11 +318,11 @@ static struct time_range range_in_scope(const struct construction *site)
 }
 
 /* A thread that stands still while its devices work up to the end of the range does not hold that end up. */
-static int64_t end_of_host(const struct construction *site, uint32_t thread, int64_t end, int64_t work_end)
+static int64_t end_of_host(const struct construction *site, uint32_t thread, int64_t end, int64_t work_end_ns)
 {
     const struct time_range still = {thread_still_range(site->scope->trace, thread, end).start, end};
-    const bool sleeps = end == site->clip.end && range_length(still) >= SHORTEST_SLEEP_NS && work_end > still.start &&
-                        ends_promptly_after(still, work_end);
+    const bool sleeps = end == site->clip.end && range_length(still) >= SHORTEST_SLEEP_NS && work_end_ns > still.start &&
+                        ends_promptly_after(still, work_end_ns);
     return sleeps ? still.start : end;
 }
 
@@ -332,15 +332,15 @@ static void add_range(struct construction *site, struct last_nodes *last)
     const struct waits *waits = graph->waits;
     const struct trace *trace = waits->trace;
     int64_t *blocked_from = ARENA_ARRAY(site->scratch, int64_t, trace->group_count); /* before the range's end */
-    int64_t work_end = INT64_MIN;
+    int64_t work_end_ns = INT64_MIN;
     for (uint32_t index = 0; index < graph->nodes.count; index++) {
         const struct node *node = &graph->nodes.items[index];
         if (node->kind == NODE_WORK_END &&
             scope_has_device(site->scope, slice_device(trace, waits->works.items[node->subject].slice))) {
             note_last(site, last, index);
-            work_end = max_i64(work_end, node->time);
+            work_end_ns = max_i64(work_end_ns, node->time);
         } else if (node->kind == NODE_CALL_START && waits->calls.items[node->subject].may_block &&
-                   waits->calls.items[node->subject].range.end > site->clip.end) {
+                   call_range(waits, &waits->calls.items[node->subject]).end > site->clip.end) {
             blocked_from[trace->tracks[node->track].group] = site->clip.end - node->time;
         }
     }
@@ -350,7 +350,7 @@ static void add_range(struct construction *site, struct last_nodes *last)
         if (range_length(range) > 0) {
             graph_add_node(site, NODE_MARK, range.start, NO_INDEX, thread);
             int64_t end = min_i64(range.end, site->clip.end - blocked_from[process]);
-            end = end < graph->host_ranges[process].end ? end_of_host(site, thread, end, work_end) : end;
+            end = end < graph->host_ranges[process].end ? end_of_host(site, thread, end, work_end_ns) : end;
             const uint32_t mark = graph_add_node(site, NODE_MARK, end, NO_INDEX, thread);
             if (scope_has_rank(site->scope, trace->groups[process].rank)) {
                 note_last(site, last, mark);

@@ -32,7 +32,7 @@ static void add(struct conditions *conditions, struct condition condition, int64
 
 static struct condition end_of_work(const struct waits *waits, uint32_t work, enum wait_kind kind, bool recorded)
 {
-    return (struct condition){kind, work, recorded, .met_ns = waits->works.items[work].range.end};
+    return (struct condition){kind, work, recorded, .met_ns = work_end(waits, &waits->works.items[work])};
 }
 
 static void add_listed(const struct waits *waits, struct conditions *conditions, uint32_t first_need, int64_t usual_ns,
@@ -85,15 +85,15 @@ static uint32_t ended_elsewhere(const struct waits *waits, const struct work *wo
     const size_t end = waits_ended_by(waits, rank, time);
     for (size_t position = end; position-- > waits->first_of_rank[rank] && end - position <= LONGEST_SEARCH;) {
         const struct work *other = &waits->works.items[waits->works_by_end[position]];
-        const bool just_before = work->range.start - other->range.end <= TURNAROUND_NS;
-        if (other->range.end <= ready || (!just_before && trace->devices[device].kind != DEVICE_CPU)) {
+        const bool just_before = work_start(waits, work) - work_end(waits, other) <= TURNAROUND_NS;
+        if (work_end(waits, other) <= ready || (!just_before && trace->devices[device].kind != DEVICE_CPU)) {
             break;
         }
         const bool related = slice_device(trace, other->slice) == device ||
                              slice_kind(trace, other->slice) == KIND_COPY ||
                              slice_kind(trace, work->slice) == KIND_COPY;
         if (related && slice_track(trace, other->slice) != slice_track(trace, work->slice) &&
-            other->range.start < work->range.start && (just_before || other->call == work->call)) {
+            work_start(waits, other) < work_start(waits, work) && (just_before || other->call == work->call)) {
             return waits->works_by_end[position];
         }
     }
@@ -103,10 +103,10 @@ static uint32_t ended_elsewhere(const struct waits *waits, const struct work *wo
 static void add_launch(const struct waits *waits, struct conditions *conditions, const struct work *work,
                        const struct device_lags *lags)
 {
-    const struct time_range call = waits->calls.items[work->call].range;
-    const bool inside = work->range.start < call.end;
+    const struct time_range call = call_range(waits, &waits->calls.items[work->call]);
+    const bool inside = work_start(waits, work) < call.end;
     const int64_t met_ns = inside ? call.start : call.end;
-    const int64_t lag_ns = min_i64(inside ? lags->into_launch_ns : lags->after_launch_ns, work->range.start - met_ns);
+    const int64_t lag_ns = min_i64(inside ? lags->into_launch_ns : lags->after_launch_ns, work_start(waits, work) - met_ns);
     conditions->count -= conditions->count == MOST_CONDITIONS;
     conditions->items[conditions->count++] = (struct condition){WAIT_LAUNCH, work->call, true, inside, met_ns, lag_ns};
 }
@@ -115,7 +115,7 @@ void conditions_of_work(const struct waits *waits, uint32_t index, struct condit
 {
     const struct work *work = &waits->works.items[index];
     const struct device_lags *lags = &waits->device_lags[slice_device(waits->trace, work->slice)];
-    const int64_t start = work->range.start;
+    const int64_t start = work_start(waits, work);
     conditions->count = 0;
     conditions->has_cause = false;
     conditions->own_ns = conditions->unexplained_ns = 0;
@@ -157,15 +157,15 @@ void conditions_of_call(const struct waits *waits, uint32_t index, struct condit
     const bool only_waits = call_role_only_waits(call->role);
     conditions->count = 0;
     conditions->has_cause = false;
-    conditions->own_ns = min_i64(lags->own_ns, range_length(call->range));
+    conditions->own_ns = min_i64(lags->own_ns, range_length(call_range(waits, call)));
     conditions->unexplained_ns = 0;
-    add_listed(waits, conditions, call->first_need, lags->return_ns, call->range.end);
+    add_listed(waits, conditions, call->first_need, lags->return_ns, call_range(waits, call).end);
     const uint32_t cause = latest_of(conditions);
-    if (conditions->count > 0 && conditions->items[cause].met_ns > call->range.start &&
-        ready_time(&conditions->items[cause]) >= call->range.start + conditions->own_ns) {
-        make_cause(conditions, cause, call->range.end,
-                   only_waits ? longest_waking(conditions->items[cause].met_ns - call->range.start) : INT64_MAX);
-    } else if (only_waits && !call->sets_up && range_length(call->range) > WAKING_NS) {
-        conditions->unexplained_ns = range_length(call->range) - conditions->own_ns;
+    if (conditions->count > 0 && conditions->items[cause].met_ns > call_range(waits, call).start &&
+        ready_time(&conditions->items[cause]) >= call_range(waits, call).start + conditions->own_ns) {
+        make_cause(conditions, cause, call_range(waits, call).end,
+                   only_waits ? longest_waking(conditions->items[cause].met_ns - call_range(waits, call).start) : INT64_MAX);
+    } else if (only_waits && !call->sets_up && range_length(call_range(waits, call)) > WAKING_NS) {
+        conditions->unexplained_ns = range_length(call_range(waits, call)) - conditions->own_ns;
     }
 }

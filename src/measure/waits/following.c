@@ -49,6 +49,21 @@ static struct work *work_at(const struct follower *follower, uint32_t index)
     return &follower->waits->works.items[index];
 }
 
+static int64_t start_of(const struct follower *follower, uint32_t work)
+{
+    return work_start(follower->waits, work_at(follower, work));
+}
+
+static int64_t end_of(const struct follower *follower, uint32_t work)
+{
+    return work_end(follower->waits, work_at(follower, work));
+}
+
+static struct time_range range_of(const struct follower *follower, const struct call *call)
+{
+    return call_range(follower->waits, call);
+}
+
 static uint32_t stream_of(const struct follower *follower, uint32_t work)
 {
     return slice_track(follower->waits->trace, work_at(follower, work)->slice);
@@ -64,7 +79,7 @@ static void note_launched(struct follower *follower, uint32_t work)
     if (place < follower->stream_count) {
         const struct stream_state *known = &follower->streams[place];
         state.first_work = known->first_work;
-        state.latest_work = work_at(follower, known->latest_work)->range.end > work_at(follower, work)->range.end
+        state.latest_work = end_of(follower, known->latest_work) > end_of(follower, work)
                                 ? known->latest_work
                                 : work;
     } else if (place < RECENT_STREAMS) {
@@ -155,7 +170,7 @@ static uint32_t first_to_start(const struct follower *follower, const struct cal
 {
     uint32_t first = call->first_work;
     for (uint32_t work = first; work != NO_INDEX; work = work_at(follower, work)->next_of_call) {
-        first = work_at(follower, work)->range.start < work_at(follower, first)->range.start ? work : first;
+        first = start_of(follower, work) < start_of(follower, first) ? work : first;
     }
     return first;
 }
@@ -167,7 +182,7 @@ static void wait_for_other_streams(const struct follower *follower, uint32_t wai
         const struct stream_state *stream = &follower->streams[place];
         const uint32_t awaited =
             stream->track == stream_of(follower, waiter) ? NO_INDEX : launched_before(follower, stream, awaited_ns);
-        if (awaited != NO_INDEX && work_at(follower, awaited)->range.end <= work->range.start) {
+        if (awaited != NO_INDEX && end_of(follower, awaited) <= work_start(follower->waits, work)) {
             add_event_wait(follower->waits, waiter, awaited);
         }
     }
@@ -176,8 +191,8 @@ static void wait_for_other_streams(const struct follower *follower, uint32_t wai
 /* A call cannot have waited for work that ended after it returned, unless the clocks differ. */
 static bool cover(const struct follower *follower, struct call *call, uint32_t work, bool certain)
 {
-    const int64_t error_ns = certain ? min_i64(CLOCK_ERROR_NS, range_length(call->range) / 2) : 0;
-    if (work == NO_INDEX || work_at(follower, work)->range.end - error_ns > call->range.end) {
+    const int64_t error_ns = certain ? min_i64(CLOCK_ERROR_NS, range_length(range_of(follower, call)) / 2) : 0;
+    if (work == NO_INDEX || end_of(follower, work) - error_ns > range_of(follower, call).end) {
         return false;
     }
     waits_add_need(follower->waits, &call->first_need, work, WAIT_SYNC);
@@ -187,7 +202,7 @@ static bool cover(const struct follower *follower, struct call *call, uint32_t w
 static void cover_all_streams(const struct follower *follower, struct call *call, int64_t ended_after)
 {
     for (uint32_t place = 0; place < follower->stream_count; place++) {
-        if (work_at(follower, follower->streams[place].latest_work)->range.end > ended_after) {
+        if (end_of(follower, follower->streams[place].latest_work) > ended_after) {
             cover(follower, call, follower->streams[place].latest_work, call->role == CALL_SYNCS_DEVICE);
         }
     }
@@ -210,15 +225,15 @@ static uint32_t ended_just_before(const struct follower *follower, const struct 
 {
     const struct waits *waits = follower->waits;
     const uint32_t rank = waits->trace->groups[follower->process].rank;
-    const size_t end = waits_ended_by(waits, rank, call->range.end);
+    const size_t end = waits_ended_by(waits, rank, range_of(follower, call).end);
     for (size_t position = end; position-- > waits->first_of_rank[rank] && end - position <= LONGEST_SEARCH;) {
         const struct work *work = work_at(follower, waits->works_by_end[position]);
-        if (!ends_promptly_after(call->range, work->range.end)) {
+        if (!ends_promptly_after(range_of(follower, call), work_end(follower->waits, work))) {
             break;
         }
         if (work->call == NO_INDEX ||
             (process_of_slice(waits->trace, waits->calls.items[work->call].slice) == follower->process &&
-             work_launch_time(waits, work) < call_time(call))) {
+             work_launch_time(waits, work) < call_time(waits, call))) {
             return waits->works_by_end[position];
         }
     }
@@ -229,8 +244,8 @@ static uint32_t ended_just_before(const struct follower *follower, const struct 
 static void cover_what_explains_it(const struct follower *follower, struct call *call, enum wait_kind kind)
 {
     const int64_t explained_until = call_free_time(follower->waits, call);
-    if (call->range.end - explained_until <= TURNAROUND_NS ||
-        (explained_until > call->range.start && ends_promptly_after(call->range, explained_until))) {
+    if (range_of(follower, call).end - explained_until <= TURNAROUND_NS ||
+        (explained_until > range_of(follower, call).start && ends_promptly_after(range_of(follower, call), explained_until))) {
         return;
     }
     const uint32_t work = ended_just_before(follower, call);
@@ -247,18 +262,23 @@ static void cover_own_work(const struct follower *follower, struct call *call)
     const bool of_runtime = slice_kind(trace, call->slice) == KIND_RUNTIME_CALL;
     const uint32_t last = call_last_work(follower->waits, call);
     const struct work *work = work_at(follower, last);
+    const struct time_range own = range_of(follower, call);
+    const struct time_range run = work_range(follower->waits, work);
+    const bool is_long = range_length(own) > TURNAROUND_NS;
+    const bool returns_near_end =
+        run.start < own.end && run.end - own.end <= range_length(own) / 2;
+    if (!is_long && !returns_near_end) {
+        return;
+    }
     const bool blocks =
         call->role == CALL_COPIES_AND_WAITS || slice_detail(trace, work->slice)->known & DETAIL_PAGEABLE;
-    const bool is_long = range_length(call->range) > TURNAROUND_NS;
-    const bool returns_near_end =
-        work->range.start < call->range.end && work->range.end - call->range.end <= range_length(call->range) / 2;
-    const bool may_run_it = range_length(work->range) > range_length(call->range) / 2 ||
+    const bool may_run_it = range_length(run) > range_length(own) / 2 ||
                             (of_runtime ? slice_activity(trace, call->slice) == ACTIVITY_COPY
                                         : trace->devices[slice_device(trace, work->slice)].kind == DEVICE_CPU);
-    if ((blocks && returns_near_end) || (may_run_it && is_long && ends_promptly_after(call->range, work->range.end))) {
+    if ((blocks && returns_near_end) || (may_run_it && is_long && ends_promptly_after(own, run.end))) {
         waits_add_need(follower->waits, &call->first_need, last, WAIT_SYNC);
     } else if (blocks && is_long && work->previous != NO_INDEX &&
-               ends_promptly_after(call->range, work_at(follower, work->previous)->range.end)) {
+               ends_promptly_after(own, end_of(follower, work->previous))) {
         waits_add_need(follower->waits, &call->first_need, work->previous, WAIT_SYNC);
     }
 }
@@ -274,7 +294,7 @@ static void follow_launch(struct follower *follower, struct call *call, struct t
         take_pending(follower, work);
         note_launched(follower, work);
         const bool is_last = work == call->first_work ||
-                             work_at(follower, work)->range.end >= work_at(follower, thread->latest_work)->range.end;
+                             end_of(follower, work) >= end_of(follower, thread->latest_work);
         thread->latest_work = is_last ? work : thread->latest_work;
     }
     thread->meets_full_queue = call->meets_full_queue;
@@ -286,7 +306,7 @@ static void follow_recorded_wait(struct follower *follower, struct call *call, c
     const uint32_t count = list_awaited(follower, wait, awaited);
     for (uint32_t index = 0; index < count; index++) {
         if (wait->stream != UNKNOWN) {
-            add_pending(follower, (struct pending_wait){wait->stream, call->range.start, awaited[index]});
+            add_pending(follower, (struct pending_wait){wait->stream, range_of(follower, call).start, awaited[index]});
         } else if (cover(follower, call, awaited[index], true)) {
             VECTOR_LAST(&follower->waits->needs).recorded = true;
         }
@@ -301,7 +321,7 @@ static void follow_wait(struct follower *follower, struct call *call, uint32_t l
         follow_recorded_wait(follower, call, recorded);
         /* The default stream stands for all the others, unless they were made not to block it. */
         if (call->first_need == NO_INDEX) {
-            cover_all_streams(follower, call, call->range.start + TURNAROUND_NS);
+            cover_all_streams(follower, call, range_of(follower, call).start + TURNAROUND_NS);
         }
     } else if (call->role == CALL_SYNCS_DEVICE || call->role == CALL_AWAITS_RESULT) {
         cover_all_streams(follower, call, INT64_MIN);
@@ -328,19 +348,19 @@ static void follow_call(struct follower *follower, struct call *call)
     } else if (call_role_only_waits(call->role)) {
         follow_wait(follower, call, latest_work);
     } else if (call->role == CALL_FREES || call->role == CALL_COPIES_AND_WAITS) {
-        cover_all_streams(follower, call, call->range.start + TURNAROUND_NS);
+        cover_all_streams(follower, call, range_of(follower, call).start + TURNAROUND_NS);
     } else if (thread->meets_full_queue) {
         cover_what_explains_it(follower, call, WAIT_QUEUE);
     }
     if (call->role == CALL_RECORDS_EVENT) {
-        thread->record_ns = call->range.start;
+        thread->record_ns = range_of(follower, call).start;
         follower->records[follower->record_count++ % RECENT_RECORDS] = latest_work;
     } else if (call->role == CALL_MAKES_STREAM_WAIT) {
         const struct recorded_wait *recorded = slice_recorded_wait(trace, call->slice);
         if (recorded && recorded->stream != UNKNOWN) {
             follow_recorded_wait(follower, call, recorded);
         } else {
-            thread->awaited_ns = thread->record_ns == UNKNOWN ? call->range.start : thread->record_ns;
+            thread->awaited_ns = thread->record_ns == UNKNOWN ? range_of(follower, call).start : thread->record_ns;
         }
     }
 }

@@ -33,23 +33,23 @@ static void sample_work(const struct waits *waits, struct arena *scratch, const 
 {
     const uint32_t device = slice_device(waits->trace, work->slice);
     struct device_samples *samples = &all[device];
-    const int64_t free_ns = work->previous == NO_INDEX ? INT64_MIN : waits->works.items[work->previous].range.end;
+    const int64_t free_ns = work->previous == NO_INDEX ? INT64_MIN : work_end(waits, &waits->works.items[work->previous]);
     const struct time_range call =
-        work->call == NO_INDEX ? (struct time_range){INT64_MIN, INT64_MIN} : waits->calls.items[work->call].range;
+        work->call == NO_INDEX ? (struct time_range){INT64_MIN, INT64_MIN} : call_range(waits, &waits->calls.items[work->call]);
     if (work->previous != NO_INDEX && call.end < free_ns) {
-        if (work->range.start - free_ns <= TURNAROUND_NS) {
-            add_sample(scratch, &samples->queued, max_i64(0, work->range.start - free_ns));
+        if (work_start(waits, work) - free_ns <= TURNAROUND_NS) {
+            add_sample(scratch, &samples->queued, max_i64(0, work_start(waits, work) - free_ns));
         }
     } else if (work->call != NO_INDEX && free_ns <= call.start && samples->into_launch.count < MOST_SAMPLES &&
-               work->range.start - call.end <= WAKING_NS &&
-               coverage_in(&waits->trace->devices[device].busy, (struct time_range){call.start, work->range.start}) ==
+               work_start(waits, work) - call.end <= WAKING_NS &&
+               coverage_in(&waits->trace->devices[device].busy, (struct time_range){call.start, work_start(waits, work)}) ==
                    0) {
-        add_sample(scratch, &samples->after_launch, max_i64(0, work->range.start - call.end));
-        add_sample(scratch, &samples->into_launch, clamp_i64(work->range.start - call.start, 0, TURNAROUND_NS));
+        add_sample(scratch, &samples->after_launch, max_i64(0, work_start(waits, work) - call.end));
+        add_sample(scratch, &samples->into_launch, clamp_i64(work_start(waits, work) - call.start, 0, TURNAROUND_NS));
     }
 }
 
-static void find_device_lags(struct waits *waits, struct arena *scratch)
+void waits_find_device_lags(struct waits *waits, struct arena *scratch)
 {
     const uint32_t count = waits->trace->device_count;
     struct device_samples *samples = ARENA_ARRAY(scratch, struct device_samples, count);
@@ -76,19 +76,21 @@ struct call_samples {
 static void find_call_lags(struct waits *waits, struct arena *scratch)
 {
     VECTOR(struct call_samples) names = {0};
-    for (size_t index = 0; index < waits->calls.count; index++) {
+    for (uint32_t index = 0, place = 0; index < waits->calls.count; index++) {
         job_check_every(index);
         const struct call *call = &waits->calls.items[index];
-        const uint32_t place =
-            map_get_or_put(&waits->call_lag_places, slice_name(waits->trace, call->slice), (uint32_t)names.count);
+        const string_id name = slice_name(waits->trace, call->slice);
+        if (index == 0 || name != slice_name(waits->trace, call[-1].slice)) {
+            place = map_get_or_put(&waits->call_lag_places, name, (uint32_t)names.count);
+        }
         if (place == names.count) {
             VECTOR_PUSH(scratch, &names, (struct call_samples){.only_waits = call_role_only_waits(call->role)});
         }
         const int64_t free_ns = call_free_time(waits, call);
-        if (free_ns == call->range.start) {
-            add_sample(scratch, &names.items[place].own, range_length(call->range));
+        if (free_ns == call_range(waits, call).start) {
+            add_sample(scratch, &names.items[place].own, range_length(call_range(waits, call)));
         } else {
-            add_sample(scratch, &names.items[place].returns, clamp_i64(call->range.end - free_ns, 0, WAKING_NS));
+            add_sample(scratch, &names.items[place].returns, clamp_i64(call_range(waits, call).end - free_ns, 0, WAKING_NS));
         }
     }
     for (size_t place = 0; place < names.count; place++) {
@@ -108,7 +110,7 @@ static void find_blocking_calls(struct waits *waits)
         struct call *call = &waits->calls.items[index];
         if (call->first_need != NO_INDEX && waits->needs.items[call->first_need].kind == WAIT_QUEUE) {
             const uint32_t place = map_get(&waits->call_lag_places, slice_name(waits->trace, call->slice));
-            const bool slow = range_length(call->range) / SLOW_LAUNCH_FACTOR >= waits->call_lags.items[place].own_ns;
+            const bool slow = range_length(call_range(waits, call)) / SLOW_LAUNCH_FACTOR >= waits->call_lags.items[place].own_ns;
             call->first_need = slow ? call->first_need : NO_INDEX;
         }
         call->may_block = call->first_need != NO_INDEX || call_role_only_waits(call->role);
@@ -118,9 +120,8 @@ static void find_blocking_calls(struct waits *waits)
     }
 }
 
-void waits_find_usual_lags(struct waits *waits, struct arena *scratch)
+void waits_find_call_lags(struct waits *waits, struct arena *scratch)
 {
-    find_device_lags(waits, scratch);
     find_call_lags(waits, scratch);
     find_blocking_calls(waits);
 }

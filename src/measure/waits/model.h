@@ -27,8 +27,6 @@ struct work {
     uint32_t call;         /* that launched it; or NO_INDEX */
     uint32_t next_of_call; /* or NO_INDEX */
     uint32_t previous;     /* the earlier work of its stream that ends last; or NO_INDEX */
-    /* Where work overlaps on one stream the earlier has the time, so this may start after its slice does. */
-    struct time_range range;
 };
 
 /* A host call that launches, waits or orders streams, or a stretch in which a thread slept. */
@@ -40,7 +38,6 @@ struct call {
     bool may_block;      /* it has conditions, or does nothing but wait */
     bool meets_full_queue;
     bool sets_up; /* it comes before any launch, so its time is that of starting the runtime */
-    struct time_range range;
 };
 
 /* Work that a waiter needs, beside its launch and its stream's order. Those of one waiter form a list. */
@@ -72,15 +69,22 @@ struct call_lags {
     int64_t return_ns;
 };
 
+/* Which of 64 consecutive slices are work, and how much work comes before them. */
+struct work_marks {
+    uint64_t bits;
+    uint32_t before;
+};
+
 struct waits {
     const struct trace *trace;
     struct arena *arena;
     VECTOR(struct work) works; /* in the order of their slices, so stream after stream */
-    VECTOR(struct call) calls;
+    VECTOR(struct call) calls; /* in the order of their slices, and then the sleeps */
+    VECTOR(struct time_range) sleeps;
     VECTOR(struct need) needs;
     struct map first_need_of_work; /* little work has any */
     struct map match_of_work;      /* for a matched collective, an index of `collectives` */
-    uint32_t *work_of_slice;       /* up to the last slice that is work */
+    struct work_marks *work_marks; /* up to the last slice that is work */
     uint32_t work_slice_count;
     struct map blocking_calls; /* from a slice to its call, for those that may block */
     uint32_t *call_order;      /* by process, then by call_time */
@@ -120,7 +124,37 @@ void conditions_of_call(const struct waits *waits, uint32_t index, struct condit
 /* NO_INDEX for a slice that is no work. */
 static inline uint32_t waits_work_of(const struct waits *waits, slice_id slice)
 {
-    return slice < waits->work_slice_count ? waits->work_of_slice[slice] : NO_INDEX;
+    const struct work_marks marks =
+        slice < waits->work_slice_count ? waits->work_marks[slice / 64] : (struct work_marks){0};
+    const uint64_t bit = UINT64_C(1) << (slice % 64);
+    return marks.bits & bit ? marks.before + (uint32_t)__builtin_popcountll(marks.bits & (bit - 1)) : NO_INDEX;
+}
+
+/* Times are looked up and not kept, as half of a trace's events may be work and the other half calls. */
+static inline int64_t work_end(const struct waits *waits, const struct work *work)
+{
+    return slice_end(waits->trace, work->slice);
+}
+
+/* Where work overlaps on one stream the earlier has the time, so this may come after the start of its slice. */
+static inline int64_t work_start(const struct waits *waits, const struct work *work)
+{
+    const int64_t busy_until =
+        work->previous == NO_INDEX ? INT64_MIN : work_end(waits, &waits->works.items[work->previous]);
+    return clamp_i64(busy_until, slice_start(waits->trace, work->slice), work_end(waits, work));
+}
+
+static inline struct time_range work_range(const struct waits *waits, const struct work *work)
+{
+    return (struct time_range){work_start(waits, work), work_end(waits, work)};
+}
+
+/* `call` must point into waits->calls. */
+static inline struct time_range call_range(const struct waits *waits, const struct call *call)
+{
+    const size_t index = (size_t)(call - waits->calls.items);
+    const size_t first_sleep = waits->calls.count - waits->sleeps.count;
+    return index < first_sleep ? slice_range(waits->trace, call->slice) : waits->sleeps.items[index - first_sleep];
 }
 
 static inline uint32_t process_of_slice(const struct trace *trace, slice_id slice)
@@ -129,9 +163,9 @@ static inline uint32_t process_of_slice(const struct trace *trace, slice_id slic
 }
 
 /* When it takes its place among its process's calls. A sleep also covers what other threads launch meanwhile. */
-static inline int64_t call_time(const struct call *call)
+static inline int64_t call_time(const struct waits *waits, const struct call *call)
 {
-    return call->role == CALL_AWAITS_RESULT ? call->range.end : call->range.start;
+    return call->role == CALL_AWAITS_RESULT ? call_range(waits, call).end : call_range(waits, call).start;
 }
 
 /* The first position in call_order of a process's calls from `time` on. */
@@ -140,7 +174,7 @@ size_t waits_first_call_from(const struct waits *waits, uint32_t process, int64_
 /* When its launch began; when it began itself, where no launch is recorded. */
 static inline int64_t work_launch_time(const struct waits *waits, const struct work *work)
 {
-    return work->call == NO_INDEX ? work->range.start : waits->calls.items[work->call].range.start;
+    return work->call == NO_INDEX ? work_start(waits, work) : call_range(waits, &waits->calls.items[work->call]).start;
 }
 
 /* The most that a thread takes to go on after waiting that long. A larger result takes longer to hand over. */
@@ -171,13 +205,15 @@ int64_t call_free_time(const struct waits *waits, const struct call *call);
 /* Of the work that a call launched, that which ends last. */
 uint32_t call_last_work(const struct waits *waits, const struct call *call);
 
-/* The stages of measure_waits, in order. */
+/* The stages of measure_waits, in order. Some run side by side. */
 void waits_list_work(struct waits *waits, struct arena *scratch);
+void waits_order_work(struct waits *waits, struct arena *scratch);
 void waits_list_calls(struct waits *waits, struct arena *scratch);
 void waits_find_sleeps(struct waits *waits, struct arena *scratch);
 void waits_order_calls(struct waits *waits, struct arena *scratch);
 void waits_find_full_queues(struct waits *waits, struct arena *scratch);
 void waits_follow_calls(struct waits *waits, struct arena *scratch);
-void waits_find_usual_lags(struct waits *waits, struct arena *scratch);
+void waits_find_device_lags(struct waits *waits, struct arena *scratch);
+void waits_find_call_lags(struct waits *waits, struct arena *scratch);
 
 #endif

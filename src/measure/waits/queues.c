@@ -14,7 +14,6 @@ enum {
 
 /* The consecutive work of one call on one stream. */
 struct launch {
-    uint32_t call; /* or NO_INDEX */
     uint32_t last_work;
     uint32_t unfinished; /* earlier launches, when the call began */
     int64_t done_ns;     /* when it and all earlier ones had ended */
@@ -24,18 +23,17 @@ typedef VECTOR(struct launch) launch_vector;
 
 static size_t list_launches(const struct waits *waits, struct arena *scratch, size_t first, launch_vector *launches)
 {
-    const uint32_t stream = slice_track(waits->trace, waits->works.items[first].slice);
     int64_t done_ns = INT64_MIN;
     size_t index = first;
-    for (; index < waits->works.count && slice_track(waits->trace, waits->works.items[index].slice) == stream;
+    for (; index < waits->works.count && (index == first || waits->works.items[index].previous != NO_INDEX);
          index++) {
         job_check_every(index);
         const struct work *work = &waits->works.items[index];
         if (index == first || work->call == NO_INDEX || work->call != work[-1].call) {
-            VECTOR_PUSH(scratch, launches, (struct launch){work->call, (uint32_t)index});
+            VECTOR_PUSH(scratch, launches, (struct launch){(uint32_t)index});
         }
-        if (work->range.end >= done_ns) {
-            done_ns = work->range.end;
+        if (work_end(waits, work) >= done_ns) {
+            done_ns = work_end(waits, work);
             VECTOR_LAST(launches).last_work = (uint32_t)index;
         }
         VECTOR_LAST(launches).done_ns = done_ns;
@@ -48,8 +46,9 @@ static uint32_t count_unfinished(const struct waits *waits, const launch_vector 
     uint32_t ceiling = 0;
     for (size_t index = 0, hint = 0; index < launches->count; index++) {
         struct launch *launch = &launches->items[index];
-        if (launch->call != NO_INDEX) {
-            const int64_t time = waits->calls.items[launch->call].range.start;
+        const uint32_t call = waits->works.items[launch->last_work].call;
+        if (call != NO_INDEX) {
+            const int64_t time = call_range(waits, &waits->calls.items[call]).start;
             size_t done = 0;
             BISECT_NEAR(done, index, hint, launches->items[middle].done_ns <= time);
             hint = done;
@@ -62,17 +61,17 @@ static uint32_t count_unfinished(const struct waits *waits, const launch_vector 
 
 static void judge_launch(struct waits *waits, const launch_vector *launches, size_t index, bool deep)
 {
-    struct call *call = &waits->calls.items[launches->items[index].call];
+    struct call *call = &waits->calls.items[waits->works.items[launches->items[index].last_work].call];
     call->meets_full_queue |= deep;
     size_t done = index - launches->items[index].unfinished;
     const size_t done_before = done;
-    if (launches->items[done].done_ns > call->range.end) {
+    if (launches->items[done].done_ns > call_range(waits, call).end) {
         return;
     }
-    BISECT(done, index, launches->items[middle].done_ns <= call->range.end);
+    BISECT(done, index, launches->items[middle].done_ns <= call_range(waits, call).end);
     const struct launch *left = &launches->items[max_size(done, done_before + 1) - 1];
-    const int64_t waited_ns = left->done_ns - call->range.start;
-    const bool evident = waited_ns >= WAKING_NS && call->range.end - left->done_ns <= waited_ns / SHALLOW_WAIT_FACTOR;
+    const int64_t waited_ns = left->done_ns - call_range(waits, call).start;
+    const bool evident = waited_ns >= WAKING_NS && call_range(waits, call).end - left->done_ns <= waited_ns / SHALLOW_WAIT_FACTOR;
     if (deep || evident) {
         waits_add_need(waits, &call->first_need, left->last_work, WAIT_QUEUE);
     }

@@ -84,7 +84,8 @@ static void add_sleep(struct waits *waits, struct map *found, uint32_t thread, c
     const uint32_t call = map_get_or_put(found, map_mix(thread, (uint64_t)still->range.start), fresh);
     if (call == fresh) {
         VECTOR_PUSH(waits->arena, &waits->calls,
-                    (struct call){slice, NO_INDEX, NO_INDEX, CALL_AWAITS_RESULT, .range = still->range});
+                    (struct call){slice, NO_INDEX, NO_INDEX, CALL_AWAITS_RESULT});
+        VECTOR_PUSH(waits->arena, &waits->sleeps, still->range);
     }
     waits_add_need(waits, &waits->calls.items[call].first_need, work, WAIT_SYNC);
 }
@@ -93,7 +94,7 @@ static void add_sleep(struct waits *waits, struct map *found, uint32_t thread, c
 static void try_sleep(struct waits *waits, struct map *found, uint32_t thread, uint32_t index, bool expected)
 {
     const struct trace *trace = waits->trace;
-    const int64_t end = waits->works.items[index].range.end;
+    const int64_t end = work_end(waits, &waits->works.items[index]);
     const struct stillness still = stillness_at(trace, thread, end);
     /* An op on a CPU can go on in a pool of threads after its slice has ended. */
     const bool on_cpu = trace->devices[slice_device(trace, waits->works.items[index].slice)].kind == DEVICE_CPU;
@@ -159,7 +160,7 @@ static void note_drain(const struct waits *waits, struct arena *scratch, struct 
     if (drains->records_waits) {
         return;
     }
-    const int64_t end = waits->works.items[work].range.end;
+    const int64_t end = work_end(waits, &waits->works.items[work]);
     const struct stillness still = stillness_at(trace, slice_track(trace, launch), end - CLOCK_ERROR_NS);
     const int64_t still_ns = end - still.range.start;
     if (range_length(still.range) < SHORTEST_SLEEP_NS || still_ns < SHORTEST_SLEEP_NS ||
@@ -184,18 +185,19 @@ static void try_drains(struct waits *waits, struct map *found, struct drains *dr
         if (work->call == NO_INDEX) {
             continue;
         }
-        const struct call call = waits->calls.items[work->call];
-        if (next_launch >= work->range.end - CLOCK_ERROR_NS && work->range.end - call.range.end >= SHORTEST_SLEEP_NS) {
+        const slice_id launch = waits->calls.items[work->call].slice;
+        const struct time_range call = slice_range(waits->trace, launch);
+        if (next_launch >= work_end(waits, work) - CLOCK_ERROR_NS && work_end(waits, work) - call.end >= SHORTEST_SLEEP_NS) {
             const bool compiled = slice_hlo_op(waits->trace, work->slice) != NO_INDEX ||
-                                  slice_kind(waits->trace, call.slice) != KIND_RUNTIME_CALL;
-            if (next_launch >= work->range.end) {
+                                  slice_kind(waits->trace, launch) != KIND_RUNTIME_CALL;
+            if (next_launch >= work_end(waits, work)) {
                 try_threads(waits, found, index, compiled);
             }
             if (!compiled) {
                 note_drain(waits, found->arena, drains, index);
             }
         }
-        next_launch = min_i64(next_launch, call.range.start);
+        next_launch = min_i64(next_launch, call.start);
     }
 }
 
@@ -220,14 +222,14 @@ static void try_programs(struct waits *waits, struct map *found)
     for (size_t index = 0, count = waits->calls.count; index < count; index++) {
         job_check_every(index);
         const struct call call = waits->calls.items[index];
-        const uint32_t thread = waits->processes[process_of_slice(trace, call.slice)].main_thread;
-        if (call.first_work == NO_INDEX || slice_kind(trace, call.slice) == KIND_RUNTIME_CALL || thread == NO_INDEX) {
+        if (call.first_work == NO_INDEX || slice_kind(trace, call.slice) == KIND_RUNTIME_CALL) {
             continue;
         }
+        const uint32_t thread = waits->processes[process_of_slice(trace, call.slice)].main_thread;
         const uint32_t last = call_last_work(waits, &call);
-        const struct time_range run = {waits->works.items[call.first_work].range.start,
-                                       waits->works.items[last].range.end};
-        if (range_length(run) >= WAKING_NS &&
+        const struct time_range run = {work_start(waits, &waits->works.items[call.first_work]),
+                                       work_end(waits, &waits->works.items[last])};
+        if (thread != NO_INDEX && range_length(run) >= WAKING_NS &&
             thread_still_range(trace, thread, run.end).end - run.end <= range_length(run) / WAKING_PARTS) {
             try_sleep(waits, found, thread, last, true);
         }
@@ -240,7 +242,9 @@ void waits_find_sleeps(struct waits *waits, struct arena *scratch)
     struct drains *drains = ARENA_ARRAY(scratch, struct drains, waits->trace->group_count);
     for (size_t index = 0; index < waits->calls.count; index++) {
         const struct call *call = &waits->calls.items[index];
-        drains[process_of_slice(waits->trace, call->slice)].records_waits |= call_role_only_waits(call->role);
+        if (call_role_only_waits(call->role)) {
+            drains[process_of_slice(waits->trace, call->slice)].records_waits = true;
+        }
     }
     try_callbacks(waits, &found);
     try_programs(waits, &found);

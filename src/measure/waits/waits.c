@@ -1,6 +1,7 @@
 #include "measure/waits/model.h"
 
 #include "base/job.h"
+#include "base/parallel_lists.h"
 
 static const struct wait no_wait = {WAIT_NONE, NO_INDEX, false, UNKNOWN, 0};
 
@@ -13,9 +14,9 @@ struct need *waits_add_need(struct waits *waits, uint32_t *first_need, uint32_t 
 
 int64_t call_free_time(const struct waits *waits, const struct call *call)
 {
-    int64_t time = call->range.start;
+    int64_t time = call_range(waits, call).start;
     for (uint32_t need = call->first_need; need != NO_INDEX; need = waits->needs.items[need].next) {
-        time = max_i64(time, waits->works.items[waits->needs.items[need].work].range.end);
+        time = max_i64(time, work_end(waits, &waits->works.items[waits->needs.items[need].work]));
     }
     return time;
 }
@@ -24,17 +25,38 @@ uint32_t call_last_work(const struct waits *waits, const struct call *call)
 {
     uint32_t last = call->first_work;
     for (uint32_t work = last; work != NO_INDEX; work = waits->works.items[work].next_of_call) {
-        last = waits->works.items[work].range.end >= waits->works.items[last].range.end ? work : last;
+        last = work_end(waits, &waits->works.items[work]) >= work_end(waits, &waits->works.items[last]) ? work : last;
     }
     return last;
 }
 
+typedef void waits_stage(struct waits *waits, struct arena *scratch);
+
+/* The two stages of a row run side by side, so neither may read what the other writes. */
+static waits_stage *const stages[][2] = {
+    {waits_list_work},
+    {waits_list_calls, waits_order_work},
+    {waits_find_sleeps},
+    {waits_find_full_queues, waits_order_calls},
+    {waits_follow_calls, waits_find_device_lags},
+    {waits_find_call_lags},
+};
+
+struct stage_row {
+    struct waits *waits;
+    waits_stage *const *stages;
+};
+
+static void run_stage(void *context, size_t index)
+{
+    const struct stage_row *row = context;
+    struct arena *scratch = arena_create(row->waits->arena);
+    row->stages[index](row->waits, scratch);
+    arena_destroy(scratch);
+}
+
 static const void *compute_waits(struct arena *arena, const void *subject)
 {
-    static void (*const stages[])(struct waits *, struct arena *) = {
-        waits_list_work,        waits_list_calls,   waits_find_sleeps,     waits_order_calls,
-        waits_find_full_queues, waits_follow_calls, waits_find_usual_lags,
-    };
     const struct trace *trace = subject;
     struct waits *waits = ARENA_NEW(arena, struct waits);
     waits->trace = trace;
@@ -42,12 +64,10 @@ static const void *compute_waits(struct arena *arena, const void *subject)
     waits->first_need_of_work.arena = waits->match_of_work.arena = arena;
     waits->processes = ARENA_ARRAY(arena, struct process, trace->group_count);
     waits->drives = ARENA_ARRAY(arena, bool, trace->track_count);
-    struct arena *scratch = arena_create(arena);
-    for (size_t stage = 0; trace->facts.timing == TIMING_RECORDED && stage < COUNT_OF(stages); stage++) {
-        stages[stage](waits, scratch);
-        arena_clear(scratch);
+    for (size_t row = 0; trace->facts.timing == TIMING_RECORDED && row < COUNT_OF(stages); row++) {
+        parallel_run_if_long(trace->slice_count, stages[row][1] ? 2 : 1, run_stage,
+                             &(struct stage_row){waits, stages[row]});
     }
-    arena_destroy(scratch);
     return waits;
 }
 
@@ -105,8 +125,8 @@ struct wait waits_of(const struct waits *waits, slice_id slice)
     const uint32_t match = map_get(&waits->match_of_work, index);
     if (match != NO_INDEX) {
         const struct work *last = &waits->works.items[waits->last_arrivals[match]];
-        if (last->range.start - work->range.start > TURNAROUND_NS && last->range.start < work->range.end) {
-            return (struct wait){WAIT_COLLECTIVE, last->slice, false, last->range.start, 0};
+        if (work_start(waits, last) - work_start(waits, work) > TURNAROUND_NS && work_start(waits, last) < work_end(waits, work)) {
+            return (struct wait){WAIT_COLLECTIVE, last->slice, false, work_start(waits, last), 0};
         }
     }
     return waits_before_start(waits, slice);
@@ -119,13 +139,13 @@ struct host_block waits_last_block(const struct waits *waits, slice_id host_slic
          position-- > waits->processes[process].first_call;) {
         job_check_every(position);
         const struct call *call = &waits->calls.items[waits->call_order[position]];
-        if (call->range.end < range.start) {
+        if (call_range(waits, call).end < range.start) {
             break;
         }
-        if (call->may_block && call->range.end <= range.end && waits->drives[slice_track(waits->trace, call->slice)]) {
+        if (call->may_block && call_range(waits, call).end <= range.end && waits->drives[slice_track(waits->trace, call->slice)]) {
             const struct wait wait = wait_of_call(waits, waits->call_order[position]);
             if (wait.kind != WAIT_NONE) {
-                return (struct host_block){call->slice, call->range, wait};
+                return (struct host_block){call->slice, call_range(waits, call), wait};
             }
         }
     }
