@@ -42,7 +42,7 @@ struct arena {
     struct budget *budget;
     struct arena *first_child;
     struct arena *next_sibling;
-    struct arena **link; /* what points to this arena in its parent */
+    struct arena **link;  /* what points to this arena in its parent */
     pthread_mutex_t lock; /* of the next five members, and of the links between the blocks */
     struct block *blocks;
     struct cleanup *cleanups;

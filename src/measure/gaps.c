@@ -124,8 +124,8 @@ static void blame_late_host(const struct judge *judge, struct gap *gap)
         gap->culprit = call;
     } else if (range_length(judge->range) >= LONG_GAP_NS) {
         gap->culprit = during;
-        gap->unexplained =
-            during == NO_INDEX && !is_half_of(feeder_recorded_ns(judge->host, feeder_of(gap), judge->range), judge->range);
+        gap->unexplained = during == NO_INDEX &&
+                           !is_half_of(feeder_recorded_ns(judge->host, feeder_of(gap), judge->range), judge->range);
     }
 }
 
@@ -141,7 +141,8 @@ static void blame_launch(const struct judge *judge, struct gap *gap)
     }
 }
 
-/* Whether its process made a launch whose work is missing, after that of the work before the gap and before the gap's end. */
+/* Whether its process made a launch whose work is missing, after that of the work before the gap and before the gap's
+ * end. */
 static bool holds_lost_work(const struct trace *trace, const struct gap *gap)
 {
     const struct slice_list lost = trace->lost_launches;

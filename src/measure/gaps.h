@@ -34,16 +34,16 @@ enum { LONG_GAP_NS = 1000000 };
 /* There is one for nearly every kernel, so it is kept small. */
 struct gap {
     slice_id previous; /* the work that had ended last */
-    slice_id next;           /* the work that ends it */
-    slice_id culprit;        /* the host slice that gives the cause, or NO_INDEX */
-    slice_id launch;         /* of that work; where it has none, the last one before, or NO_INDEX */
+    slice_id next;     /* the work that ends it */
+    slice_id culprit;  /* the host slice that gives the cause, or NO_INDEX */
+    slice_id launch;   /* of that work; where it has none, the last one before, or NO_INDEX */
     uint16_t device;
     uint8_t cause;   /* enum gap_cause */
     bool queued : 1; /* that work had been launched in good time */
     /* For most of a long gap the host shows no event, if it is a late launch, or waits for nothing that is recorded. */
     bool unexplained : 1;
     bool start_up : 1; /* the host did what is slow only the first time */
-    bool is_cut : 1; /* part of it lies outside the scope */
+    bool is_cut : 1;   /* part of it lies outside the scope */
 };
 
 struct gaps {

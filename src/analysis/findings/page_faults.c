@@ -93,7 +93,8 @@ void check_page_faults(struct check_context *check)
     }
     for (size_t index = 0; index < check->gaps->list.count; index++) {
         const struct gap *gap = &check->gaps->list.items[index];
-        all.stalled_ns = saturating_add(all.stalled_ns, gap->cause == GAP_PAGE_FAULTS ? gap_length(check->gaps, gap) : 0);
+        all.stalled_ns =
+            saturating_add(all.stalled_ns, gap->cause == GAP_PAGE_FAULTS ? gap_length(check->gaps, gap) : 0);
     }
     if (all.count == 0 || !finding_matters(check, all.stalled_ns)) {
         return;

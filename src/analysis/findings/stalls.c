@@ -60,9 +60,8 @@ static enum stall stall_of(const struct gaps *gaps, const struct gap *gap, bool 
     switch (gap->cause) {
     case GAP_LATE_LAUNCH:
         return gap->unexplained ? STALL_UNNAMED_WORK
-               : counts_dispatch && (gap->culprit == NO_INDEX || gap_length(gaps, gap) < LONG_GAP_NS)
-                   ? STALL_DISPATCH
-                   : STALL_HOST_WORK;
+               : counts_dispatch && (gap->culprit == NO_INDEX || gap_length(gaps, gap) < LONG_GAP_NS) ? STALL_DISPATCH
+                                                                                                      : STALL_HOST_WORK;
     case GAP_SLOW_LAUNCH:
         return STALL_SLOW_LAUNCH;
     case GAP_GRAPH_LAUNCH:

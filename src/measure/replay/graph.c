@@ -83,7 +83,8 @@ static void add_work(struct construction *site)
         const struct work *work = &waits->works.items[index];
         if (is_replayed(site, work)) {
             const uint32_t track = slice_track(waits->trace, work->slice);
-            site->graph->node_of_work[index] = graph_add_node(site, NODE_WORK_START, work_start(waits, work), index, track);
+            site->graph->node_of_work[index] =
+                graph_add_node(site, NODE_WORK_START, work_start(waits, work), index, track);
             graph_add_node(site, NODE_WORK_END, work_end(waits, work), index, track);
         }
     }

@@ -18,8 +18,9 @@ static bool is_replayed(const struct construction *site, const struct call *call
     if (!site->graph->basis.of_steps) {
         return range_holds_some(launches, call_range(waits, call));
     }
-    return call->role == CALL_AWAITS_RESULT ? call_range(waits, call).end > launches.start && call_range(waits, call).end <= launches.end
-                                            : call_range(waits, call).start >= launches.start && call_range(waits, call).start < launches.end;
+    return call->role == CALL_AWAITS_RESULT
+               ? call_range(waits, call).end > launches.start && call_range(waits, call).end <= launches.end
+               : call_range(waits, call).start >= launches.start && call_range(waits, call).start < launches.end;
 }
 
 void host_add_calls(struct construction *site)
@@ -39,7 +40,8 @@ void host_add_calls(struct construction *site)
             const struct call *call = &waits->calls.items[subject];
             if (is_replayed(site, call, launches)) {
                 const uint32_t thread = slice_track(trace, call->slice);
-                site->node_of_call[subject] = graph_add_node(site, NODE_CALL_START, call_range(waits, call).start, subject, thread);
+                site->node_of_call[subject] =
+                    graph_add_node(site, NODE_CALL_START, call_range(waits, call).start, subject, thread);
                 graph_add_node(site, NODE_CALL_END, call_range(waits, call).end, subject, thread);
             }
         }

@@ -321,8 +321,8 @@ static struct time_range range_in_scope(const struct construction *site)
 static int64_t end_of_host(const struct construction *site, uint32_t thread, int64_t end, int64_t work_end_ns)
 {
     const struct time_range still = {thread_still_range(site->scope->trace, thread, end).start, end};
-    const bool sleeps = end == site->clip.end && range_length(still) >= SHORTEST_SLEEP_NS && work_end_ns > still.start &&
-                        ends_promptly_after(still, work_end_ns);
+    const bool sleeps = end == site->clip.end && range_length(still) >= SHORTEST_SLEEP_NS &&
+                        work_end_ns > still.start && ends_promptly_after(still, work_end_ns);
     return sleeps ? still.start : end;
 }
 

@@ -106,7 +106,8 @@ static void add_launch(const struct waits *waits, struct conditions *conditions,
     const struct time_range call = call_range(waits, &waits->calls.items[work->call]);
     const bool inside = work_start(waits, work) < call.end;
     const int64_t met_ns = inside ? call.start : call.end;
-    const int64_t lag_ns = min_i64(inside ? lags->into_launch_ns : lags->after_launch_ns, work_start(waits, work) - met_ns);
+    const int64_t lag_ns =
+        min_i64(inside ? lags->into_launch_ns : lags->after_launch_ns, work_start(waits, work) - met_ns);
     conditions->count -= conditions->count == MOST_CONDITIONS;
     conditions->items[conditions->count++] = (struct condition){WAIT_LAUNCH, work->call, true, inside, met_ns, lag_ns};
 }
@@ -164,7 +165,8 @@ void conditions_of_call(const struct waits *waits, uint32_t index, struct condit
     if (conditions->count > 0 && conditions->items[cause].met_ns > call_range(waits, call).start &&
         ready_time(&conditions->items[cause]) >= call_range(waits, call).start + conditions->own_ns) {
         make_cause(conditions, cause, call_range(waits, call).end,
-                   only_waits ? longest_waking(conditions->items[cause].met_ns - call_range(waits, call).start) : INT64_MAX);
+                   only_waits ? longest_waking(conditions->items[cause].met_ns - call_range(waits, call).start)
+                              : INT64_MAX);
     } else if (only_waits && !call->sets_up && range_length(call_range(waits, call)) > WAKING_NS) {
         conditions->unexplained_ns = range_length(call_range(waits, call)) - conditions->own_ns;
     }

@@ -79,9 +79,7 @@ static void note_launched(struct follower *follower, uint32_t work)
     if (place < follower->stream_count) {
         const struct stream_state *known = &follower->streams[place];
         state.first_work = known->first_work;
-        state.latest_work = end_of(follower, known->latest_work) > end_of(follower, work)
-                                ? known->latest_work
-                                : work;
+        state.latest_work = end_of(follower, known->latest_work) > end_of(follower, work) ? known->latest_work : work;
     } else if (place < RECENT_STREAMS) {
         follower->stream_count++;
     } else {
@@ -245,7 +243,8 @@ static void cover_what_explains_it(const struct follower *follower, struct call 
 {
     const int64_t explained_until = call_free_time(follower->waits, call);
     if (range_of(follower, call).end - explained_until <= TURNAROUND_NS ||
-        (explained_until > range_of(follower, call).start && ends_promptly_after(range_of(follower, call), explained_until))) {
+        (explained_until > range_of(follower, call).start &&
+         ends_promptly_after(range_of(follower, call), explained_until))) {
         return;
     }
     const uint32_t work = ended_just_before(follower, call);
@@ -265,8 +264,7 @@ static void cover_own_work(const struct follower *follower, struct call *call)
     const struct time_range own = range_of(follower, call);
     const struct time_range run = work_range(follower->waits, work);
     const bool is_long = range_length(own) > TURNAROUND_NS;
-    const bool returns_near_end =
-        run.start < own.end && run.end - own.end <= range_length(own) / 2;
+    const bool returns_near_end = run.start < own.end && run.end - own.end <= range_length(own) / 2;
     if (!is_long && !returns_near_end) {
         return;
     }
@@ -293,8 +291,8 @@ static void follow_launch(struct follower *follower, struct call *call, struct t
     for (uint32_t work = call->first_work; work != NO_INDEX; work = work_at(follower, work)->next_of_call) {
         take_pending(follower, work);
         note_launched(follower, work);
-        const bool is_last = work == call->first_work ||
-                             end_of(follower, work) >= end_of(follower, thread->latest_work);
+        const bool is_last =
+            work == call->first_work || end_of(follower, work) >= end_of(follower, thread->latest_work);
         thread->latest_work = is_last ? work : thread->latest_work;
     }
     thread->meets_full_queue = call->meets_full_queue;

@@ -33,17 +33,18 @@ static void sample_work(const struct waits *waits, struct arena *scratch, const 
 {
     const uint32_t device = slice_device(waits->trace, work->slice);
     struct device_samples *samples = &all[device];
-    const int64_t free_ns = work->previous == NO_INDEX ? INT64_MIN : work_end(waits, &waits->works.items[work->previous]);
-    const struct time_range call =
-        work->call == NO_INDEX ? (struct time_range){INT64_MIN, INT64_MIN} : call_range(waits, &waits->calls.items[work->call]);
+    const int64_t free_ns =
+        work->previous == NO_INDEX ? INT64_MIN : work_end(waits, &waits->works.items[work->previous]);
+    const struct time_range call = work->call == NO_INDEX ? (struct time_range){INT64_MIN, INT64_MIN}
+                                                          : call_range(waits, &waits->calls.items[work->call]);
     if (work->previous != NO_INDEX && call.end < free_ns) {
         if (work_start(waits, work) - free_ns <= TURNAROUND_NS) {
             add_sample(scratch, &samples->queued, max_i64(0, work_start(waits, work) - free_ns));
         }
     } else if (work->call != NO_INDEX && free_ns <= call.start && samples->into_launch.count < MOST_SAMPLES &&
                work_start(waits, work) - call.end <= WAKING_NS &&
-               coverage_in(&waits->trace->devices[device].busy, (struct time_range){call.start, work_start(waits, work)}) ==
-                   0) {
+               coverage_in(&waits->trace->devices[device].busy,
+                           (struct time_range){call.start, work_start(waits, work)}) == 0) {
         add_sample(scratch, &samples->after_launch, max_i64(0, work_start(waits, work) - call.end));
         add_sample(scratch, &samples->into_launch, clamp_i64(work_start(waits, work) - call.start, 0, TURNAROUND_NS));
     }
@@ -90,7 +91,8 @@ static void find_call_lags(struct waits *waits, struct arena *scratch)
         if (free_ns == call_range(waits, call).start) {
             add_sample(scratch, &names.items[place].own, range_length(call_range(waits, call)));
         } else {
-            add_sample(scratch, &names.items[place].returns, clamp_i64(call_range(waits, call).end - free_ns, 0, WAKING_NS));
+            add_sample(scratch, &names.items[place].returns,
+                       clamp_i64(call_range(waits, call).end - free_ns, 0, WAKING_NS));
         }
     }
     for (size_t place = 0; place < names.count; place++) {
@@ -110,7 +112,8 @@ static void find_blocking_calls(struct waits *waits)
         struct call *call = &waits->calls.items[index];
         if (call->first_need != NO_INDEX && waits->needs.items[call->first_need].kind == WAIT_QUEUE) {
             const uint32_t place = map_get(&waits->call_lag_places, slice_name(waits->trace, call->slice));
-            const bool slow = range_length(call_range(waits, call)) / SLOW_LAUNCH_FACTOR >= waits->call_lags.items[place].own_ns;
+            const bool slow =
+                range_length(call_range(waits, call)) / SLOW_LAUNCH_FACTOR >= waits->call_lags.items[place].own_ns;
             call->first_need = slow ? call->first_need : NO_INDEX;
         }
         call->may_block = call->first_need != NO_INDEX || call_role_only_waits(call->role);

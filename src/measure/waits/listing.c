@@ -111,7 +111,9 @@ static void find_last_arrivals(struct waits *waits)
             if (member != NO_INDEX) {
                 const struct work *work = &waits->works.items[member];
                 map_put(&waits->match_of_work, member, match);
-                last = last == NO_INDEX || work_start(waits, work) > work_start(waits, &waits->works.items[last]) ? member : last;
+                last = last == NO_INDEX || work_start(waits, work) > work_start(waits, &waits->works.items[last])
+                           ? member
+                           : last;
             }
         }
         waits->last_arrivals[match] = last;
@@ -127,7 +129,8 @@ void waits_order_work(struct waits *waits, struct arena *scratch)
 size_t waits_ended_by(const struct waits *waits, uint32_t rank, int64_t time)
 {
     size_t end = waits->first_of_rank[rank];
-    BISECT(end, waits->first_of_rank[rank + 1], work_end(waits, &waits->works.items[waits->works_by_end[middle]]) <= time);
+    BISECT(end, waits->first_of_rank[rank + 1],
+           work_end(waits, &waits->works.items[waits->works_by_end[middle]]) <= time);
     return end;
 }
 
@@ -135,10 +138,10 @@ size_t waits_ended_by(const struct waits *waits, uint32_t rank, int64_t time)
 
 struct call_listing {
     struct waits *waits;
-    slice_id *launch_of;      /* for each piece of work */
-    uint64_t *launches; /* a bit for each slice */
+    slice_id *launch_of; /* for each piece of work */
+    uint64_t *launches;  /* a bit for each slice */
     slice_id first_host_slice;
-    uint8_t *roles;           /* for each name, as a runtime call and as another slice: one more than its role */
+    uint8_t *roles; /* for each name, as a runtime call and as another slice: one more than its role */
 };
 
 static bool launches_work(const struct call_listing *listing, slice_id slice)
@@ -212,8 +215,7 @@ static void list_threads(const struct call_listing *listing, const index_vector 
             outer = (uint32_t)waits->calls.count;
         }
         waits->drives[thread] |= launches;
-        VECTOR_PUSH(waits->arena, &waits->calls,
-                    (struct call){slice, NO_INDEX, NO_INDEX, (uint8_t)role});
+        VECTOR_PUSH(waits->arena, &waits->calls, (struct call){slice, NO_INDEX, NO_INDEX, (uint8_t)role});
     }
 }
 
@@ -362,13 +364,15 @@ void waits_order_calls(struct waits *waits, struct arena *scratch)
     }
     for (uint32_t index = 0; index < trace->group_count; index++) {
         const struct process *process = &waits->processes[index];
-        parallel_sort(scratch, waits->call_order + process->first_call, process->end_call - process->first_call, NULL, compare_calls, waits);
+        parallel_sort(scratch, waits->call_order + process->first_call, process->end_call - process->first_call, NULL,
+                      compare_calls, waits);
     }
 }
 
 size_t waits_first_call_from(const struct waits *waits, uint32_t process, int64_t time)
 {
     size_t first = waits->processes[process].first_call;
-    BISECT(first, waits->processes[process].end_call, call_time(waits, &waits->calls.items[waits->call_order[middle]]) < time);
+    BISECT(first, waits->processes[process].end_call,
+           call_time(waits, &waits->calls.items[waits->call_order[middle]]) < time);
     return first;
 }

@@ -25,8 +25,7 @@ static size_t list_launches(const struct waits *waits, struct arena *scratch, si
 {
     int64_t done_ns = INT64_MIN;
     size_t index = first;
-    for (; index < waits->works.count && (index == first || waits->works.items[index].previous != NO_INDEX);
-         index++) {
+    for (; index < waits->works.count && (index == first || waits->works.items[index].previous != NO_INDEX); index++) {
         job_check_every(index);
         const struct work *work = &waits->works.items[index];
         if (index == first || work->call == NO_INDEX || work->call != work[-1].call) {
@@ -71,7 +70,8 @@ static void judge_launch(struct waits *waits, const launch_vector *launches, siz
     BISECT(done, index, launches->items[middle].done_ns <= call_range(waits, call).end);
     const struct launch *left = &launches->items[max_size(done, done_before + 1) - 1];
     const int64_t waited_ns = left->done_ns - call_range(waits, call).start;
-    const bool evident = waited_ns >= WAKING_NS && call_range(waits, call).end - left->done_ns <= waited_ns / SHALLOW_WAIT_FACTOR;
+    const bool evident =
+        waited_ns >= WAKING_NS && call_range(waits, call).end - left->done_ns <= waited_ns / SHALLOW_WAIT_FACTOR;
     if (deep || evident) {
         waits_add_need(waits, &call->first_need, left->last_work, WAIT_QUEUE);
     }

@@ -83,8 +83,7 @@ static void add_sleep(struct waits *waits, struct map *found, uint32_t thread, c
     const uint32_t fresh = (uint32_t)waits->calls.count;
     const uint32_t call = map_get_or_put(found, map_mix(thread, (uint64_t)still->range.start), fresh);
     if (call == fresh) {
-        VECTOR_PUSH(waits->arena, &waits->calls,
-                    (struct call){slice, NO_INDEX, NO_INDEX, CALL_AWAITS_RESULT});
+        VECTOR_PUSH(waits->arena, &waits->calls, (struct call){slice, NO_INDEX, NO_INDEX, CALL_AWAITS_RESULT});
         VECTOR_PUSH(waits->arena, &waits->sleeps, still->range);
     }
     waits_add_need(waits, &waits->calls.items[call].first_need, work, WAIT_SYNC);
@@ -187,7 +186,8 @@ static void try_drains(struct waits *waits, struct map *found, struct drains *dr
         }
         const slice_id launch = waits->calls.items[work->call].slice;
         const struct time_range call = slice_range(waits->trace, launch);
-        if (next_launch >= work_end(waits, work) - CLOCK_ERROR_NS && work_end(waits, work) - call.end >= SHORTEST_SLEEP_NS) {
+        if (next_launch >= work_end(waits, work) - CLOCK_ERROR_NS &&
+            work_end(waits, work) - call.end >= SHORTEST_SLEEP_NS) {
             const bool compiled = slice_hlo_op(waits->trace, work->slice) != NO_INDEX ||
                                   slice_kind(waits->trace, launch) != KIND_RUNTIME_CALL;
             if (next_launch >= work_end(waits, work)) {

@@ -125,7 +125,8 @@ struct wait waits_of(const struct waits *waits, slice_id slice)
     const uint32_t match = map_get(&waits->match_of_work, index);
     if (match != NO_INDEX) {
         const struct work *last = &waits->works.items[waits->last_arrivals[match]];
-        if (work_start(waits, last) - work_start(waits, work) > TURNAROUND_NS && work_start(waits, last) < work_end(waits, work)) {
+        if (work_start(waits, last) - work_start(waits, work) > TURNAROUND_NS &&
+            work_start(waits, last) < work_end(waits, work)) {
             return (struct wait){WAIT_COLLECTIVE, last->slice, false, work_start(waits, last), 0};
         }
     }
@@ -142,7 +143,8 @@ struct host_block waits_last_block(const struct waits *waits, slice_id host_slic
         if (call_range(waits, call).end < range.start) {
             break;
         }
-        if (call->may_block && call_range(waits, call).end <= range.end && waits->drives[slice_track(waits->trace, call->slice)]) {
+        if (call->may_block && call_range(waits, call).end <= range.end &&
+            waits->drives[slice_track(waits->trace, call->slice)]) {
             const struct wait wait = wait_of_call(waits, waits->call_order[position]);
             if (wait.kind != WAIT_NONE) {
                 return (struct host_block){call->slice, call_range(waits, call), wait};

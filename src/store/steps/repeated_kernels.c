@@ -231,7 +231,8 @@ static size_t repeat_count(const struct device_loop *loop)
     return loop->period.length ? (loop->period.end - loop->period.first) / loop->period.length : 0;
 }
 
-static struct device_loop loop_of(struct arena *arena, const struct trace *trace, const struct device *device, uint32_t *track_counts)
+static struct device_loop loop_of(struct arena *arena, const struct trace *trace, const struct device *device,
+                                  uint32_t *track_counts)
 {
     struct device_loop loop = {sequence_of(arena, trace, device, track_counts)};
     struct arena *scratch = arena_create(arena);
