@@ -254,6 +254,8 @@ static void read_output(struct arena *arena, struct settings *settings)
     const bool to_terminal = !settings->output_path && isatty(STDOUT_FILENO);
     if (arguments->command == &export_command) {
         read_export(arena, settings, to_terminal);
+    } else if (settings->analysis == &flame_analysis && path && export_format_of_path(path) == EXPORT_FOLDED) {
+        settings_refuse(arguments, OPTION_OUTPUT, "folded stacks are written by kernav export");
     } else {
         output->format = values[OPTION_FORMAT] || !path ? (enum output_format)choice(arena, arguments, OPTION_FORMAT)
                                                         : output_format_of_path(path);

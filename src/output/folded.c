@@ -1,4 +1,5 @@
 /* Folded stacks, as flamegraph.pl, speedscope and inferno read them. */
+#include "base/ascii.h"
 #include "base/text.h"
 #include "measure/stacks.h"
 #include "output/writer.h"
@@ -15,6 +16,19 @@ static void append_name(struct buffer *path, const char *name)
     while (rest.size) {
         const uint32_t character = text_decode_safe(&rest);
         text_append_character(path, character == ';' ? ',' : character);
+    }
+}
+
+/* flamegraph.pl reads "Epoch 2 500" as "Epoch" with two weights, so a name that ends a line must not end in a number.
+ */
+static void join_last_number(struct buffer *path)
+{
+    size_t at = path->size;
+    while (at > 0 && (ascii_is_digit(path->data[at - 1]) || path->data[at - 1] == '.')) {
+        at--;
+    }
+    if (at > 0 && path->data[at - 1] == ' ') {
+        path->data[at - 1] = '_';
     }
 }
 
@@ -47,6 +61,7 @@ void output_folded(FILE *stream, struct arena *scratch, const struct stacks *sta
         append_name(&path, frame->name);
         path_sizes[frame->depth] = path.size;
         if (frame->self_ns > 0) {
+            join_last_number(&path);
             buffer_append(&sink.text, buffer_bytes(&path));
             buffer_format(&sink.text, " %" PRId64 "\n", frame->self_ns);
             sink_pass(&sink);

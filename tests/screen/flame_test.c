@@ -123,6 +123,24 @@ static void the_view_and_the_command_write_the_same_stacks(struct arena *arena)
                          RUN_PROGRAM(arena, "ops", SMALL, "--view", "flame", "--format", "csv").output));
 }
 
+static void random_keys_never_end_the_view(struct arena *arena)
+{
+    static const char *const keys[] = {"h", "j", "j", "k", "l",  "l",    ",",     ".",         "J",         "K",
+                                       "g", "G", "w", "w", "s",  "0",    "}",     "{",         "x",         "H",
+                                       "b", "n", "N", "F", "\r", "\x7f", "/mm\r", "ffusion\r", "fnothing\r"};
+    struct screen *screen = SCREEN_OPEN(arena, SMALL, "samples/xla/softmax-fused.xplane.pb", "--view", "ops.flame");
+    uint64_t seed = 3;
+    for (int32_t burst = 0; burst < 40; burst++) {
+        struct buffer typed = {.arena = arena};
+        for (int32_t key = 0; key < 8; key++) {
+            buffer_append_text(&typed, keys[harness_random(&seed, COUNT_OF(keys))]);
+        }
+        screen_set_size(screen, 1 + (int)harness_random(&seed, 100), 1 + (int)harness_random(&seed, 24));
+        buffer_append_text(&typed, "F:view ops.flame\r");
+        assert_true(screen_type(screen, buffer_text(&typed)));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -132,6 +150,7 @@ int main(void)
         TEST(the_place_outlasts_a_search_a_filter_and_the_other_time),
         TEST(a_search_visits_each_match_and_sums_them_once),
         TEST(the_view_and_the_command_write_the_same_stacks),
+        TEST(random_keys_never_end_the_view),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

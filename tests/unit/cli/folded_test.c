@@ -19,6 +19,8 @@ static void mistakes_and_empty_scopes_are_told(struct arena *arena)
     assert_contains(RUN_PROGRAM(arena, "export", SMALL, "--format", "csv").errors, "it takes json or folded");
     assert_contains(RUN_PROGRAM(arena, "export", SMALL, "--group-by", "all").errors, "add --format folded");
     assert_int_equal(RUN_PROGRAM(arena, "kernels", SMALL, "--format", "folded").status, 2);
+    const char *path = arena_format(arena, "%s/stacks.folded", harness_directory(arena));
+    assert_contains(RUN_PROGRAM(arena, "ops", SMALL, "--view", "flame", "-o", path).errors, "by kernav export");
     const struct program_result empty =
         RUN_PROGRAM(arena, "export", SMALL, "--format", "folded", "--filter", "nothing");
     assert_int_equal(empty.status, 0);

@@ -120,11 +120,11 @@ static void no_name_breaks_a_line(struct arena *arena)
     struct sketch sketch = sketch_start(arena);
     sketch_host(&sketch, KIND_ANNOTATION, "#a;b\nc 5\r\td\x1b[2J\xe2\x80\xa8\xff", 0, 100);
     sketch_host(&sketch, KIND_ANNOTATION, " \n", 1, 50);
-    sketch_launch(&sketch, "k", 2, 10, 7);
+    sketch_launch(&sketch, "k 2", 2, 10, 7);
     const char *text = FOLD(arena, sketch_finish(&sketch), 0);
     assert_contains(text, "_#a,b c 5  d\xef\xbf\xbd[2J");
     assert_lacks(text, "\xe2\x80\xa8");
-    assert_string_equal(strchr(text, ';'), ";_;k 7\n");
+    assert_string_equal(strchr(text, ';'), ";_;k_2 7\n");
 }
 
 static void very_deep_calls_share_a_frame(struct arena *arena)
