@@ -22,6 +22,7 @@ INSPECTOR_KEYS = {
     "a growing selection": "0gjjm" + "." * 80 + "," * 160 + "j" * 12 + "k" * 12 + "J" * 10 + "K" * 10 + "m",
     "the row of layers": "0gj" + "lhlw" * 25,
 }
+FLAME_KEYS = "jjllh.,wjls0GkKJg}}{0g" * 6
 MEMORY_KEYS = "wdallh.," * 20 + "0p" + "jk" * 10
 
 ONE_TRACE_VIEWS = {
@@ -32,6 +33,7 @@ ONE_TRACE_VIEWS = {
     "timeline": TIMELINE_KEYS,
     "ops.table": TABLE_KEYS,
     "ops.tree": TABLE_KEYS,
+    "ops.flame": FLAME_KEYS,
     "ops.charts": TABLE_KEYS,
     "ops.roofline": TABLE_KEYS,
     "kernels.table": TABLE_KEYS,
@@ -40,6 +42,7 @@ ONE_TRACE_VIEWS = {
     "memory.live": MEMORY_KEYS,
 }
 TWO_TRACE_VIEWS = {
+    "ops.flame": FLAME_KEYS,
     "compare.sequence": TABLE_KEYS,
     "compare.differences": TABLE_KEYS,
     "compare.timelines": TIMELINE_KEYS,
