@@ -59,7 +59,8 @@ static void describe_times(struct describer *describer)
         buffer_format(&line, " · call %s of %s · median %s", format_count((int64_t)call.number).text,
                       format_count((int64_t)call.count).text, format_duration(call.median_ns).text);
     }
-    describer->details.headline = (struct detail_line){NULL, name_of(trace, slice), buffer_text(&line), NO_INDEX};
+    describer->details.headline =
+        (struct detail_line){NULL, slice_short_name(trace, slice), buffer_text(&line), NO_INDEX};
 }
 
 static void describe_op(struct describer *describer)

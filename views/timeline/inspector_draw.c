@@ -234,8 +234,7 @@ static void draw_sums(const struct panel *panel, const struct sum_list *list, si
     int64_t name_width = LEAST_NAME_WIDTH;
     int32_t count_width = COUNT_WIDTH;
     for (size_t at = 0; at < shown; at++) {
-        name_width =
-            max_i64(name_width, text_width(bytes_of(trace_short_name(trace, slice_name(trace, sums[at].slice)))));
+        name_width = max_i64(name_width, text_width(bytes_of(slice_short_name(trace, sums[at].slice))));
         count_width = (int32_t)max_i64(count_width, (int64_t)strlen(format_count(sums[at].count).text) + 3);
     }
     const int32_t name_end =
@@ -247,7 +246,7 @@ static void draw_sums(const struct panel *panel, const struct sum_list *list, si
         const struct name_sum *sum = &sums[at];
         const struct canvas line = canvas_take_top(&canvas, 1);
         canvas_glyph(line, 1, 0, STYLE(timeline_ink_of_slice(trace, sum->slice), 0), U'▉');
-        canvas_fitted(line, 3, 0, name_end - 3, PLAIN, trace_short_name(trace, slice_name(trace, sum->slice)));
+        canvas_fitted(line, 3, 0, name_end - 3, PLAIN, slice_short_name(trace, sum->slice));
         canvas_right(line, name_end + count_width, 0, PLAIN,
                      arena_format(scratch, "%s×", format_count(sum->count).text));
         canvas_right(line, time_end, 0, PLAIN, format_duration(sum->total_ns).text);

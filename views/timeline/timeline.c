@@ -151,6 +151,9 @@ static bool take_survey(struct view *view, struct arena *arena, void *context)
             open_panel(panel, side);
         }
     }
+    if (request->sides[0].opens && request->sides[1].opens) { /* until the cursor is on a kernel with a partner */
+        timeline->offset_ns = timeline->panels[1].axis.window.start - timeline->panels[0].axis.window.start;
+    }
     if (timeline->shows_path) {
         timeline_show_path(view);
     }
