@@ -1,5 +1,6 @@
 #include "formats/detect.h"
 
+#include "formats/chrome/events.h"
 #include "wire/json.h"
 
 /* Of those that match equally well, the first reads the file. */
@@ -11,11 +12,20 @@ static const struct format *const formats[] = {
     &torch_trace_format,
 };
 
+/* These look for their signs on every line of the head, which takes as long as reading a rank's trace. */
+static bool is_table_or_log(const struct format *format)
+{
+    return format == &op_table_format || format == &oom_log_format || format == &nsys_stats_format ||
+           format == &ncu_csv_format || format == &rocprof_csv_format;
+}
+
 struct detection detect_file(struct bytes head)
 {
+    const bool lists_events = chrome_detect(head) == MATCH_SYNTAX;
     struct detection best = {NULL, MATCH_NONE};
     for (size_t i = 0; i < COUNT_OF(formats) && head.size > 0; i++) {
-        const enum format_match match = formats[i]->detect ? formats[i]->detect(head) : MATCH_NONE;
+        const bool may_match = formats[i]->detect && !(lists_events && is_table_or_log(formats[i]));
+        const enum format_match match = may_match ? formats[i]->detect(head) : MATCH_NONE;
         if (match > best.match) {
             best = (struct detection){formats[i], match};
         }
@@ -33,7 +43,7 @@ static bool starts_like_trace(struct bytes text)
 size_t detect_log_lines(struct bytes head)
 {
     enum { MOST_LINES = 100 };
-    if (detect_file(head).match != MATCH_NONE || detect_foreign(head)) {
+    if (chrome_detect(head) != MATCH_NONE || detect_file(head).match != MATCH_NONE || detect_foreign(head)) {
         return 0;
     }
     struct bytes rest = head;

@@ -86,7 +86,7 @@ static void run_reader(void *context)
     job_expect(-input->size_bytes);
     if (!format) {
         open_source(part);
-        format = format_of(part->source, input->path);
+        format = input->file_format ? input->file_format : format_of(part->source, input->path);
     }
     struct build_options options = load->build;
     options.keep = load->options->load_range && !options.survey ? &part->keep : NULL;

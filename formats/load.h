@@ -11,6 +11,7 @@ struct load_input {
     const char *path;
     const struct bytes *bytes;             /* to read in place of the path, or NULL */
     const struct format *directory_format; /* when the path is a directory */
+    const struct format *file_format;      /* when a search has told it already */
     int64_t size_bytes;                    /* for progress; 0 when unknown */
     int64_t rank;                          /* for a file that does not state one; or UNKNOWN */
 };

@@ -197,6 +197,7 @@ struct load_input runs_input_of(const struct recording *member, bool is_rank)
     return (struct load_input){
         .path = member->path,
         .directory_format = member->is_directory ? member->format : NULL,
+        .file_format = member->is_directory ? NULL : member->format,
         .size_bytes = member->is_directory ? 0 : member->size_bytes,
         .rank = is_rank ? member->place.rank : UNKNOWN,
     };

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/job.h"
+#include "base/parallel.h"
 #include "base/path.h"
 #include "base/tokens.h"
 #include "formats/detect.h"
@@ -15,6 +16,9 @@
 
 enum { DEEPEST_LEVEL = 6, MOST_ENTRIES = 100000, MOST_IN_VAIN = 2000, QUICK_SEARCH_MILLISECONDS = 1500 };
 
+/* So many entries are examined side by side, and the search cannot be given up in between. */
+enum { ENTRIES_AT_ONCE = 32 };
+
 /* The largest file that is read to its end to learn its rank or its time, in each kind of search. */
 static const int64_t largest_read_bytes[] = {[SEARCH_QUICKLY] = 1 << 20, [SEARCH_THOROUGHLY] = 16 << 20};
 
@@ -26,14 +30,24 @@ struct folder {
 
 struct search {
     struct arena *arena;
-    struct arena *scratch;
     enum search_effort effort;
     int64_t deadline;
     size_t entries;
     size_t opened; /* files and folders */
     VECTOR(struct folder) folders;
     struct recordings found;
+};
+
+/* A look at one path, which may run on any thread. */
+struct examination {
+    struct arena *arena; /* of the candidate's texts */
+    struct arena *scratch;
+    enum search_effort effort;
+    struct folder folder; /* that it lies in */
     struct recording candidate;
+    struct stat status;
+    int failure;     /* the errno of stat, or 0 */
+    bool is_ignored; /* by its name */
 };
 
 typedef VECTOR(const char *) path_vector;
@@ -49,17 +63,17 @@ static bool must_give_up(struct search *search)
 }
 
 /* What cannot be read is no recording, and no reason to stop looking. */
-static void attempt(struct search *search, job_work *work)
+static void attempt(struct examination *examination, job_work *work)
 {
     struct error error;
-    search->scratch = arena_create(search->arena);
-    const bool done = job_run(NULL, work, search, &error);
-    arena_destroy(search->scratch);
+    examination->scratch = arena_create(examination->arena);
+    const bool done = job_run(NULL, work, examination, &error);
+    arena_destroy(examination->scratch);
     if (!done && (error.code == ERROR_CANCELLED || error.code == ERROR_MEMORY)) {
         job_fail_again(&error);
     }
-    if (!done && !search->candidate.format) {
-        search->candidate.fault = arena_copy(search->arena, bytes_of(error.message));
+    if (!done && !examination->candidate.format) {
+        examination->candidate.fault = arena_copy(examination->arena, bytes_of(error.message));
     }
 }
 
@@ -74,34 +88,34 @@ static struct bytes read_tail(struct arena *arena, struct source *source)
     return (struct bytes){text, size};
 }
 
-static void examine_trace(struct search *search, struct source *source)
+static void examine_trace(struct examination *examination, struct source *source)
 {
-    struct recording *file = &search->candidate;
+    struct recording *file = &examination->candidate;
     const struct bytes head = source_head(source);
-    const bool is_small = file->size_bytes <= largest_read_bytes[search->effort];
+    const bool is_small = file->size_bytes <= largest_read_bytes[examination->effort];
     if (file->format->find_place) {
         file->place = file->format->find_place(head);
     }
     if (file->format->find_capture &&
         (is_small || !file->format->capture_needs_seeking || !runs_is_compressed(file->name))) {
         struct capture capture = file->capture;
-        file->format->find_capture(search->scratch, source, &capture);
-        capture.host = capture.host && *capture.host ? arena_copy(search->arena, bytes_of(capture.host)) : NULL;
+        file->format->find_capture(examination->scratch, source, &capture);
+        capture.host = capture.host && *capture.host ? arena_copy(examination->arena, bytes_of(capture.host)) : NULL;
         file->capture = capture;
     }
     /* A file that went through another JSON library may state its rank last. */
     if (file->format->find_place && file->place.rank == UNKNOWN && head.size == SOURCE_HEAD_BYTES && is_small &&
         strpbrk(file->name, RUNS_DIGITS)) {
-        file->place = file->format->find_place(read_tail(search->scratch, source));
+        file->place = file->format->find_place(read_tail(examination->scratch, source));
     }
     file->states_rank = file->place.rank != UNKNOWN;
 }
 
 static void examine_file(void *context)
 {
-    struct search *search = context;
-    struct recording *file = &search->candidate;
-    struct source *source = source_peek(search->scratch, file->path);
+    struct examination *examination = context;
+    struct recording *file = &examination->candidate;
+    struct source *source = source_peek(examination->scratch, file->path);
     if (bytes_is(runs_ending(file->name), ".json")) {
         source_drop_start(source, detect_log_lines(source_head(source)));
     }
@@ -110,7 +124,7 @@ static void examine_file(void *context)
     if (detection.match > MATCH_WEAK ||
         (detection.match == MATCH_WEAK && !detect_foreign(head) && strstr(file->name, "trace"))) {
         file->format = detection.format;
-        examine_trace(search, source);
+        examine_trace(examination, source);
     } else if (head.size < SOURCE_HEAD_BYTES && source_damage(source)) {
         job_fail(ERROR_INPUT, "%s; copy or record it again", source_damage(source));
     } else {
@@ -121,13 +135,13 @@ static void examine_file(void *context)
 
 static void examine_directory(void *context)
 {
-    struct search *search = context;
-    search->candidate.format = detect_directory(search->scratch, search->candidate.path);
+    struct examination *examination = context;
+    examination->candidate.format = detect_directory(examination->scratch, examination->candidate.path);
 }
 
-static void start_candidate(struct search *search, const char *path)
+static struct recording candidate_at(const char *path)
 {
-    search->candidate = (struct recording){
+    return (struct recording){
         .path = path,
         .name = path_base_name(path),
         .place = {UNKNOWN, UNKNOWN},
@@ -164,41 +178,97 @@ static void add_recording(struct search *search, struct recording recording, boo
 /* For a path that cannot be followed, and for a folder that gives nothing. */
 static void add_unreachable(struct search *search, const char *path, struct folder parent, const char *fault)
 {
-    start_candidate(search, path);
+    struct recording candidate = candidate_at(path);
     struct stat status;
     if (lstat(path, &status) == 0) {
-        search->candidate.modified_seconds = status.st_mtime;
-        search->candidate.is_directory = !S_ISREG(status.st_mode) && runs_ending(search->candidate.name).size == 0;
+        candidate.modified_seconds = status.st_mtime;
+        candidate.is_directory = !S_ISREG(status.st_mode) && runs_ending(candidate.name).size == 0;
     }
-    search->candidate.fault = fault;
-    search->candidate.in_claimed_directory = parent.claimed_by != NULL;
-    add_recording(search, search->candidate, parent.level > 0 && !search->candidate.is_directory);
+    candidate.fault = fault;
+    candidate.in_claimed_directory = parent.claimed_by != NULL;
+    add_recording(search, candidate, parent.level > 0 && !candidate.is_directory);
 }
 
-static const char *describe_errno(struct arena *arena, const char *action)
+static const char *describe_errno(struct arena *arena, const char *action, int number)
 {
     char text[128];
-    return arena_format(arena, "cannot %s it: %s; check the path", action, strerror_r(errno, text, sizeof(text)));
+    return arena_format(arena, "cannot %s it: %s; check the path", action, strerror_r(number, text, sizeof(text)));
 }
 
-static void consider_file(struct search *search, const char *path, const struct stat *status, struct folder folder)
+static void examine_entry(void *context, size_t index)
 {
-    start_candidate(search, path);
-    count_file(&search->candidate, status);
-    search->candidate.in_claimed_directory = folder.claimed_by != NULL;
-    if (runs_is_never_trace(search->candidate.name) ||
-        (folder.claimed_by && folder.claimed_by->owns_name && folder.claimed_by->owns_name(search->candidate.name))) {
+    struct examination *examination = (struct examination *)context + index;
+    struct recording *file = &examination->candidate;
+    examination->failure = stat(file->path, &examination->status) == 0 ? 0 : errno;
+    if (examination->failure || !S_ISREG(examination->status.st_mode)) {
         return;
     }
-    if (status->st_size > 0) {
-        attempt(search, examine_file);
-        search->opened += !folder.claimed_by;
-    } else {
-        search->candidate.fault = detect_explain(BYTES(""), path);
+    const struct format *claimed_by = examination->folder.claimed_by;
+    count_file(file, &examination->status);
+    file->in_claimed_directory = claimed_by != NULL;
+    examination->is_ignored =
+        runs_is_never_trace(file->name) || (claimed_by && claimed_by->owns_name && claimed_by->owns_name(file->name));
+    if (file->size_bytes == 0) {
+        file->fault = detect_explain(BYTES(""), file->path);
+    } else if (!examination->is_ignored) {
+        attempt(examination, examine_file);
     }
-    if (!search->candidate.format || search->candidate.format != folder.claimed_by) {
-        add_recording(search, search->candidate, folder.level > 0);
+}
+
+/* The paths of one folder, of which those from `first` up to `end` have been examined. */
+struct entries {
+    struct arena *arena;
+    struct folder folder;
+    const char *const *paths;
+    size_t count;
+    size_t first;
+    size_t end;
+    struct examination examined[ENTRIES_AT_ONCE];
+};
+
+/* Ask for the entries in order. Each lasts until the next is asked for. */
+static const struct examination *examined_entry(const struct search *search, struct entries *entries, size_t index)
+{
+    if (index == entries->end) {
+        arena_clear(entries->arena);
+        entries->first = index;
+        entries->end = min_size(index + parallel_part_size(ENTRIES_AT_ONCE), entries->count);
+        for (size_t i = index; i < entries->end; i++) {
+            entries->examined[i - index] = (struct examination){
+                .arena = arena_create(entries->arena),
+                .effort = search->effort,
+                .folder = entries->folder,
+                .candidate = candidate_at(entries->paths[i]),
+            };
+        }
+        parallel_run(entries->end - index, examine_entry, entries->examined);
     }
+    return &entries->examined[index - entries->first];
+}
+
+static const char *kept_text(const struct search *search, const char *text)
+{
+    return text ? arena_copy(search->arena, bytes_of(text)) : NULL;
+}
+
+/* Adds the entry if it is a file or cannot be reached. True when it is a folder instead. */
+static bool take_entry(struct search *search, const struct examination *examination)
+{
+    const struct folder folder = examination->folder;
+    struct recording file = examination->candidate;
+    if (examination->failure) {
+        add_unreachable(search, file.path, folder, describe_errno(search->arena, "open", examination->failure));
+        return false;
+    }
+    if (S_ISREG(examination->status.st_mode) && !examination->is_ignored) {
+        search->opened += file.size_bytes > 0 && !folder.claimed_by;
+        file.fault = kept_text(search, file.fault);
+        file.capture.host = kept_text(search, file.capture.host);
+        if (!file.format || file.format != folder.claimed_by) {
+            add_recording(search, file, folder.level > 0);
+        }
+    }
+    return S_ISDIR(examination->status.st_mode);
 }
 
 static path_vector list_folder(struct search *search, struct folder folder)
@@ -207,7 +277,7 @@ static path_vector list_folder(struct search *search, struct folder folder)
     struct arena *scratch = arena_create(search->arena);
     DIR *directory = path_open_directory(scratch, folder.path);
     const char *fault = directory ? "the folder is empty; let the profiler finish, and check that the disk was not full"
-                                  : describe_errno(search->arena, "list");
+                                  : describe_errno(search->arena, "list", errno);
     if (!directory && folder.level == 0) {
         job_fail(ERROR_INPUT, "%s", fault);
     }
@@ -249,27 +319,27 @@ static void search_folder(struct search *search, struct folder folder)
 {
     const path_vector paths = list_folder(search, folder);
     search->opened++;
-    start_candidate(search, folder.path);
+    struct examination itself = {.arena = search->arena, .candidate = candidate_at(folder.path)};
     if (!holds_profile(&paths)) {
-        attempt(search, examine_directory);
+        attempt(&itself, examine_directory);
     }
-    struct recording whole = search->candidate;
+    struct recording whole = itself.candidate;
     const bool is_own_recording = whole.format && whole.format != folder.claimed_by;
     /* One pass of rocprofv3 keeps its files in a folder for each host. */
     const bool is_pass = !whole.format && bytes_starts_with(bytes_of(whole.name), "pmc_");
     folder.claimed_by = is_pass ? folder.claimed_by : whole.format;
+    struct entries entries = {arena_create(search->arena), folder, paths.items, paths.count};
     for (size_t i = 0; i < paths.count && !must_give_up(search); i++) {
-        struct stat status;
-        if (stat(paths.items[i], &status) != 0) {
-            add_unreachable(search, paths.items[i], folder, describe_errno(search->arena, "open"));
-        } else if (S_ISREG(status.st_mode)) {
-            count_file(&whole, &status);
-            consider_file(search, paths.items[i], &status, folder);
-        } else if (S_ISDIR(status.st_mode) && folder.level < DEEPEST_LEVEL && is_worth_entering(paths.items[i])) {
-            VECTOR_PUSH(search->arena, &search->folders,
-                        (struct folder){paths.items[i], folder.level + 1, folder.claimed_by});
+        const struct examination *entry = examined_entry(search, &entries, i);
+        const char *path = entry->candidate.path;
+        if (entry->candidate.file_count) {
+            count_file(&whole, &entry->status);
+        }
+        if (take_entry(search, entry) && folder.level < DEEPEST_LEVEL && is_worth_entering(path)) {
+            VECTOR_PUSH(search->arena, &search->folders, (struct folder){path, folder.level + 1, folder.claimed_by});
         }
     }
+    arena_destroy(entries.arena);
     if (is_own_recording) {
         whole.is_directory = true;
         add_recording(search, whole, false);
@@ -330,22 +400,18 @@ struct recordings runs_search_pattern(struct arena *arena, const char *pattern)
         const glob_t *folders = expand(arena, directory);
         for (size_t i = 0; i < folders->gl_pathc; i++) {
             if (!path_is_file(folders->gl_pathv[i]) && euidaccess(folders->gl_pathv[i], R_OK | X_OK) != 0) {
-                add_unreachable(&search, folders->gl_pathv[i], parent, describe_errno(arena, "list"));
+                add_unreachable(&search, folders->gl_pathv[i], parent, describe_errno(arena, "list", errno));
             }
         }
     }
     const glob_t *matches = expand(arena, pattern);
+    struct entries entries = {arena_create(arena), parent, (const char *const *)matches->gl_pathv, matches->gl_pathc};
     for (size_t i = 0; i < matches->gl_pathc; i++) {
-        const char *path = matches->gl_pathv[i];
-        struct stat status;
-        if (stat(path, &status) != 0) {
-            add_unreachable(&search, path, parent, describe_errno(arena, "open"));
-        } else if (S_ISREG(status.st_mode)) {
-            consider_file(&search, path, &status, parent);
-        } else if (S_ISDIR(status.st_mode)) {
-            add_top_folder(&search, path, parent.level);
+        if (take_entry(&search, examined_entry(&search, &entries, i))) {
+            add_top_folder(&search, matches->gl_pathv[i], parent.level);
         }
     }
+    arena_destroy(entries.arena);
     if (search.found.readable.count == 0) {
         search_folders(&search);
     }
