@@ -11,6 +11,9 @@ void chrome_args_decode(const void *context, struct bytes raw, struct arena *scr
     for (struct json_value object; (object = json_container(raw)).type == JSON_OBJECT;) {
         struct json_cursor cursor = json_walk(object);
         for (struct json_member member; json_walk_next(&cursor, &member);) {
+            if (visitor->last_key && member.key.data > visitor->last_key) {
+                return;
+            }
             const struct json_value key_string = {member.key, JSON_STRING,
                                                   memchr(member.key.data, '\\', member.key.size) != NULL};
             if (visitor->only_key_size && member.key.size != visitor->only_key_size && !key_string.escaped) {

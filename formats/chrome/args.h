@@ -4,7 +4,7 @@
 
 #include "store/args.h"
 
-/* For builder_add_decoder, with no context: the members of one JSON object, or of several in a row. */
+/* For builder_add_text_decoder: the members of one JSON object, or of several in a row. */
 args_decode chrome_args_decode;
 
 #endif

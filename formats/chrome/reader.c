@@ -13,7 +13,7 @@ void chrome_reader_start(struct chrome_reader *reader, const struct reading *rea
         .arena = arena,
         .builder = reading->builder,
         .tracks = chrome_tracks_create(reading),
-        .decoder = builder_add_decoder(reading->builder, chrome_args_decode, NULL),
+        .decoder = builder_add_text_decoder(reading->builder, chrome_args_decode),
         .thread_slices.arena = arena,
         .async_slices.arena = arena,
         .async_keys = strings_create(arena),

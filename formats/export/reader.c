@@ -391,7 +391,7 @@ static void read_export(const struct reading *reading)
         .records = {.builder = reading->builder, .text.arena = reading->scratch},
         .builder = reading->builder,
         .module.arena = reading->scratch,
-        .decoder = builder_add_decoder(reading->builder, chrome_args_decode, NULL),
+        .decoder = builder_add_text_decoder(reading->builder, chrome_args_decode),
     };
     for (enum record_type type = 0; type < RECORD_TYPE_COUNT; type++) {
         reader.records.indexes[type].arena = reading->scratch;

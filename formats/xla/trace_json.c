@@ -230,7 +230,7 @@ static void decode_args(const void *context, struct bytes raw, struct arena *scr
                         const struct args_visitor *visitor)
 {
     struct args_visitor outer = *visitor;
-    chrome_args_decode(context, raw, scratch, &(struct args_visitor){visit_shown_arg, &outer});
+    chrome_args_decode(context, raw, scratch, &(struct args_visitor){visit_shown_arg, &outer, outer.only_key_size, outer.last_key});
 }
 
 static void trace_json_read(const struct reading *reading)
@@ -238,7 +238,7 @@ static void trace_json_read(const struct reading *reading)
     struct json_profile json = {
         .builder = reading->builder,
         .scratch = reading->scratch,
-        .decoder = builder_add_decoder(reading->builder, decode_args, NULL),
+        .decoder = builder_add_text_decoder(reading->builder, decode_args),
         .plane_ids.arena = reading->scratch,
         .shared_stats = strings_create(reading->scratch),
         .shared.arena = reading->scratch,

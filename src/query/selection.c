@@ -1,14 +1,9 @@
 #include "query/selection.h"
 
 #include "base/job.h"
-#include "base/parallel.h"
 #include "layers/layers.h"
 #include "query/scope.h"
-#include "store/args.h"
-
-#include <ctype.h>
-
-enum { FEWEST_SHARED_SLICES = 50000 };
+#include "store/args_search.h"
 
 enum answer { ANSWER_NOT_YET, ANSWER_NO, ANSWER_YES };
 
@@ -19,8 +14,6 @@ struct selector {
     bool *devices;    /* those that match */
     uint64_t *inside; /* slices that match by name, and all below them */
     const struct model_map *model;
-    struct args_reader *args;
-    bool argument_matches;
 };
 
 static bool text_matches(const struct term *term, const char *text)
@@ -185,56 +178,36 @@ static void mark_inside(struct arena *arena, struct selector *selector)
     }
 }
 
-static int key_letter(char byte)
+static bool accepts_argument(const void *context, struct bytes value)
 {
-    return byte == ' ' ? '_' : tolower((unsigned char)byte);
-}
-
-/* `arg.input_dims` finds "Input Dims". */
-static bool is_wanted_key(const struct term *term, struct bytes key)
-{
-    if (key.size != term->view.field.size) {
-        return false;
-    }
-    size_t same = 0;
-    while (same < key.size && key_letter(key.data[same]) == key_letter(term->view.field.data[same])) {
-        same++;
-    }
-    return same == key.size;
-}
-
-static void visit_argument(void *context, struct bytes key, struct bytes value)
-{
-    struct selector *selector = context;
-    const struct term *term = selector->term;
-    if (selector->argument_matches || !is_wanted_key(term, key)) {
-        return;
-    }
+    const struct term *term = context;
     /* Ids are longer than a double is exact, so whole numbers are equal only digit for digit. */
     uint64_t whole;
     uint64_t wanted;
     double number;
     if (term->relation == RELATION_EQUAL && parse_u64(value, &whole) && parse_u64(term->value, &wanted)) {
-        selector->argument_matches = whole == wanted;
-    } else if (term->relation != RELATION_MATCHES && !isnan(term->number) && parse_double(value, &number)) {
-        selector->argument_matches = term_matches_real(term, number, term->number);
-    } else {
-        selector->argument_matches = term_matches_text(term, value);
+        return whole == wanted;
     }
+    if (term->relation != RELATION_MATCHES && !isnan(term->number) && parse_double(value, &number)) {
+        return term_matches_real(term, number, term->number);
+    }
+    return term_matches_text(term, value);
 }
 
-static bool test_argument(struct selector *selector, slice_id slice)
+static void narrow_by_argument(struct arena *arena, const struct trace *trace, const struct term *term, uint64_t *bits)
 {
-    const struct term *term = selector->term;
-    selector->argument_matches = false;
-    args_visit(selector->args, slice, &(struct args_visitor){visit_argument, selector, term->view.field.size});
-    const struct metric_list metrics = slice_metrics(selector->trace, slice);
-    for (size_t index = 0; index < metrics.count && !selector->argument_matches; index++) {
-        selector->argument_matches =
-            is_wanted_key(term, strings_bytes(selector->trace->strings, metrics.items[index].name)) &&
-            term_matches_real(term, metrics.items[index].value, term->number);
+    uint64_t *found = args_search(arena, trace, &(struct args_query){term->view.field, accepts_argument, term}, bits);
+    for (size_t index = 0; index < trace->metric_count; index++) {
+        job_check_every(index);
+        const struct metric *metric = &trace->metrics[index];
+        if (args_key_matches(strings_bytes(trace->strings, metric->name), term->view.field) &&
+            term_matches_real(term, metric->value, term->number)) {
+            found[metric->slice / 64] |= UINT64_C(1) << (metric->slice % 64);
+        }
     }
-    return selector->argument_matches;
+    for (size_t word = 0; word < selection_word_count(trace); word++) {
+        bits[word] &= term->negated ? ~found[word] : found[word];
+    }
 }
 
 typedef bool slice_test(struct selector *selector, slice_id slice);
@@ -245,7 +218,7 @@ static slice_test *prepare_test(struct arena *arena, struct selector *selector)
         [PROPERTY_CLASS] = test_class,       [PROPERTY_KIND] = test_kind,   [PROPERTY_TRACK] = test_track,
         [PROPERTY_DURATION] = test_duration, [PROPERTY_STEP] = test_step,   [PROPERTY_DEVICE] = test_device,
         [PROPERTY_RANK] = test_rank,         [PROPERTY_OP] = test_ancestry, [PROPERTY_UNDER] = test_ancestry,
-        [PROPERTY_LAYER] = test_place,       [PROPERTY_PART] = test_place,  [PROPERTY_ARGUMENT] = test_argument,
+        [PROPERTY_LAYER] = test_place,       [PROPERTY_PART] = test_place,
     };
     const struct trace *trace = selector->trace;
     selector->answers = ARENA_ARRAY(arena, uint8_t, strings_count(trace->strings));
@@ -254,8 +227,6 @@ static slice_test *prepare_test(struct arena *arena, struct selector *selector)
         mark_inside(arena, selector);
     } else if (test == test_place) {
         selector->model = model_map_of(trace);
-    } else if (test == test_argument) {
-        selector->args = args_reader_create(arena, trace);
     } else if (test == test_device) {
         selector->devices = ARENA_ARRAY(arena, bool, trace->device_count);
         for (uint32_t device = 0; device < trace->device_count; device++) {
@@ -265,42 +236,26 @@ static slice_test *prepare_test(struct arena *arena, struct selector *selector)
     return test;
 }
 
-struct narrowing {
-    struct arena *scratch;
-    const struct trace *trace;
-    const struct term *term;
-    uint64_t *bits;
-    size_t part_count;
-};
-
-static void narrow_part(void *context, size_t part)
+static void narrow_by_test(struct arena *arena, const struct trace *trace, const struct term *term, uint64_t *bits)
 {
-    const struct narrowing *narrowing = context;
-    const size_t words = selection_word_count(narrowing->trace);
-    struct arena *arena = arena_create(narrowing->scratch);
-    struct selector selector = {.trace = narrowing->trace, .term = narrowing->term};
+    struct selector selector = {.trace = trace, .term = term};
     slice_test *test = prepare_test(arena, &selector);
-    const size_t end = words * (part + 1) / narrowing->part_count;
-    for (size_t word = words * part / narrowing->part_count; word < end; word++) {
+    for (size_t word = 0; word < selection_word_count(trace); word++) {
         job_check_every(word * 64);
         uint64_t kept = 0;
-        for (uint64_t left = narrowing->bits[word]; left; left &= left - 1) {
+        for (uint64_t left = bits[word]; left; left &= left - 1) {
             const int bit = __builtin_ctzll(left);
-            kept |= (uint64_t)(test(&selector, (slice_id)(word * 64 + bit)) != selector.term->negated) << bit;
+            kept |= (uint64_t)(test(&selector, (slice_id)(word * 64 + bit)) != term->negated) << bit;
         }
-        narrowing->bits[word] = kept;
+        bits[word] = kept;
     }
-    arena_destroy(arena);
 }
 
 void selection_narrow(struct arena *scratch, const struct trace *trace, const struct term *term, uint64_t *bits)
 {
-    /* Only unpacking arguments is slow enough to be worth threads. */
-    const uint32_t threads =
-        term_is_argument(term) && trace->slice_count > FEWEST_SHARED_SLICES ? parallel_threads() : 1;
-    struct narrowing narrowing = {.scratch = scratch, .trace = trace, .term = term, .part_count = threads};
-    narrowing.bits = bits;
-    parallel_run(threads, narrow_part, &narrowing);
+    struct arena *arena = arena_create(scratch);
+    (term_is_argument(term) ? narrow_by_argument : narrow_by_test)(arena, trace, term, bits);
+    arena_destroy(arena);
 }
 
 bool selection_keeps_total(const struct trace *trace, const struct term *term, const struct total *total)

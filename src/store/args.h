@@ -11,6 +11,7 @@ struct args_visitor {
     void (*visit)(void *context, struct bytes key, struct bytes value);
     void *context;
     size_t only_key_size; /* when not 0, keys of other lengths are of no interest, and may be left out */
+    const char *last_key; /* when not NULL, the same holds for keys that begin after this place in the raw bytes */
 };
 
 /* A reader's way from its raw bytes to keys and values. `scratch` is emptied after the call. */
@@ -36,6 +37,9 @@ struct args_reader *args_reader_create(struct arena *arena, const struct trace *
 
 /* Keys and values hold only during the visit. Private keys are left out, and private values replaced. */
 void args_visit(struct args_reader *reader, slice_id slice, const struct args_visitor *visitor);
+
+/* Whether a key is the one that a user typed, in any letter case and with _ for a blank: input_dims is "Input Dims". */
+bool args_key_matches(struct bytes key, struct bytes typed);
 
 /* Whether a key, or a part of a dotted key, names an environment, a command line or a secret. */
 bool args_key_is_private(struct bytes key);

@@ -36,7 +36,7 @@ static void decode_pairs(const void *context, struct bytes raw, struct arena *sc
 void args_store_start(struct args_store *store, struct arena *arena)
 {
     *store = (struct args_store){.arena = arena, .open = {arena, .entries.arena = arena, .packing.arena = arena}};
-    VECTOR_PUSH(arena, &store->decoders, (struct args_decoder){decode_pairs, NULL});
+    VECTOR_PUSH(arena, &store->decoders, (struct args_decoder){decode_pairs, NULL, true});
     VECTOR_PUSH(arena, &store->decoders, (struct args_decoder){NULL, NULL});
 }
 

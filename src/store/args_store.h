@@ -23,6 +23,7 @@ struct args_block {
 struct args_decoder {
     args_decode *decode;
     const void *context;
+    bool spells_keys; /* each key stands in the raw bytes as it is, or with escapes that begin with a backslash */
 };
 
 struct args_batch {

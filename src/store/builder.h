@@ -153,6 +153,8 @@ void builder_launch_by_flows(struct builder *builder);
 
 /* Raw bytes, which `decode` will turn into keys and values. `context` must last as long as the trace. */
 uint32_t builder_add_decoder(struct builder *builder, args_decode *decode, const void *context);
+/* The same where every key stands in the raw bytes, as in JSON, so that a search can skip those that lack it. */
+uint32_t builder_add_text_decoder(struct builder *builder, args_decode *decode);
 args_id builder_add_args(struct builder *builder, uint32_t decoder, struct bytes raw);
 
 /* Takes the block that the batch packed last. Adding the result to an entry's number gives its id. */

@@ -1,4 +1,5 @@
 /* Tells which arguments must never be shown. */
+#include "base/ascii.h"
 #include "store/args.h"
 #include "store/command_line.h"
 
@@ -49,6 +50,13 @@ static bool is_quote(char byte)
 /* Looks for a quoted key before a colon, which finds those of JSON, of JSON in a string, and of a Python dict. */
 bool args_value_is_private(struct bytes value)
 {
+    size_t digits = 0;
+    while (digits < value.size && ascii_is_digit(value.data[digits])) {
+        digits++;
+    }
+    if (digits == value.size) {
+        return false; /* as most values are */
+    }
     if (command_line_is_in(value)) {
         return true;
     }

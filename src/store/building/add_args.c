@@ -11,6 +11,13 @@ uint32_t builder_add_decoder(struct builder *builder, args_decode *decode, const
     return (uint32_t)store->decoders.count - 1;
 }
 
+uint32_t builder_add_text_decoder(struct builder *builder, args_decode *decode)
+{
+    const uint32_t decoder = builder_add_decoder(builder, decode, NULL);
+    builder->parts->args.decoders.items[decoder].spells_keys = true;
+    return decoder;
+}
+
 args_id builder_add_args(struct builder *builder, uint32_t decoder, struct bytes raw)
 {
     return raw.size == 0 || builder->options.survey ? 0 : args_store_add(&builder->parts->args, decoder, raw);

@@ -1,0 +1,18 @@
+/* Finds the slices that have an argument of one key whose value passes a test. It unpacks each block once, on any
+ * thread, and decodes only the entries that may hold the key. It sees just what args_visit shows. */
+#ifndef KERNAV_STORE_ARGS_SEARCH_H
+#define KERNAV_STORE_ARGS_SEARCH_H
+
+#include "store/args.h"
+
+struct args_query {
+    struct bytes key; /* as args_key_matches takes it */
+    bool (*accepts)(const void *context, struct bytes value);
+    const void *context;
+};
+
+/* `slices` has a bit for each slice to ask about. So has the result, which lives in `arena`, for each that matches. */
+uint64_t *args_search(struct arena *arena, const struct trace *trace, const struct args_query *query,
+                      const uint64_t *slices);
+
+#endif
