@@ -286,13 +286,17 @@ char *arena_copy(struct arena *arena, struct bytes bytes)
 
 char *arena_format(struct arena *arena, const char *format, ...)
 {
+    char usual[256];
     va_list arguments;
     va_start(arguments, format);
-    const size_t size = (size_t)max_i64(vsnprintf(NULL, 0, format, arguments), 0) + 1;
+    const size_t size = (size_t)max_i64(vsnprintf(usual, sizeof(usual), format, arguments), 0);
     va_end(arguments);
-    char *text = arena_allocate(arena, size, 1);
+    if (size < sizeof(usual)) {
+        return arena_copy(arena, (struct bytes){usual, size});
+    }
+    char *text = arena_allocate(arena, size + 1, 1);
     va_start(arguments, format);
-    vsnprintf(text, size, format, arguments);
+    vsnprintf(text, size + 1, format, arguments);
     va_end(arguments);
     return text;
 }

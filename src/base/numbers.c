@@ -4,6 +4,7 @@
 #include "base/digits.h"
 #include "base/tokens.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -146,6 +147,12 @@ bool parse_double(struct bytes text, double *value)
     struct decimal decimal;
     if (!split_decimal(text, &decimal)) {
         return false;
+    }
+    uint64_t whole = 0;
+    if (decimal.fraction.size == 0 && decimal.exponent == 0 && decimal.whole.size <= DBL_DIG &&
+        digits_parse(decimal.whole, &whole)) {
+        *value = decimal.negative ? -(double)whole : (double)whole;
+        return true;
     }
     /* Without a decimal point, strtod reads the same in every locale. */
     const int64_t digits = (int64_t)(decimal.whole.size + decimal.fraction.size);

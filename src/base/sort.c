@@ -5,6 +5,9 @@
 
 enum { RADIX_BITS = 11, RADIX = 1 << RADIX_BITS, FEWEST_FOR_RADIX = 256, FEWEST_TO_CHECK = 4096 };
 
+/* Larger items are moved only once, after pointers to them are sorted. */
+enum { LARGEST_MERGED_ITEM = 128 };
+
 struct merge_sort {
     struct arena *scratch;
     char *spare; /* allocated when first needed */
@@ -65,10 +68,45 @@ static void sort_part(struct merge_sort *sort, char *items, size_t count)
     }
 }
 
+static int compare_pointed_to(const void *a, const void *b, const void *context)
+{
+    const struct merge_sort *of_items = context;
+    return of_items->compare(*(char *const *)a, *(char *const *)b, of_items->context);
+}
+
+static void sort_large_items(const struct merge_sort *of_items, char *items, size_t count)
+{
+    const size_t size = of_items->size;
+    char **sources = arena_resize(of_items->scratch, NULL, count, sizeof(*sources));
+    for (size_t i = 0; i < count; i++) {
+        sources[i] = items + i * size;
+    }
+    struct merge_sort sort = {of_items->scratch, NULL, count / 2, sizeof(*sources), compare_pointed_to, of_items};
+    sort_part(&sort, (char *)sources, count);
+    char *held = arena_resize(of_items->scratch, sort.spare, 1, size);
+    for (size_t first = 0; first < count; first++) {
+        if (sources[first] && sources[first] != items + first * size) {
+            memcpy(held, items + first * size, size);
+            for (size_t at = first; sources[at];) {
+                const size_t from = (size_t)(sources[at] - items) / size;
+                memcpy(items + at * size, from == first ? held : sources[at], size);
+                sources[at] = NULL;
+                at = from;
+            }
+        }
+    }
+    arena_release(of_items->scratch, held);
+    arena_release(of_items->scratch, sources);
+}
+
 void sort_items(struct arena *scratch, void *items, size_t count, size_t size, sort_compare *compare,
                 const void *context)
 {
     struct merge_sort sort = {scratch, NULL, count / 2, size, compare, context};
+    if (size > LARGEST_MERGED_ITEM && count >= FEWEST_TO_CHECK) {
+        sort_large_items(&sort, items, count);
+        return;
+    }
     sort_part(&sort, items, count);
     arena_release(scratch, sort.spare);
 }

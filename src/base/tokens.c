@@ -20,9 +20,15 @@ struct bytes bytes_after_last(struct bytes text, char separator)
     return found ? bytes_after(text, (size_t)(found - text.data) + 1) : text;
 }
 
+/* Tells most words of a list from a text without measuring them. */
+static bool may_begin(struct bytes text, const char *word)
+{
+    return !word[0] || (text.size > 0 && text.data[0] == word[0]);
+}
+
 bool bytes_is_any(struct bytes text, const char *const *words)
 {
-    while (*words && !bytes_is(text, *words)) {
+    while (*words && !(may_begin(text, *words) && bytes_is(text, *words))) {
         words++;
     }
     return *words != NULL;
@@ -30,7 +36,7 @@ bool bytes_is_any(struct bytes text, const char *const *words)
 
 bool bytes_starts_with_any(struct bytes text, const char *const *prefixes)
 {
-    while (*prefixes && !bytes_starts_with(text, *prefixes)) {
+    while (*prefixes && !(may_begin(text, *prefixes) && bytes_starts_with(text, *prefixes))) {
         prefixes++;
     }
     return *prefixes != NULL;

@@ -65,7 +65,6 @@ static struct report *make_report(struct inputs *inputs)
     }
     if (command->compare) {
         const enum output_format format = settings->output.format;
-        const bool for_people = command->compare_for_people && (format == OUTPUT_TEXT || format == OUTPUT_HTML);
         const struct comparison *comparison =
             compare_scopes(arena, inputs->scopes[0], inputs->scopes[1], settings->method);
         for (size_t i = 0; i < settings->gate_rules.count; i++) {
@@ -75,6 +74,8 @@ static struct report *make_report(struct inputs *inputs)
         struct compare_options chosen = settings->compare;
         chosen.gates = inputs->gates.items;
         chosen.gate_count = inputs->gates.count;
+        chosen.only_for_people = format == OUTPUT_TEXT || format == OUTPUT_HTML;
+        const bool for_people = command->compare_for_people && chosen.only_for_people;
         return (for_people ? command->compare_for_people : command->compare)(arena, comparison, &chosen);
     }
     const struct analysis_options chosen = settings_for_trace(arena, settings, inputs->traces[0]);

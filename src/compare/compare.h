@@ -21,6 +21,7 @@ struct compare_options {
     struct analysis_options analysis;
     const struct gate *gates; /* judged already, for `compare analyze` to show */
     size_t gate_count;
+    bool only_for_people; /* parts that only scripts get may be left out */
 };
 
 /* The alignment, which is the slow part. It borrows the scopes, and is read-only once made. */

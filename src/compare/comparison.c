@@ -1,6 +1,7 @@
 #include "compare/comparison.h"
 
 #include "base/job.h"
+#include "base/parallel.h"
 #include "base/sort.h"
 #include "compare/align/aligner.h"
 #include "compare/align/both_sides.h"
@@ -45,13 +46,31 @@ static text_key fingerprint(const struct side *side)
     return key;
 }
 
+struct reading {
+    struct arena *arena;
+    struct side *sides;
+    const struct scope *scopes[SIDE_COUNT];
+    enum side_extent extent;
+};
+
+static void read_side(void *context, size_t side)
+{
+    const struct reading *reading = context;
+    side_read(arena_create(reading->arena), &reading->sides[side], reading->scopes[side], reading->extent);
+}
+
+static void mark_side(void *context, size_t side)
+{
+    const struct reading *reading = context;
+    side_mark_on_both_sides(arena_create(reading->arena), &reading->sides[side], &reading->sides[!side]);
+}
+
 static void read_sides(struct arena *arena, struct side sides[SIDE_COUNT], const struct scope *a, const struct scope *b,
                        enum side_extent extent)
 {
-    side_read(arena, &sides[SIDE_A], a, extent);
-    side_read(arena, &sides[SIDE_B], b, extent);
-    side_mark_on_both_sides(arena, &sides[SIDE_A], &sides[SIDE_B]);
-    side_mark_on_both_sides(arena, &sides[SIDE_B], &sides[SIDE_A]);
+    struct reading reading = {arena, sides, {a, b}, extent};
+    parallel_run(SIDE_COUNT, read_side, &reading);
+    parallel_run(SIDE_COUNT, mark_side, &reading);
 }
 
 static bool goes_by_name(const struct side sides[SIDE_COUNT], enum compare_method method)

@@ -15,7 +15,7 @@ static const char *closing_bracket(const char *open)
     size_t angles = 0;
     size_t parentheses = 0;
     const char *at = open;
-    for (; *at; at++) {
+    for (; *at; at += 1 + strcspn(at + 1, "()<>")) {
         if (*at == '(') {
             parentheses++;
         } else if (*at == ')' && parentheses) {
@@ -44,7 +44,7 @@ struct name_parts name_parts_of(const char *name)
     const char *qualified = name;
     const char *function = name;
     const char *at = name;
-    while (*at) {
+    while (*(at += strcspn(at, "<( :"))) {
         if (*at == '<' || *at == '(') {
             const char *close = closing_bracket(at);
             if (*close && (in_return_type || strncmp(close + 1, "::", 2) == 0)) {

@@ -190,7 +190,7 @@ static struct bytes known_functor(struct bytes identifier)
         {"divides", "div"},
     };
     for (size_t i = 0; i < COUNT_OF(functors); i++) {
-        if (bytes_is(identifier, functors[i][0])) {
+        if (identifier.size && identifier.data[0] == functors[i][0][0] && bytes_is(identifier, functors[i][0])) {
             return bytes_of(functors[i][1]);
         }
     }

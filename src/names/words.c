@@ -8,20 +8,23 @@ static uint32_t pair_bit(const char *letters)
     return ((uint32_t)letters[0] & 31) << 5 | ((uint32_t)letters[1] & 31);
 }
 
-static bool starts_word(struct bytes text, size_t at)
+enum letter_kind { NO_LETTER, DIGIT, LOWER, UPPER };
+
+static inline enum letter_kind kind_of(char byte)
 {
-    if (at == 0) {
-        return true;
-    }
-    const char before = text.data[at - 1];
-    const char letter = text.data[at];
-    if (ascii_is_digit(letter)) {
-        return !ascii_is_digit(before);
-    }
-    if (ascii_is_upper(letter) && ascii_is_upper(before)) {
-        return at + 1 < text.size && ascii_is_lower(text.data[at + 1]);
-    }
-    return ascii_is_upper(letter) || !ascii_is_letter(before);
+    return (enum letter_kind)(ascii_is_digit(byte) * DIGIT + ascii_is_lower(byte) * LOWER + ascii_is_upper(byte) * UPPER);
+}
+
+/* Of capitals in a row, the last starts a word when a small letter follows it, as in "CUDAFunctor". */
+static inline bool starts_word(enum letter_kind before, enum letter_kind kind, enum letter_kind after)
+{
+    static const bool after_kind[UPPER + 1][UPPER + 1] = {
+        [NO_LETTER] = {[DIGIT] = true, [LOWER] = true, [UPPER] = true},
+        [DIGIT] = {[LOWER] = true, [UPPER] = true},
+        [LOWER] = {[DIGIT] = true, [UPPER] = true},
+        [UPPER] = {[DIGIT] = true},
+    };
+    return after_kind[before][kind] | ((kind == UPPER) & (after == LOWER));
 }
 
 /* A mangled name has no separators, but a length before each identifier. */
@@ -39,12 +42,15 @@ struct bytes words_read(struct words *words, struct bytes text)
 {
     size_t size = 0;
     size_t read = 0;
+    enum letter_kind before = NO_LETTER;
+    enum letter_kind kind = text.size ? kind_of(text.data[0]) : NO_LETTER;
     for (; read < text.size && size < WORDS_CAPACITY; read++) {
-        const char letter = text.data[read];
-        if (ascii_is_letter(letter) || ascii_is_digit(letter)) {
-            words->starts_word[size] = starts_word(text, read);
-            words->letters[size++] = (char)(letter | 0x20);
-        }
+        const enum letter_kind after = read + 1 < text.size ? kind_of(text.data[read + 1]) : NO_LETTER;
+        words->starts_word[size] = starts_word(before, kind, after);
+        words->letters[size] = (char)(text.data[read] | 0x20);
+        size += kind != NO_LETTER;
+        before = kind;
+        kind = after;
     }
     words->letters[size] = '\0';
     words->starts_word[size] = true;
@@ -73,30 +79,39 @@ bool words_are_all(const struct words *words, const char *const *allowed)
     return words->size > 0;
 }
 
-bool words_have(const struct words *words, const char *pattern)
+static bool find_pattern(const struct words *words, const char *pattern, bool at_start)
 {
-    const bool at_start = pattern[0] != '*';
-    pattern += !at_start;
-    const uint32_t bit = pair_bit(pattern);
-    if (!(words->pairs[at_start][bit / 64] >> (bit % 64) & 1)) {
-        return false;
-    }
     size_t size = strlen(pattern);
     const bool at_end = pattern[size - 1] == '$';
     size -= at_end;
-    for (size_t at = 0; at + size <= words->size; at++) {
-        if (words->letters[at] == pattern[0] && (!at_start || words->starts_word[at]) &&
-            (!at_end || words->starts_word[at + size]) && memcmp(words->letters + at, pattern, size) == 0) {
+    const char head[] = {pattern[0], pattern[1], '\0'};
+    for (const char *found = words->letters; (found = strstr(found, head)); found++) {
+        const size_t at = (size_t)(found - words->letters);
+        if (at + size <= words->size && (!at_start || words->starts_word[at]) &&
+            (!at_end || words->starts_word[at + size]) && memcmp(found, pattern, size) == 0) {
             return true;
         }
     }
     return false;
 }
 
+ALWAYS_INLINE bool has_pattern(const struct words *words, const char *pattern)
+{
+    const bool at_start = pattern[0] != '*';
+    pattern += !at_start;
+    const uint32_t bit = pair_bit(pattern);
+    return words->pairs[at_start][bit / 64] >> (bit % 64) & 1 && find_pattern(words, pattern, at_start);
+}
+
+bool words_have(const struct words *words, const char *pattern)
+{
+    return has_pattern(words, pattern);
+}
+
 bool words_have_any(const struct words *words, const char *const *patterns)
 {
     for (; *patterns; patterns++) {
-        if (words_have(words, *patterns)) {
+        if (has_pattern(words, *patterns)) {
             return true;
         }
     }

@@ -1,5 +1,6 @@
 /* How much of two runs is the same work. docs/comparison.md explains the score. */
 #include "base/job.h"
+#include "base/parallel.h"
 #include "compare/align/aligner.h"
 #include "compare/align/signatures.h"
 
@@ -51,8 +52,12 @@ static struct map marks_of(struct arena *arena, const struct side *side)
         if (!kernel->op_key && !kernel->shapes_key) {
             map_put(&marks, mark_key(MARK_BARE_NAME, kernel->name_key, 0), 0);
         }
-        map_put(&marks, mark_key(MARK_NAME_AND_OP, kernel->name_key, kernel->op_key), 0);
-        map_put(&marks, mark_key(MARK_NAME_AND_SHAPES, kernel->name_key, kernel->shapes_key), 0);
+        if (kernel->op_key) {
+            map_put(&marks, mark_key(MARK_NAME_AND_OP, kernel->name_key, kernel->op_key), 0);
+        }
+        if (kernel->shapes_key) {
+            map_put(&marks, mark_key(MARK_NAME_AND_SHAPES, kernel->name_key, kernel->shapes_key), 0);
+        }
         for (size_t j = 0; j < SIGNATURE_TENSORS && kernel->tensor_keys[j]; j++) {
             map_put(&marks, mark_key(MARK_TENSOR, kernel->tensor_keys[j], 0), 0);
             map_put(&marks, mark_key(MARK_ANY_TENSOR, 0, 0), 0);
@@ -184,6 +189,19 @@ static struct side_shares shares_of(struct arena *arena, const struct aligner *a
                                 shares.density / fmax(1, aligned)};
 }
 
+struct sharing {
+    struct arena *scratch;
+    const struct aligner *aligner;
+    const struct bond_sum *sums;
+    struct side_shares shares[SIDE_COUNT];
+};
+
+static void find_shares(void *context, size_t side)
+{
+    struct sharing *sharing = context;
+    sharing->shares[side] = shares_of(arena_create(sharing->scratch), sharing->aligner, sharing->sums, (uint32_t)side);
+}
+
 double aligner_relatedness(const struct aligner *aligner)
 {
     if (!aligner->sides[0]->run_count || !aligner->sides[1]->run_count) {
@@ -191,8 +209,10 @@ double aligner_relatedness(const struct aligner *aligner)
     }
     struct arena *scratch = arena_create(aligner->arena);
     const struct bond_sum *sums = sum_bonds(scratch, aligner);
-    const struct side_shares a = shares_of(scratch, aligner, sums, 0);
-    const struct side_shares b = shares_of(scratch, aligner, sums, 1);
+    struct sharing sharing = {scratch, aligner, sums};
+    parallel_run(SIDE_COUNT, find_shares, &sharing);
+    const struct side_shares a = sharing.shares[0];
+    const struct side_shares b = sharing.shares[1];
     const double agreement = fmin(a.density, b.density) * correlate_times(sums, aligner->bonds.count);
     arena_destroy(scratch);
     const double trust = pow(agreement, AGREEMENT_POWER);

@@ -112,20 +112,26 @@ int32_t score_signatures(const struct signature *a, const struct signature *b, b
 
 void scores_start(struct scores *scores, const struct aligner *aligner)
 {
-    uint32_t counts[SIDE_COUNT] = {0};
     *scores = (struct scores){.by_host = aligner->method == METHOD_HYBRID};
+    struct map seen[SIDE_COUNT] = {{.arena = aligner->arena}, {.arena = aligner->arena}};
+    size_t longer = 0;
     for (uint32_t side = 0; side < SIDE_COUNT; side++) {
-        const struct side *own = aligner->sides[side];
-        struct map seen = {.arena = aligner->arena};
-        scores->indexes[side] = ARENA_ARRAY(aligner->arena, uint32_t, own->signatures.count);
-        for (size_t i = 0; i < own->signatures.count; i++) {
-            scores->indexes[side][i] = map_get_or_put(&seen, own->signatures.items[i].identity, (uint32_t)seen.count);
+        scores->indexes[side] = ARENA_ARRAY(aligner->arena, uint32_t, aligner->sides[side]->signatures.count);
+        longer = max_size(longer, aligner->sides[side]->signatures.count);
+    }
+    /* Both at once, to see early that there are too many. */
+    for (size_t i = 0; i < longer && seen[0].count * seen[1].count <= LARGEST_TABLE; i++) {
+        for (uint32_t side = 0; side < SIDE_COUNT; side++) {
+            if (i < aligner->sides[side]->signatures.count) {
+                const text_key identity = aligner->sides[side]->signatures.items[i].identity;
+                scores->indexes[side][i] = map_get_or_put(&seen[side], identity, (uint32_t)seen[side].count);
+            }
         }
-        counts[side] = (uint32_t)seen.count;
-        map_release(&seen);
     }
-    scores->width = counts[1];
-    if ((uint64_t)counts[0] * counts[1] <= LARGEST_TABLE) {
-        scores->table = ARENA_ARRAY(aligner->arena, int16_t, (size_t)counts[0] * counts[1]);
+    scores->width = (uint32_t)seen[1].count;
+    if (seen[0].count * seen[1].count <= LARGEST_TABLE) {
+        scores->table = ARENA_ARRAY(aligner->arena, int16_t, seen[0].count * seen[1].count);
     }
+    map_release(&seen[0]);
+    map_release(&seen[1]);
 }

@@ -3,13 +3,14 @@
 #include "base/ascii.h"
 #include "base/job.h"
 #include "base/limits.h"
+#include "base/parallel.h"
 #include "hlo/hlo.h"
 #include "measure/costs.h"
 #include "measure/durations.h"
 #include "names/hlo_ops.h"
 #include "names/host.h"
 
-enum { DEEPEST_SCOPE = 128, MOST_CONTENTS = 512 };
+enum { DEEPEST_SCOPE = 128, MOST_CONTENTS = 512, NAMES_IN_PART = 1024 };
 
 /* What a signature is made from. It has no padding, so that its bytes are its key. */
 struct origin {
@@ -27,8 +28,8 @@ struct reader {
     struct arena *scratch;
     struct side *side;
     struct map by_origin;
-    struct map by_name; /* into `named` */
-    VECTOR(struct signature) named;
+    VECTOR(struct origin) origins; /* one for each signature */
+    uint32_t *first_of_name[2];    /* the first signature that has a name, plus 1: without an HLO op, and with one */
     struct hlo_module **modules;
     bool *parsed;
 };
@@ -215,22 +216,43 @@ static bool is_anchor(enum kernel_class kernel_class)
            kernel_class == CLASS_COLLECTIVE;
 }
 
+static uint32_t *first_of_name(const struct reader *reader, const struct origin *origin)
+{
+    return &reader->first_of_name[origin->hlo_op != NO_INDEX][origin->name];
+}
+
+/* Only numbers the signature. make_signatures fills it in. */
 static uint32_t find_signature(struct reader *reader, const struct origin *origin)
 {
-    struct side *side = reader->side;
-    const struct trace *trace = side->trace;
-    const uint32_t fresh = (uint32_t)side->signatures.count;
+    const uint32_t fresh = (uint32_t)reader->origins.count;
     const uint32_t found =
         map_get_or_put(&reader->by_origin, key_of((struct bytes){(const char *)origin, sizeof(*origin)}), fresh);
-    if (found != fresh) {
-        return found;
+    if (found == fresh) {
+        VECTOR_PUSH(reader->scratch, &reader->origins, *origin);
+        uint32_t *first = first_of_name(reader, origin);
+        *first = *first ? *first : fresh + 1;
     }
+    return found;
+}
+
+static void read_names(void *context, size_t begin, size_t end)
+{
+    const struct reader *reader = context;
+    struct arena *arena = arena_create(reader->arena);
+    for (size_t i = begin; i < end; i++) {
+        const struct origin *origin = &reader->origins.items[i];
+        if (*first_of_name(reader, origin) == i + 1) {
+            reader->side->signatures.items[i] =
+                signature_of_name(arena, reader->side->trace, origin->name, origin->hlo_op != NO_INDEX);
+        }
+    }
+}
+
+/* Adds to what the name alone tells. */
+static struct signature completed(struct reader *reader, struct signature signature, const struct origin *origin)
+{
+    const struct trace *trace = reader->side->trace;
     const bool is_hlo = origin->hlo_op != NO_INDEX;
-    const uint64_t name = map_pair(origin->name, is_hlo);
-    if (map_get_or_put(&reader->by_name, name, (uint32_t)reader->named.count) == reader->named.count) {
-        VECTOR_PUSH(reader->scratch, &reader->named, signature_of_name(reader->arena, trace, origin->name, is_hlo));
-    }
-    struct signature signature = reader->named.items[map_get(&reader->by_name, name)];
     signature.kernel_class = (enum kernel_class)origin->kernel_class;
     signature.anchor = is_anchor(signature.kernel_class);
     signature.scope = trace_known_text(trace, origin->scope);
@@ -254,8 +276,22 @@ static uint32_t find_signature(struct reader *reader, const struct origin *origi
                                  signature.shapes_key + signature.rematerialized);
     signature.identity = key_of((struct bytes){(const char *)parts, sizeof(parts)});
     signature.instance = key_mix(signature.identity, key_of(bytes_of(signature.name)));
-    VECTOR_PUSH(reader->arena, &side->signatures, signature);
-    return fresh;
+    return signature;
+}
+
+static void make_signatures(struct reader *reader)
+{
+    const size_t count = reader->origins.count;
+    VECTOR_RESERVE(reader->arena, &reader->side->signatures, count);
+    reader->side->signatures.count = count;
+    parallel_run_stretches(count, NAMES_IN_PART, read_names, reader);
+    /* Backwards, since each starts from the first of its name, before that is completed. */
+    struct signature *signatures = reader->side->signatures.items;
+    for (size_t i = count; i-- > 0;) {
+        job_check_every(i);
+        const struct origin *origin = &reader->origins.items[i];
+        signatures[i] = completed(reader, signatures[*first_of_name(reader, origin) - 1], origin);
+    }
 }
 
 /* The innermost layer of the model around a host slice, else the innermost range that the program named. */
@@ -341,7 +377,8 @@ void side_read(struct arena *arena, struct side *side, const struct scope *scope
         .scratch = scratch,
         .side = side,
         .by_origin = {.arena = scratch},
-        .by_name = {.arena = scratch},
+        .first_of_name = {ARENA_ARRAY(scratch, uint32_t, strings_count(trace->strings)),
+                          ARENA_ARRAY(scratch, uint32_t, strings_count(trace->strings))},
         .modules = ARENA_ARRAY(scratch, struct hlo_module *, trace->module_count),
         .parsed = ARENA_ARRAY(scratch, bool, trace->module_count),
     };
@@ -369,5 +406,7 @@ void side_read(struct arena *arena, struct side *side, const struct scope *scope
     }
     side->runs = runs.items;
     side->run_count = (uint32_t)runs.count;
+    map_release(&reader.by_origin);
+    make_signatures(&reader);
     arena_destroy(scratch);
 }

@@ -1,5 +1,6 @@
 /* `compare analyze`, and its summary and its ranked differences alone, for panes. */
 #include "analysis/reporting.h"
+#include "base/parallel.h"
 #include "compare/gate.h"
 #include "compare/reports/causes.h"
 #include "compare/reports/heading.h"
@@ -110,11 +111,29 @@ static void add_costs(struct overview *overview, const struct comparison *compar
     }
 }
 
-static void add_summary(struct report *report, const char *id, const struct side *side, const struct side *other,
-                        struct analysis_options options)
+struct summaries {
+    struct arena *arena;
+    const struct side *sides;
+    const struct analysis_options *options;
+    const struct report *reports[SIDE_COUNT];
+};
+
+static void make_summary(void *context, size_t side)
 {
-    options.peaks = peaks_given_beside(side->trace, other->trace, options.peaks);
-    report_add_report(report, id, summary_analysis.run(report->arena, side->scope, &options))->audience = FOR_SCRIPTS;
+    struct summaries *summaries = context;
+    const struct side *sides = summaries->sides;
+    struct analysis_options options = *summaries->options;
+    options.peaks = peaks_given_beside(sides[side].trace, sides[!side].trace, options.peaks);
+    summaries->reports[side] = summary_analysis.run(arena_create(summaries->arena), sides[side].scope, &options);
+}
+
+static void add_summaries(struct report *report, const struct comparison *comparison,
+                          const struct analysis_options *options)
+{
+    struct summaries summaries = {report->arena, comparison->sides, options};
+    parallel_run(SIDE_COUNT, make_summary, &summaries);
+    report_add_report(report, "a", summaries.reports[SIDE_A])->audience = FOR_SCRIPTS;
+    report_add_report(report, "b", summaries.reports[SIDE_B])->audience = FOR_SCRIPTS;
 }
 
 static void add_overview(struct report *report, const struct comparison *comparison,
@@ -123,8 +142,9 @@ static void add_overview(struct report *report, const struct comparison *compari
 {
     const struct side *a = &comparison->sides[SIDE_A];
     const struct side *b = &comparison->sides[SIDE_B];
-    add_summary(report, "a", a, b, options->analysis);
-    add_summary(report, "b", b, a, options->analysis);
+    if (!options->only_for_people) {
+        add_summaries(report, comparison, &options->analysis);
+    }
     const struct tally *of_a = measure_tally(a->scope);
     const struct tally *of_b = measure_tally(b->scope);
     struct overview overview = {.report = report};

@@ -1,12 +1,14 @@
 #include "compare/reports/differences.h"
 
 #include "base/job.h"
+#include "base/parallel.h"
 #include "base/sort.h"
 #include "compare/reports/details.h"
 #include "names/name_collisions.h"
 
 enum {
     MOST_LABELLED = 12,
+    DIFFERENCES_IN_PART = 4096,
     FURTHER_CHANGE_PERCENT = 3, /* more than a kernel's mean moves from one stretch of a steady run to the next */
 };
 enum surplus { SURPLUS_NONE, SURPLUS_STEPS, SURPLUS_OUTSIDE_STEPS, SURPLUS_DEVICES };
@@ -237,40 +239,70 @@ static void set_step_times(struct difference *difference, const struct compariso
         difference->cause == CAUSE_SURPLUS ? (double)NAN : (double)recorded_delta_ns / paired_steps(comparison);
 }
 
+/* The rows of each difference lie together in `rows`. */
+struct grouped_rows {
+    struct arena *arena;
+    struct tallying tallying;
+    const struct headline *headline;
+    const uint32_t *rows;
+    const uint32_t *firsts; /* of each difference, and then the end of the last */
+    struct difference *differences;
+};
+
+static void make_differences(void *context, size_t begin, size_t end)
+{
+    const struct grouped_rows *grouped = context;
+    const struct comparison *comparison = grouped->tallying.comparison;
+    const uint32_t *firsts = grouped->firsts;
+    struct arena *arena = arena_create(grouped->arena);
+    struct tallying tallying = grouped->tallying;
+    tallying.scratch = arena_create(arena);
+    for (uint32_t side = 0; side < SIDE_COUNT; side++) {
+        tallying.times[side] = arena_resize(tallying.scratch, NULL, firsts[end] - firsts[begin], sizeof(int64_t));
+    }
+    for (size_t i = begin; i < end; i++) {
+        struct difference *difference = &grouped->differences[i];
+        *difference = add_up(&tallying, grouped->rows + firsts[i], firsts[i + 1] - firsts[i]);
+        name_difference(arena, comparison, difference);
+        title_difference(arena, difference);
+        set_step_times(difference, comparison, grouped->headline);
+    }
+    arena_destroy(tallying.scratch);
+}
+
 struct differences *differences_find(struct arena *arena, const struct comparison *comparison,
                                      const struct headline *headline, const struct rate_source *rates)
 {
     struct arena *scratch = arena_create(arena);
     const uint32_t row_count = comparison->row_count;
     struct map indexes = {.arena = scratch};
-    uint32_t *rows = ARENA_ARRAY(scratch, uint32_t, row_count);
     int64_t *groups = ARENA_ARRAY(scratch, int64_t, row_count);
-    struct tallying tallying = {scratch, comparison, rates};
-    for (uint32_t side = 0; side < SIDE_COUNT; side++) {
-        tallying.run_times[side] = headline ? headline_run_times(scratch, comparison, headline, side) : NULL;
-        tallying.times[side] = ARENA_ARRAY(scratch, int64_t, row_count);
-    }
+    uint32_t *firsts = ARENA_ARRAY(scratch, uint32_t, row_count + 1);
     for (uint32_t i = 0; i < row_count; i++) {
         job_check_every(i);
-        rows[i] = i;
         groups[i] = map_get_or_put(&indexes, difference_key(comparison, &comparison->rows[i]), (uint32_t)indexes.count);
+        firsts[groups[i] + 1]++;
     }
-    sort_indexes(scratch, rows, row_count, groups);
-
+    const size_t count = indexes.count;
+    for (size_t i = 0; i < count; i++) {
+        firsts[i + 1] += firsts[i];
+    }
     struct differences *differences = ARENA_NEW(arena, struct differences);
-    *differences = (struct differences){comparison, ARENA_ARRAY(arena, struct difference, indexes.count), 0};
-    for (uint32_t first = 0, end = 0; first < row_count; first = end) {
-        job_check_every(differences->count);
-        while (end < row_count && groups[rows[end]] == groups[rows[first]]) {
-            end++;
-        }
-        struct difference *difference = &differences->items[differences->count++];
-        *difference = add_up(&tallying, rows + first, end - first);
-        name_difference(arena, comparison, difference);
-        title_difference(arena, difference);
-        set_step_times(difference, comparison, headline);
+    *differences = (struct differences){comparison, arena_resize(arena, NULL, count, sizeof(struct difference)), count};
+    struct grouped_rows grouped = {
+        .arena = arena,
+        .tallying = {.comparison = comparison, .rates = rates},
+        .headline = headline,
+        .rows = sort_order(scratch, groups, row_count),
+        .firsts = firsts,
+        .differences = differences->items,
+    };
+    for (uint32_t side = 0; side < SIDE_COUNT && headline; side++) {
+        grouped.tallying.run_times[side] = headline_run_times(scratch, comparison, headline, side);
     }
-    sort_items(scratch, differences->items, differences->count, sizeof(struct difference), by_rank, NULL);
+    parallel_run_stretches(count, DIFFERENCES_IN_PART, make_differences, &grouped);
+    arena_clear(scratch);
+    sort_items(scratch, differences->items, count, sizeof(struct difference), by_rank, NULL);
     resolve_name_collisions(arena, scratch, differences);
     arena_destroy(scratch);
     return differences;

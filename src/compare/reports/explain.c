@@ -1,16 +1,17 @@
 /* The likely cause of each difference, from what the traces show. */
-#include "base/job.h"
+#include "base/parallel.h"
 #include "compare/reports/differences.h"
 #include "names/devices.h"
 
-enum { QUOTED_BYTES = 80 };
+enum { QUOTED_BYTES = 80, DIFFERENCES_IN_PART = 4096 };
 
 struct explainer {
     struct arena *arena;
     const struct comparison *comparison;
+    struct difference *differences;
     const char *devices[SIDE_COUNT];
     struct map indexes; /* by label, into `calls` */
-    integer_vector calls[SIDE_COUNT];
+    int64_t *calls[SIDE_COUNT];
 };
 
 struct explanation {
@@ -43,18 +44,30 @@ const char *cause_name(enum cause cause)
     return names[cause];
 }
 
-static void count_calls(struct explainer *explainer, struct arena *scratch, uint32_t side)
+static text_key label_of_lone(const struct comparison *comparison, const struct row *row)
 {
-    const struct side *own = &explainer->comparison->sides[side];
-    for (uint32_t i = 0; i < own->run_count; i++) {
-        const uint32_t fresh = (uint32_t)explainer->calls[0].count;
-        const uint32_t index = map_get_or_put(&explainer->indexes, run_signature(own, &own->runs[i])->label, fresh);
-        if (index == fresh) {
-            VECTOR_PUSH(scratch, &explainer->calls[0], 0);
-            VECTOR_PUSH(scratch, &explainer->calls[1], 0);
+    return row_signature(comparison, row, row->kind == ROW_ONLY_B, 0)->label;
+}
+
+/* Of the kernels that are alone somewhere. */
+static void count_calls(struct explainer *explainer, struct arena *scratch, size_t difference_count)
+{
+    const struct comparison *comparison = explainer->comparison;
+    for (size_t i = 0; i < difference_count; i++) {
+        const struct row *row = explainer->differences[i].example;
+        if (!row_is_paired(row)) {
+            map_get_or_put(&explainer->indexes, label_of_lone(comparison, row), (uint32_t)explainer->indexes.count);
         }
-        explainer->calls[side].items[index] +=
-            run_is_compared(explainer->comparison, own, &own->runs[i]) ? own->runs[i].calls : 0;
+    }
+    for (uint32_t side = 0; side < SIDE_COUNT && explainer->indexes.count; side++) {
+        const struct side *own = &comparison->sides[side];
+        explainer->calls[side] = ARENA_ARRAY(scratch, int64_t, explainer->indexes.count);
+        for (uint32_t i = 0; i < own->run_count; i++) {
+            const uint32_t index = map_get(&explainer->indexes, run_signature(own, &own->runs[i])->label);
+            if (index != NO_INDEX && run_is_compared(comparison, own, &own->runs[i])) {
+                explainer->calls[side][index] += own->runs[i].calls;
+            }
+        }
     }
 }
 
@@ -83,7 +96,7 @@ static struct explanation explain_alone(const struct explainer *explainer, const
 {
     const struct signature *signature = row_signature(explainer->comparison, row, row->kind == ROW_ONLY_B, 0);
     const uint32_t index = map_get(&explainer->indexes, signature->label);
-    const int64_t calls[] = {explainer->calls[SIDE_A].items[index], explainer->calls[SIDE_B].items[index]};
+    const int64_t calls[] = {explainer->calls[SIDE_A][index], explainer->calls[SIDE_B][index]};
     const uint32_t side = row_leading_side(row);
     enum cause cause = calls[!side] && calls[side] > calls[!side] ? CAUSE_CALL_COUNT : CAUSE_ONE_SIDE;
     if (signature->kernel_class == CLASS_COLLECTIVE) {
@@ -222,21 +235,27 @@ static const char *model_of(struct arena *arena, const struct side *side)
     return NULL;
 }
 
-void differences_explain(struct arena *arena, struct differences *differences)
+static void explain_stretch(void *context, size_t begin, size_t end)
 {
-    struct arena *scratch = arena_create(arena);
-    struct explainer explainer = {.arena = arena, .comparison = differences->comparison, .indexes = {.arena = scratch}};
-    for (uint32_t side = 0; side < SIDE_COUNT; side++) {
-        explainer.devices[side] = model_of(arena, &explainer.comparison->sides[side]);
-        count_calls(&explainer, scratch, side);
-    }
-    for (size_t i = 0; i < differences->count; i++) {
-        job_check_every(i);
-        struct difference *difference = &differences->items[i];
+    struct explainer explainer = *(const struct explainer *)context;
+    explainer.arena = arena_create(explainer.arena);
+    for (size_t i = begin; i < end; i++) {
+        struct difference *difference = &explainer.differences[i];
         const struct explanation explanation = explain(&explainer, difference);
         difference->cause = explanation.cause;
         difference->cause_name = cause_name(explanation.cause);
         difference->evidence = explanation.evidence;
     }
+}
+
+void differences_explain(struct arena *arena, struct differences *differences)
+{
+    struct arena *scratch = arena_create(arena);
+    struct explainer explainer = {arena, differences->comparison, differences->items, .indexes = {.arena = scratch}};
+    for (uint32_t side = 0; side < SIDE_COUNT; side++) {
+        explainer.devices[side] = model_of(arena, &explainer.comparison->sides[side]);
+    }
+    count_calls(&explainer, scratch, differences->count);
+    parallel_run_stretches(differences->count, DIFFERENCES_IN_PART, explain_stretch, &explainer);
     arena_destroy(scratch);
 }
