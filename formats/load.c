@@ -120,6 +120,12 @@ static void refuse_as_damaged(void *source)
     job_fail(ERROR_INPUT, "%s, and no event before that is readable; copy or record it again", source_damage(source));
 }
 
+static void finish_builder(void *context)
+{
+    struct part *part = context;
+    part->trace = builder_finish(part->builder, part->input->path);
+}
+
 static void read_part(void *context, size_t index)
 {
     const struct load *load = context;
@@ -127,6 +133,7 @@ static void read_part(void *context, size_t index)
     if (part->error.code != ERROR_NONE) {
         return;
     }
+    job_stage(load->build.survey ? "Finding the start" : "Reading");
     struct error error;
     const bool done = job_run(NULL, run_reader, part, &error);
     if (!done) {
@@ -144,6 +151,10 @@ static void read_part(void *context, size_t index)
         part->source = NULL;
     }
     if (!done && error.code != ERROR_INPUT) {
+        load_fail_in(part->input->path, &part->error);
+    }
+    /* At once, so that the next part can use the memory that this one needed only for being built. */
+    if (done && !load->build.survey && !job_run(NULL, finish_builder, part, &part->error)) {
         load_fail_in(part->input->path, &part->error);
     }
 }
@@ -172,7 +183,6 @@ static int64_t clock_base_of(struct builder *builder)
 /* A range counts from the first event of any part, which only a whole pass can find. */
 static void survey_parts(struct load *load, struct time_range range)
 {
-    job_stage("Finding the start");
     load->build.survey = true;
     read_parts(load);
     load->build.survey = false;
@@ -189,21 +199,6 @@ static void survey_parts(struct load *load, struct time_range range)
             arena_destroy(builder_arena(part->builder));
             part->builder = NULL;
         }
-    }
-}
-
-static void finish_builder(void *context)
-{
-    struct part *part = context;
-    part->trace = builder_finish(part->builder, part->input->path);
-}
-
-static void finish_part(void *context, size_t index)
-{
-    const struct load *load = context;
-    struct part *part = &load->parts[index];
-    if (part->builder && !job_run(NULL, finish_builder, part, &part->error)) {
-        load_fail_in(part->input->path, &part->error);
     }
 }
 
@@ -229,10 +224,7 @@ struct trace **load_parts(struct arena *arena, struct load_plan *plan, const str
     if (options->load_range) {
         survey_parts(&load, *options->load_range);
     }
-    job_stage("Reading");
     read_parts(&load);
-    job_stage("Indexing");
-    parallel_run(load.count, finish_part, &load);
     struct trace **traces = ARENA_ARRAY(arena, struct trace *, load.count);
     for (size_t i = 0; i < load.count; i++) {
         const struct part *part = &load.parts[i];

@@ -14,6 +14,9 @@ void chrome_args_decode(const void *context, struct bytes raw, struct arena *scr
             if (visitor->last_key && member.key.data > visitor->last_key) {
                 return;
             }
+            if (member.key.size < visitor->only_key_size) {
+                continue; /* escapes only make a key longer */
+            }
             const struct json_value key_string = {member.key, JSON_STRING,
                                                   memchr(member.key.data, '\\', member.key.size) != NULL};
             if (visitor->only_key_size && member.key.size != visitor->only_key_size && !key_string.escaped) {
