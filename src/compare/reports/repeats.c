@@ -4,6 +4,7 @@
 
 #include "base/job.h"
 #include "base/map.h"
+#include "base/parallel.h"
 
 enum { LEVELS = 5, WINDOW_GROWTH = 8, TRIES = 8 };
 
@@ -11,6 +12,8 @@ enum { LEVELS = 5, WINDOW_GROWTH = 8, TRIES = 8 };
 #define BASE UINT64_C(0x1b873593cc9e2d5)
 
 struct repeats {
+    struct arena *arena;
+    uint32_t count;
     uint64_t *prefixes; /* polynomial hashes modulo PRIME */
     uint64_t *powers;
     uint32_t *next[LEVELS]; /* where the window that starts here starts again, or NO_INDEX */
@@ -30,9 +33,28 @@ static uint64_t hash_of(const struct repeats *repeats, size_t first, size_t size
     return hash >= PRIME ? hash - PRIME : hash;
 }
 
+static void index_level(void *context, size_t level)
+{
+    const struct repeats *repeats = context;
+    size_t window = 1;
+    for (size_t i = 0; i < level; i++) {
+        window *= WINDOW_GROWTH;
+    }
+    struct map later = {.arena = arena_create(repeats->arena)};
+    for (uint32_t i = repeats->count; i-- > 0;) {
+        job_check_every(i);
+        const uint64_t hash = hash_of(repeats, i, min_size(window, repeats->count - i));
+        repeats->next[level][i] = map_get(&later, hash);
+        map_put(&later, hash, i);
+    }
+    arena_destroy(later.arena);
+}
+
 struct repeats *repeats_index(struct arena *arena, const text_key *tokens, uint32_t count)
 {
     struct repeats *repeats = ARENA_NEW(arena, struct repeats);
+    repeats->arena = arena;
+    repeats->count = count;
     repeats->prefixes = ARENA_ARRAY(arena, uint64_t, (size_t)count + 1);
     repeats->powers = ARENA_ARRAY(arena, uint64_t, (size_t)count + 1);
     repeats->powers[0] = 1;
@@ -40,17 +62,10 @@ struct repeats *repeats_index(struct arena *arena, const text_key *tokens, uint3
         repeats->prefixes[i + 1] = (multiply(repeats->prefixes[i], BASE) + (tokens[i] >> 4)) % PRIME;
         repeats->powers[i + 1] = multiply(repeats->powers[i], BASE);
     }
-    for (size_t level = 0, window = 1; level < LEVELS; level++, window *= WINDOW_GROWTH) {
-        struct map later = {.arena = arena};
+    for (size_t level = 0; level < LEVELS; level++) {
         repeats->next[level] = ARENA_ARRAY(arena, uint32_t, count);
-        for (uint32_t i = count; i-- > 0;) {
-            job_check_every(i);
-            const uint64_t hash = hash_of(repeats, i, min_size(window, count - i));
-            repeats->next[level][i] = map_get(&later, hash);
-            map_put(&later, hash, i);
-        }
-        map_release(&later);
     }
+    parallel_run(LEVELS, index_level, repeats);
     return repeats;
 }
 

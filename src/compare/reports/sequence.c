@@ -1,5 +1,6 @@
 /* `compare align` for people: the two sides next to each other. */
 #include "analysis/reporting.h"
+#include "base/parallel.h"
 #include "compare/reports/details.h"
 #include "compare/reports/differences.h"
 #include "compare/reports/heading.h"
@@ -318,10 +319,29 @@ struct report *compare_sequence_report(struct arena *arena, const struct compari
     return report;
 }
 
+struct listing {
+    struct arena *arena;
+    const struct comparison *comparison;
+    const struct compare_options *options;
+    struct report *report;
+    const struct differences *differences;
+};
+
+static void make_half_of_listing(void *context, size_t half)
+{
+    struct listing *listing = context;
+    if (half == 0) {
+        listing->report = compare_sequence_report(listing->arena, listing->comparison, listing->options);
+    } else {
+        listing->differences = differences_find(arena_create(listing->arena), listing->comparison, NULL, NULL);
+    }
+}
+
 struct report *compare_listing_report(struct arena *arena, const struct comparison *comparison,
                                       const struct compare_options *options)
 {
-    struct report *report = compare_sequence_report(arena, comparison, options);
-    differences_add_unpaired(report, differences_find(arena, comparison, NULL, NULL));
-    return report;
+    struct listing listing = {arena, comparison, options};
+    parallel_run(2, make_half_of_listing, &listing);
+    differences_add_unpaired(listing.report, listing.differences);
+    return listing.report;
 }

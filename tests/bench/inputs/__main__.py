@@ -13,6 +13,7 @@ from typing import Any
 
 from . import counters, nsight, rocprof
 from .launches import Launches
+from .scale import RANK_COUNT, Job, write_names
 from .torch_trace import TorchTrace, is_device_work
 from .xplane import Profile
 
@@ -21,6 +22,7 @@ Note = dict[str, int]
 LOADED_EVENTS = 2_905_000
 ALIGNED_KERNELS = 234_400
 COUNTED_LAUNCHES = 10_000
+NAMED_KERNELS = 1_000_000
 DROPPED_SHARE = 0.01
 VIEWED_EVENTS = {"large": 10_000_000, "small": 100_000}
 XPLANE_TOTALS = ("slice_count", "kernel_count", "hlo_occurrences")
@@ -110,6 +112,21 @@ class Maker:
         }
         self.make(f"{size}-counters.ncu-rep", partial(counters.write_report, launches=launches), lambda _: note)
 
+    def make_job(self, event_count: int) -> None:
+        job = Job()
+        copies = copies_for(event_count, RANK_COUNT * len(job.ranks[0].events))
+
+        def note_of_ranks(folder: Path) -> Note:
+            notes = [self.baseline_note(path) for path in folder.iterdir()]
+            return {key: sum(note[key] for note in notes) for key in notes[0]}
+
+        self.make("large-job", partial(job.write_ranks, copies=copies), note_of_ranks)
+        self.make("large-job-as-one.json", partial(job.write_one_file, copies=copies), self.baseline_note)
+
+    def make_names(self, count: int) -> None:
+        for side in self.sides:
+            self.make(f"large-names-{side}.json", partial(write_names, count=count, side=side), self.baseline_note)
+
     def make_size(self, size: str, share: float) -> None:
         scale = self.options.scale
         event_count = round(LOADED_EVENTS * share * scale)
@@ -136,6 +153,8 @@ def main() -> None:
     maker = Maker(options)
     maker.make_size("small", 0.1)
     maker.make_size("large", 1)
+    maker.make_job(round(LOADED_EVENTS * options.scale))
+    maker.make_names(round(NAMED_KERNELS * options.scale))
 
 
 main()

@@ -38,13 +38,13 @@ class Job:
         self.ranks[0].tile(path, copies * RANK_COUNT)
 
 
-def write_names(path: Path, count: int, side: str, renamed_share: float = RENAMED_SHARE) -> None:
+def write_names(path: Path, count: int, side: str) -> None:
     """Kernels that each have a name of their own. On side "b", some have a name that side "a" lacks."""
     chance = random.Random(side)
     with path.open("w") as out:
         out.write('{"schemaVersion": 1, "traceEvents": [\n')
         for index in range(count):
-            number = index + count if side == "b" and chance.random() < renamed_share else index
+            number = index + count if side == "b" and chance.random() < RENAMED_SHARE else index
             out.write(
                 f'{"," if index else ""}{{"ph": "X", "cat": "kernel", '
                 f'"name": "{KERNEL_NAMES[index % len(KERNEL_NAMES)].format(number)}", "pid": 0, "tid": 7, '

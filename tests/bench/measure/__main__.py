@@ -10,12 +10,13 @@ from pathlib import Path
 from .hlo import measure_hlo
 from .loading import Loading
 from .replaying import measure_replays
+from .scale import measure_scale
 from .setup import Setup
 from .table import Table, hardware
 from .threads import measure_threads
 from .viewing import measure_viewer
 
-PARTS = ("threads", "json", "formats", "align", "hlo", "viewer", "path")
+PARTS = ("threads", "json", "formats", "align", "hlo", "viewer", "path", "scale")
 
 
 def main() -> None:
@@ -36,7 +37,9 @@ def main() -> None:
     replays = partial(measure_replays, loading)
     hlo = partial(measure_hlo, setup, table)
     threads = partial(measure_threads, loading, options.release)
-    parts = dict(zip(PARTS, (threads, loading.torch, loading.other_formats, loading.alignment, hlo, viewer, replays)))
+    scale = partial(measure_scale, setup, table)
+    works = (threads, loading.torch, loading.other_formats, loading.alignment, hlo, viewer, replays, scale)
+    parts = dict(zip(PARTS, works))
     print(f"{hardware()}. Medians of {setup.runs}, with the inputs in the page cache.")
     for part in options.only:
         parts[part]()
