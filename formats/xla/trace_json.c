@@ -230,7 +230,8 @@ static void decode_args(const void *context, struct bytes raw, struct arena *scr
                         const struct args_visitor *visitor)
 {
     struct args_visitor outer = *visitor;
-    chrome_args_decode(context, raw, scratch, &(struct args_visitor){visit_shown_arg, &outer, outer.only_key_size, outer.last_key});
+    chrome_args_decode(context, raw, scratch,
+                       &(struct args_visitor){visit_shown_arg, &outer, outer.only_key_size, outer.last_key});
 }
 
 static void trace_json_read(const struct reading *reading)

@@ -12,7 +12,8 @@ enum letter_kind { NO_LETTER, DIGIT, LOWER, UPPER };
 
 static inline enum letter_kind kind_of(char byte)
 {
-    return (enum letter_kind)(ascii_is_digit(byte) * DIGIT + ascii_is_lower(byte) * LOWER + ascii_is_upper(byte) * UPPER);
+    return (enum letter_kind)(ascii_is_digit(byte) * DIGIT + ascii_is_lower(byte) * LOWER +
+                              ascii_is_upper(byte) * UPPER);
 }
 
 /* Of capitals in a row, the last starts a word when a small letter follows it, as in "CUDAFunctor". */

@@ -202,7 +202,8 @@ static void search_block(struct pass *pass, size_t number)
             }
             pass->matches = false;
             if (entry.decoder == ARGS_JOINED) {
-                args_visit_unguarded(pass->reader, (args_id)((number * WORDS_OF_BLOCK + word) * 64 + bit + 1), &visitor);
+                args_visit_unguarded(pass->reader, (args_id)((number * WORDS_OF_BLOCK + word) * 64 + bit + 1),
+                                     &visitor);
             } else {
                 arena_clear(pass->decoding);
                 decoder->decode(decoder->context, entry.raw, pass->decoding, &visitor);

@@ -224,9 +224,29 @@ static void later_members_decide_the_ties_of_earlier_ones(struct arena *arena)
     }
 }
 
+static void large_items_are_sorted_stably(struct arena *arena)
+{
+    enum { COUNT = 5000 };
+    struct large {
+        int64_t key;
+        uint32_t places[60];
+    } *items = ARENA_ARRAY(arena, struct large, COUNT);
+    uint64_t state = 5;
+    for (uint32_t i = 0; i < COUNT; i++) {
+        items[i] = (struct large){(int64_t)harness_random(&state, 700), {[0] = i, [59] = i}};
+    }
+    SORT_BY(arena, items, COUNT, RISING(key));
+    for (size_t i = 1; i < COUNT; i++) {
+        assert_true(items[i - 1].key < items[i].key ||
+                    (items[i - 1].key == items[i].key && items[i - 1].places[0] < items[i].places[0]));
+        assert_int_equal(items[i].places[59], items[i].places[0]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        TEST(large_items_are_sorted_stably),
         TEST(a_refused_request_leaks_nothing),
         TEST(the_limit_names_the_way_out),
         TEST(the_default_limits_respect_the_tightest_cgroup),

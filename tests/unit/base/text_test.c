@@ -38,6 +38,7 @@ static void integers_and_doubles_are_read_whole(struct arena *arena)
     assert_true(parse_i64(BYTES("-42"), &integer) && integer == -42);
     assert_false(parse_i64(BYTES("4a"), &integer));
     assert_true(parse_double(BYTES("-0.00125e2"), &real) && real == -0.125);
+    assert_true(parse_double(BYTES("-0042"), &real) && real == -42);
     assert_false(parse_double(BYTES("1,5"), &real));
     assert_int_equal(picoseconds_to_ns(1500), 2);
     assert_int_equal(picoseconds_to_ns(1499), 1);
