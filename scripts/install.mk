@@ -7,6 +7,7 @@ PREFIX ?= /usr/local
 INSTALLED_DATA := \
 	man/kernav.1:share/man/man1/kernav.1 \
 	man/kernav-keys.5:share/man/man5/kernav-keys.5 \
+	man/kernav-definitions.7:share/man/man7/kernav-definitions.7 \
 	completions/kernav.bash:share/bash-completion/completions/kernav \
 	completions/_kernav:share/zsh/site-functions/_kernav
 

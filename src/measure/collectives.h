@@ -1,7 +1,7 @@
 /* Which calls on which devices are one collective. A send and its receive count as one.
  *
  * Calls are matched by their group's members and recorded number. Where those are not recorded, they are matched only
- * if their ends keep together. "Ranks" in docs/definitions.md has the rules. */
+ * if their ends keep together. RANKS in kernav-definitions(7) has the rules. */
 #ifndef KERNAV_MEASURE_COLLECTIVES_H
 #define KERNAV_MEASURE_COLLECTIVES_H
 

@@ -2,7 +2,7 @@
  *
  * Device work starts, and a blocked host call returns, once all of its conditions are met. The condition that was
  * met last is what it waited for. Few profilers record more than launches and the order on a stream, so the other
- * conditions are inferred from the host's calls and from timing; docs/critical-path.md gives the rules. */
+ * conditions are inferred from the host's calls and from timing; kernav-definitions(7) gives the rules. */
 #ifndef KERNAV_MEASURE_WAITS_H
 #define KERNAV_MEASURE_WAITS_H
 

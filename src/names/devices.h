@@ -1,4 +1,4 @@
-/* Which model a device is, and what its data sheet and its architecture promise. docs/columns.md lists the sources. */
+/* Which model a device is, and what its data sheet and its architecture promise. docs/peaks.md lists the sources. */
 #ifndef KERNAV_NAMES_DEVICES_H
 #define KERNAV_NAMES_DEVICES_H
 

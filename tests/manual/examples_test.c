@@ -6,10 +6,12 @@
 #include "tests/support/program.h"
 #include "tests/support/screen.h"
 
+#include <ctype.h>
 #include <glob.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum { MOST_KEYS = 5, TOUR_QUESTIONS = 12 };
@@ -144,11 +146,17 @@ static void link_into(struct arena *arena, const char *directory, const char *na
     assert_int_equal(symlink(whole, arena_format(arena, "%s/%s", directory, name)), 0);
 }
 
-static void commands_on_the_samples_succeed(struct arena *arena)
+static const char *directory_with_samples(struct arena *arena)
 {
     const char *directory = harness_directory(arena);
     link_into(arena, directory, "kernav", program_path());
     link_into(arena, directory, "samples", "samples");
+    return directory;
+}
+
+static void commands_on_the_samples_succeed(struct arena *arena)
+{
+    const char *directory = directory_with_samples(arena);
     const word_vector paths = pages(arena);
     size_t count = 0;
     for (size_t index = 0; index < paths.count; index++) {
@@ -170,7 +178,46 @@ static void commands_on_the_samples_succeed(struct arena *arena)
     assert_true(count > 0);
 }
 
-static void links_lead_to_files(struct arena *arena)
+static int status_of_ci_step(struct arena *arena, const char *directory, const char *variables)
+{
+    const char *script =
+        arena_format(arena, "cd '%s' && PATH=\"$PWD:$PATH\" %s sh -eu step >output 2>&1", directory, variables);
+    const int status = system(script); /* NOLINT(cert-env33-c): the recipe is written for a shell */
+    assert_true(WIFEXITED(status));
+    return WEXITSTATUS(status);
+}
+
+static void the_ci_recipe_gives_each_exit_status(struct arena *arena)
+{
+    const char *directory = directory_with_samples(arena);
+    const char *section = strstr(read_page(arena, "docs/comparison.md"), "\n## Gating a CI job\n");
+    assert_non_null(section);
+    const char *recipe = section + up_to(section, SHELL_FENCE).size + strlen(SHELL_FENCE);
+    harness_write_file(arena, directory, "step", up_to(recipe, CLOSING_FENCE));
+    assert_int_equal(status_of_ci_step(arena, directory, "BASE= NEW="), 1);
+    assert_int_equal(access(arena_format(arena, "%s/kernav-report.html", directory), F_OK), 0);
+    assert_int_equal(status_of_ci_step(arena, directory, "BASE= NEW=samples/gpu/synthetic-eager.json.gz"), 0);
+    assert_int_equal(status_of_ci_step(arena, directory, "BASE= NEW=samples/xla/saxpy-fused.xplane.pb"), 2);
+}
+
+/* Markdown names a heading by its letters, digits and hyphens, in lower case and with hyphens for blanks. */
+static bool has_heading(struct arena *arena, const char *page, struct bytes anchor)
+{
+    for (const char *at = strstr(page, "\n#"); at; at = strstr(at, "\n#")) {
+        struct buffer name = {.arena = arena};
+        for (at += strspn(at, "\n# "); *at && *at != '\n'; at++) {
+            if (isalnum((unsigned char)*at) || strchr(" -_", *at)) {
+                buffer_append_char(&name, (char)(*at == ' ' ? '-' : tolower((unsigned char)*at)));
+            }
+        }
+        if (bytes_equal(buffer_bytes(&name), anchor)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void links_lead_to_files_and_headings(struct arena *arena)
 {
     const word_vector paths = pages(arena);
     for (size_t index = 0; index < paths.count; index++) {
@@ -179,8 +226,16 @@ static void links_lead_to_files(struct arena *arena)
         for (const char *link = strstr(read_page(arena, path), "]("); link; link = strstr(link + 1, "](")) {
             const char *target =
                 arena_format(arena, "./%.*s%.*s", folder_size, path, (int)strcspn(link + 2, "#)"), link + 2);
-            if (!strstr(target, "://") && access(target, F_OK) != 0) {
+            if (strstr(target, "://")) {
+                continue;
+            }
+            if (access(target, F_OK) != 0) {
                 fail_msg("%s links to %s, which is not there", path, target);
+            }
+            const char *mark = link + strcspn(link, "#)");
+            if (*mark == '#' &&
+                !has_heading(arena, read_page(arena, mark == link + 2 ? path : target), up_to(mark + 1, ")"))) {
+                fail_msg("%s links to a heading that is not there: %s", path, arena_copy(arena, up_to(link + 2, ")")));
             }
         }
     }
@@ -191,7 +246,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(console_blocks_show_what_the_program_does),
         TEST(commands_on_the_samples_succeed),
-        TEST(links_lead_to_files),
+        TEST(the_ci_recipe_gives_each_exit_status),
+        TEST(links_lead_to_files_and_headings),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

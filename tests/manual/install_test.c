@@ -24,7 +24,8 @@ static void installs_under_destdir_and_prefix_and_removes_it_all(struct arena *a
     make(arena, top, arena_format(arena, "install %s", places));
     assert_succeeds(arena_format(arena,
                                  "cd '%s/a stage/opt/k' && bin/kernav --version && cd share && ls man/man1/kernav.1 "
-                                 "man/man5/kernav-keys.5 bash-completion/completions/kernav zsh/site-functions/_kernav",
+                                 "man/man5/kernav-keys.5 man/man7/kernav-definitions.7 "
+                                 "bash-completion/completions/kernav zsh/site-functions/_kernav",
                                  top));
     make(arena, top, arena_format(arena, "uninstall %s", places));
     assert_succeeds(arena_format(arena, "test -z \"$(find '%s' -type f)\"", top));

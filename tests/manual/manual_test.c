@@ -1,7 +1,9 @@
 #include "cli/options.h"
 #include "tests/support/harness.h"
 
-/* `make manual` puts right whatever these find missing. */
+#include <glob.h>
+
+/* `make manual` puts right whatever these find missing, except in kernav-definitions(7), which is not generated. */
 
 static const char *manual(struct arena *arena)
 {
@@ -61,6 +63,28 @@ static void the_page_on_warnings_has_every_one(struct arena *arena)
     }
 }
 
+/* Findings have no table, so this looks for their codes in the source. */
+static void the_definitions_have_the_findings(struct arena *arena)
+{
+    const char *text = arena_copy(arena, harness_read_file(arena, "man/kernav-definitions.7"));
+    const char *const mark = ".code = \"";
+    size_t count = 0;
+    glob_t found;
+    assert_int_equal(glob("src/analysis/findings/*.c", 0, NULL, &found), 0);
+    for (size_t index = 0; index < found.gl_pathc; index++) {
+        const char *source = arena_copy(arena, harness_read_file(arena, found.gl_pathv[index]));
+        for (const char *code = strstr(source, mark); code; code = strstr(code, mark), count++) {
+            code += strlen(mark);
+            const char *entry = arena_format(arena, "\\fB%.*s\\fR", (int)strcspn(code, "\""), code);
+            if (!strstr(text, entry)) {
+                fail_msg("man/kernav-definitions.7 lacks the finding %s", entry);
+            }
+        }
+    }
+    globfree(&found);
+    assert_true(count > 0);
+}
+
 static void the_completions_have_every_command_and_option(struct arena *arena)
 {
     const char *const files[] = {"completions/kernav.bash", "completions/_kernav"};
@@ -82,6 +106,7 @@ int main(void)
         TEST(the_manual_has_every_command_option_and_field),
         TEST(the_manual_has_every_column_under_its_table),
         TEST(the_page_on_warnings_has_every_one),
+        TEST(the_definitions_have_the_findings),
         TEST(the_completions_have_every_command_and_option),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,4 @@
-/* Reproduces what other tools publish for the real PyTorch traces. docs/definitions.md says where they differ. */
+/* Reproduces what other tools publish for the real PyTorch traces. kernav-definitions(7) says where they differ. */
 #include "analysis/analysis.h"
 #include "analysis/reporting.h"
 #include "formats/open.h"

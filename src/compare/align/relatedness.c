@@ -1,4 +1,4 @@
-/* How much of two runs is the same work. docs/comparison.md explains the score. */
+/* How much of two runs is the same work. kernav-definitions(7) explains the score. */
 #include "base/job.h"
 #include "base/parallel.h"
 #include "compare/align/aligner.h"

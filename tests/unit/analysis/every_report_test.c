@@ -19,29 +19,10 @@ static void every_analysis_answers_on_every_kind_of_file(struct arena *arena)
     }
 }
 
-static void every_column_is_defined_in_the_docs(struct arena *arena)
-{
-    const char *page = arena_format(arena, "%s%s%s", arena_copy(arena, harness_read_file(arena, "docs/columns.md")),
-                                    arena_copy(arena, harness_read_file(arena, "docs/hlo.md")),
-                                    arena_copy(arena, harness_read_file(arena, "docs/counters.md")));
-    for (const struct view_entry *entry = registry; entry < registry + registry_count; entry++) {
-        const bool in_profile_pane =
-            entry->pane == PANE_OPS || entry->pane == PANE_KERNELS || entry->pane == PANE_MEMORY;
-        for (const struct column_set *const *set = in_profile_pane && entry->analysis ? entry->analysis->column_sets
-                                                                                      : NULL;
-             set && *set; set++) {
-            for (size_t index = 0; index < (*set)->count; index++) {
-                assert_contains(page, arena_format(arena, "`%s`", (*set)->columns[index].id));
-            }
-        }
-    }
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(every_analysis_answers_on_every_kind_of_file),
-        TEST(every_column_is_defined_in_the_docs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
