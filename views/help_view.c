@@ -46,39 +46,40 @@ static void add_columns(struct report *report, const struct table *table)
             add_entry(&text, column->title, column->help ? column->help : "", column->id);
         }
     }
-    add_entry(&text, "–  ~", "A value that is unknown, and one that is an estimate", "");
+    add_entry(&text, "–  ~", "A dash is an unknown value, and a tilde marks an estimate", "");
     report_add_text(report, PAGE_GLOSSARY, "The columns of this table", buffer_text(&text));
 }
 
 static void add_filter_language(struct report *report)
 {
     struct buffer text = {.arena = report->arena};
-    add_entry(&text, "gemm|conv", "A name that holds this text or matches it as a regex; a capital makes case matter",
-              "");
+    add_entry(&text, "gemm|conv",
+              "Names that contain this text or match it as a regex. Case matters only if it has a capital letter", "");
     for (size_t i = 0; filter_field(i); i++) {
         add_entry(&text, filter_field(i)->example, filter_field(i)->help, "");
     }
-    add_entry(&text, "total>1ms", "Any column, by its id; in brackets where the view lacks it", "");
-    add_entry(&text, "!term", "Not", "");
-    report_add_text(report, PAGE_GLOSSARY, "The filter: terms that must all hold", buffer_text(&text));
+    add_entry(&text, "total>1ms",
+              "A test on any column, by its id. The header shows it in brackets in a view without that column", "");
+    add_entry(&text, "!term", "Everything that the term does not match", "");
+    report_add_text(report, PAGE_GLOSSARY, "Filter terms (a row must match all of them)", buffer_text(&text));
 }
 
 static void add_what_if_language(struct report *report)
 {
     struct buffer text = {.arena = report->arena};
-    add_entry(&text, "0.5:class=gemm", "Multiply the time of the events that pass a filter", "");
-    add_entry(&text, "no-wait item", "Let the host calls that pass a filter return at once", "");
+    add_entry(&text, "0.5:class=gemm", "Multiply the duration of the events that match a filter", "");
+    add_entry(&text, "no-wait item", "Let the host calls that match a filter return at once", "");
     add_entry(&text, "row=\"…\"", "The row under the cursor, as the prompt fills it in", "");
-    report_add_text(report, PAGE_GLOSSARY, "What if: changes with ; between", buffer_text(&text));
+    report_add_text(report, PAGE_GLOSSARY, "What-if changes (separate several with ;)", buffer_text(&text));
 }
 
 static void add_prompt_keys(struct report *report)
 {
     struct buffer text = {.arena = report->arena};
     add_entry(&text, "Tab", "Complete the word", "");
-    add_entry(&text, "Up Down", "Earlier and later lines", "");
-    add_entry(&text, "Ctrl-A Ctrl-E", "To the start and the end", "");
-    add_entry(&text, "Ctrl-W Ctrl-U", "Erase a word, or to the start", "");
+    add_entry(&text, "Up Down", "Recall earlier and later entries", "");
+    add_entry(&text, "Ctrl-A Ctrl-E", "Go to the start or the end of the line", "");
+    add_entry(&text, "Ctrl-W Ctrl-U", "Erase a word, or back to the start of the line", "");
     report_add_text(report, PAGE_GLOSSARY, "In a prompt", buffer_text(&text));
 }
 

@@ -121,7 +121,7 @@ static bool show_interest(struct view *view, struct arena *arena, void *context)
     const struct interest_request *request = context;
     struct report_state *state = report_state_of(view);
     if (request->find.position == SIZE_MAX) {
-        view_message(view, request->from_the_top ? "Nothing stands out in this table" : "There is no further one");
+        view_message(view, request->from_the_top ? "Nothing stands out in this table" : "No further row stands out");
     } else {
         page_move_to(state->page, request->find.section, request->find.position);
         state->visited_row_number = (size_t)page_table(state->page)->selected.rows[request->find.position] + 1;

@@ -205,7 +205,7 @@ void report_view_open_row(struct view *view)
         table_widget_toggle_fold(widget);
         page_rearrange(state->page);
     } else {
-        view_message(view, "There is no more to show of this");
+        view_message(view, "This row has no further details");
     }
 }
 

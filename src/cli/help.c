@@ -40,8 +40,8 @@ static void append_overview(struct buffer *help)
     buffer_append_text(help, "kernav shows GPU and TPU profiler traces in a terminal.\n\n"
                              "Usage: kernav [TRACE [TRACE_B]] [OPTION...]   the viewer\n"
                              "       kernav COMMAND TRACE... [OPTION...]    a report\n\n"
-                             "A TRACE is a file, - for stdin, or the directory that a profiler wrote.\n"
-                             "When stdout is no terminal, the first form prints the summary.\n\n"
+                             "A TRACE is a file, the directory that a profiler wrote, or - for stdin.\n"
+                             "If stdout is not a terminal, the first form prints the summary instead.\n\n"
                              "Commands:\n");
     for (size_t index = 1; registry_command(index); index++) {
         append_entry(help, registry_command(index)->name, registry_command(index)->help, COMMAND_INDENT);

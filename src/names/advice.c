@@ -14,19 +14,21 @@ static const struct {
      "A graph is already in use: overlap the scheduler with it, or capture what is outside it, such as sampling."},
     {ADVICE_LAUNCH_LESS, USES_GRAPHS, "A graph is already in use: capture the launches outside it too, or batch them."},
     {ADVICE_LAUNCH_LESS, SERVES | ON_GPU,
-     "Let the server use # graphs for this batch size; a prefill needs piecewise ones."},
+     "Let the server use # graphs for this batch size; prefill needs piecewise graphs."},
     {ADVICE_LAUNCH_LESS, USES_PYTORCH | USES_COMPILER | ON_GPU,
      "It is already compiled: add # graphs (mode=\"reduce-overhead\"), or use a larger batch."},
-    {ADVICE_LAUNCH_LESS, USES_PYTORCH | ON_GPU, "Launch less: use # graphs, torch.compile or a larger batch."},
+    {ADVICE_LAUNCH_LESS, USES_PYTORCH | ON_GPU, "Launch fewer kernels: use # graphs, torch.compile or a larger batch."},
     {ADVICE_LAUNCH_LESS, USES_JAX,
      "Put more work in one jax.jit call, with lax.scan for loops, or use a larger batch."},
     {ADVICE_LAUNCH_LESS, USES_TENSORFLOW | USES_COMPILER, "Raise steps_per_execution, or use a larger batch."},
-    {ADVICE_LAUNCH_LESS, USES_TENSORFLOW, "Launch less: use tf.function(jit_compile=True), or a larger batch."},
-    {ADVICE_LAUNCH_LESS, ON_GPU, "Launch less: replay the kernels from a # graph, or give each more work."},
-    {ADVICE_LAUNCH_LESS, 0, "Launch fewer and larger pieces of work, as a larger batch does."},
+    {ADVICE_LAUNCH_LESS, USES_TENSORFLOW,
+     "Launch fewer kernels: use tf.function(jit_compile=True), or a larger batch."},
+    {ADVICE_LAUNCH_LESS, ON_GPU, "Replay the kernels from a # graph, or launch fewer and larger ones."},
+    {ADVICE_LAUNCH_LESS, 0, "Launch fewer and larger kernels, for example with a larger batch."},
 
     {ADVICE_GRAPH_LAUNCH, SERVES,
-     "Let the server schedule ahead, so that a replay is launched while the last one runs. Profiling slows it, too."},
+     "Let the server schedule ahead, so that a replay is launched while the last one runs. Profiling also slows a "
+     "graph launch."},
     {ADVICE_GRAPH_LAUNCH, 0, "Launch each replay while earlier work still runs. Profiling slows a graph launch, too."},
 
     {ADVICE_HOST_WORK, SERVES, "Let the server schedule ahead, so that it does this while the last step runs."},
@@ -82,7 +84,7 @@ static const struct {
     {ADVICE_FUSE, 0, "Merge them into one kernel, which passes over memory once."},
 
     {ADVICE_FUSE_TINY, SERVES, "Serve more requests at once, or use the server's fused kernels for them."},
-    {ADVICE_FUSE_TINY, USES_COMPILER, "Give each more work with a larger batch, or call fused ops."},
+    {ADVICE_FUSE_TINY, USES_COMPILER, "Give each kernel more work with a larger batch, or call fused ops."},
     {ADVICE_FUSE_TINY, USES_PYTORCH | TRAINS, "Fuse them (torch.compile, a fused optimizer), or use a larger batch."},
     {ADVICE_FUSE_TINY, USES_PYTORCH, "Fuse them with torch.compile, or give each more work with a larger batch."},
     {ADVICE_FUSE_TINY, USES_TENSORFLOW, "Let XLA fuse them (jit_compile=True), or use a larger batch."},
@@ -122,8 +124,8 @@ static const struct {
 
     {ADVICE_CAST_LESS, USES_JAX, "Keep one type and layout between ops; the HLO view shows where each comes from."},
     {ADVICE_CAST_LESS, USES_COMPILER, "Keep one type and layout between ops; group the kernels by op to find them."},
-    {ADVICE_CAST_LESS, USES_PYTORCH, "Keep one dtype, avoid cat and contiguous, or let torch.compile absorb them."},
-    {ADVICE_CAST_LESS, USES_TENSORFLOW, "Keep one type between ops, or let XLA absorb them (jit_compile=True)."},
+    {ADVICE_CAST_LESS, USES_PYTORCH, "Keep one dtype, avoid cat and contiguous, or let torch.compile fuse them."},
+    {ADVICE_CAST_LESS, USES_TENSORFLOW, "Keep one type between ops, or let XLA fuse them (jit_compile=True)."},
     {ADVICE_CAST_LESS, 0, "Keep one type and layout, or convert inside the kernel that reads the data."},
 
     {ADVICE_ONE_LAYOUT, USES_PYTORCH | ON_AMD,

@@ -14,13 +14,15 @@ static void add_loan(struct report *report, const struct counted_kernels *kernel
         lent_ns = known_sum(lent_ns, kernel->is_lent ? kernel->group->total_ns : 0);
     }
     if (lent > 0) {
-        report_add_note(report, "Counters are lent to %s of %s (%s of the time). Calls and times are this trace's.",
-                        format_count((int64_t)lent).text,
-                        reporting_counted(report->arena, (int64_t)kernels->groups->count, "kernel"),
-                        format_percent(percent_of(lent_ns, kernels->groups->total_ns)).text);
+        report_add_note(
+            report,
+            "The other recording has counters for %s of %s (%s of the time). Calls and times come from this trace.",
+            format_count((int64_t)lent).text,
+            reporting_counted(report->arena, (int64_t)kernels->groups->count, "kernel"),
+            format_percent(percent_of(lent_ns, kernels->groups->total_ns)).text);
     }
     if (of_other_sizes > 0) {
-        report_add_note(report, "For %s of them, the counters are of launches with another grid or block.",
+        report_add_note(report, "For %s of them, the counters come from launches with another grid or block size.",
                         format_count((int64_t)of_other_sizes).text);
     }
 }

@@ -241,7 +241,7 @@ static void write_without_throughput(struct writer *writer)
     const bool slower = writer->change->time_ratio > 1;
     buffer_append_text(&writer->text, " What bounds it was not measured on both sides");
     const size_t size = writer->text.size;
-    buffer_append_text(&writer->text, ". These moved with the time");
+    buffer_append_text(&writer->text, ". These changed along with the time");
     cite_waste(writer, FIGURE_CONFLICTED_PASSES, "conflicted passes", slower);
     cite_waste(writer, FIGURE_EXCESS_SECTORS, "excess sectors", slower);
     cite_waste(writer, FIGURE_LOCAL_SECTORS, "local memory", slower);

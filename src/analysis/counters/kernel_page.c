@@ -165,7 +165,7 @@ static void add_memory(const struct page *page)
         append_unknown(page, &text, knows(page, FIGURE_BANK_CONFLICTS) ? "Coalescing" : "Coalescing, bank conflicts",
                        TOPIC_ACCESSES);
     }
-    report_add_text(page->report, "memory", "Memory hierarchy, for a launch", buffer_text(&text));
+    report_add_text(page->report, "memory", "Memory hierarchy, per launch", buffer_text(&text));
 }
 
 static void add_occupancy(const struct page *page)
@@ -178,7 +178,7 @@ static void add_occupancy(const struct page *page)
         reporting_separate(&text);
         buffer_append_text(&text, "limited by ");
         append_occupancy_limits(&text, page->figures);
-        buffer_append_text(&text, "\nBlocks that fit, by");
+        buffer_append_text(&text, "\nBlocks per multiprocessor allowed by");
         for (enum figure room = FIGURE_ROOM_BY_REGISTERS; room <= FIGURE_ROOM_BY_BARRIERS; room++) {
             if (knows(page, room)) {
                 buffer_format(&text, "%s %s %s", text.data[text.size - 1] == 'y' ? "" : ",", figure_types[room].title,
@@ -195,7 +195,7 @@ static void add_occupancy(const struct page *page)
     start_line(&text);
     describe_figure(page, &text, "", FIGURE_BLOCKS, page->figures->of[FIGURE_BLOCKS] == 1 ? " block" : " blocks");
     describe_figure(page, &text, "", FIGURE_CORES, " multiprocessors");
-    describe_figure(page, &text, "", FIGURE_CORES_ACTIVE, " of their time with work");
+    describe_figure(page, &text, "", FIGURE_CORES_ACTIVE, " of their time busy");
     if (text.data[text.size - 1] == '\n') {
         text.size--;
     }
@@ -236,7 +236,7 @@ static void add_advice(const struct page *page)
     const recorded_advice_list advice = kernel_advice(page->arena, page->kernel, true);
     struct buffer text = {.arena = page->arena};
     if (advice.count == 0) {
-        add_unknown(page, "advice", "The report's own advice", "Advice", TOPIC_ADVICE);
+        add_unknown(page, "advice", "The profiler's own advice", "Advice", TOPIC_ADVICE);
         return;
     }
     for (size_t index = 0; index < advice.count; index++) {
@@ -249,8 +249,8 @@ static void add_advice(const struct page *page)
         buffer_format(&text, ": %s", item->message);
     }
     report_add_text(page->report, "advice",
-                    page->kernel->launches.count > 1 ? "The report's own advice, on the longest launch"
-                                                     : "The report's own advice",
+                    page->kernel->launches.count > 1 ? "The profiler's own advice, on the longest launch"
+                                                     : "The profiler's own advice",
                     buffer_text(&text));
 }
 

@@ -61,8 +61,11 @@ static const struct column metric_columns[] = {
      .title = "Value",
      .unit = UNIT_NUMBER,
      COLUMN_MEMBER(struct metric_row, value),
-     .help = "The mean of a launch; shares and ratios are weighted by time"},
-    {.id = "unit", .title = "Unit", COLUMN_MEMBER(struct metric_row, unit), .help = "As far as the name tells"},
+     .help = "The mean per launch; shares and ratios are weighted by time"},
+    {.id = "unit",
+     .title = "Unit",
+     COLUMN_MEMBER(struct metric_row, unit),
+     .help = "The unit, if the metric's name shows it"},
 };
 
 static void describe_metric(const struct table *table, size_t row, struct buffer *lines)
@@ -124,12 +127,12 @@ static const struct column advice_columns[] = {
      .title = "Speedup",
      .unit = UNIT_PERCENT,
      COLUMN_MEMBER(struct advice_row, speedup),
-     .help = "What the profiler estimates that a remedy would gain"},
+     .help = "The profiler's estimate of what a fix would gain"},
     {.id = "speedup_of",
      .title = "Of",
      .priority = 1,
      COLUMN_MEMBER(struct advice_row, speedup_of),
-     .help = "What that is a share of: the kernel's time, or the efficiency of one unit"},
+     .help = "What the speedup applies to: the kernel's time, or the efficiency of one unit"},
     {.id = "message",
      .title = "Message",
      .flags = COLUMN_NAME | COLUMN_FLEXIBLE | COLUMN_HIDDEN,
@@ -169,7 +172,7 @@ static struct report *run_advice(struct arena *arena, const struct scope *scope,
     struct table table = {TABLE_OF(advice_columns, rows.items, rows.count), .described = true,
                           .describe = describe_advice, .open = open_advice,
                           .empty_reason = empty_reason(arena, scope, kernels, "advice", TOPIC_ADVICE)};
-    return report_of(arena, "The report's own advice", &table, kernels);
+    return report_of(arena, "The profiler's own advice", &table, kernels);
 }
 
 static const struct column_set advice_column_set = {"counters.advice", advice_columns, COUNT_OF(advice_columns)};
@@ -195,17 +198,17 @@ static const struct column spot_columns[] = {
      .unit = UNIT_COUNT,
      .priority = 2,
      COLUMN_MEMBER(struct spot_row, samples),
-     .help = "Times that a warp was found there, over all launches"},
+     .help = "How often a warp was sampled at this place, over all launches"},
     {.id = "share",
      .title = "Share",
      .unit = UNIT_PERCENT,
      COLUMN_MEMBER(struct spot_row, share),
-     .help = "Of the kernel's samples"},
+     .help = "Its share of the kernel's samples"},
     {.id = "address",
      .title = "Address",
      .priority = 4,
      COLUMN_MEMBER(struct spot_row, address),
-     .help = "Of the instruction; for a line, of its hottest instruction"},
+     .help = "The instruction's address; for a line, that of its most sampled instruction"},
     {.id = "file",
      .title = "Path",
      .flags = COLUMN_NAME | COLUMN_FLEXIBLE | COLUMN_HIDDEN,
@@ -216,7 +219,7 @@ static const struct column spot_columns[] = {
      .flags = COLUMN_FLEXIBLE,
      .priority = 3,
      COLUMN_MEMBER(struct spot_row, file_name),
-     .help = "The same without its directory"},
+     .help = "The source file's name, without its directory"},
     {.id = "line",
      .title = "Line",
      .unit = UNIT_ID,

@@ -43,7 +43,7 @@ static struct report *run_versions(struct arena *arena, const struct scope *scop
     reporting_hide_column_if(arena, &table, "a", true);
     struct report *report = report_create(arena, "Versions");
     if (kernels.count > 0) {
-        report_add_note(report, "Each kernel against the one before it. Filter to compare any two.")->audience =
+        report_add_note(report, "Each kernel is compared with the one above it. Filter to compare any two.")->audience =
             FOR_PEOPLE;
     }
     report_add_table(report, &table);

@@ -50,7 +50,7 @@ void append_verdict(struct buffer *text, const struct figures *figures)
     const enum figure unit = figures_busiest_unit(figures);
     const enum figure side = bound == KERNEL_BOUND_MEMORY ? FIGURE_MEMORY : FIGURE_COMPUTE;
     if (bound == KERNEL_BOUND_UNKNOWN) {
-        buffer_append_text(text, "What bounds it is unknown without both compute and memory throughput.");
+        buffer_append_text(text, "Its bottleneck is unknown, because compute or memory throughput was not measured.");
     } else if (bound == KERNEL_BOUND_LATENCY) {
         buffer_format(text, "Bound by latency: compute reaches only %s of peak, and memory %s.",
                       format_figure(figures, FIGURE_COMPUTE).text, format_figure(figures, FIGURE_MEMORY).text);
@@ -99,7 +99,7 @@ static struct problem_words occupancy_words(struct arena *arena, const struct fi
 {
     const enum figure limit = figures_occupancy_limit(launch);
     struct buffer evidence = {.arena = arena};
-    buffer_format(&evidence, "is held to %s occupancy", format_figure(launch, FIGURE_THEORETICAL_OCCUPANCY).text);
+    buffer_format(&evidence, "is limited to %s occupancy", format_figure(launch, FIGURE_THEORETICAL_OCCUPANCY).text);
     if (limit != FIGURE_COUNT) {
         buffer_append_text(&evidence, " by ");
         append_occupancy_limits(&evidence, launch);
@@ -128,7 +128,7 @@ static struct problem_words cache_words(struct arena *arena, const struct figure
     const enum figure cache =
         launch->of[FIGURE_L2] > launch->of[FIGURE_L1] || isnan(launch->of[FIGURE_L1]) ? FIGURE_L2 : FIGURE_L1;
     return (struct problem_words){
-        "cache_bound", "Data is loaded again and again",
+        "cache_bound", "The same data is loaded repeatedly",
         arena_format(arena, "keeps %s %s busy, and DRAM only %s.", unit_phrase(cache),
                      format_figure(launch, cache).text, format_figure(launch, FIGURE_DRAM).text),
         launch->of[FIGURE_SHARED_BYTES] > 0 && cache == FIGURE_L1
@@ -156,7 +156,7 @@ struct problem_words problem_words_of(struct arena *arena, const struct kernel_p
         return divergence_words(arena, launch);
     case PROBLEM_SPILLS:
         return (struct problem_words){
-            "register_spills", "Values live in local memory",
+            "register_spills", "Registers or arrays spill to local memory",
             arena_format(arena, "sends %s of its sectors to local memory: spilled registers, or local arrays.",
                          format_figure(launch, FIGURE_LOCAL_SECTORS).text),
             "Index local arrays with constants, keep fewer values live, or allow each thread more registers."};
@@ -171,7 +171,7 @@ struct problem_words problem_words_of(struct arena *arena, const struct kernel_p
         return occupancy_words(arena, launch);
     case PROBLEM_MANY_PASSES:
         return (struct problem_words){
-            "scattered_access", "Each access takes many passes",
+            "scattered_access", "Memory accesses need many L1 passes",
             arena_format(arena, "keeps the L1 cache %s busy with few loads and stores: compute is at %s.",
                          format_figure(launch, FIGURE_L1).text, format_figure(launch, FIGURE_COMPUTE).text),
             launch->of[FIGURE_SHARED_BYTES] == 0

@@ -110,7 +110,7 @@ void check_attention(struct check_context *check)
                        .code = "unfused_attention",
                        .title = "Attention runs as separate kernels",
                        .evidence = arena_format(
-                           check->arena, "%s in %s of product, softmax, product; %s of it between the two.",
+                           check->arena, "%s in %s of GEMM, softmax and GEMM; %s of that is between the GEMMs.",
                            format_duration(found.time_ns).text, reporting_counted(check->arena, found.count, "run"),
                            format_duration(found.between_ns).text),
                        .advice = finding_advice(check, ADVICE_FUSED_ATTENTION),

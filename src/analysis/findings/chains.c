@@ -131,7 +131,7 @@ void check_elementwise_chains(struct check_context *check)
                               .code = "elementwise_chains",
                               .title = "Chains of elementwise kernels could be fused",
                               .evidence = arena_format(
-                                  check->arena, "%s in %s of %s kernels; the costliest has %s and takes %s.",
+                                  check->arena, "%s in %s (%s kernels). The costliest has %s kernels and takes %s.",
                                   format_duration(chains.time_ns).text,
                                   reporting_counted(check->arena, (int64_t)chains.list.count, "chain"),
                                   format_count(chains.kernel_count).text, format_count(chains.worst.length).text,

@@ -33,9 +33,10 @@ void finding_report(struct check_context *check, const struct finding *finding)
         if (covered_percent < MEDIUM_PERCENT) {
             return;
         }
-        judged.evidence = arena_format(check->arena, "%s Something else is the limit for now.", judged.evidence);
+        judged.evidence = arena_format(
+            check->arena, "%s Fixing it gains little while something else is the bottleneck.", judged.evidence);
     } else if (finding->remedy && remedy_is_atypical(finding->remedy)) {
-        judged.evidence = arena_format(check->arena, "%s Typical steps have little of it.", judged.evidence);
+        judged.evidence = arena_format(check->arena, "%s Little of this happens in typical steps.", judged.evidence);
     }
     VECTOR_PUSH(check->arena, &check->findings, judged);
 }

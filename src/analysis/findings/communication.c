@@ -75,11 +75,10 @@ static void check_share_of_totals(struct check_context *check)
 static const char *advice_for(const struct transfers *transfers, bool lacks_ranks)
 {
     if (transfers->short_ns > transfers->exposed_ns / 2) {
-        return "Most are too small for their size to matter: use fewer and larger collectives, or shard less.";
+        return "Most are so small that latency dominates: use fewer and larger collectives, or shard less.";
     }
     if (lacks_ranks) {
-        return "Open the directory of all ranks' traces to split off waiting; overlap the rest with compute, or send "
-               "less.";
+        return "Open all ranks' traces to see how much is waiting. Overlap the rest with compute, or send less.";
     }
     return "Overlap it with compute by starting collectives earlier, or send less: a smaller type, or other sharding.";
 }
@@ -110,10 +109,10 @@ void check_exposed_communication(struct check_context *check)
                                                           format_percent(overlap_percent).text)
                                            : "Compute waits for collectives",
             .evidence = arena_format(
-                check->arena, "%s is exposed, %s; the most at once is %s, in %s.", format_duration(impact_ns).text,
-                may_be_waiting ? "with any waiting for other ranks"
-                : lacks_ranks  ? "with any waiting for ranks that are not open"
-                               : "apart from waiting",
+                check->arena, "%s is exposed, %s. The longest stretch is %s, in %s.", format_duration(impact_ns).text,
+                may_be_waiting ? "including any waiting for other ranks"
+                : lacks_ranks  ? "including any waiting for ranks that are not open"
+                               : "not counting waiting",
                 format_duration(transfers.longest_ns).text,
                 finding_name(check, collective_label_of(check->trace, transfers.longest).operation)),
             .advice = advice_for(&transfers, lacks_ranks || (may_be_waiting && check->trace->device_count == 1)),

@@ -24,7 +24,7 @@ static void report_problem(struct check_context *check, const struct offenders *
     struct buffer evidence = {.arena = check->arena};
     buffer_format(&evidence, "%s %s", name, words.evidence);
     if (offenders->count > 1 && timed) {
-        buffer_format(&evidence, " It has %s of the stake, and %s the rest.",
+        buffer_format(&evidence, " It accounts for %s of this finding's time, and %s for the rest.",
                       format_percent(100 * offenders->worst_stake / (double)offenders->impact_ns).text,
                       reporting_counted(check->arena, offenders->count - 1, "more kernel"));
     } else if (offenders->count > 1) {

@@ -49,7 +49,8 @@ static const struct column columns[] = {
     {.id = "severity",
      .title = "Level",
      .value = severity_cell,
-     .help = "HIGH from 20% saved and MEDIUM from 8%; without a saving, of the time covered"},
+     .help = "HIGH if fixing it saves 20% or more, MEDIUM from 8%. If the saving is unknown, the share of time that it "
+             "covers decides"},
     {.id = "title",
      .title = "Finding",
      .flags = COLUMN_NAME | COLUMN_FLEXIBLE,
@@ -70,7 +71,7 @@ static const struct column columns[] = {
      .title = "Saves",
      .unit = UNIT_NS,
      .value = saving_cell,
-     .help = "What a replay without its cause saves per step, or in all where there are no steps"},
+     .help = "The time that fixing it would save per step (in total if there are no steps), estimated by a replay"},
     {.id = "saving_share",
      .title = "Gain",
      .unit = UNIT_PERCENT,
@@ -91,7 +92,7 @@ static const struct column columns[] = {
      .title = "Code",
      .flags = COLUMN_HIDDEN,
      COLUMN_MEMBER(struct finding, code),
-     .help = "A fixed name for this kind of finding"},
+     .help = "A stable name for this kind of finding, for scripts"},
 };
 
 const struct column_set findings_columns = {"findings", columns, COUNT_OF(columns)};
@@ -266,7 +267,7 @@ struct table findings_table(struct arena *arena, const struct scope *scope, cons
         .context = check,
         .names_filtered = true,
         .described = true,
-        .empty_reason = judged ? "None: no check found time that is worth saving."
+        .empty_reason = judged ? "None. No check found a saving that is large enough to report."
                                : "None, but most checks need timed kernels or ops.",
         .look = finding_look,
         .place = finding_place,

@@ -24,13 +24,13 @@ void check_outlier_steps(struct check_context *check)
     const struct quantity number = format_integer(worst->step->number, UNIT_ID);
     const struct quantity ratio = format_quantity((double)worst->time_ns / (double)worst->typical->time_ns, UNIT_RATIO);
     struct buffer evidence = {.arena = check->arena};
-    buffer_format(&evidence, "Step %s takes %s against %s", number.text, format_duration(worst->time_ns).text,
-                  format_duration(worst->typical->time_ns).text);
+    buffer_format(&evidence, "Step %s takes %s instead of the usual %s", number.text,
+                  format_duration(worst->time_ns).text, format_duration(worst->typical->time_ns).text);
     step_times_append_growth(&evidence, worst);
     const int64_t launched = (int64_t)worst->step->work.count;
     const int64_t usual = (int64_t)worst->typical->step->work.count;
     if (launched != usual) {
-        buffer_format(&evidence, "; it launches %s pieces of work against %s", format_count(launched).text,
+        buffer_format(&evidence, "; it launches %s kernels and copies instead of %s", format_count(launched).text,
                       format_count(usual).text);
     }
     buffer_append_char(&evidence, '.');

@@ -100,10 +100,10 @@ void check_page_faults(struct check_context *check)
         return;
     }
     struct buffer evidence = {.arena = check->arena};
-    buffer_format(&evidence, "%s goes to %s of %s.", format_duration(all.stalled_ns).text,
+    buffer_format(&evidence, "%s is spent on %s, which moved %s.", format_duration(all.stalled_ns).text,
                   reporting_counted(check->arena, all.count, "migration"), format_quantity(all.bytes, UNIT_BYTES).text);
     if (all.slowest_kernel != NO_INDEX) {
-        buffer_format(&evidence, " With them %s takes %s, and else at most %s.",
+        buffer_format(&evidence, " %s takes %s with page faults, and at most %s without.",
                       finding_slice_name(check, all.slowest_kernel),
                       format_duration(slice_duration(trace, all.slowest_kernel)).text,
                       format_duration(all.slowest_usual_ns).text);

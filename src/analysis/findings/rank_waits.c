@@ -87,7 +87,7 @@ static struct lateness explain_lateness(const struct arrivals *arrivals)
                "clocks for throttling.",
          true},
         {"is idle", own->parts.idle_ns, arrivals->usual.idle_ns,
-         "Its host holds it up: see its gaps for data loading, logging or work that only this rank does."},
+         "Its host delays it: check its idle gaps for data loading, logging or work that only this rank does."},
         {"copies", own->parts.copy_ns, arrivals->usual.copy_ns,
          "Compare its copies with another rank's: it moves more data, or has a slower link to its host."},
     };
@@ -140,7 +140,7 @@ void check_straggler(struct check_context *check)
     if (arrivals->is_slow_stage) {
         buffer_append_text(&evidence, "It is the slowest stage of a pipeline.");
     } else {
-        buffer_format(&evidence, "It is last at %s of %s collectives, by %s in all.",
+        buffer_format(&evidence, "It arrives last at %s of %s collectives, a delay of %s in total.",
                       format_count(own->last_count).text, format_count(own->matched_count).text,
                       format_duration(own->delay_ns).text);
     }
@@ -200,12 +200,13 @@ void check_rank_waiting(struct check_context *check)
                              format_duration(exposure->waiting_ns).text, exposure->straggler_ns ? " more" : "",
                              format_duration(exposure->transfer_ns).text, format_duration(longest.ns).text,
                              last_name(check, longest.call)),
-            .advice = idle ? "The late ones are idle meanwhile, so speed up their hosts (see the gaps); sending less "
-                             "will not help."
-                           : arena_format(check->arena,
-                                          "The late ones are busy meanwhile: even out the work between %s, such as "
-                                          "batch or sequence lengths; sending less will not help.",
-                                          ranks_word(check->trace)),
+            .advice = idle ? "The late devices are idle before they arrive, so speed up their hosts (see the gaps); "
+                             "sending less will not help."
+                           : arena_format(
+                                 check->arena,
+                                 "The late devices are busy before they arrive: even out the work between %s, such as "
+                                 "batch or sequence lengths; sending less will not help.",
+                                 ranks_word(check->trace)),
             .impact_ns = exposure->waiting_ns,
             .remedy = without_waiting(check, false),
             .place = place_of_slice(check->trace, longest.call->slice),
@@ -231,7 +232,7 @@ void check_pipeline_bubbles(struct check_context *check)
             .title = is_alone ? "Pipeline bubbles: this stage waits for the others"
                               : "Pipeline bubbles: the stages wait for each other",
             .evidence =
-                arena_format(check->arena, "%s of waiting stands against %s of compute. The longest wait is %s%s.",
+                arena_format(check->arena, "There is %s of waiting for %s of compute. The longest wait is %s%s.",
                              format_duration(bubble_ns).text, format_duration(check->devices.sum.compute_ns).text,
                              format_duration(longest.ns).text,
                              is_alone ? ""
@@ -264,7 +265,7 @@ void check_uneven_start(struct check_context *check)
             .code = "uneven_start",
             .title = arena_format(check->arena, "The %s began recording at different times", ranks_word(check->trace)),
             .evidence = arena_format(
-                check->arena, "%s of the exposed communication is a first wait for %s, of up to %s.",
+                check->arena, "%s of the exposed communication is spent waiting for %s to start, up to %s at a time.",
                 format_duration(startup_ns).text, last_name(check, longest.call), format_duration(longest.ns).text),
             .advice = "Judge the later steps; when recording, give the profiler a warm-up step.",
             .impact_ns = UNKNOWN,

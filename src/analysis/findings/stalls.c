@@ -31,7 +31,7 @@ static const struct {
 } wordings[STALL_COUNT] = {
     [STALL_DISPATCH] = {"host_bound", "Host-bound: launches lag behind the device", .topic = ADVICE_LAUNCH_LESS},
     [STALL_HOST_WORK] = {"host_work", "The device waits for other work on the host", .topic = ADVICE_HOST_WORK},
-    [STALL_UNNAMED_WORK] = {"unnamed_host_work", "The device waits for host code that has no name",
+    [STALL_UNNAMED_WORK] = {"unnamed_host_work", "The device waits for untraced host code",
                             .topic = ADVICE_NAME_HOST_WORK},
     [STALL_START_UP] = {"cold_start", "The run was not warmed up: first calls are slow",
                         "Run a few iterations before recording, or judge only a later range."},
@@ -138,7 +138,7 @@ static const char *evidence_of(const struct check_context *check, enum stall sta
     }
     const char *host = gap_host_name(check->gaps, longest);
     if (sum->count > 1) {
-        buffer_format(&text, "; longest %s", format_duration(sum->longest_ns).text);
+        buffer_format(&text, "; the longest is %s", format_duration(sum->longest_ns).text);
     }
     if (host) {
         buffer_format(&text, ", %s %s", stall == STALL_SYNCHRONIZATION ? "after a wait in" : "in",
@@ -159,9 +159,9 @@ static const char *advice_of(const struct check_context *check, enum stall stall
         return "A kernel is loaded at its first use: warm up before recording.";
     }
     if (stall == STALL_UNEXPLAINED && longest->cause == GAP_UNKNOWN && !longest->queued) {
-        return check->trace->kind_counts[KIND_RUNTIME_CALL] > 0
-                   ? "The file does not tie this work to a call: see in the timeline what the host does meanwhile."
-                   : finding_advice(check, ADVICE_RECORD_LAUNCHES);
+        return check->trace->kind_counts[KIND_RUNTIME_CALL] > 0 ? "The file does not link this work to a launch call. "
+                                                                  "Check in the timeline what the host does meanwhile."
+                                                                : finding_advice(check, ADVICE_RECORD_LAUNCHES);
     }
     const enum kernel_class next = slice_class(check->trace, longest->next);
     if (stall == STALL_HOST_WORK && (next == CLASS_GEMM || next == CLASS_CONV) && longest->culprit != NO_INDEX &&

@@ -61,9 +61,9 @@ void check_tiny_kernels(struct check_context *check)
         check, &(struct finding){
                    .code = "tiny_kernels",
                    .title = arena_format(check->arena, "%s kernels run for under 5 µs each", format_count(count).text),
-                   .evidence = arena_format(check->arena,
-                                            "They take %s with the turnaround before them; up to %s run in a row.",
-                                            format_duration(impact_ns).text, format_count(longest_run).text),
+                   .evidence =
+                       arena_format(check->arena, "They take %s, including the gap before each; up to %s run in a row.",
+                                    format_duration(impact_ns).text, format_count(longest_run).text),
                    .advice = finding_advice(check, ADVICE_FUSE_TINY),
                    .remedy = remedy,
                    .impact_ns = impact_ns,

@@ -226,13 +226,14 @@ static void add_groups(struct report *report, struct changes *changes)
         groups.items[row->group].b_count += row->sides.b != NO_INDEX;
     }
     sort_items(arena, groups.items, groups.count, sizeof(*groups.items), compare_groups, NULL);
-    report_add_table(report,
-                     &(struct table){.id = "rows",
-                                     TABLE_OF(change_columns, groups.items, groups.count),
-                                     .context = changes,
-                                     .empty_reason = "The two have the same opcodes, shapes, attributes and wiring.",
-                                     .look = change_look,
-                                     .open = open_change});
+    report_add_table(
+        report,
+        &(struct table){.id = "rows",
+                        TABLE_OF(change_columns, groups.items, groups.count),
+                        .context = changes,
+                        .empty_reason = "The two programs have the same opcodes, shapes, attributes and operands.",
+                        .look = change_look,
+                        .open = open_change});
 }
 
 static int compare_changed(const void *a, const void *b, const void *context)

@@ -77,9 +77,10 @@ static struct cell detail_cell(const struct table *table, const struct column *c
 
 static const struct column instruction_columns[] = {
     {.id = "relation",
-     .title = "Is its",
+     .title = "Relation",
      COLUMN_MEMBER(struct instruction_row, relation),
-     .help = "Among an instruction's neighbours: operand, user, inside, or the fusion or other caller around it"},
+     .help = "How it relates to the open instruction: an operand, a user, inside it, or the fusion or other caller "
+             "around it"},
     {.id = "name",
      .title = "Instruction",
      .flags = COLUMN_NAME | COLUMN_FLEXIBLE,
@@ -107,7 +108,7 @@ static const struct column instruction_columns[] = {
      .unit = UNIT_COUNT,
      .priority = 8,
      FIGURE(RUNS),
-     .help = "How often the profile has it run"},
+     .help = "How often it ran in the profile"},
     {.id = "size",
      .title = "Size",
      .unit = UNIT_BYTES,
@@ -154,7 +155,7 @@ static const struct column instruction_columns[] = {
      .unit = UNIT_ID,
      .flags = COLUMN_HIDDEN,
      FIGURE(POSITION),
-     .help = "Its place in the module, from 0; sort by it for program order"},
+     .help = "Its position in the module, from 0; sort by it for program order"},
 };
 
 static const struct column_set instruction_column_set = {"HLO instructions", instruction_columns,
@@ -319,7 +320,7 @@ const struct hlo_walk *hlo_walk_of_module(struct arena *arena, const struct scop
         report_add_note(report, "%s: %s.", module_name(place), arena_copy(arena, outline.loss));
     }
     if (report && outline.is_unfinished) {
-        report_add_note(report, "The dump has no optimized %s, so this is as far as its compilation got.",
+        report_add_note(report, "The dump has no optimized %s, so this is the last state that its compilation reached.",
                         module_name(place));
     }
     const struct hlo_walk *untimed = hlo_walk_of_proto(arena, proto);

@@ -34,7 +34,7 @@ void kernel_row_describe(const struct table *table, size_t row, struct buffer *l
                                 UNIT_TEXT, "");
         buffer_append_char(lines, '\n');
     } else if (kernel->longest != NO_INDEX && slice_has_flag(trace, kernel->longest, SLICE_FROM_GRAPH)) {
-        buffer_append_text(lines, "replayed from a graph, so no op is recorded; --with lends one\n");
+        buffer_append_text(lines, "replayed from a graph, so no op is recorded; add its capture with --with\n");
     }
     if (kernel->fused_ops) {
         buffer_format(lines, "fuses %s · ", kernel->fused_ops);
@@ -60,7 +60,7 @@ static void add_origin(struct report *report, const struct kernel_groups *rows, 
         ops.brief_rows = BRIEF_OP_ROWS;
         report_add_table(report, &ops);
     }
-    reporting_add_text(report, "source", "Its main op's longest call was made at",
+    reporting_add_text(report, "source", "Call stack of its main op's longest call",
                        source_of(rows->scope->trace, kernel));
 }
 

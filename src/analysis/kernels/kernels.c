@@ -18,7 +18,7 @@ static const char *const *kernel_groupings(const struct trace *trace)
 static const char *empty_reason(const struct trace *trace)
 {
     if (trace->basis != BASIS_NONE) {
-        return "Nothing passes the filter and range.";
+        return "Nothing matches the filter and the time range.";
     }
     if (trace->pool_count > 0 || trace->module_count > 0) {
         return "The file describes memory and has no kernels: see Memory. To record kernels, use torch.profiler, "
@@ -44,7 +44,7 @@ static struct report *run_kernels(struct arena *arena, const struct scope *scope
     reporting_add_for_scripts(report, "group_by", UNIT_TEXT, cell_text(groupings[grouping]));
     reporting_add(report, "count", "Calls", UNIT_COUNT, cell_integer(any ? rows->calls : UNKNOWN));
     reporting_add(report, "total", "Time", UNIT_NS, cell_integer(any ? rows->total_ns : UNKNOWN));
-    reporting_add(report, "whole", "Shares are of all", UNIT_NS, cell_integer(rows->whole_ns))->audience =
+    reporting_add(report, "whole", "Unfiltered total", UNIT_NS, cell_integer(rows->whole_ns))->audience =
         rows->total_ns != UNKNOWN && scope->filter ? FOR_ALL : FOR_SCRIPTS;
     report_add_table(report, &table);
     return report;

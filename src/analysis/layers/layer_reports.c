@@ -24,18 +24,21 @@ static void add_caution(struct report *report, const struct scope *scope, const 
         return;
     }
     if (times->map->source == LAYERS_BY_NAMES) {
-        report_add_note(report,
-                        "No layers were found: the scopes name parts, but number no layers, as in a scanned stack.");
+        report_add_note(report, "No layers were found: the scopes name parts of the model but have no layer numbers, "
+                                "as when layers run in a scan.");
     } else if (times->map->source == LAYERS_BY_MODULES) {
-        report_add_note(report, "No layers were found: the modules name parts, but no block of them repeats.");
+        report_add_note(report,
+                        "No layers were found: the modules name parts of the model, but no block of modules repeats.");
     } else {
-        report_add_note(
-            report, "No layers were found: %s. Only what its name tells is in a part, and the rest is \"other\".%s",
-            trace->kernels.count ? "no modules or numbered scopes repeat, and no attention and MLP take turns"
-                                 : "the file has only totals",
-            trace->kind_counts[KIND_FRAMEWORK_OP] && !trace->kind_counts[KIND_MODULE]
-                ? " PyTorch records modules with with_stack=True."
-                : "");
+        report_add_note(report,
+                        "No layers were found: %s. A kernel is put in a part only if its name shows which; the rest is "
+                        "\"other\".%s",
+                        trace->kernels.count
+                            ? "no modules or numbered scopes repeat, and attention and MLP kernels do not alternate"
+                            : "the file has only totals",
+                        trace->kind_counts[KIND_FRAMEWORK_OP] && !trace->kind_counts[KIND_MODULE]
+                            ? " PyTorch records modules with with_stack=True."
+                            : "");
     }
 }
 
@@ -60,7 +63,7 @@ struct report *layer_report_create(struct arena *arena, const struct scope *scop
 const char *layer_report_empty_reason(const struct scope *scope)
 {
     return scope->trace->basis == BASIS_NONE ? "The file has no kernels, so it has no layers."
-                                             : "Nothing passes the filter and range.";
+                                             : "Nothing matches the filter and the time range.";
 }
 
 void layer_report_add_slow_layers(struct report *report, const struct layer_times *times)
@@ -81,11 +84,12 @@ void layer_report_add_slow_layers(struct report *report, const struct layer_time
         buffer_format(&numbers, " and %u more", times->slow_count - MOST_NAMED);
     }
     if (times->slow_count == 1 && slowest) {
-        report_add_note(report, "Layer %s is slow: it takes %s the time of the median layer, mostly for %s.",
+        report_add_note(report, "Layer %s is slow: it takes %s the time of the median layer, mostly because of %s.",
                         buffer_text(&numbers), format_quantity(slowest->ratio, UNIT_RATIO).text,
                         model_part_name(slowest->slowest_part));
     } else if (slowest) {
-        report_add_note(report, "Layers %s are slow. Layer %td takes %s the time of the median layer, mostly for %s.",
+        report_add_note(report,
+                        "Layers %s are slow. Layer %td takes %s the time of the median layer, mostly because of %s.",
                         buffer_text(&numbers), slowest - times->layers,
                         format_quantity(slowest->ratio, UNIT_RATIO).text, model_part_name(slowest->slowest_part));
     }

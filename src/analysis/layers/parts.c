@@ -24,18 +24,19 @@ typedef VECTOR(struct part_row) part_rows;
         .id = "part", .title = "Part", .flags = COLUMN_NAME | COLUMN_CATEGORY, ROW(name),       \
         .help = "attention, mlp, moe, norm, embedding, head, communication, optimizer or other" \
     }
-#define COUNT_COLUMN                                                                                                 \
-    {                                                                                                                \
-        .id = "count", .title = "Kernels", .unit = UNIT_COUNT, .priority = 2, ROW(count), .help = "Kernels that ran" \
+#define COUNT_COLUMN                                                                      \
+    {                                                                                     \
+        .id = "count", .title = "Kernels", .unit = UNIT_COUNT, .priority = 2, ROW(count), \
+        .help = "The number of kernels that ran"                                          \
     }
-#define TOTAL_COLUMN                                                                          \
-    {                                                                                         \
-        .id = "total", .title = "Total", .unit = UNIT_NS, ROW(total_ns), .help = "Their time" \
+#define TOTAL_COLUMN                                                                                \
+    {                                                                                               \
+        .id = "total", .title = "Total", .unit = UNIT_NS, ROW(total_ns), .help = "Their total time" \
     }
 #define SHARE_COLUMN                                                                            \
     {                                                                                           \
         .id = "share", .title = "Share", .unit = UNIT_PERCENT, .flags = COLUMN_BAR, ROW(share), \
-        .help = "Of all kernel time in the range, whatever the filter hides"                    \
+        .help = "Its share of all kernel time in the range, including what the filter hides"    \
     }
 
 static const struct column part_columns[] = {
@@ -48,7 +49,7 @@ static const struct column part_columns[] = {
      .unit = UNIT_NS,
      .priority = 1,
      ROW(median_ns),
-     .help = "Its median time over the layers, for all passes together"},
+     .help = "Its time in the median layer, summed over all passes"},
 };
 
 static const struct column each_columns[] = {
@@ -56,7 +57,7 @@ static const struct column each_columns[] = {
      .title = "Layer",
      .unit = UNIT_ID,
      ROW(layer),
-     .help = "Its place in the stack, from 0; unknown outside the stack"},
+     .help = "The layer's index, from 0; unknown for work outside the layers"},
     PART_COLUMN,
     COUNT_COLUMN,
     TOTAL_COLUMN,
@@ -66,12 +67,12 @@ static const struct column each_columns[] = {
      .unit = UNIT_RATIO,
      .priority = 1,
      ROW(ratio),
-     .help = "Its time over the median of that part in all layers"},
+     .help = "Its time divided by the median time of that part over all layers"},
     {.id = "slow",
      .title = "Slow",
      .flags = COLUMN_HIDDEN,
      ROW(is_slow),
-     .help = "Whether it makes its layer slower than its siblings"},
+     .help = "Whether it makes its layer slower than the other layers"},
 };
 
 static const struct column_set part_column_set = {"layers", part_columns, COUNT_OF(part_columns)};

@@ -25,18 +25,18 @@ static struct cell part_value(const struct table *table, const struct column *co
     }
 
 static const struct column stack_columns[] = {
-    {.id = "layer", .title = "Layer", .unit = UNIT_ID, ROW(layer), .help = "Its place in the stack, from 0"},
+    {.id = "layer", .title = "Layer", .unit = UNIT_ID, ROW(layer), .help = "The layer's index, from 0"},
     {.id = "total", .title = "Total", .unit = UNIT_NS, ROW(total_ns), .help = "The time of its kernels"},
     {.id = "of_median",
      .title = "÷ median",
      .unit = UNIT_RATIO,
      ROW(ratio),
-     .help = "Its time over the median layer's, allowing for a layer that ran more often"},
+     .help = "Its time divided by the median layer's, corrected for how often each ran"},
     {.id = "slow_part",
      .title = "Slow in",
      .priority = 1,
      ROW(slow_part),
-     .help = "For a layer that is slower than its siblings, the part that adds most"},
+     .help = "If the layer is slower than the others, the part that adds the most time"},
     PART(MODEL_ATTENTION, "attention", "Attention", 1),
     PART(MODEL_MLP, "mlp", "MLP", 1),
     PART(MODEL_MOE, "moe", "MoE", 1),
@@ -49,7 +49,7 @@ static const struct column stack_columns[] = {
      .flags = COLUMN_BAR,
      .priority = 5,
      ROW(share),
-     .help = "Of all kernel time in the range, whatever the filter hides"},
+     .help = "Its share of all kernel time in the range, including what the filter hides"},
 };
 
 static const struct column_set stack_column_set = {"stack of layers", stack_columns, COUNT_OF(stack_columns)};

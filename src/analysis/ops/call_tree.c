@@ -226,8 +226,8 @@ static struct report *run_tree(struct arena *arena, const struct scope *scope, c
 
     struct report *report = report_create(arena, "Call tree");
     reporting_add_for_scripts(report, "group_by", UNIT_TEXT, cell_text(name));
-    reporting_add(report, "whole", context->by_device_time ? "Shares are of device time" : "Shares are of host time",
-                  UNIT_NS, cell_integer(context->nodes.count ? context->whole_ns : UNKNOWN));
+    reporting_add(report, "whole", context->by_device_time ? "100% = device time" : "100% = host time", UNIT_NS,
+                  cell_integer(context->nodes.count ? context->whole_ns : UNKNOWN));
     if (context->nodes.depth_limit) {
         report_add_note(report, "The tree is too large to invert whole: it is cut after %s levels.",
                         format_count(context->nodes.depth_limit).text);

@@ -8,7 +8,7 @@
 #define ROW(member) COLUMN_MEMBER(struct framework_row, member)
 
 static const struct column framework_columns[] = {
-    {.id = "rank", .title = "#", .unit = UNIT_ID, .priority = 9, ROW(rank), .help = "Its place by self time"},
+    {.id = "rank", .title = "#", .unit = UNIT_ID, .priority = 9, ROW(rank), .help = "Its rank by self time"},
     {.id = "name", .title = "Op", .flags = COLUMN_NAME | COLUMN_FLEXIBLE, ROW(name), .help = "The op, range or call"},
     {.id = "shapes",
      .title = "Input shapes",
@@ -20,36 +20,37 @@ static const struct column framework_columns[] = {
      .flags = COLUMN_CATEGORY,
      .priority = 7,
      ROW(category),
-     .help = "An op's class; else the kind of slice"},
+     .help = "The op's class, or the kind of event if it is not an op"},
     {.id = "occurrences",
      .title = "Calls",
      .unit = UNIT_COUNT,
      .priority = 1,
      ROW(occurrences),
-     .help = "Times it was called"},
+     .help = "How often it was called"},
     {.id = "self",
      .title = "Self",
      .unit = UNIT_NS,
      ROW(self_ns),
-     .help = "Device time that it launched itself; or self time on the host, where ranked by that"},
+     .help =
+         "The device time of the work that it launched directly, or its host self time if the table is ranked by that"},
     {.id = "share",
      .title = "Share",
      .unit = UNIT_PERCENT,
      .flags = COLUMN_BAR,
      ROW(share),
-     .help = "Self time over that of all rows in the range, whatever the filter hides"},
+     .help = "Its share of the self time of all rows in the range, including those that the filter hides"},
     {.id = "cumulative_share",
      .title = "Cumul.",
      .unit = UNIT_PERCENT,
      .priority = 9,
      ROW(cumulative_share),
-     .help = "The shares of this row and of those ranked before it"},
+     .help = "Cumulative share: this row and all that rank above it"},
     {.id = "total",
      .title = "Total",
      .unit = UNIT_NS,
      .priority = 3,
      ROW(total_ns),
-     .help = "Self time with that of the calls inside it"},
+     .help = "Its self time plus that of the calls inside it"},
     {.id = "average",
      .title = "Avg",
      .unit = UNIT_NS,
@@ -61,7 +62,7 @@ static const struct column framework_columns[] = {
      .unit = UNIT_NS,
      .priority = 2,
      ROW(host_self_ns),
-     .help = "Time on the host less that of the rows inside it"},
+     .help = "Its time on the host, minus that of the calls inside it"},
     {.id = "host_total",
      .title = "Host total",
      .unit = UNIT_NS,
@@ -79,7 +80,7 @@ static const struct column framework_columns[] = {
      .unit = UNIT_NS,
      .priority = 6,
      ROW(device_total_ns),
-     .help = "That with what the calls inside it launched"},
+     .help = "Its device self time plus what the calls inside it launched"},
     {.id = "launches",
      .title = "Launches",
      .unit = UNIT_COUNT,
@@ -91,19 +92,19 @@ static const struct column framework_columns[] = {
      .unit = UNIT_GFLOPS_PER_SECOND,
      .priority = 4,
      ROW(rates.flop_rate),
-     .help = "Operations, from its shapes, over its total device time; over host time without a device"},
+     .help = "Operations per second of device time (host time if there is no device), estimated from its shapes"},
     {.id = "memory_bandwidth",
      .title = "Mem BW",
      .unit = UNIT_GIB_PER_SECOND,
      .priority = 10,
      ROW(rates.memory_bandwidth),
-     .help = "The bytes of its inputs and outputs over the same time"},
+     .help = "The bytes of its inputs and outputs, per second of the same time"},
     {.id = "intensity",
      .title = "FLOP/B",
      .unit = UNIT_FLOPS_PER_BYTE,
      .priority = 11,
      ROW(rates.intensity),
-     .help = "Operations for each of those bytes"},
+     .help = "Arithmetic intensity: operations per byte of input and output"},
     {.id = "bound_by",
      .title = "Bound",
      .priority = 5,
@@ -114,7 +115,7 @@ static const struct column framework_columns[] = {
      .unit = UNIT_PERCENT,
      .priority = 8,
      ROW(bound.share),
-     .help = "How much of that resource's peak it reaches"},
+     .help = "The share of that resource's peak that it reaches"},
     {.id = "peak_flop_rate",
      .title = "Peak",
      .unit = UNIT_GFLOPS_PER_SECOND,
@@ -147,7 +148,7 @@ static const struct column framework_columns[] = {
      .title = "Source",
      .priority = 1,
      ROW(op_source),
-     .help = "Whether its calls were recorded, or borrowed by a graph replay; mixed for both"},
+     .help = "Whether its calls were recorded here, taken from a graph's capture, or both (mixed)"},
 };
 
 const struct column_set framework_op_column_set = {"framework ops", framework_columns, COUNT_OF(framework_columns)};
@@ -165,7 +166,7 @@ static void describe_op(const struct table *table, size_t row, struct buffer *li
     const struct framework_rows *rows = table->context;
     const struct framework_row *op = &rows->items[row];
     if (op->is_orphanage) {
-        buffer_format(lines, "%s kernels, copies and fills that no row here launched:\n%s",
+        buffer_format(lines, "%s kernels, copies and fills belong to no other row. They were:\n%s",
                       format_count(op->launches).text,
                       rows->grouping == HOST_BY_ANNOTATION
                           ? "outside all ranges, or before the recording began"
@@ -249,7 +250,7 @@ static const char *empty_reason(const struct scope *scope, enum host_grouping gr
     if (grouping == HOST_BY_RUNTIME_CALL && trace->kind_counts[KIND_RUNTIME_CALL] == 0) {
         return "No runtime calls were recorded. Use ProfilerActivity.CUDA, nsys --trace=cuda or rocprofv3 --hip-trace.";
     }
-    return "Nothing on the host passes the filter and range.";
+    return "Nothing on the host matches the filter and the time range.";
 }
 
 void framework_table_add(struct report *report, const struct scope *scope, enum host_grouping grouping,
@@ -261,7 +262,7 @@ void framework_table_add(struct report *report, const struct scope *scope, enum 
     reporting_add(report, "basis", "Ranked by", UNIT_TEXT,
                   cell_text(rows->by_device_time ? "device time launched" : "host time"))
         ->audience = audience;
-    reporting_add(report, "whole", "Shares are of", UNIT_NS, cell_integer(rows->whole_ns))->audience = audience;
+    reporting_add(report, "whole", "100% =", UNIT_NS, cell_integer(rows->whole_ns))->audience = audience;
     reporting_add_replay_advice(report, trace);
     if (grouping == HOST_BY_SHAPE && !measure_borrowing(trace)->borrowed_count && trace->facts.options_known &&
         !(trace->facts.options & RECORDED_SHAPES)) {

@@ -8,44 +8,44 @@ enum { LOW_PRIORITY = 17, FIRST_ROWS = 20 };
 #define ROW(member) COLUMN_MEMBER(struct hlo_row, member)
 
 /* The columns that ops and their groups share. */
-#define RANK_COLUMN                                                                                             \
-    {                                                                                                           \
-        .id = "rank", .title = "#", .unit = UNIT_ID, .priority = 7, ROW(rank), .help = "Its place by self time" \
+#define RANK_COLUMN                                                                                            \
+    {                                                                                                          \
+        .id = "rank", .title = "#", .unit = UNIT_ID, .priority = 7, ROW(rank), .help = "Its rank by self time" \
     }
 #define OCCURRENCES_COLUMN                                                                          \
     {                                                                                               \
         .id = "occurrences", .title = "Count", .unit = UNIT_COUNT, .priority = 2, ROW(occurrences), \
-        .help = "Occurrences on all devices; on a GPU, each kernel is one"                          \
+        .help = "How often it ran on all devices; on a GPU, each of its kernels counts once"        \
     }
 #define SELF_COLUMN                                                   \
     {                                                                 \
         .id = "self", .title = "Self", .unit = UNIT_NS, ROW(self_ns), \
-        .help = "Its time less that of the ops inside it"             \
+        .help = "Its time minus that of the ops inside it"            \
     }
 #define SHARE_COLUMN                                                                            \
     {                                                                                           \
         .id = "share", .title = "Share", .unit = UNIT_PERCENT, .flags = COLUMN_BAR, ROW(share), \
-        .help = "Self time over device time, idle included"                                     \
+        .help = "Its self time as a share of device time, including idle time"                  \
     }
 #define CUMULATIVE_COLUMN                                                                                        \
     {                                                                                                            \
         .id = "cumulative_share", .title = "Cumul.", .unit = UNIT_PERCENT, .priority = 6, ROW(cumulative_share), \
-        .help = "The shares of this row and of those ranked before it"                                           \
+        .help = "Cumulative share: this row and all that rank above it"                                          \
     }
 #define MODEL_RATE_COLUMN                                                                          \
     {                                                                                              \
         .id = "model_flop_rate", .title = "FLOP/s", .unit = UNIT_GFLOPS_PER_SECOND, .priority = 4, \
-        ROW(rates.flop_rate), .help = "Model FLOPs over total time"                                \
+        ROW(rates.flop_rate), .help = "Model FLOPs per second of its total time"                   \
     }
 #define BANDWIDTH_COLUMN                                                                         \
     {                                                                                            \
         .id = "memory_bandwidth", .title = "Mem BW", .unit = UNIT_GIB_PER_SECOND, .priority = 5, \
-        ROW(rates.memory_bandwidth), .help = "Bytes accessed in all memories over total time"    \
+        ROW(rates.memory_bandwidth), .help = "Bytes accessed per second, in all memories"        \
     }
 #define INTENSITY_COLUMN                                                                                         \
     {                                                                                                            \
         .id = "intensity", .title = "FLOP/B", .unit = UNIT_FLOPS_PER_BYTE, .priority = 10, ROW(rates.intensity), \
-        .help = "Operational intensity: FLOPs for each byte accessed"                                            \
+        .help = "Operational intensity: FLOPs per byte accessed"                                                 \
     }
 
 static const struct column op_columns[] = {
@@ -76,7 +76,7 @@ static const struct column op_columns[] = {
      .unit = UNIT_NS,
      .priority = 11,
      ROW(total_ns),
-     .help = "Its time with the ops inside it"},
+     .help = "Its time, including the ops inside it"},
     {.id = "average",
      .title = "Avg",
      .unit = UNIT_NS,
@@ -95,38 +95,38 @@ static const struct column op_columns[] = {
      .unit = UNIT_GFLOPS_PER_SECOND,
      .priority = 15,
      ROW(flop_rate),
-     .help = "FLOPs scaled to bf16 over total time"},
+     .help = "FLOPs per second, scaled to bf16"},
     BANDWIDTH_COLUMN,
     {.id = "hbm_bandwidth",
      .title = "HBM BW",
      .unit = UNIT_GIB_PER_SECOND,
      .priority = 14,
      ROW(level_bandwidths[LEVEL_HBM]),
-     .help = "HBM bytes read and written over total time"},
+     .help = "HBM bytes read and written per second"},
     {.id = "cmem_read_bandwidth",
      .title = "CMEM read",
      .unit = UNIT_GIB_PER_SECOND,
      .priority = 16,
      ROW(level_bandwidths[LEVEL_CMEM_READ]),
-     .help = "CMEM bytes read over total time"},
+     .help = "CMEM bytes read per second"},
     {.id = "cmem_write_bandwidth",
      .title = "CMEM write",
      .unit = UNIT_GIB_PER_SECOND,
      .priority = 16,
      ROW(level_bandwidths[LEVEL_CMEM_WRITE]),
-     .help = "CMEM bytes written over total time"},
+     .help = "CMEM bytes written per second"},
     {.id = "vmem_read_bandwidth",
      .title = "VMEM read",
      .unit = UNIT_GIB_PER_SECOND,
      .priority = 16,
      ROW(level_bandwidths[LEVEL_VMEM_READ]),
-     .help = "VMEM bytes read over total time"},
+     .help = "VMEM bytes read per second"},
     {.id = "vmem_write_bandwidth",
      .title = "VMEM write",
      .unit = UNIT_GIB_PER_SECOND,
      .priority = 16,
      ROW(level_bandwidths[LEVEL_VMEM_WRITE]),
-     .help = "VMEM bytes written over total time"},
+     .help = "VMEM bytes written per second"},
     INTENSITY_COLUMN,
     {.id = "bound_by",
      .title = "Bound",
@@ -138,12 +138,12 @@ static const struct column op_columns[] = {
      .unit = UNIT_PERCENT,
      .priority = 10,
      ROW(bound.share),
-     .help = "How much of that resource's peak it reaches"},
+     .help = "The share of that resource's peak that it reaches"},
     {.id = "rematerialization",
      .title = "Remat",
      .priority = 9,
      ROW(rematerialization),
-     .help = "Whether it computes a value again, to save memory"},
+     .help = "Rematerialization: whether it recomputes a value to save memory"},
     {.id = "outside_compilation",
      .title = "Outside",
      .priority = 17,
@@ -200,7 +200,7 @@ static const struct column op_columns[] = {
      .unit = UNIT_FLOPS,
      .flags = COLUMN_HIDDEN | COLUMN_BARE_KEY,
      ROW(model_flops),
-     .help = "Operations of all runs, as the model has them"},
+     .help = "Operations of all runs, not scaled for precision"},
     {.id = "bytes_accessed",
      .title = "Bytes",
      .unit = UNIT_BYTES,
@@ -345,7 +345,7 @@ struct table hlo_table_create(struct arena *arena, const struct hlo_rows *rows, 
         .row_count = rows->count,
         .context = rows,
         .sorted_by = "-self",
-        .empty_reason = "No op passes the filter and range.",
+        .empty_reason = "No op matches the filter and the time range.",
         .names_filtered = true,
         .look = hlo_look,
         PLACE_AT_SLICE(rows->scope->trace, struct hlo_row, longest),

@@ -7,20 +7,25 @@
 
 static const struct column group_columns[] = {
     {.id = "name", .title = "Part", .flags = COLUMN_NAME, ROW(name), .help = "The part or the layer"},
-    {.id = "launches", .title = "Kernels", .unit = UNIT_COUNT, .priority = 2, ROW(count), .help = "Kernels that ran"},
-    {.id = "self", .title = "Time", .unit = UNIT_NS, ROW(total_ns), .help = "Their time"},
+    {.id = "launches",
+     .title = "Kernels",
+     .unit = UNIT_COUNT,
+     .priority = 2,
+     ROW(count),
+     .help = "The number of kernels that ran"},
+    {.id = "self", .title = "Time", .unit = UNIT_NS, ROW(total_ns), .help = "Their total time"},
     {.id = "device_self",
      .title = "Device self",
      .unit = UNIT_NS,
      .flags = COLUMN_DATA_ONLY,
      ROW(total_ns),
-     .help = "The same, as the table of ops calls it"},
+     .help = "The same as Time, under the name that the table of ops uses"},
     {.id = "share",
      .title = "Share",
      .unit = UNIT_PERCENT,
      .flags = COLUMN_BAR,
      ROW(share),
-     .help = "Of all kernel time in the range"},
+     .help = "Its share of all kernel time in the range"},
     {.id = "main_op",
      .title = "Main op",
      .flags = COLUMN_FLEXIBLE,
@@ -48,13 +53,13 @@ void model_groups_add(struct report *report, const struct scope *scope, bool by_
     const struct kernel_groups *groups =
         kernel_groups_of_scope(report->arena, scope, by_layer ? KERNELS_BY_LAYER : KERNELS_BY_PART);
     reporting_add(report, "basis", "Ranked by", UNIT_TEXT, cell_text("kernel time"));
-    reporting_add(report, "whole", "Shares are of", UNIT_NS, cell_integer(groups->whole_ns));
+    reporting_add(report, "whole", "100% =", UNIT_NS, cell_integer(groups->whole_ns));
     struct table table = {
         .id = "rows",
         TABLE_OF(group_columns, groups->items, groups->count),
         .context = groups,
         .sorted_by = "-self",
-        .empty_reason = "No kernel passes the filter and range.",
+        .empty_reason = "No kernel matches the filter and the time range.",
         .names_filtered = true,
         PLACE_AT_SLICE(scope->trace, struct kernel_group, longest),
         .open = open_group,

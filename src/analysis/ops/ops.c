@@ -37,8 +37,7 @@ static void add_hlo_table(struct report *report, const struct scope *scope, enum
     reporting_add_for_scripts(report, "basis", UNIT_TEXT, cell_text("HLO ops"));
     reporting_add(report, "op_count", "HLO ops", UNIT_COUNT, cell_integer((int64_t)ops->count));
     reporting_add(report, "self", "Self time", UNIT_NS, cell_integer(picoseconds_to_ns(ops->self_ps)));
-    reporting_add(report, "whole", "Shares are of busy + idle", UNIT_NS,
-                  cell_integer(picoseconds_to_ns(ops->device_time_ps)));
+    reporting_add(report, "whole", "100% = busy + idle", UNIT_NS, cell_integer(picoseconds_to_ns(ops->device_time_ps)));
     reporting_add(report, "rematerialized", "Rematerialized", UNIT_NS,
                   cell_integer(picoseconds_to_ns(ops->rematerialized_ps)))
         ->audience = if_any;

@@ -90,8 +90,9 @@ void owned_parts_add(struct report *report, const struct ownership *ownership, u
     if (calls.count > 0) {
         struct table table = slice_table_create(arena, ownership->scope, reporting_by_start(arena, trace, calls), true);
         table.id = work.count > 0 ? "calls" : "rows";
-        table.title = owned_time_is_on_host(&ownership->times.items[row]) ? "Calls on the host"
-                                                                          : "Borrowed calls, over their kernels";
+        table.title = owned_time_is_on_host(&ownership->times.items[row])
+                          ? "Calls on the host"
+                          : "Calls taken from the capture, timed by their kernels";
         report_add_table(report, &table);
     }
 }

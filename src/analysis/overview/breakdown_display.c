@@ -8,12 +8,12 @@ const char *breakdown_empty_reason(const struct scope *scope)
     }
     for (uint32_t device = 0; device < trace->device_count; device++) {
         if (trace->devices[device].work.count > 0) {
-            return "No device work lies in this filter and range.";
+            return "No device work matches the filter and the time range.";
         }
     }
     for (uint32_t index = 0; index < trace->warning_count; index++) {
         if (trace->warnings[index].kind == WARNING_UNKNOWN_DEVICE) {
-            return "The device work in this file is of a kind that kernav does not understand.";
+            return "This file records a kind of device work that kernav cannot read.";
         }
     }
     return "No device work is recorded. To see it, profile with GPU or TPU activity on.";

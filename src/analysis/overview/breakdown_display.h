@@ -21,15 +21,15 @@ column_value breakdown_overlap_cell;
     {.id = "compute", .title = "Compute", .unit = UNIT_NS, .priority = 1, COLUMN_MEMBER(type, parts.compute_ns),   \
      .help = "Time in which a kernel or op other than a collective ran"},                                          \
     {.id = "exposed_communication", .title = "Exposed", .unit = UNIT_NS, .priority = 2,                            \
-     COLUMN_MEMBER(type, parts.exposed_communication_ns), .help = "Time in collectives with no compute beside them"}, \
+     COLUMN_MEMBER(type, parts.exposed_communication_ns), .help = "Exposed communication: time in collectives while no compute ran"}, \
     {.id = "copy", .title = "Copies", .unit = UNIT_NS, .priority = 3, COLUMN_MEMBER(type, parts.copy_ns),          \
-     .help = "Time in which only copies and fills ran, or an op waited for one"},                                  \
+     .help = "Time in which only memory copies and fills ran, or an op waited for one"},                                  \
     {.id = "idle", .title = "Idle", .unit = UNIT_NS, .priority = 2, COLUMN_MEMBER(type, parts.idle_ns),            \
-     .help = "The rest of the time"},                                                                              \
+     .help = "Time in which the device ran nothing"},                                                                              \
     {.id = "communication", .title = "Communication", .unit = UNIT_NS, .flags = COLUMN_HIDDEN,                     \
-     COLUMN_MEMBER(type, parts.communication_ns), .help = "Time in collectives, hidden or not"},                   \
-    {.id = "overlap", .title = "Hidden", .unit = UNIT_PERCENT, .priority = 5, .value = breakdown_overlap_cell,  \
-     .argument = offsetof(type, parts), .help = "Share of communication that ran beside compute"}
+     COLUMN_MEMBER(type, parts.communication_ns), .help = "All time in collectives, whether or not compute overlapped it"},                   \
+    {.id = "overlap", .title = "Overlap", .unit = UNIT_PERCENT, .priority = 5, .value = breakdown_overlap_cell,  \
+     .argument = offsetof(type, parts), .help = "The share of communication time that overlapped with compute"}
 /* clang-format on */
 
 #endif

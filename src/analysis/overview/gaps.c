@@ -113,7 +113,7 @@ static const struct column cause_columns[] = {
      .title = "Total",
      .unit = UNIT_NS,
      COLUMN_MEMBER(struct cause_row, sum.total_ns),
-     .help = "Their time, summed over devices"},
+     .help = "The time of these gaps, summed over devices"},
     {.id = "share",
      .title = "Of idle",
      .unit = UNIT_PERCENT,
@@ -132,7 +132,7 @@ static const struct column cause_columns[] = {
      .flags = COLUMN_NAME | COLUMN_FLEXIBLE,
      .priority = 2,
      COLUMN_MEMBER(struct cause_row, host),
-     .help = "What the host was doing in the longest"},
+     .help = "What the host was doing during the longest gap"},
 };
 
 static const struct column_set gaps_columns = {"gaps", gap_columns, COUNT_OF(gap_columns)};
@@ -155,7 +155,8 @@ static void describe_gap(const struct table *table, size_t row, struct buffer *l
     const struct gaps *gaps = table->context;
     const struct gap *gap = gap_of_row(table, row);
     const char *host = gap_host_name(gaps, gap);
-    buffer_format(lines, "%s Then came %s.", gap_cause_meaning(gap->cause), slice_short_name(gaps->trace, gap->next));
+    buffer_format(lines, "%s The next work was %s.", gap_cause_meaning(gap->cause),
+                  slice_short_name(gaps->trace, gap->next));
     if (host) {
         buffer_format(lines, "\nThe host was in %s", host);
     }

@@ -52,43 +52,43 @@ static const struct column columns[] = {
      .unit = UNIT_NS,
      .flags = COLUMN_BAR,
      COLUMN_MEMBER(struct rank_row, waiting_ns),
-     .help = "Time in matched collectives before the last device arrived"},
+     .help = "Time that it spent in collectives waiting for the last device to arrive"},
     {.id = "transfer",
      .title = "Transfer",
      .unit = UNIT_NS,
      .priority = 2,
      COLUMN_MEMBER(struct rank_row, transfer_ns),
-     .help = "The rest of its time in matched collectives"},
+     .help = "Time that it spent in collectives after every device had arrived"},
     {.id = "last_count",
      .title = "Last",
      .unit = UNIT_COUNT,
      COLUMN_MEMBER(struct rank_row, last_count),
-     .help = "Collectives at which it arrived last"},
+     .help = "The number of collectives at which it was the last to arrive"},
     {.id = "matched_count",
      .title = "Matched",
      .unit = UNIT_COUNT,
      .priority = 6,
      COLUMN_MEMBER(struct rank_row, matched_count),
-     .help = "Its collectives that are matched with another device's"},
+     .help = "How many of its collectives were also found on another device; Waiting and Transfer count only these"},
     {.id = "delay",
      .title = "Delayed others",
      .unit = UNIT_NS,
      .priority = 4,
      COLUMN_MEMBER(struct rank_row, delay_ns),
-     .help = "How long the median other device waited for it"},
+     .help = "How long the other devices waited for it (the median over them)"},
     {.id = "clock_shift",
      .title = "Clock shift",
      .unit = UNIT_NS,
      .flags = COLUMN_SIGNED,
      .priority = 7,
      COLUMN_MEMBER(struct rank_row, clock_shift_ns),
-     .help = "What aligning on collectives added to its recorded times"},
+     .help = "The offset added to its timestamps so that collectives end together on all ranks"},
     {.id = "clock_error",
      .title = "Clock error",
      .unit = UNIT_NS,
      .priority = 6,
      COLUMN_MEMBER(struct rank_row, clock_error_ns),
-     .help = "How far its collectives' ends still differ from the others'"},
+     .help = "How far the ends of its collectives still are from those of other ranks after that shift"},
     {.id = "host",
      .title = "Host",
      .flags = COLUMN_NAME | COLUMN_FLEXIBLE,
@@ -99,19 +99,19 @@ static const struct column columns[] = {
      .title = "Straggler",
      .flags = COLUMN_HIDDEN,
      COLUMN_MEMBER(struct rank_row, straggler),
-     .help = "Whether it delays the others too regularly for chance, or is a pipeline's slow stage"},
+     .help = "Whether it delays the others more often than chance explains, or is the slow stage of a pipeline"},
     {.id = "startup_waiting",
      .title = "At start",
      .unit = UNIT_NS,
      .priority = 4,
      COLUMN_MEMBER(struct rank_row, startup_ns),
-     .help = "The part of its waiting by which another rank began to record later"},
+     .help = "The part of its waiting that is due to another rank starting to record later"},
     {.id = "bubble",
      .title = "Bubbles",
      .unit = UNIT_NS,
      .priority = 3,
      COLUMN_MEMBER(struct rank_row, bubble_ns),
-     .help = "In a pipeline, the exposed waiting that its schedule causes"},
+     .help = "Pipeline bubbles: the waiting that the pipeline's schedule causes and no compute overlaps"},
 };
 
 static const struct column_set ranks_columns = {"ranks", columns, COUNT_OF(columns)};
@@ -205,14 +205,14 @@ static void describe_row(const struct table *table, size_t row, struct buffer *l
     }
     breakdown_append_shares(lines, &rank->parts);
     if (rank->last_count > 0) {
-        buffer_format(lines, "\nLast at %s of %s collectives", format_count(rank->last_count).text,
+        buffer_format(lines, "\nArrives last at %s of %s collectives", format_count(rank->last_count).text,
                       format_count(rank->matched_count).text);
     }
     if (rank->delay_ns > 0) {
         buffer_format(lines, ", which kept the others waiting for %s", format_duration(rank->delay_ns).text);
     }
     if (rank->last_count == 0 && percent_of(rank->startup_ns, rank->waiting_ns) >= LEAST_SHOWN_PERCENT) {
-        buffer_format(lines, "\nNever last; %s of its waiting is for a rank that began to record later",
+        buffer_format(lines, "\nNever arrives last. It waits %s for a rank that began recording later",
                       format_duration(rank->startup_ns).text);
     }
 }
@@ -254,24 +254,25 @@ static const char *verdict(struct arena *arena, const struct trace *trace, const
     const bool named = arrivals->straggler != NO_INDEX;
     const uint32_t device = named ? arrivals->straggler : arrivals->most_often_last;
     if (arrivals->is_slow_stage) {
-        return arena_format(arena, "Straggler: %s, a stage of a pipeline, computes for %s and the others for %s",
+        return arena_format(arena, "Straggler: %s is a pipeline stage that computes for %s; the others compute for %s",
                             arrivals_name(arena, trace, device),
                             format_duration(arrivals->devices[device].parts.compute_ns).text,
                             format_duration(arrivals->usual.compute_ns).text);
     }
     if (!named && measure_collective_waits(trace)->stage_count > 1) {
-        return "No straggler: in this pipeline, the schedule decides who is last";
+        return "No straggler: this is a pipeline, so its schedule decides which rank arrives last";
     }
     if (device == NO_INDEX) {
         return arrivals->matched_count > 0 ? "No straggler: no device arrives after the others"
-               : trace->device_count > 1   ? "No collective is matched across devices, so waiting is unknown"
-                                           : NULL;
+               : trace->device_count > 1
+                   ? "No collective was found on more than one device, so the waiting time is unknown"
+                   : NULL;
     }
     const struct device_arrivals *own = &arrivals->devices[device];
-    return arena_format(arena, "%s: %s is %slast (%s of %s times), by %s in all", named ? "Straggler" : "No straggler",
-                        arrivals_name(arena, trace, device), named ? "" : "most often ",
-                        format_count(own->last_count).text, format_count(own->matched_count).text,
-                        format_duration(own->delay_ns).text);
+    return arena_format(arena, "%s: %s is %slast (%s of %s times); the others wait %s",
+                        named ? "Straggler" : "No straggler", arrivals_name(arena, trace, device),
+                        named ? "" : "most often ", format_count(own->last_count).text,
+                        format_count(own->matched_count).text, format_duration(own->delay_ns).text);
 }
 
 static bool is_worth_a_word(const struct arrivals *arrivals, int64_t part_ns)
@@ -305,7 +306,8 @@ static void add_exposure(struct report *report, const struct arrivals *arrivals)
         }
     }
     if (is_split) {
-        report_add_note(report, "Exposed %s: %s", format_duration(arrivals->exposed_ns).text, buffer_text(&line))
+        report_add_note(report, "Exposed communication %s: %s", format_duration(arrivals->exposed_ns).text,
+                        buffer_text(&line))
             ->audience = FOR_PEOPLE;
     }
 }

@@ -91,7 +91,11 @@ static struct cell step_cell(const struct table *table, const struct column *col
 #define STEP_FIELD(field) .value = step_cell, .argument = (field)
 
 static const struct column step_columns[] = {
-    {.id = "step", .title = "Step", .unit = UNIT_ID, STEP_FIELD(FIELD_NUMBER), .help = "Its number, as step= takes it"},
+    {.id = "step",
+     .title = "Step",
+     .unit = UNIT_ID,
+     STEP_FIELD(FIELD_NUMBER),
+     .help = "The step's number, which the filter step= selects"},
     {.id = "rank",
      .title = "Rank",
      .unit = UNIT_ID,
@@ -115,32 +119,32 @@ static const struct column step_columns[] = {
      .unit = UNIT_NS,
      .flags = COLUMN_BAR,
      COLUMN_MEMBER(struct step_time, time_ns),
-     .help = "From the end of the previous step to its own end"},
+     .help = "The time from the end of the previous step to the end of this one"},
     {.id = "against_typical",
      .title = "÷ typical",
      .unit = UNIT_RATIO,
      .priority = 6,
      STEP_FIELD(FIELD_AGAINST_MEDIAN),
-     .help = "Its time over the median step of its rank and kind"},
+     .help = "Its time divided by that of the median step of the same rank and kind"},
     BREAKDOWN_COLUMNS(struct step_time),
     {.id = "host_time",
      .title = "Host",
      .unit = UNIT_NS,
      .priority = 4,
      STEP_FIELD(FIELD_HOST_TIME),
-     .help = "The length of its range on the host"},
+     .help = "The duration of its annotation on the host"},
     {.id = "device_time",
      .title = "Device",
      .unit = UNIT_NS,
      .priority = 4,
      STEP_FIELD(FIELD_DEVICE_TIME),
-     .help = "From the start of its first device work to the end of its last"},
+     .help = "The time from the start of its first device work to the end of its last"},
     {.id = "work_count",
      .title = "Launched",
      .unit = UNIT_COUNT,
      .priority = 7,
      STEP_FIELD(FIELD_WORK_COUNT),
-     .help = "Kernels, copies, fills and ops that it ran on devices"},
+     .help = "The number of kernels, copies, fills and ops that it ran on devices"},
     {.id = "start",
      .title = "Start",
      .unit = UNIT_TIME_NS,
@@ -162,7 +166,7 @@ static const struct column step_columns[] = {
      .title = "Outlier",
      .flags = COLUMN_HIDDEN,
      COLUMN_MEMBER(struct step_time, outlier),
-     .help = "Whether it is far slower than the steps like it"},
+     .help = "Whether it is far slower than other steps of its kind"},
     {.id = "inferred",
      .title = "Inferred",
      .flags = COLUMN_HIDDEN,
@@ -173,13 +177,13 @@ static const struct column step_columns[] = {
      .unit = UNIT_NS,
      .priority = 3,
      STEP_FIELD(FIELD_BETWEEN),
-     .help = "The time between the previous step's range and its own, without a pause"},
+     .help = "The time between the previous step's annotation and this one's, not counting a pause"},
     {.id = "latency",
      .title = "Latency",
      .unit = UNIT_NS,
      .priority = 4,
      STEP_FIELD(FIELD_LATENCY),
-     .help = "From its start on the host to the end of its last work"},
+     .help = "The time from its start on the host to the end of its last device work"},
     {.id = "pause",
      .title = "Pause",
      .unit = UNIT_NS,
@@ -203,12 +207,12 @@ static const struct column step_columns[] = {
      .unit = UNIT_TIME_NS,
      .flags = COLUMN_HIDDEN,
      STEP_FIELD(FIELD_WINDOW_START),
-     .help = "Where its time starts to count"},
+     .help = "The moment from which its Time is counted"},
     {.id = "sets_pace",
      .title = "Sets pace",
      .flags = COLUMN_HIDDEN,
      COLUMN_MEMBER(struct step_time, sets_pace),
-     .help = "Whether it is one of the steps whose mean is the step time"},
+     .help = "Whether it counts towards the mean step time"},
 };
 
 static const struct column share_columns[] = {
@@ -309,14 +313,14 @@ static void add_headline(struct report *report, const struct step_times *steps)
         [STEPS_RECORDED] = "recorded",
         [STEPS_SERVING] = "from the server's annotations",
         [STEPS_CHOSEN] = "chosen by --step",
-        [STEPS_REPEATED_RANGE] = "from a repeated range",
+        [STEPS_REPEATED_RANGE] = "from a repeating annotation",
         [STEPS_INFERRED] = "inferred from repeating work",
     };
     struct buffer line = {.arena = report->arena};
     buffer_format(&line, "%s, %s", reporting_counted(report->arena, steps->distinct_count, "step"),
                   origins[steps->trace->step_source]);
     if (!isnan(steps->spread_percent)) {
-        buffer_format(&line, " · spread ±%s · %s", format_percent(steps->spread_percent).text,
+        buffer_format(&line, " · standard deviation %s · %s", format_percent(steps->spread_percent).text,
                       steps->outlier_count ? reporting_counted(report->arena, steps->outlier_count, "outlier")
                                            : "no outlier");
     }
@@ -369,7 +373,7 @@ static struct report *run_steps(struct arena *arena, const struct scope *scope, 
         .length_column = "time",
         .names_filtered = true,
         .empty_reason =
-            trace->step_count > 0 ? "No step lies in this filter and range."
+            trace->step_count > 0 ? "No step matches the filter and the time range."
             : trace->facts.timing != TIMING_RECORDED
                 ? breakdown_empty_reason(scope)
                 : "No steps are marked, and no work repeats. Name the ranges that mark them with --step REGEX, or "

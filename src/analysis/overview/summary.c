@@ -57,7 +57,7 @@ static const struct column device_columns[] = {
      .unit = UNIT_NS,
      .priority = 1,
      COLUMN_MEMBER(struct device_row, parts.span_ns),
-     .help = "From its first work to its last"},
+     .help = "The time from the start of its first work to the end of its last"},
     {.id = "active",
      .title = "Busy",
      .unit = UNIT_NS,
@@ -72,7 +72,7 @@ static const struct column warning_columns[] = {
      .title = "Code",
      .flags = COLUMN_HIDDEN,
      COLUMN_MEMBER(struct warning, code),
-     .help = "A fixed name for this kind of loss, repair or guess"},
+     .help = "A stable name for this kind of warning, for scripts"},
     {.id = "count",
      .title = "Times",
      .unit = UNIT_COUNT,
@@ -239,7 +239,7 @@ static const char *time_caption(struct arena *arena, const struct device_times *
     buffer_format(&line, "busy %s of %s%s", format_duration(sum->span_ns - sum->idle_ns).text,
                   format_duration(sum->span_ns).text, devices->measured_count > 1 ? " in all" : "");
     if (!isnan(breakdown_overlap_percent(sum))) {
-        append_item(&line, "collectives ", format_percent(breakdown_overlap_percent(sum)).text, " hidden");
+        append_item(&line, "", format_percent(breakdown_overlap_percent(sum)).text, " of communication overlapped");
     }
     return buffer_text(&line);
 }

@@ -71,6 +71,6 @@ struct table top_kernels_table(struct arena *arena, struct kernel_groups *kernel
     top.columns = columns;
     top.column_count = COUNT_OF(ids);
     top.row_count = min_size(top.row_count, TOP_KERNELS);
-    top.empty_reason = "Nothing passes the filter and range.";
+    top.empty_reason = "Nothing matches the filter and the time range.";
     return top;
 }

@@ -15,7 +15,7 @@ static void add_headline(struct report *report, const struct scope *scope, const
 {
     const struct replay_basis *basis = measure_replay_basis(scope);
     struct buffer line = {.arena = report->arena};
-    buffer_format(&line, basis->of_steps ? "A step takes %s" : "No whole step is in scope, so this covers %s",
+    buffer_format(&line, basis->of_steps ? "A step takes %s" : "No whole step is selected, so this path covers %s",
                   format_duration(path->step_ns).text);
     if (path->row_count > 0) {
         buffer_format(&line, " · %s %s the limit", path_limit_words(path->limit),
@@ -33,7 +33,7 @@ static void add_hints(struct report *report, const struct scope *scope, const st
     const struct replay_basis *basis = measure_replay_basis(scope);
     const int64_t alone_ns = measure_path_savings(scope)->host_alone_ns;
     if (path->limit < PATH_HOST && percent_of(alone_ns, path->step_ns) >= CLOSE_PERCENT) {
-        report_add_note(report, "The host is close behind: with no device work at all it would still take ~%s.",
+        report_add_note(report, "The host is almost as slow: with no device work, it would still take ~%s.",
                         format_duration(alone_ns).text);
     }
     struct time_range working = {INT64_MAX, INT64_MIN};
@@ -44,10 +44,11 @@ static void add_hints(struct report *report, const struct scope *scope, const st
     }
     if (!basis->of_steps && range_is_all(scope->range) && range_length(working) > 0 &&
         percent_of(range_length(working), path->step_ns) < BRIEF_PERCENT) {
-        report_add_note(report,
-                        "Devices work only in a part of it. For that part's path, use the range %" PRId64 "us..%" PRId64
-                        "us.",
-                        working.start / 1000, working.end / 1000 + 1);
+        report_add_note(
+            report,
+            "The devices are busy in only a part of this time. To see that part's path, use the range %" PRId64
+            "us..%" PRId64 "us.",
+            working.start / 1000, working.end / 1000 + 1);
     }
 }
 

@@ -35,19 +35,19 @@ static const struct column path_columns[] = {
      .title = "On the path",
      .flags = COLUMN_NAME | COLUMN_FLEXIBLE,
      ROW(name),
-     .help = "A kernel or op, what the host was in, or a kind of delay"},
+     .help = "A kernel or op, a call on the host, or a kind of delay"},
     {.id = "kind",
      .title = "Kind",
      .flags = COLUMN_CATEGORY,
      .priority = 2,
      ROW(kind),
-     .help = "The part of the path that it belongs to"},
+     .help = "Whether it is compute, communication, a copy, host time or launch time"},
     {.id = "rank",
      .title = "Rank",
      .unit = UNIT_ID,
      .priority = 1,
      ROW(rank),
-     .help = "The rank that has most of that time; for a collective, the one that arrives last"},
+     .help = "The rank on which most of this time is spent; for a collective, the rank that arrives last"},
     {.id = "on_path", .title = "Per step", .unit = UNIT_NS, ROW(on_path), .help = "Its time on the critical path"},
     {.id = "share",
      .title = "Share",
@@ -55,32 +55,32 @@ static const struct column path_columns[] = {
      .flags = COLUMN_BAR,
      .priority = 4,
      ROW(share),
-     .help = "Of the step"},
+     .help = "Its share of the step time"},
     {.id = "total",
-     .title = "All its time",
+     .title = "Total",
      .unit = UNIT_NS,
      .flags = COLUMN_HIDDEN,
      ROW(total_ns),
-     .help = "Its time per step, on the path or not, on the device or in the process that has most"},
+     .help = "Its time per step, on and off the path, on the device or process where it takes longest"},
     {.id = "own_share",
-     .title = "Of its time",
+     .title = "On path",
      .unit = UNIT_PERCENT,
      .priority = 2,
      ROW(own_share),
-     .help = "How much of all its time is on the path"},
+     .help = "The share of its total time that is on the critical path"},
     {.id = "step_if_free",
-     .title = "If free",
+     .title = "Without it",
      .unit = UNIT_NS,
      .priority = 1,
      ROW(if_free),
-     .help = "What a step would take if this took no time, by a replay; for the top rows"},
+     .help = "The step time if this took no time, estimated by a replay for the top rows"},
     {.id = "change_if_free",
      .title = "Change",
      .unit = UNIT_PERCENT,
      .flags = COLUMN_SIGNED,
      .priority = 3,
      ROW(change),
-     .help = "That against the measured step"},
+     .help = "How much that would change the measured step time"},
 };
 
 static const struct column part_columns[] = {
@@ -98,7 +98,7 @@ static const struct column part_columns[] = {
      .title = "Share",
      .unit = UNIT_PERCENT,
      COLUMN_MEMBER(struct part_row, share),
-     .help = "Of the step"},
+     .help = "Its share of the step time"},
 };
 
 const struct column_set path_column_set = {"critical path", path_columns, COUNT_OF(path_columns)};
@@ -108,17 +108,20 @@ static const struct {
     const char *title;
     const char *meaning;
 } subjects[] = {
-    [SUBJECT_WORK] = {NULL, "What comes next waits for this work to end."},
+    [SUBJECT_WORK] = {NULL, "The next work on the path cannot start until this ends."},
     [SUBJECT_HOST_SLICE] = {NULL, NULL},
     [SUBJECT_HOST_CODE] = {"(host code between events)",
                            "No recorded event covers this host time. Stacks or named ranges would show what it is."},
-    [SUBJECT_LAUNCH_DELAY] = {"(from launch to start)", "An idle device takes this long to start what was launched."},
-    [SUBJECT_QUEUED_DELAY] = {"(between queued kernels)", "The device takes this long to go on to work that is ready."},
+    [SUBJECT_LAUNCH_DELAY] = {"(from launch to start)",
+                              "The time from a launch call to the start of its kernel on an idle device."},
+    [SUBJECT_QUEUED_DELAY] = {"(between queued kernels)",
+                              "The device's own delay between kernels that are already queued."},
     [SUBJECT_UNEXPLAINED] = {"(unexplained delays)",
                              "Nothing in the file says what was waited for. Records may be lost, "
                              "or something that was not recorded was running."},
-    [SUBJECT_LATE_START] = {"(waiting for a rank to begin)",
-                            "A collective waits for a rank whose first step began later, often as its profiler did."},
+    [SUBJECT_LATE_START] =
+        {"(waiting for a rank to begin)",
+         "A collective waits for a rank whose first step began later, often because its profiler started later."},
 };
 
 const char *path_row_title(struct arena *arena, const struct path_row *row)
@@ -137,9 +140,10 @@ const char *path_limit_words(enum path_part limit)
 
 const char *path_empty_reason(const struct scope *scope)
 {
-    return scope->trace->facts.timing != TIMING_RECORDED  ? breakdown_empty_reason(scope)
-           : scope->filter || !range_is_all(scope->range) ? "Nothing that takes time lies in this filter and range."
-                                                          : "The file has no events that take time.";
+    return scope->trace->facts.timing != TIMING_RECORDED ? breakdown_empty_reason(scope)
+           : scope->filter || !range_is_all(scope->range)
+               ? "Nothing that takes time matches the filter and the time range."
+               : "The file has no events that take time.";
 }
 
 struct chart_series path_bar(struct arena *arena, const char *name, const struct critical_path *path)
@@ -199,7 +203,8 @@ static void describe_row(const struct table *table, size_t index, struct buffer 
     const struct shown_row *shown = TABLE_ROW(table, struct shown_row, index);
     const bool is_collective = shown->row->part == PATH_COMMUNICATION;
     if (is_collective && measure_replay_basis(scope)->has_matched_collectives) {
-        buffer_append_text(lines, "This is its transfer. A wait for a late rank goes to what held that rank up.");
+        buffer_append_text(
+            lines, "This is its transfer time. Waiting for a late rank is charged to whatever delayed that rank.");
     } else if (shown->row->subject == SUBJECT_HOST_SLICE) {
         buffer_format(lines, "The host is in %s", shown->name);
     } else {
@@ -211,7 +216,7 @@ static void describe_row(const struct table *table, size_t index, struct buffer 
                       format_integer(shown->rank, UNIT_ID).text);
     }
     reporting_describe_cell(lines, "", cell_integer(shown->total_ns), UNIT_NS,
-                            measure_replay_basis(scope)->of_steps ? " a step in all" : " in all");
+                            measure_replay_basis(scope)->of_steps ? " per step, on and off the path" : " in all");
     const bool is_measured = shown->total_ns != UNKNOWN || !path_row_is_recorded(shown->row);
     reporting_describe_cell(lines, "the longest stretch is ",
                             cell_integer(is_measured ? range_length(shown->row->range) : UNKNOWN), UNIT_NS, "");
@@ -283,7 +288,8 @@ void path_add_cautions(struct report *report, const struct scope *scope)
     }
     if (percent_of(path->late_start_ns, path->step_ns) >= NOTABLE_PERCENT) {
         report_add_note(report,
-                        "Ranks wait %s for one that began later, which later steps may not. Record more steps to tell.",
+                        "Ranks wait %s for a rank that started later. Later steps may not have this wait; record more "
+                        "steps to find out.",
                         format_duration(path->late_start_ns).text);
     }
     if (basis->lacks_host_waits) {
@@ -291,11 +297,11 @@ void path_add_cautions(struct report *report, const struct scope *scope)
                                 "some may count as host time.");
     }
     if (basis->has_lone_collectives && scope->trace->rank_count == 1 && !basis->has_matched_collectives) {
-        report_add_note(report, "With one rank's file, a collective's waiting and its transfer cannot be told apart. "
-                                "Open all ranks to see which it is.");
+        report_add_note(report, "One rank's trace does not show whether a collective is transferring data or waiting "
+                                "for other ranks. Open all ranks to find out.");
     } else if (basis->has_lone_collectives) {
-        report_add_note(report, "Some collectives are not matched across devices, so their waiting and their transfer "
-                                "cannot be told apart.");
+        report_add_note(report, "Some collectives were not found on the other devices, so their time cannot be split "
+                                "into waiting and transfer.");
     }
 }
 

@@ -26,14 +26,21 @@ struct change_row {
 
 static const struct column change_columns[] = {
     {.id = "change", .title = "Change", ROW(change), .help = "scale or no-wait"},
-    {.id = "filter", .title = "Filter", .flags = COLUMN_NAME | COLUMN_FLEXIBLE, ROW(filter), .help = "As it was given"},
+    {.id = "filter",
+     .title = "Filter",
+     .flags = COLUMN_NAME | COLUMN_FLEXIBLE,
+     ROW(filter),
+     .help = "The filter, as it was given"},
     {.id = "factor", .title = "Factor", .unit = UNIT_RATIO, ROW(factor), .help = "What the times are multiplied by"},
-    {.id = "target", .title = "Of", ROW(target), .help = "device if the filter matches device work, else host"},
+    {.id = "target",
+     .title = "Of",
+     ROW(target),
+     .help = "Which events it changes: device if the filter matches device work, otherwise host"},
     {.id = "match_count",
      .title = "Matches",
      .unit = UNIT_COUNT,
      ROW(match_count),
-     .help = "Such events in the whole trace"},
+     .help = "The number of matching events in the whole trace"},
     {.id = "replayed_count",
      .title = "Replayed",
      .unit = UNIT_COUNT,
@@ -177,7 +184,7 @@ static void add_change_note(struct report *report, const struct scope *scope, co
 {
     struct buffer line = {.arena = report->arena};
     if (row->match_count == UNKNOWN) {
-        buffer_format(&line, "%s × %g: all its time, as the path counts it", row->filter, row->factor);
+        buffer_format(&line, "%s × %g: all the time that the critical path gives it", row->filter, row->factor);
     } else if (change->kind == CHANGE_SCALE) {
         buffer_format(
             &line, "%s × %g: %s", row->filter, row->factor,
@@ -207,13 +214,13 @@ static const char *describe_limit(struct arena *arena, const struct critical_pat
         return "Nothing is left that takes time.";
     }
     if (after->limit == PATH_PART_COUNT) {
-        return "What the limit is then, the file does not show.";
+        return "The file does not show what would limit it then.";
     }
     const struct path_row *top = after->rows;
     while (!path_row_is_recorded(top) || top->is_profiler || side_of(top->part) != side_of(after->limit)) {
         top++;
     }
-    return arena_format(arena, "Then %s is %sthe limit, with %s of the path%s; the most is in %s.",
+    return arena_format(arena, "Then %s is %sthe limit, with %s of the critical path%s; the largest item is %s.",
                         path_limit_words(after->limit), side_of(before->limit) == side_of(after->limit) ? "still " : "",
                         format_percent(percent_of(after->limit_ns, after->step_ns)).text,
                         after->parts_ns[after->limit] < after->limit_ns ? " (host and launch)" : "",
@@ -228,9 +235,9 @@ static void add_outcome(struct report *report, const struct scope *scope, const 
     struct buffer line = {.arena = arena};
     buffer_format(&line, "%s would take ", measure_replay_basis(scope)->of_steps ? "A step" : "The range");
     cell_append_text(&line, cell_estimated(cell_integer(after->step_ns), true), UNIT_NS, 0);
-    buffer_format(&line, " in place of %s (", format_duration(before->step_ns).text);
+    buffer_format(&line, " instead of %s (", format_duration(before->step_ns).text);
     cell_append_text(&line, cell_real(percent), UNIT_PERCENT, COLUMN_SIGNED);
-    buffer_format(&line, "), by a replay's estimate. %s", describe_limit(arena, before, after));
+    buffer_format(&line, "), estimated by a replay. %s", describe_limit(arena, before, after));
     report_add_note(report, "%s", buffer_text(&line));
     path_add_doubt(report, after);
 
@@ -242,7 +249,8 @@ static void add_outcome(struct report *report, const struct scope *scope, const 
         &(struct chart){.id = "parts", .kind = CHART_SHARES, .y_unit = UNIT_NS, .series = bars, .series_count = 2})
         ->audience = FOR_PEOPLE;
     if (side_of(after->limit) == PATH_HOST && before->limit < PATH_HOST && percent < -NOTABLE_PERCENT) {
-        report_add_note(report, "A replay keeps the profiler's cost on the host, so the gain may be larger.");
+        report_add_note(report,
+                        "The replay includes the profiler's overhead on the host, so the real gain may be larger.");
     }
 }
 

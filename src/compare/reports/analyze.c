@@ -174,7 +174,7 @@ static void add_overview(struct report *report, const struct comparison *compari
         add_costs(&overview, comparison, headline, options->cost_per_hour);
     }
     report_add_table(report, &(struct table){.id = "overview",
-                                             .title = "The whole runs",
+                                             .title = "Totals of both runs",
                                              TABLE_OF(overview_columns, overview.rows.items, overview.rows.count),
                                              .brief_rows = overview.rows.count,
                                              .names_filtered = true})
@@ -215,8 +215,8 @@ static void add_clock_caution(struct report *report, const struct comparison *co
     }
     if (!own->only_totals && fabs(percent_of(drawn_ns - own->ns, own->ns)) > 2) {
         report_add_note(report,
-                        "%s's ops take %s by the device's clock, but %s on the timeline, which step time, active time "
-                        "and the parts go by.",
+                        "%s's ops take %s by the device's clock, but %s on the timeline. Step time, active time and "
+                        "the parts use the timeline.",
                         side_letter(side), format_duration(own->ns).text, format_duration(drawn_ns).text);
     }
 }
@@ -225,7 +225,7 @@ static void add_parts(struct report *report, const struct headline *headline, co
 {
     const int64_t delta = saturating_subtract(headline->sides[SIDE_B].ns, headline->sides[SIDE_A].ns);
     struct table table = named_totals_table(&split->parts, "Part", UNIT_NS);
-    char *title = arena_format(report->arena, "%s: %s in parts", headline_basis_name(headline),
+    char *title = arena_format(report->arena, "%s by part (B − A = %s)", headline_basis_name(headline),
                                in_words(report->arena, cell_integer(delta), UNIT_NS, COLUMN_SIGNED));
     title[0] = (char)toupper((unsigned char)title[0]);
     table.id = "parts";
@@ -325,7 +325,7 @@ struct report *compare_summary_report(struct arena *arena, const struct comparis
 
     struct table causes =
         causes_table(arena, explained_differences(arena, comparison, &headline, rates), &headline, &split, NULL);
-    causes.empty_reason = comparison->row_count ? "No difference is large enough to need one." : heading_no_kernels;
+    causes.empty_reason = comparison->row_count ? "No difference is large enough to explain." : heading_no_kernels;
     report_add_table(report, &causes)->audience = comparison->unrelated ? FOR_SCRIPTS : FOR_ALL;
     if (comparison->row_count) {
         add_parts(report, &headline, &split);

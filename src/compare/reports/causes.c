@@ -27,12 +27,12 @@ static const struct column cause_columns[] = {
      .unit = UNIT_NS,
      .flags = COLUMN_SIGNED,
      COLUMN_MEMBER(struct cause_row, delta_ns),
-     .help = "What it adds to the headline's difference: per step, where that is"},
+     .help = "How much of the overall difference it explains; per step if the runs are compared by step"},
     {.id = "evidence",
      .title = "Evidence",
      .flags = COLUMN_FLEXIBLE | COLUMN_SENTENCE,
      COLUMN_MEMBER(struct cause_row, evidence),
-     .help = "What in the traces points to it; of several cases, the largest"},
+     .help = "What in the traces points to this cause; if there are several cases, the largest"},
     {.id = "total_delta",
      .title = "In all",
      .unit = UNIT_NS,
@@ -157,23 +157,27 @@ static const char *evidence_of(struct arena *arena, const struct differences *di
                                const struct difference *largest, const int64_t calls[SIDE_COUNT])
 {
     if ((largest->cause == CAUSE_FUSION || largest->cause == CAUSE_FUSION_UNDONE) && calls[SIDE_A] != calls[SIDE_B]) {
-        return arena_format(arena, "%s launches in A are %s in B", format_count(calls[SIDE_A]).text,
+        return arena_format(arena, "%s launches in A become %s in B", format_count(calls[SIDE_A]).text,
                             format_count(calls[SIDE_B]).text);
     }
     if (largest->cause == CAUSE_SURPLUS) {
         return largest->evidence;
     }
     if (largest->cause == CAUSE_NO_STRETCH) {
-        return arena_format(arena, "%s launches in A and %s in B do not correspond", format_count(calls[SIDE_A]).text,
+        return arena_format(arena, "%s launches in A and %s in B have no counterpart", format_count(calls[SIDE_A]).text,
                             format_count(calls[SIDE_B]).text);
     }
     const struct signature *signature = main_signature(differences->comparison, largest->example);
     if (largest->cause == CAUSE_PRECISION || largest->cause == CAUSE_SHAPE) {
-        return arena_format(arena, "%s, most of all in %s", largest->evidence, largest->class_name);
+        return arena_format(arena, "%s, mostly in %s", largest->evidence, largest->class_name);
     }
     if (largest->cause == CAUSE_UNEXPLAINED ||
         (largest->cause == CAUSE_KERNEL && strstr(largest->evidence, signature->short_name))) {
         return largest->evidence;
+    }
+    if (largest->cause == CAUSE_COPIES) {
+        /* Memory transfers have a row with the same cause, and a part of their own. */
+        return arena_format(arena, "copy kernel %s: %s", signature->short_name, largest->evidence);
     }
     const bool by_class = largest->cause == CAUSE_LIBRARY || largest->cause == CAUSE_DEVICE;
     return arena_format(arena, "%s: %s", by_class ? largest->class_name : signature->short_name, largest->evidence);
@@ -220,8 +224,8 @@ static struct cause_row time_cause(struct arena *arena, const char *cause, const
 
 static struct cause_row idle_cause(struct arena *arena, const struct split *split)
 {
-    struct cause_row row =
-        time_cause(arena, "host gaps", "the device idles", split->times[SIDE_A].idle_ns, split->times[SIDE_B].idle_ns);
+    struct cause_row row = time_cause(arena, "host gaps", "the device is idle for", split->times[SIDE_A].idle_ns,
+                                      split->times[SIDE_B].idle_ns);
     const double loading_share =
         (double)saturating_subtract(split->loading_ns[SIDE_B], split->loading_ns[SIDE_A]) / (double)row.delta_ns;
     if (loading_share > 0.5) {
@@ -242,12 +246,12 @@ static void add_device_causes(struct arena *arena, cause_vector *causes, const s
         excess_ns[side] = round_to_i64(load.ns[WORK_COMPUTE]) - split->times[side].compute_ns;
     }
     struct cause_row idle = idle_cause(arena, split);
-    struct cause_row compilation = time_cause(arena, "compilation", "the device waits", split->compilation_ns[SIDE_A],
-                                              split->compilation_ns[SIDE_B]);
-    struct cause_row copies =
-        time_cause(arena, cause_name(CAUSE_COPIES), "memory transfers add", transfer_ns[SIDE_A], transfer_ns[SIDE_B]);
-    struct cause_row overlap = time_cause(arena, "overlap", "kernels side by side save", max_i64(0, excess_ns[SIDE_A]),
-                                          max_i64(0, excess_ns[SIDE_B]));
+    struct cause_row compilation = time_cause(arena, "compilation", "the device waits for",
+                                              split->compilation_ns[SIDE_A], split->compilation_ns[SIDE_B]);
+    struct cause_row copies = time_cause(arena, cause_name(CAUSE_COPIES), "memory transfers (not kernels) take",
+                                         transfer_ns[SIDE_A], transfer_ns[SIDE_B]);
+    struct cause_row overlap = time_cause(arena, "overlap", "running kernels concurrently saves",
+                                          max_i64(0, excess_ns[SIDE_A]), max_i64(0, excess_ns[SIDE_B]));
     overlap.delta_ns = -overlap.delta_ns;
     if (spans) {
         idle.total_delta_ns = saturating_subtract(spans->times[SIDE_B].idle_ns, spans->times[SIDE_A].idle_ns);
@@ -255,7 +259,8 @@ static void add_device_causes(struct arena *arena, cause_vector *causes, const s
         copies.total_delta_ns = saturating_subtract(spans->times[SIDE_B].copy_ns, spans->times[SIDE_A].copy_ns);
     }
     const struct cause_row rows[] = {idle, compilation, copies, overlap,
-                                     time_cause(arena, cause_name(CAUSE_NO_STRETCH), "kernels of no counted step take",
+                                     time_cause(arena, cause_name(CAUSE_NO_STRETCH),
+                                                "kernels outside the compared steps take",
                                                 max_i64(0, -excess_ns[SIDE_A]), max_i64(0, -excess_ns[SIDE_B]))};
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         VECTOR_PUSH(arena, causes, rows[i]);
@@ -294,7 +299,7 @@ static struct report *open_cause(const struct table *table, size_t row, struct a
     struct table kernels =
         differences_table(arena, &(struct differences){all->comparison, own.items, own.count}, METRIC_TIME);
     reporting_hide_column_if(arena, &kernels, "cause", true);
-    kernels.empty_reason = "This time is not that of kernels. The Overview of each trace accounts for it.";
+    kernels.empty_reason = "This time is not spent in kernels. The Overview of each trace shows where it goes.";
     report_add_table(report, &kernels);
     return report;
 }

@@ -109,9 +109,9 @@ static struct explanation explain_alone(const struct explainer *explainer, const
         cause = CAUSE_COPIES;
     }
     if (calls[side] <= calls[!side]) {
-        return (struct explanation){
-            cause,
-            arena_format(explainer->arena, "%s runs it too, but not here or on these shapes", side_letter(!side))};
+        return (struct explanation){cause, arena_format(explainer->arena,
+                                                        "%s also runs it, but at another place or with other shapes",
+                                                        side_letter(!side))};
     }
     return contrast_calls(explainer, cause, calls[SIDE_A], calls[SIDE_B]);
 }
@@ -195,7 +195,7 @@ static struct explanation explain_pair(const struct explainer *explainer, const 
     }
     return a->name_key == b->name_key
                ? (struct explanation){CAUSE_UNEXPLAINED,
-                                      "the traces show no cause: suspect clocks, caches or contention"}
+                                      "the traces show no cause; it may be clocks, caches or contention"}
                : (struct explanation){CAUSE_KERNEL, "another variant of the same kernel"};
 }
 

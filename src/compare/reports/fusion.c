@@ -66,7 +66,7 @@ static const struct column fusion_columns[] = {
      .flags = COLUMN_BAR,
      .priority = 2,
      MEMBER(saved_ns),
-     .help = "A's time less B's; below 0, B is slower"},
+     .help = "A's time minus B's; negative if B is slower"},
     {.id = "speedup",
      .title = "Speedup",
      .unit = UNIT_RATIO,
@@ -82,7 +82,7 @@ static const struct column fusion_columns[] = {
      .title = "Reason",
      .priority = 3,
      MEMBER(difference.reason),
-     .help = "Why this is taken for a fusion"},
+     .help = "Why this is considered a fusion"},
     {.id = "confidence",
      .title = "Confidence",
      .unit = UNIT_NUMBER,
@@ -178,7 +178,7 @@ static const char *why_none(const struct comparison *comparison, size_t left_out
         return "Finding fusions needs the order of the kernels, which a file of totals lacks.";
     }
     return comparison->method == METHOD_HYBRID
-               ? "No fusions: nothing shows a kernel of one side doing the work of several of the other."
+               ? "No fusions: no kernel on one side was found to replace several on the other."
                : "Only the method 'hybrid' looks for fusions.";
 }
 
@@ -206,13 +206,14 @@ static void add_totals(struct report *report, const struct comparison *compariso
     buffer_format(&line, "Launches: %s in A, %s in B", format_count(sides[SIDE_A].calls).text,
                   format_count(sides[SIDE_B].calls).text);
     if (count) {
-        buffer_format(&line, "; in fusions, %s become %s.\nB %s %s, %s of A's kernel time",
+        buffer_format(&line, ". Fusions turn %s into %s.\nB %s %s, %s of A's kernel time",
                       format_count(calls[SIDE_A]).text, format_count(calls[SIDE_B]).text,
                       saved_ns < 0 ? "loses" : "saves", format_duration(max_i64(saved_ns, -saved_ns)).text,
                       format_percent(fabs(share)).text);
     }
     if (slower || undone) {
-        buffer_format(&line, ". Slower: %s. Undone: %s", format_count(slower).text, format_count(undone).text);
+        buffer_format(&line, ". Fusions that are slower: %s; undone in B: %s", format_count(slower).text,
+                      format_count(undone).text);
     }
     report_add_note(report, "%s.", buffer_text(&line))->audience = FOR_PEOPLE;
 }
@@ -242,7 +243,7 @@ struct report *compare_fusion_report(struct arena *arena, const struct compariso
     reporting_add_for_scripts(report, "unrelated", UNIT_TEXT, cell_flag(comparison->unrelated));
     heading_add_cautions(report, comparison, NULL);
     if (left_out && fusions.count) {
-        report_add_note(report, "Fusions left out, as their separate kernels total under %s: %zu.",
+        report_add_note(report, "Fusions not shown because their separate kernels total under %s: %zu.",
                         format_duration(options->fusion_threshold_ns).text, left_out);
     }
     struct table table = {

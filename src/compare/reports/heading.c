@@ -105,12 +105,13 @@ void heading_add_pairing(struct report *report, const struct comparison *compari
     if (comparison->unrelated) {
         report_add_note(report, "These runs are unrelated: they have %s of their work in common, so %s",
                         floored_percent(100 * comparison->relatedness).text,
-                        a->paired_calls ? "kernels of one name need not do the same work."
+                        a->paired_calls ? "kernels with the same name may do different work."
                                         : "nothing is paired. The method 'name' pairs any names that they share.");
     } else if (comparison->row_count) {
-        report_add_note(report, "%s%s%s: %s of %s paired, %s by time", headline ? headline_basis_name(headline) : "",
-                        headline ? " · " : "", compare_method_names[comparison->method], floored_percent(by_count).text,
-                        kernel_basis_name(a->trace->basis), floored_percent(by_time).text)
+        report_add_note(report, "%s%s%s%s of %s paired, %s by time (%s)", headline ? "By " : "",
+                        headline ? headline_basis_name(headline) : "", headline ? " · " : "",
+                        floored_percent(by_count).text, kernel_basis_name(a->trace->basis),
+                        floored_percent(by_time).text, compare_method_names[comparison->method])
             ->audience = FOR_PEOPLE;
     }
 }
@@ -129,7 +130,7 @@ static void add_side_cautions(struct report *report, const struct comparison *co
                         own->step_count, own->surplus_step_count, own->surplus_step_count == 1 ? "has" : "have");
     }
     if (percent_of(stray_ns, own->ns) >= 10) {
-        report_add_note(report, "%s of %s's kernel time is in stretches that do not correspond to %s.",
+        report_add_note(report, "%s of %s's kernel time is in stretches that have no counterpart in %s.",
                         format_percent(percent_of(stray_ns, own->ns)).text, side_letter(side), side_letter(!side));
     }
     if (!own->run_count && comparison->row_count) {
@@ -190,14 +191,16 @@ static void add_mix_cautions(struct report *report, const struct headline *headl
     const int64_t own_pace_ns = mix->sides[SIDE_B].steps->pace_ns;
     if (mix->estimated ||
         strcmp(format_duration(own_pace_ns).text, format_duration(headline->sides[SIDE_B].step_ns).text) != 0) {
-        report_add_note(report, "Steps are compared kind by kind, in A's mix%s. In its own mix, B's step takes %s.",
+        report_add_note(report,
+                        "Each kind of step is compared separately, weighted by how often A runs it%s. With its own mix "
+                        "of steps, B's step takes %s.",
                         mix->estimated ? "; sizes that B lacks are estimated from its nearest" : "",
                         format_duration(own_pace_ns).text);
     }
     for (uint32_t side = 0; side < SIDE_COUNT; side++) {
         const char *kinds = kinds_in_words(report->arena, &mix->sides[side], false);
         if (kinds) {
-            report_add_note(report, "Left out, as only %s has it: %s, %s of its time.", side_letter(side), kinds,
+            report_add_note(report, "Left out because only %s has it: %s, %s of its time.", side_letter(side), kinds,
                             format_percent(mix->sides[side].left_out_percent).text);
         }
     }
@@ -237,7 +240,7 @@ void heading_add_cautions(struct report *report, const struct comparison *compar
     const uint32_t devices[] = {heading_device_count(a), heading_device_count(b)};
     if (!comparison->unrelated && devices[SIDE_A] && devices[SIDE_B] && devices[SIDE_A] != devices[SIDE_B]) {
         report_add_note(report,
-                        "Devices at work: %u in A, %u in B. They are paired in order; totals are over all of them.",
+                        "A uses %u devices and B %u. They are paired in order, and the totals include all of them.",
                         devices[SIDE_A], devices[SIDE_B]);
     }
     add_side_cautions(report, comparison, SIDE_A);
@@ -285,7 +288,7 @@ void heading_add_ratio_caution(struct report *report, const struct comparison *c
                         format_quantity(paired, UNIT_RATIO).text);
     } else if (headline->basis == HEADLINE_STEP_TIME && 100 * fabs(log(busy)) > TELLING_PERCENT &&
                (busy > 1) != (headline->ratio > 1)) {
-        report_add_note(report, "By device busy time B ÷ A is %s: %s's device is the faster, but idles more.",
+        report_add_note(report, "By device busy time, B ÷ A is %s: %s's device is faster, but idles more.",
                         format_quantity(busy, UNIT_RATIO).text, side_letter(busy < 1));
     }
     if (!headline_is_per_step(headline) && !headline_is_of_kernels(headline)) {

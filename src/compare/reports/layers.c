@@ -43,7 +43,7 @@ static const struct column difference_columns[] = {
      .unit = UNIT_PERCENT,
      .priority = 2,
      ROW(share),
-     .help = "Of the whole difference; negative where it goes the other way"},
+     .help = "Its share of the total difference; negative if it goes the other way"},
 };
 
 const struct column_set compare_layers_column_set = {"compare layers", difference_columns,
@@ -73,7 +73,7 @@ static struct report *open_difference(const struct table *table, size_t row, str
             *report_main_table(layer_report_open(arena, comparison->sides[side].scope, own->part, NO_INDEX));
         kernels.id = side == SIDE_A ? "rows" : "rows_b";
         kernels.title = arena_format(arena, "Kernels of %s", side_letter(side));
-        kernels.empty_reason = "It has no single kernels of this part.";
+        kernels.empty_reason = "It has no individual kernel calls in this part.";
         report_add_table(report, &kernels);
     }
     return report;
@@ -154,11 +154,11 @@ static void add_verdict(struct report *report, const struct comparison *comparis
     if (!are_alike) {
         report_add_note(
             report,
-            "No layers were found in %s, so its products are \"other\", and the parts of the two sides do not match.",
+            "No layers were found in %s, so its GEMMs count as \"other\", and the parts of the two sides do not match.",
             side_letter(maps[SIDE_A]->source == LAYERS_UNKNOWN ? SIDE_A : SIDE_B));
     } else if (maps[SIDE_A]->source == LAYERS_UNKNOWN && count > 0) {
-        report_add_note(report, "No layers were found on either side. Parts go by the names of the kernels alone, so "
-                                "products are \"other\".");
+        report_add_note(report, "No layers were found on either side. Parts are found from kernel names alone, so "
+                                "GEMMs count as \"other\".");
     } else if (maps[SIDE_A]->layer_count && maps[SIDE_B]->layer_count &&
                maps[SIDE_A]->layer_count != maps[SIDE_B]->layer_count) {
         report_add_note(report, "A has %u layers and B has %u, so they may be different models.",

@@ -109,7 +109,7 @@ static void add_peak_section(struct report *report, const struct peak_section *p
     named_totals_rank(&holders);
     struct table table = named_totals_table(&holders, "Live at the peak", UNIT_BYTES);
     table.id = peak_section->table_id;
-    table.empty_reason = "Neither side tells what is live at its peak.";
+    table.empty_reason = "Neither trace records what is allocated at its peak.";
     report_add_table(report, &table);
 }
 
@@ -132,11 +132,12 @@ static bool add_pools(struct report *report, const struct scope *a, const struct
                                            pool_side_peak(report->arena, b, pools[SIDE_B], group_by)};
     add_peak_section(report, &recorded, side_peaks);
     if (facts[SIDE_A]->relative != facts[SIDE_B]->relative) {
-        report_add_note(report, "%s counts only what was allocated while recording, so the peaks are not alike.",
+        report_add_note(report, "%s counts only what was allocated while recording, so the peaks are not comparable.",
                         side_letter(facts[SIDE_B]->relative));
     }
     if (facts[SIDE_A]->untimed != facts[SIDE_B]->untimed) {
-        report_add_note(report, "%s has no times, so its curve goes by event.", side_letter(facts[SIDE_B]->untimed));
+        report_add_note(report, "%s has no timestamps, so its curve is drawn by event number.",
+                        side_letter(facts[SIDE_B]->untimed));
     }
     return true;
 }

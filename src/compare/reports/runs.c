@@ -12,32 +12,41 @@ enum { MOST_TIME_COLUMNS = 6 }; /* as many as fit beside a name in 80 columns */
 #define RUN(member) COLUMN_MEMBER(struct run_row, member)
 
 static const struct column run_columns[] = {
-    {.id = "number", .title = "#", .unit = UNIT_ID, RUN(number), .help = "Its place in times_ns; 0 for the base"},
+    {.id = "number",
+     .title = "#",
+     .unit = UNIT_ID,
+     RUN(number),
+     .help = "The run's index, as in times_ns; 0 is the base"},
     {.id = "name",
      .title = "Run",
      .flags = COLUMN_NAME | COLUMN_FLEXIBLE,
      RUN(name),
-     .help = "Its file's name, or as much of its path as tells it from the others"},
+     .help = "Its file name, with as much of the path as is needed to tell the runs apart"},
     {.id = "path", .title = "Path", .flags = COLUMN_HIDDEN, RUN(path), .help = "Its path as given"},
     {.id = "step",
      .title = "Step",
      .unit = UNIT_NS,
      .flags = COLUMN_DATA_ONLY,
      RUN(step_ns),
-     .help = "Its time, where that is per step"},
+     .help = "Its step time, if the runs are compared by step"},
     {.id = "time",
      .title = "Time",
      .unit = UNIT_NS,
      .flags = COLUMN_BAR,
      RUN(ns),
-     .help = "Its figure in the headline"},
+     .help = "The time by which it is compared"},
     {.id = "base",
      .title = "Base",
      .unit = UNIT_NS,
      .flags = COLUMN_HIDDEN,
      RUN(base_ns),
-     .help = "The base's figure against this run"},
-    {.id = "ratio", .title = "÷ base", .unit = UNIT_RATIO, .flags = COLUMN_BARE_KEY, RUN(ratio), .help = "Their ratio"},
+     .help = "The base's time, measured in the same way as this run's"},
+    {.id = "ratio",
+     .title = "÷ base",
+     .unit = UNIT_RATIO,
+     .flags = COLUMN_BARE_KEY,
+     RUN(ratio),
+     .help = "Its time divided by the base's"},
     {.id = "ratio_basis", .title = "Basis", .flags = COLUMN_HIDDEN, RUN(basis), .help = "What the figures measure"},
     {.id = "outcome",
      .title = "Outcome",
@@ -48,13 +57,13 @@ static const struct column run_columns[] = {
      .unit = UNIT_PERCENT,
      .priority = 2,
      RUN(noise_percent),
-     .help = "How far the steps' scatter may move the ratio"},
+     .help = "How much the variation between steps could change the ratio"},
     {.id = "remark", .title = "Remark", RUN(remark), .help = "The part that changed most, or why that is unclear"},
     {.id = "reason",
      .title = "Reason",
      .flags = COLUMN_HIDDEN,
      RUN(reason),
-     .help = "Why it cannot be read or judged, or is compared otherwise"},
+     .help = "Why it cannot be read or judged, or is compared in another way"},
 };
 
 const struct column_set run_column_set = {"compare runs", run_columns, COUNT_OF(run_columns)};
@@ -91,7 +100,7 @@ static const struct column kernel_columns[] = {
      .title = "Name",
      .flags = COLUMN_NAME | COLUMN_HIDDEN,
      KERNEL(name),
-     .help = "Its name in the base, else in the first run that has it"},
+     .help = "Its name in the base, or else in the first run that has it"},
     {.id = "class",
      .title = "Class",
      .flags = COLUMN_HIDDEN | COLUMN_CATEGORY,
@@ -108,7 +117,7 @@ static const struct column kernel_columns[] = {
      .unit = UNIT_NS,
      .flags = COLUMN_HIDDEN,
      KERNEL(range_ns),
-     .help = "From the lowest of those times to the highest"},
+     .help = "The highest of those times minus the lowest"},
 };
 
 const struct column_set run_kernel_column_set = {"compare runs kernels", kernel_columns, COUNT_OF(kernel_columns)};
@@ -189,17 +198,18 @@ static void add_kernels(struct report *report, const struct run_table *runs)
                                            .flags = run == 0 || shows_times ? 0 : COLUMN_HIDDEN};
     }
     for (size_t run = 1; run < runs->run_count; run++) {
-        columns[count++] = (struct column){.id = arena_format(arena, "change_%zu_percent", run),
-                                           .title = arena_format(arena, "#%zu", run),
-                                           .help = "Its change in this run, in whole percent of the base's figure",
-                                           .value = change_cell,
-                                           .argument = run,
-                                           .unit = UNIT_COUNT,
-                                           .flags = COLUMN_SIGNED | (shows_times ? COLUMN_HIDDEN : 0)};
+        columns[count++] =
+            (struct column){.id = arena_format(arena, "change_%zu_percent", run),
+                            .title = arena_format(arena, "#%zu", run),
+                            .help = "Its change in this run, as a whole percentage of the base's total time",
+                            .value = change_cell,
+                            .argument = run,
+                            .unit = UNIT_COUNT,
+                            .flags = COLUMN_SIGNED | (shows_times ? COLUMN_HIDDEN : 0)};
     }
     const char *title = arena_format(arena, "Kernel time%s%s", runs->per_step ? " per step" : "",
-                                     shows_times ? ", by how much it varies"
-                                                 : ", and its change in percent of the base's whole figure");
+                                     shows_times ? ", largest differences first"
+                                                 : ", and its change as a percentage of the base's total");
     report_add_table(report, &(struct table){.id = "rows",
                                              .title = title,
                                              .columns = columns,

@@ -101,7 +101,7 @@ static const struct column sequence_columns[] = {
      .flags = COLUMN_HIDDEN,
      .value = rate_cell,
      .argument = SIDE_A,
-     .help = "Operations each second in A"},
+     .help = "Floating-point operations per second in A"},
     {.id = "a_bandwidth",
      .title = "bytes/s",
      .unit = UNIT_GIB_PER_SECOND,
@@ -109,7 +109,7 @@ static const struct column sequence_columns[] = {
      .priority = 1,
      .value = rate_cell,
      .argument = SIDE_A,
-     .help = "Bytes accessed each second in A"},
+     .help = "Bytes accessed per second in A"},
     {.id = "a_efficiency",
      .title = "of peak",
      .unit = UNIT_PERCENT,
@@ -139,7 +139,7 @@ static const struct column sequence_columns[] = {
      .flags = COLUMN_HIDDEN,
      .value = rate_cell,
      .argument = SIDE_B,
-     .help = "Operations each second in B"},
+     .help = "Floating-point operations per second in B"},
     {.id = "b_bandwidth",
      .title = "bytes/s",
      .unit = UNIT_GIB_PER_SECOND,
@@ -147,7 +147,7 @@ static const struct column sequence_columns[] = {
      .priority = 1,
      .value = rate_cell,
      .argument = SIDE_B,
-     .help = "Bytes accessed each second in B"},
+     .help = "Bytes accessed per second in B"},
     {.id = "b_efficiency",
      .title = "of peak",
      .unit = UNIT_PERCENT,
@@ -160,7 +160,7 @@ static const struct column sequence_columns[] = {
      .unit = UNIT_NS,
      .flags = COLUMN_SIGNED | COLUMN_BAR,
      .value = delta_cell,
-     .help = "The difference over all repeats; below 0, B is faster"},
+     .help = "The difference over all repeats; negative if B is faster"},
     {.id = "count",
      .title = "Count",
      .unit = UNIT_COUNT,
@@ -171,7 +171,7 @@ static const struct column sequence_columns[] = {
      .title = "Reason",
      .priority = 2,
      .value = reason_cell,
-     .help = "Why the kernels are together, or why one is alone"},
+     .help = "Why these kernels were paired, or why one has no partner"},
     {.id = "class",
      .title = "Class",
      .flags = COLUMN_HIDDEN | COLUMN_CATEGORY,
@@ -241,7 +241,7 @@ static void describe(const struct table *table, size_t row, struct buffer *lines
 {
     const struct line *line = line_at(table, row);
     if (line->kind == LINE_REPEAT) {
-        buffer_format(lines, "%s rows that repeat; times are for one round, the difference for all",
+        buffer_format(lines, "%s rows that repeat. Times are for one repeat; the difference is for all",
                       format_count(line->row_count).text);
     } else if (line->kind == LINE_OUTSIDE) {
         buffer_append_text(lines, "these kernels were launched before, between or after the steps");

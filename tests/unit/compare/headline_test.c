@@ -27,7 +27,7 @@ static void another_mix_of_requests_is_no_change(struct arena *arena)
     assert_figures(ANALYZE(a, "|D8 gemm |P512 gemm:1000 |P512 gemm:1000 |D8 gemm", 0), 325, 325, "same");
     const struct report *slower = ANALYZE(a, "|D8 gemm |P512 gemm:1000 |P512 gemm:1000 |D8 gemm:200", 0);
     assert_figures(slower, 325, 400, "slower");
-    assert_contains(reports_prose(arena, slower), "In its own mix, B's step takes 733 ns");
+    assert_contains(reports_prose(arena, slower), "With its own mix of steps, B's step takes 733 ns");
 }
 
 static void a_kind_that_one_side_lacks_is_left_out_and_named(struct arena *arena)

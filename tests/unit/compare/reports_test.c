@@ -80,7 +80,7 @@ static void further_devices_are_no_slowdown(struct arena *arena)
 static void a_ratio_that_could_mislead_has_a_note(struct arena *arena)
 {
     assert_contains(reports_prose(arena, analyze(arena, "| gemm ~900 add", "| gemm:300 add")),
-                    "By device busy time B ÷ A is 2.00×: A's device is the faster");
+                    "By device busy time, B ÷ A is 2.00×: A's device is faster");
     assert_contains(reports_prose(arena, analyze(arena, "solve", "solve:200 solve:200 solve:200")),
                     "For the paired kernels alone, B ÷ A is 2.00×");
     assert_contains(reports_prose(arena, analyze(arena, "gemm add", "gemm ~900 add")),

@@ -85,7 +85,7 @@ static void only_the_launches_that_have_a_problem_are_at_stake(struct arena *are
     const size_t row = row_of_code(findings, "small_grid");
     assert_near(cell_number(reporting_cell(findings, "impact", row)), 250000, 1);
     assert_contains(reporting_cell(findings, "evidence", row).text,
-                    "a runs 40 blocks on 80 multiprocessors. It has 80.0%");
+                    "a runs 40 blocks on 80 multiprocessors. It accounts for 80.0%");
 }
 
 static void a_collective_may_have_a_small_grid(struct arena *arena)

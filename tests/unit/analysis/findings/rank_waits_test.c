@@ -149,7 +149,7 @@ static void a_pipeline_has_bubbles_and_no_straggler(struct arena *arena)
             const double bubbles_ns = (double)(stages * STEPS * (stages - 1) * MILLISECONDS(3));
             assert_int_equal(outcome.straggler, UNKNOWN);
             assert_near((double)impact_of(outcome, "pipeline_bubbles"), bubbles_ns, bubbles_ns / 10);
-            assert_lacks(finding_text(outcome, "pipeline_bubbles", "evidence"), "Typical steps");
+            assert_lacks(finding_text(outcome, "pipeline_bubbles", "evidence"), "in typical steps");
             assert_null(finding_text(outcome, "rank_waiting", "title"));
             assert_null(finding_text(outcome, "exposed_communication", "title"));
         }

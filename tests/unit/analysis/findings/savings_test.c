@@ -191,7 +191,7 @@ static void advice_on_launches_fits_the_program(struct arena *arena)
         {"PjitFunction(step)", "cuLaunchKernel", "jax.jit"},
         {"EagerExecute: AddV2", "cuLaunchKernel", "tf.function"},
         {"vllm/model.py(9): forward", "cudaLaunchKernel", "server"},
-        {"advance", "cudaLaunchKernel", "replay the kernels from a CUDA graph"},
+        {"advance", "cudaLaunchKernel", "Replay the kernels from a CUDA graph"},
     };
     for (size_t index = 0; index < COUNT_OF(cases); index++) {
         struct simulation *simulation = simulation_start(arena, DEVICE_GPU);

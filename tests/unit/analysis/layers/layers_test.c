@@ -50,7 +50,7 @@ static void a_slow_layer_stands_out_and_one_that_ran_more_often_does_not(struct 
     const struct trace *slow =
         model(arena, "2*[ " DENSE " ] norm gemm attn:50 gemm norm gemm gelu gemm 2*[ " DENSE " ]");
     assert_contains(reports_prose(arena, ASK(arena, layers_analysis, slow, 0)),
-                    "Layer 2 is slow: it takes 1.50× the time of the median layer, mostly for attention");
+                    "Layer 2 is slow: it takes 1.50× the time of the median layer, mostly because of attention");
     const struct trace *cut = model(arena, "attn gemm norm gemm gelu gemm " DENSE " embed 7*[ " DENSE " ]");
     assert_string_equal(reports_prose(arena, ASK(arena, layers_analysis, cut, 0)), "");
     const struct trace *cut_of_three = model(arena, "2*[ " DENSE " ] 3*[ embed 7*[ " DENSE " ] ]");

@@ -53,7 +53,7 @@ static void the_path_has_parts_rows_and_what_each_is_worth(struct arena *arena)
     assert_near(json_number_at(path, "rows.0.on_path_ns"), 600000, 10);
     assert_near(json_number_at(path, "rows.0.step_if_free_ns"), 411000, 1);
     assert_string_equal(json_text_at(path, "rows.0.estimates.0"), "step_if_free_ns");
-    assert_contains(json_text_at(path, "notes.0"), "cannot be told apart");
+    assert_contains(json_text_at(path, "notes.0"), "transferring data or waiting");
     assert_int_equal(cJSON_GetArraySize(json_at(path, "warnings")), 0);
     path = RUN_PROGRAM_JSON(arena, "path", write_loop(arena, 0), "--filter", "class=gemm");
     assert_string_equal(json_text_at(path, "warnings.0.code"), "ignored_term");
