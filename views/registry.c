@@ -162,14 +162,14 @@ const struct view_entry registry[] = {
     {PANE_COMPARE, "compare.counters", "counters", &compare_view, .compare = compare_counters_report,
      .column_sets = compare_counters_column_sets, OF_COUNTERS,
      .command = {.name = "compare counters", TWO_TRACES, .options = OPTIONS_REPORT | OPTIONS_PAIR,
-                 .help = "Which counters of each kernel moved, and which explain its time",
+                 .help = "Which counters of each kernel changed, and which explain its time",
                  .compare = compare_counters_report,
                  .examples = {"before.ncu-rep after.ncu-rep", "run.ncu-rep run.ncu-rep --filter-a naive --filter-b tiled"}}},
     {PANE_COMPARE, "compare.timelines", "timeline", &compare_timelines_view},
     {PANE_COMPARE, "compare.hlo", "HLO", &compare_view, .compare = compare_hlo_report,
      .has_content = trace_has_modules, .optional = true,
      .command = {.name = "compare hlo", TWO_TRACES, .options = OPTIONS_REPORT | OPTIONS_PAIR | OPTIONS_MODULE,
-                 .help = "What changed between two compiled programs, names aside",
+                 .help = "What changed between two compiled programs, ignoring names",
                  .compare = compare_hlo_report,
                  .examples = {"before.txt after.txt", "dump-a/ dump-b/ --module jit_step"}}},
     {PANE_COMPARE, "compare.layers", "layers", &compare_view, .compare = compare_layers_report,
@@ -196,7 +196,7 @@ const struct command viewer_command = {
 
 const struct command what_if_command = {
     .name = "what-if", ONE_TRACE, .options = OPTIONS_REPORT | OPTIONS_CHANGES,
-    .help = "What a step would take after a change, by a replay",
+    .help = "Estimate the step time after a change",
     .examples = {"trace.json.gz --scale 0.5:class=gemm", "trace.json.gz --scale 0:DataLoader --no-wait aten::item",
                  "job/ --scale '0.8:kind=kernel rank=3'"},
 };

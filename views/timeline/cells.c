@@ -40,7 +40,7 @@ enum ink timeline_ink_of_slice(const struct trace *trace, slice_id slice)
 /* In a narrow block "linear" says more than "aten::…", and "forward" more than its file. */
 static const char *label_of(const struct trace *trace, slice_id slice, int32_t width)
 {
-    const char *name = trace_short_name(trace, slice_name(trace, slice));
+    const char *name = slice_short_name(trace, slice);
     const size_t length = strnlen(name, 512);
     const enum slice_kind kind = slice_kind(trace, slice);
     const char *label = name;
@@ -82,9 +82,8 @@ static void finish_block(struct painter *painter)
     const struct trace *trace = panel->trace;
     const struct canvas canvas = canvas_part(painter->canvas, block.first, 0, block.end - block.first, 1);
     const bool passes = scope_has(panel->scope, block.slice);
-    const bool matches =
-        painter->pattern && passes &&
-        pattern_find(painter->pattern, bytes_of(trace_short_name(trace, slice_name(trace, block.slice))), NULL);
+    const bool matches = painter->pattern && passes &&
+                         pattern_find(painter->pattern, bytes_of(slice_short_name(trace, block.slice)), NULL);
     const uint8_t emphasis = block.slice == painter->cursor ? STYLE_CURSOR | STYLE_BOLD : matches ? STYLE_MATCH : 0;
     const struct style style =
         passes ? STYLE(timeline_ink_of_slice(trace, block.slice), STYLE_FILLED | emphasis) : STYLE(INK_MUTED, emphasis);

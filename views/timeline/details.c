@@ -20,7 +20,7 @@ struct describer {
 
 static const char *name_of(const struct trace *trace, slice_id slice)
 {
-    return trace_short_name(trace, slice_name(trace, slice));
+    return slice_short_name(trace, slice);
 }
 
 static void add_line(struct describer *describer, struct detail_line line)

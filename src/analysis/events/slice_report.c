@@ -71,7 +71,7 @@ static void add_slice(struct facts *facts, const char *key, slice_id slice)
     const struct trace *trace = facts->scope->trace;
     if (slice != NO_INDEX) {
         struct buffer text = {.arena = facts->arena};
-        buffer_format(&text, "%s ", trace_short_name(trace, slice_name(trace, slice)));
+        buffer_format(&text, "%s ", slice_short_name(trace, slice));
         detail_append_shapes(&text, trace, slice_detail(trace, slice));
         add_link(facts, key, arena_copy(facts->arena, bytes_trim(buffer_bytes(&text))), slice);
     }

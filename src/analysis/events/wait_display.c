@@ -11,7 +11,7 @@ void wait_append_text(struct buffer *text, const struct trace *trace, const stru
     if (wait->kind == WAIT_NONE) {
         return;
     }
-    buffer_format(text, "%s (", trace_short_name(trace, slice_name(trace, wait->slice)));
+    buffer_format(text, "%s (", slice_short_name(trace, wait->slice));
     if (wait->kind == WAIT_COLLECTIVE && trace->rank_count > 1) {
         buffer_format(text, "rank %s ",
                       format_integer(trace->ranks[slice_rank(trace, wait->slice)].number, UNIT_ID).text);
