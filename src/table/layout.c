@@ -316,7 +316,11 @@ static const char *write_caption(struct arena *arena, const struct plan *plan)
         const struct column *column = &request->table->columns[number];
         if (plan->captioned[number]) {
             buffer_format(&item, "%s%s = ", caption.size ? "" : "In every row: ", column->title);
-            cell_append_text(&item, request->shared[number].value, column->unit, column->flags);
+            struct buffer value = {.arena = arena};
+            cell_append_text(&value, request->shared[number].value, column->unit, column->flags);
+            const int32_t room = (int32_t)max_i64(request->width - text_width(buffer_bytes(&item)), NAME_WIDTH);
+            layout_shorten(&value, &(struct layout_column){0}, text_is_path(buffer_bytes(&value)) ? room : INT32_MAX);
+            buffer_append(&item, buffer_bytes(&value));
             add_to_caption(&caption, &item, request->width);
         }
     }

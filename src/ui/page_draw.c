@@ -16,6 +16,7 @@ enum {
     /* With these two, a move of the cursor in a long table writes under 1 KB. */
     MOST_SPARE_DESCRIPTION_CELLS = 390,
     WIDEST_DESCRIPTION = 130,
+    NARROWEST_PATH = 20,
     ROOMY_HEIGHT = 32, /* from here on, blank lines part the sections */
 };
 
@@ -357,6 +358,30 @@ static void draw_roofline(const struct page *page, const struct section *section
     sheet_draw(&sheet, canvas, section->top - page->scroll, NULL);
 }
 
+/* Where a line of items is too long, the paths among them lose their start, so that their ends still show. */
+static struct bytes with_paths_shortened(struct arena *scratch, struct bytes line, int32_t width)
+{
+    static const char separator[] = " · ";
+    int32_t excess = text_width(line) - width;
+    struct buffer shortened = {.arena = scratch};
+    struct buffer item = {.arena = scratch};
+    while (excess > 0 && line.size) {
+        const char *end = bytes_find(line, separator);
+        item.size = 0;
+        buffer_append(&item, (struct bytes){line.data, end ? (size_t)(end - line.data) : line.size});
+        line = bytes_after(line, item.size + strlen(separator));
+        if (text_is_path(buffer_bytes(&item))) {
+            const int32_t whole = text_width(buffer_bytes(&item));
+            layout_shorten(&item, &(struct layout_column){0}, (int32_t)max_i64(whole - excess, NARROWEST_PATH));
+            excess -= whole - text_width(buffer_bytes(&item));
+        }
+        buffer_append(&shortened, buffer_bytes(&item));
+        buffer_append_text(&shortened, end ? separator : "");
+    }
+    buffer_append(&shortened, line);
+    return buffer_bytes(&shortened);
+}
+
 static void draw_description(const struct page *page, struct canvas canvas, struct arena *scratch)
 {
     const struct table_widget *widget = page_table(page);
@@ -384,7 +409,7 @@ static void draw_description(const struct page *page, struct canvas canvas, stru
         const struct bytes line =
             wrap_take_line(&rest, y + 1 + lines_to_come < canvas.height ? canvas.width : INT32_MAX / 2);
         lines_to_come -= rest.size && rest.data[-1] == '\n';
-        canvas_bytes(canvas, 0, y, PLAIN, line);
+        canvas_bytes(canvas, 0, y, PLAIN, with_paths_shortened(scratch, line, canvas.width));
     }
 }
 

@@ -58,8 +58,11 @@ static void two_columns_scroll_together(struct arena *arena)
 
 static void what_all_rows_share_is_said_once(struct arena *arena)
 {
-    assert_screen(SCREEN_OPEN(arena, MLP, "--view", "ops", "--filter", "op~transpose"), "shared-cells");
-    struct screen *screen = WIDE_SCREEN(arena, MLP, "--view", "ops", "--filter", "op~transpose");
+    struct screen *screen = SCREEN_OPEN(arena, MLP, "--view", "ops", "--filter", "op~transpose category=dot");
+    assert_shows(screen, "/down/transpose:");
+    assert_shows(screen, "In every row: Category = dot");
+    assert_screen(screen, "shared-cells");
+    screen = WIDE_SCREEN(arena, MLP, "--view", "ops", "--filter", "op~transpose");
     assert_screen(screen, "wide-shared-cells");
     screen_type(screen, ":sort program\r");
     assert_hides(screen, "Program = ");

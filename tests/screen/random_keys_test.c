@@ -82,7 +82,7 @@ static void type_at_random(struct arena *parent, const char *const paths[2], uin
             }
         }
         if (harness_random(seed, 30) == 0) {
-            screen_set_size(screen, 1 + (int)harness_random(seed, 160), 1 + (int)harness_random(seed, 45));
+            screen_set_size(screen, 1 + (int)harness_random(seed, 240), 1 + (int)harness_random(seed, 45));
         }
         screen_take_output(screen);
         if (!screen_type(screen, buffer_text(&burst))) {

@@ -269,7 +269,7 @@ static const char *verdict(struct arena *arena, const struct trace *trace, const
                    : NULL;
     }
     const struct device_arrivals *own = &arrivals->devices[device];
-    return arena_format(arena, "%s: %s is %slast (%s of %s times); the others wait %s",
+    return arena_format(arena, "%s: %s is %slast (%s of %s times), a delay of %s in total",
                         named ? "Straggler" : "No straggler", arrivals_name(arena, trace, device),
                         named ? "" : "most often ", format_count(own->last_count).text,
                         format_count(own->matched_count).text, format_duration(own->delay_ns).text);

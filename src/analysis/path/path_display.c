@@ -63,7 +63,7 @@ static const struct column path_columns[] = {
      ROW(total_ns),
      .help = "Its time per step, on and off the path, on the device or process where it takes longest"},
     {.id = "own_share",
-     .title = "On path",
+     .title = "Critical",
      .unit = UNIT_PERCENT,
      .priority = 2,
      ROW(own_share),
