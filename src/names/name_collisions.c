@@ -4,6 +4,7 @@
 #include "base/job.h"
 #include "base/numbers.h"
 #include "base/sort.h"
+#include "base/strings.h"
 
 enum { MOST_WORDS = 96, LONGEST_WORD = 20, MOST_COMPARED = 12 };
 
@@ -102,19 +103,22 @@ void name_collisions_tell_apart(struct arena *arena, const struct labelled_name 
     }
 }
 
-static int by_label(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    return strcmp(*((const struct labelled_name *)a)->label, *((const struct labelled_name *)b)->label);
-}
-
 void name_collisions_resolve(struct arena *arena, struct labelled_name *items, size_t count)
 {
-    sort_items(arena, items, count, sizeof *items, by_label, NULL);
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && by_label(&items[first], &items[end], NULL) == 0) {
-            end++;
-        }
-        name_collisions_tell_apart(arena, items + first, end - first);
+    struct arena *scratch = arena_create(arena);
+    struct strings *known = strings_create(scratch);
+    int64_t *labels = ARENA_ARRAY(scratch, int64_t, count);
+    for (size_t i = 0; i < count; i++) {
+        job_check_every(i);
+        labels[i] = strings_intern(known, bytes_of(*items[i].label));
     }
+    const uint32_t *order = sort_order(scratch, labels, count);
+    struct labelled_name *group = arena_resize(scratch, NULL, count, sizeof(*group));
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        for (; end < count && labels[order[end]] == labels[order[first]]; end++) {
+            group[end - first] = items[order[end]];
+        }
+        name_collisions_tell_apart(arena, group, end - first);
+    }
+    arena_destroy(scratch);
 }

@@ -1,9 +1,12 @@
 #include "store/merge.h"
 
 #include "base/job.h"
-#include "base/sort.h"
+#include "base/parallel_lists.h"
 #include "store/building/state.h"
 #include "store/slice.h"
+
+/* The slices of as many traces as have this many are copied side by side, and are held twice meanwhile. */
+enum { SLICES_AT_ONCE = 8 * STRETCH_ITEMS };
 
 /* One trace on its way into the builder, with the new number of each of its things. */
 struct copy {
@@ -18,12 +21,19 @@ struct copy {
     uint32_t *tracks;
     uint32_t *hlo_ops;
     detail_id *details;
-    slice_id *slices;
+    args_id args_shift;
+    slice_id first_slice;
+    struct stretch_results times; /* the range that each stretch of its slices covers */
 };
 
 static uint32_t mapped(const uint32_t *numbers, uint32_t old)
 {
     return old == NO_INDEX ? NO_INDEX : numbers[old];
+}
+
+static slice_id new_slice(const struct copy *copy, slice_id old)
+{
+    return old == NO_INDEX ? NO_INDEX : copy->first_slice + old;
 }
 
 static void map_strings(const struct copy *copy, string_id *ids, size_t count)
@@ -114,43 +124,69 @@ static void copy_details(struct copy *copy)
     }
 }
 
-static void copy_slices(struct copy *copy)
+static void fill_stretch(void *context, size_t begin, size_t end, void *result)
 {
+    const struct copy *copy = context;
+    const struct slice_columns from = copy->from->columns;
+    const struct slice_columns to = copy->builder->trace->columns;
+    struct time_range times = {INT64_MAX, INT64_MIN};
+    for (slice_id old = (slice_id)begin; old < end; old++) {
+        const slice_id slice = copy->first_slice + old;
+        const int64_t start = to.start[slice] = saturating_add(from.start[old], copy->offset_ns);
+        to.duration[slice] = from.duration[old];
+        to.track[slice] = copy->tracks[slice_track(copy->from, old)];
+        to.name[slice] = copy->strings[from.name[old]];
+        to.kind[slice] = from.kind[old];
+        to.flags[slice] = from.flags[old];
+        to.detail[slice] = copy->details[from.detail[old]];
+        to.args[slice] = from.args[old] ? from.args[old] + copy->args_shift : 0;
+        times = range_cover(times, (struct time_range){start, saturating_add(start, from.duration[old])});
+    }
+    *(struct time_range *)result = times;
+}
+
+static void fill_slices(void *context, size_t index)
+{
+    struct copy *copy = (struct copy *)context + index;
+    copy->times = parallel_scan(copy->scratch, copy->from->slice_count, sizeof(struct time_range), fill_stretch, copy);
+}
+
+/* Does what is left once the columns are filled, and uses the trace up. */
+static void finish_copy(const struct copy *copy)
+{
+    struct builder *builder = copy->builder;
     const struct trace *from = copy->from;
-    const struct slice_columns *columns = &from->columns;
-    const args_id args_shift = args_store_adopt(&copy->builder->parts->args, &from->private_parts->args);
-    copy->slices = new_index_block(copy->scratch, from->slice_count);
-    for (slice_id slice = 0; slice < from->slice_count; slice++) {
+    for (size_t i = 0; i < copy->times.count && !builder->census; i++) {
+        builder_offer(builder, ((const struct time_range *)copy->times.items)[i]);
+    }
+    for (slice_id slice = 0; slice < from->slice_count && (builder->census || from->columns.total_ps); slice++) {
         job_check_every(slice);
-        const struct slice_input input = {
-            .track = copy->tracks[slice_track(from, slice)],
-            .name = copy->strings[columns->name[slice]],
-            .start = saturating_add(columns->start[slice], copy->offset_ns),
-            .duration = columns->duration[slice],
-            .kind = slice_kind(from, slice),
-            .flags = columns->flags[slice],
-            .detail = copy->details[columns->detail[slice]],
-            .args = columns->args[slice] ? columns->args[slice] + args_shift : 0,
-        };
-        copy->slices[slice] = builder_add_slice(copy->builder, &input);
+        const int64_t start = saturating_add(slice_start(from, slice), copy->offset_ns);
+        builder_offer(builder, (struct time_range){start, saturating_add(start, slice_duration(from, slice))});
         if (slice_has_op_times(from, slice)) {
-            builder_set_op_times(copy->builder, copy->slices[slice], columns->total_ps[slice], columns->self_ps[slice]);
+            builder_set_op_times(builder, new_slice(copy, slice), from->columns.total_ps[slice],
+                                 from->columns.self_ps[slice]);
         }
     }
+    arena_destroy(copy->scratch);
+
+    /* Its arguments, and whatever their decoders refer to, stay where they are. */
+    arena_destroy(from->private_parts->bulk);
+    arena_move(from->arena, builder->arena);
 }
 
 static void copy_link(const struct copy *copy, enum link_kind kind, slice_id source, slice_id target)
 {
     if (source != NO_INDEX) {
-        builder_link_source(copy->builder, kind, copy->slices[source], copy->slices[source]);
-        builder_link_target(copy->builder, kind, copy->slices[source], copy->slices[target]);
+        builder_link_source(copy->builder, kind, new_slice(copy, source), new_slice(copy, source));
+        builder_link_target(copy->builder, kind, new_slice(copy, source), new_slice(copy, target));
     }
 }
 
 static uint64_t key_of_call(const struct copy *copy, slice_id call)
 {
-    builder_link_source(copy->builder, LINK_LAUNCH, mapped(copy->slices, call), mapped(copy->slices, call));
-    return mapped(copy->slices, call);
+    builder_link_source(copy->builder, LINK_LAUNCH, new_slice(copy, call), new_slice(copy, call));
+    return new_slice(copy, call);
 }
 
 static void copy_links(const struct copy *copy)
@@ -161,8 +197,8 @@ static void copy_links(const struct copy *copy)
         copy_link(copy, LINK_OWNER, slice_context(from, slice), slice);
     }
     for (size_t i = 0; i < from->flow_count; i++) {
-        builder_add_flow(copy->builder, (struct flow_end){copy->slices[from->flows[i].from], NO_INDEX},
-                         (struct flow_end){copy->slices[from->flows[i].to], NO_INDEX});
+        builder_add_flow(copy->builder, (struct flow_end){new_slice(copy, from->flows[i].from), NO_INDEX},
+                         (struct flow_end){new_slice(copy, from->flows[i].to), NO_INDEX});
     }
     for (size_t i = 0; i < from->wait_count; i++) {
         const struct recorded_wait *wait = &from->waits[i];
@@ -172,7 +208,7 @@ static void copy_links(const struct copy *copy)
     }
     for (size_t i = 0; i < from->metric_count; i++) {
         const struct metric *metric = &from->metrics[i];
-        builder_add_metric(copy->builder, copy->slices[metric->slice], copy->strings[metric->name], metric->value);
+        builder_add_metric(copy->builder, new_slice(copy, metric->slice), copy->strings[metric->name], metric->value);
     }
 }
 
@@ -243,7 +279,8 @@ static void copy_warnings(const struct copy *copy)
     }
 }
 
-static void copy_trace(struct builder *builder, struct trace *from, const uint32_t *ranks, int64_t offset_ns)
+/* Copies all but the slices, for which it only makes room. */
+static struct copy start_copy(struct builder *builder, const struct trace *from, const uint32_t *ranks, int64_t offset_ns)
 {
     struct copy copy = {builder, arena_create(builder->scratch), from, offset_ns, ranks};
     copy.strings = new_index_block(copy.scratch, strings_count(from->strings));
@@ -257,18 +294,15 @@ static void copy_trace(struct builder *builder, struct trace *from, const uint32
     copy_topology(&copy);
     copy_programs(&copy);
     copy_details(&copy);
-    copy_slices(&copy);
+    copy.args_shift = args_store_adopt(&builder->parts->args, &from->private_parts->args);
+    copy.first_slice = builder_add_blank_slices(builder, from->slice_count);
     copy_links(&copy);
     copy_counters(&copy);
     for (uint32_t i = 0; i < from->pool_count; i++) {
         copy_pool(&copy, &from->pools[i]);
     }
     copy_warnings(&copy);
-    arena_destroy(copy.scratch);
-
-    /* Its arguments, and whatever their decoders refer to, stay where they are. */
-    arena_destroy(from->private_parts->bulk);
-    arena_move(from->arena, builder->arena);
+    return copy;
 }
 
 static struct trace_facts merged_facts(struct builder *builder, struct trace *const *parts, size_t count)
@@ -355,9 +389,19 @@ void trace_merge_into(struct builder *builder, struct trace *const *parts, size_
     *facts = merged_facts(builder, parts, count);
     facts->clock_base_ns = clocks.base_ns;
     const uint32_t *ranks = add_ranks(builder, parts, count, clocks.items);
-    for (size_t i = 0; i < count; i++) {
-        copy_trace(builder, parts[i], ranks, clocks.items[i].offset_ns);
-        ranks += parts[i]->rank_count;
+    struct copy *copies = ARENA_ARRAY(builder->scratch, struct copy, count);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        size_t slice_count = 0;
+        for (; end < count && slice_count < parallel_part_size(SLICES_AT_ONCE); end++) {
+            job_check();
+            copies[end] = start_copy(builder, parts[end], ranks, clocks.items[end].offset_ns);
+            ranks += parts[end]->rank_count;
+            slice_count += parts[end]->slice_count;
+        }
+        parallel_run_if_long(slice_count, end - first, fill_slices, copies + first);
+        for (size_t i = first; i < end; i++) {
+            finish_copy(&copies[i]);
+        }
     }
 }
 

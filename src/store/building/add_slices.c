@@ -9,10 +9,11 @@
          arena_resize((builder)->parts->bulk, (builder)->trace->columns.column, (builder)->slice_capacity, \
                       sizeof(*(builder)->trace->columns.column)))
 
-static void grow_columns(struct builder *builder)
+static void grow_columns(struct builder *builder, size_t needed)
 {
-    builder_check_limit(builder->trace->slice_count, LIMIT_EVENTS, "events");
-    builder->slice_capacity = min_size(builder->slice_capacity + builder->slice_capacity / 8 + 256, LIMIT_EVENTS);
+    builder_check_limit(needed - 1, LIMIT_EVENTS, "events");
+    const size_t grown = builder->slice_capacity + builder->slice_capacity / 8 + 256;
+    builder->slice_capacity = min_size(max_size(grown, needed), LIMIT_EVENTS);
     RESIZE_COLUMN(builder, start);
     RESIZE_COLUMN(builder, duration);
     RESIZE_COLUMN(builder, name);
@@ -55,7 +56,7 @@ slice_id builder_add_slice(struct builder *builder, const struct slice_input *sl
     }
     struct trace *trace = builder->trace;
     if (trace->slice_count == builder->slice_capacity) {
-        grow_columns(builder);
+        grow_columns(builder, (size_t)trace->slice_count + 1);
     }
     const slice_id id = trace->slice_count++;
     trace->columns.start[id] = slice->start;
@@ -66,6 +67,19 @@ slice_id builder_add_slice(struct builder *builder, const struct slice_input *sl
         trace->columns.total_ps[id] = UNKNOWN;
     }
     return id;
+}
+
+slice_id builder_add_blank_slices(struct builder *builder, size_t count)
+{
+    const slice_id first = builder->trace->slice_count;
+    if (first + count > builder->slice_capacity) {
+        grow_columns(builder, first + count);
+    }
+    builder->trace->slice_count += (uint32_t)count;
+    for (size_t slice = first; builder->trace->columns.total_ps && slice < first + count; slice++) {
+        builder->trace->columns.total_ps[slice] = UNKNOWN;
+    }
+    return first;
 }
 
 void builder_end_slice(struct builder *builder, slice_id slice, int64_t end)

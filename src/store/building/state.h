@@ -124,6 +124,9 @@ static inline bool builder_offer(struct builder *builder, struct time_range even
 /* The stretch that a rank holds, moved by `offset_ns`. An edge that cut nothing off stays that of RANGE_ALL. */
 struct time_range rank_moved_part(const struct rank *rank, int64_t offset_ns);
 
+/* Returns the first of them. The caller fills in their columns, and offers their times. */
+slice_id builder_add_blank_slices(struct builder *builder, size_t count);
+
 void builder_count_warning(struct builder *builder, enum warning_kind kind, int64_t count, const char *message);
 void builder_check_limit(size_t count, uint32_t limit, const char *things);
 
