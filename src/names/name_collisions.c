@@ -103,7 +103,7 @@ void name_collisions_tell_apart(struct arena *arena, const struct labelled_name 
     }
 }
 
-void name_collisions_resolve(struct arena *arena, struct labelled_name *items, size_t count)
+void name_collisions_resolve(struct arena *arena, const struct labelled_name *items, size_t count)
 {
     struct arena *scratch = arena_create(arena);
     struct strings *known = strings_create(scratch);

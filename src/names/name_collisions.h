@@ -13,7 +13,7 @@ struct labelled_name {
  * "elementwise Mul (vectorized)", or else a number. */
 void name_collisions_tell_apart(struct arena *arena, const struct labelled_name *items, size_t count);
 
-/* Does that for each label that several items have. Reorders `items`. */
-void name_collisions_resolve(struct arena *arena, struct labelled_name *items, size_t count);
+/* Does that for each label that several items have. */
+void name_collisions_resolve(struct arena *arena, const struct labelled_name *items, size_t count);
 
 #endif
