@@ -280,7 +280,8 @@ static void copy_warnings(const struct copy *copy)
 }
 
 /* Copies all but the slices, for which it only makes room. */
-static struct copy start_copy(struct builder *builder, const struct trace *from, const uint32_t *ranks, int64_t offset_ns)
+static struct copy start_copy(struct builder *builder, const struct trace *from, const uint32_t *ranks,
+                              int64_t offset_ns)
 {
     struct copy copy = {builder, arena_create(builder->scratch), from, offset_ns, ranks};
     copy.strings = new_index_block(copy.scratch, strings_count(from->strings));
