@@ -138,6 +138,15 @@ void event_patterns_add(struct event_patterns *patterns, const struct chrome_eve
     }
 }
 
+static uint64_t key_bits_of(const struct json_members *members)
+{
+    uint64_t bits = 0;
+    for (size_t i = 0; i < members->count; i++) {
+        bits |= args_key_bit(members->items[i].key);
+    }
+    return bits;
+}
+
 static bool write_note(void *context, const struct chrome_event *event, struct args_batch *batch, void *room)
 {
     const struct event_patterns *patterns = context;
@@ -162,7 +171,7 @@ static bool write_note(void *context, const struct chrome_event *event, struct a
     note->duration = event->duration;
     note->ids = kineto_ids_in(arguments);
     const bool has_args = event->arg->count > 0 && builder_keeps(patterns->builder, event->time, event->duration);
-    note->args = has_args ? args_batch_add(batch, patterns->decoder, event->args.text) : 0;
+    note->args = has_args ? args_batch_add(batch, patterns->decoder, event->args.text, key_bits_of(event->arg)) : 0;
     return note->args || !has_args;
 }
 

@@ -103,7 +103,7 @@ static int key_letter(char byte)
 
 bool args_key_matches(struct bytes key, struct bytes typed)
 {
-    size_t same = 0;
+    size_t same = bytes_equal_short(key, typed) ? key.size : 0;
     while (key.size == typed.size && same < key.size && key_letter(key.data[same]) == key_letter(typed.data[same])) {
         same++;
     }

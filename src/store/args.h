@@ -25,8 +25,16 @@ struct args_batch;
 /* The packed blocks go to a new child of `keeper`, which must last as long as the trace. */
 struct args_batch *args_batch_create(struct arena *scratch, struct arena *keeper);
 
-/* The entry's number, from 1; or 0 when the batch is full. */
-uint32_t args_batch_add(struct args_batch *batch, uint32_t decoder, struct bytes raw);
+/* One of 64 bits, which is the same for all keys that args_key_matches takes for one. */
+static inline uint64_t args_key_bit(struct bytes key)
+{
+    const size_t letter = key.size == 0 || key.data[0] == '_' ? ' ' % 32 : (uint8_t)key.data[0] % 32;
+    return UINT64_C(1) << (key.size + 5 * letter) % 64;
+}
+
+/* The entry's number, from 1; or 0 when the batch is full. `key_bits` has the bit of each key as `raw` spells it, or
+ * all bits, so that a search can skip the block. */
+uint32_t args_batch_add(struct args_batch *batch, uint32_t decoder, struct bytes raw, uint64_t key_bits);
 
 /* Packs the entries that were added since the last call. */
 void args_batch_pack(struct args_batch *batch);

@@ -176,6 +176,12 @@ static void search_block(struct pass *pass, size_t number)
     const struct args_store *store = &search->trace->private_parts->args;
     const struct args_block *block = &store->blocks.items[number];
     _Atomic uint64_t *words = &search->entries[number * WORDS_OF_BLOCK];
+    if (!(block->key_bits & args_key_bit(search->query->key))) {
+        for (size_t word = 0; word < WORDS_OF_BLOCK; word++) {
+            atomic_store_explicit(&words[word], 0, memory_order_relaxed);
+        }
+        return;
+    }
     size_t word_count = WORDS_OF_BLOCK;
     while (word_count > 0 && !words[word_count - 1]) {
         word_count--;

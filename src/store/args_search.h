@@ -1,5 +1,5 @@
-/* Finds the slices that have an argument of one key whose value passes a test. It unpacks each block once, on any
- * thread, and decodes only the entries that may hold the key. It sees just what args_visit shows. */
+/* Finds the slices that have an argument of one key whose value passes a test. It unpacks only the blocks,
+ * and decodes only the entries, that may hold the key, on several threads. It sees just what args_visit shows. */
 #ifndef KERNAV_STORE_ARGS_SEARCH_H
 #define KERNAV_STORE_ARGS_SEARCH_H
 

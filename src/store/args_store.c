@@ -47,13 +47,25 @@ struct args_batch *args_batch_create(struct arena *scratch, struct arena *keeper
     return batch;
 }
 
-uint32_t args_batch_add(struct args_batch *batch, uint32_t decoder, struct bytes raw)
+uint32_t args_batch_add(struct args_batch *batch, uint32_t decoder, struct bytes raw, uint64_t key_bits)
 {
     if (batch->count == ARGS_BLOCK_ENTRIES || (batch->count > 0 && batch->entries.size + raw.size > BLOCK_BYTES)) {
         return 0;
     }
     append_tagged(&batch->entries, decoder, raw);
+    batch->key_bits |= key_bits;
     return ++batch->count;
+}
+
+/* A backslash before a brace escapes nothing. Mostly it is the size of an entry, before its object. */
+static bool may_hold_escape(struct bytes entries)
+{
+    const char *last = entries.data + entries.size - 1;
+    const char *found = memchr(entries.data, '\\', entries.size - 1);
+    while (found && found[1] == '{') {
+        found = memchr(found + 1, '\\', (size_t)(last - found - 1));
+    }
+    return found != NULL;
 }
 
 void args_batch_pack(struct args_batch *batch)
@@ -64,9 +76,12 @@ void args_batch_pack(struct args_batch *batch)
         char *room = buffer_room(&batch->packing, (size_t)LZ4_compressBound(size));
         const int packed_size = LZ4_compress_default(batch->entries.data, room, size, LZ4_compressBound(size));
         char *packed = memcpy(arena_resize(batch->keeper, NULL, (size_t)packed_size, 1), room, (size_t)packed_size);
-        batch->block = (struct args_block){packed, (uint32_t)packed_size, (uint32_t)size, 0, 0};
+        /* A key with an escape in it may have any bit. */
+        const uint64_t key_bits = may_hold_escape(buffer_bytes(&batch->entries)) ? UINT64_MAX : batch->key_bits;
+        batch->block = (struct args_block){packed, (uint32_t)packed_size, (uint32_t)size, .key_bits = key_bits};
     }
     batch->entries.size = batch->count = 0;
+    batch->key_bits = 0;
 }
 
 args_id args_store_add_block(struct args_store *store, struct args_block block)
@@ -93,11 +108,11 @@ args_id args_store_add(struct args_store *store, uint32_t decoder, struct bytes 
         job_fail(ERROR_LIMIT, "an event's arguments pass the limit of %s", format_size(LIMIT_STRING_BYTES).text);
     }
     store->last_entry_at = store->open.entries.size;
-    uint32_t number = args_batch_add(&store->open, decoder, raw);
+    uint32_t number = args_batch_add(&store->open, decoder, raw, UINT64_MAX);
     if (number == 0) {
         pack_open_block(store);
         store->last_entry_at = 0;
-        number = args_batch_add(&store->open, decoder, raw);
+        number = args_batch_add(&store->open, decoder, raw, UINT64_MAX);
     }
     if (number == 1) {
         store->open_number = args_store_add_block(store, (struct args_block){0}) >> ARGS_ENTRY_BITS;

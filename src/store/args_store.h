@@ -18,6 +18,7 @@ struct args_block {
     uint32_t size;
     uint32_t first_decoder; /* both 0 until the block is adopted */
     args_id id_shift;
+    uint64_t key_bits; /* of all its entries */
 };
 
 struct args_decoder {
@@ -30,6 +31,7 @@ struct args_batch {
     struct arena *keeper;
     struct buffer entries;
     uint32_t count;
+    uint64_t key_bits;
     struct buffer packing;
     struct args_block block; /* that was packed last */
 };

@@ -115,6 +115,29 @@ static void a_search_finds_what_a_visit_shows(struct arena *arena)
     }
 }
 
+/* In small chunks, each with a block of its own, of which few hold the key. */
+static void only_blocks_without_the_key_are_skipped(struct arena *arena)
+{
+    static const char *const spellings[] = {"_in dims", " In_Dims", "_in\\u0020dims", "\\u005fin dims"};
+    enum { COUNT = 4000, SPACING = 250 };
+    struct buffer text = {.arena = arena};
+    buffer_append_text(&text, "{'schemaVersion':1,'traceEvents':[");
+    for (size_t i = 1; i <= COUNT; i++) {
+        buffer_format(&text, "%s{'ph':'X','cat':'cpu_op','name':'op','pid':1,'tid':1,'ts':%zu,'dur':5,'args':{'%s':7}}",
+                      i > 1 ? ",\n" : "", 10 * i, i % SPACING ? "other" : spellings[i / SPACING % COUNT_OF(spellings)]);
+    }
+    buffer_append_text(&text, "]}");
+    parallel_shrink_parts(256);
+    const struct trace *trace = inspect_bytes(arena, chrome_text(arena, buffer_text(&text)));
+    parallel_shrink_parts(1);
+    uint64_t asked[COUNT / 64 + 1] = {0};
+    memset(asked, 0xff, COUNT / 8);
+    const uint64_t *found = args_search(arena, trace, &(struct args_query){BYTES("_in_dims"), holds_text, "7"}, asked);
+    for (slice_id slice = 0; slice < COUNT; slice++) {
+        assert_int_equal(found[slice / 64] >> slice % 64 & 1, (slice + 1) % SPACING == 0);
+    }
+}
+
 static void keys_that_are_not_in_the_raw_bytes_are_found(struct arena *arena)
 {
     uint64_t state = 7;
@@ -126,6 +149,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(a_search_finds_what_a_visit_shows),
+        TEST(only_blocks_without_the_key_are_skipped),
         TEST(keys_that_are_not_in_the_raw_bytes_are_found),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
