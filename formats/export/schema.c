@@ -159,6 +159,8 @@ static const struct field detail_fields[] = {
     {"peer", FIELD_SMALL, AT(detail, peer), DETAIL_PEER},
     {"unique_group", FIELD_BIT, AT(detail, known), DETAIL_UNIQUE_GROUP},
     {"pageable", FIELD_BIT, AT(detail, known), DETAIL_PAGEABLE},
+    {"pinned", FIELD_BIT, AT(detail, known), DETAIL_PINNED},
+    {"managed", FIELD_BIT, AT(detail, known), DETAIL_MANAGED},
     {"on_demand", FIELD_BIT, AT(detail, known), DETAIL_ON_DEMAND},
     {"borrowed", FIELD_BIT, AT(detail, known), DETAIL_BORROWED},
     {"continues_run", FIELD_BIT, AT(detail, known), DETAIL_CONTINUES_RUN},

@@ -133,16 +133,22 @@ static void take_op(struct kineto *kineto, struct detail *detail)
     kineto_take_collective(kineto, detail);
 }
 
+static bool copy_uses(const struct kineto *kineto, struct bytes name, const char *const *memory)
+{
+    return bytes_holds_any(name, memory) || bytes_is_any(kineto_value(kineto, ARGUMENT_SOURCE_MEMORY).text, memory) ||
+           bytes_is_any(kineto_value(kineto, ARGUMENT_TARGET_MEMORY).text, memory);
+}
+
 static void take_copy(const struct kineto *kineto, struct bytes name, struct detail *detail)
 {
     detail->direction = operations_copy_direction(name);
     if (detail->direction == COPY_UNKNOWN) {
         detail->direction = operations_copy_direction(kineto_value(kineto, ARGUMENT_DIRECTION).text);
     }
-    const char *const *pageable = ANY_OF("Pageable", "pageable");
-    if (bytes_holds_any(name, pageable) || bytes_is_any(kineto_value(kineto, ARGUMENT_SOURCE_MEMORY).text, pageable) ||
-        bytes_is_any(kineto_value(kineto, ARGUMENT_TARGET_MEMORY).text, pageable)) {
+    if (copy_uses(kineto, name, ANY_OF("Pageable", "pageable"))) {
         detail->known |= DETAIL_PAGEABLE;
+    } else if (copy_uses(kineto, name, ANY_OF("Pinned", "pinned"))) {
+        detail->known |= DETAIL_PINNED;
     }
 }
 

@@ -72,6 +72,8 @@ extern const struct analysis memory_analysis;        /* every pool and plan, wit
 extern const struct analysis live_memory_analysis;   /* one pool: its curve, and what is live at a moment */
 extern const struct analysis static_memory_analysis; /* the same for one plan */
 extern const struct analysis segments_analysis;
+extern const struct analysis out_of_memory_analysis; /* why a pool refused a request */
+extern const struct analysis copies_analysis;
 
 /* Everything known about one slice, with every argument. */
 struct report *slice_report(struct arena *arena, const struct scope *scope, slice_id slice);

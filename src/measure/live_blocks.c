@@ -15,7 +15,17 @@ struct replay {
     VECTOR(struct live_block) slots;
     index_vector vacant;
     bool lacks_addresses;
+    uint32_t event;            /* the one being replayed */
+    live_block_visitor *visit; /* may be NULL */
+    void *context;
 };
+
+static void end_block(const struct replay *replay, uint32_t slot)
+{
+    if (replay->visit && replay->slots.items[slot].bytes > 0) {
+        replay->visit(replay->context, &replay->slots.items[slot], replay->event);
+    }
+}
 
 static void allocate(struct replay *replay, struct live_block block)
 {
@@ -26,6 +36,7 @@ static void allocate(struct replay *replay, struct live_block block)
         return;
     }
     replay->vacant.count -= slot == fresh;
+    end_block(replay, slot);
     replay->slots.items[slot] = block;
 }
 
@@ -34,6 +45,7 @@ static void release(struct replay *replay, uint64_t address)
     const uint32_t slot = map_get(&replay->slot_of_address, address);
     if (slot != NO_INDEX) {
         map_put(&replay->slot_of_address, address, NO_INDEX);
+        end_block(replay, slot);
         replay->slots.items[slot].bytes = 0;
         VECTOR_PUSH(replay->arena, &replay->vacant, slot);
     }
@@ -91,25 +103,43 @@ static void leave_checkpoint(const struct replay *replay, uint32_t next_event, s
     }
 }
 
+static void replay_until(struct replay *replay, const struct memory_pool *pool, uint32_t end,
+                         struct live_checkpoints *checkpoints)
+{
+    for (replay->event = begin_replay(replay, pool, end, checkpoints); replay->event < end; replay->event++) {
+        job_check_every(replay->event);
+        if (checkpoints) {
+            leave_checkpoint(replay, replay->event, checkpoints);
+        }
+        const struct memory_event *step = &pool->events[replay->event];
+        if (step->action == MEMORY_FREE) {
+            release(replay, step->address);
+        } else if (step->action == MEMORY_ALLOCATE && step->address != 0) {
+            allocate(replay, (struct live_block){step->address, step->bytes, step->site, replay->event, step->owner});
+        } else if (step->action == MEMORY_ALLOCATE && step->bytes > 0) {
+            replay->lacks_addresses = true;
+        }
+    }
+}
+
+bool live_blocks_visit(struct arena *scratch, const struct memory_pool *pool, uint32_t event, live_block_visitor *visit,
+                       void *context)
+{
+    struct replay replay = {
+        .arena = scratch, .slot_of_address = {.arena = scratch}, .visit = visit, .context = context};
+    replay_until(&replay, pool, event + 1, NULL);
+    for (uint32_t slot = 0; slot < replay.slots.count; slot++) {
+        job_check_every(slot);
+        end_block(&replay, slot);
+    }
+    return !replay.lacks_addresses;
+}
+
 struct live_blocks live_blocks_after(struct arena *arena, const struct memory_pool *pool, uint32_t event,
                                      struct live_checkpoints *checkpoints)
 {
     struct replay replay = {.arena = arena, .slot_of_address = {.arena = arena}};
-    const uint32_t end = event == NO_INDEX ? 0 : event + 1;
-    for (uint32_t index = begin_replay(&replay, pool, end, checkpoints); index < end; index++) {
-        job_check_every(index);
-        if (checkpoints) {
-            leave_checkpoint(&replay, index, checkpoints);
-        }
-        const struct memory_event *step = &pool->events[index];
-        if (step->action == MEMORY_FREE) {
-            release(&replay, step->address);
-        } else if (step->action == MEMORY_ALLOCATE && step->address != 0) {
-            allocate(&replay, (struct live_block){step->address, step->bytes, step->site, index, step->owner});
-        } else if (step->action == MEMORY_ALLOCATE && step->bytes > 0) {
-            replay.lacks_addresses = true;
-        }
-    }
+    replay_until(&replay, pool, event == NO_INDEX ? 0 : event + 1, checkpoints);
     const struct live_blocks live = gather(&replay, replay.slots.items);
     map_release(&replay.slot_of_address);
     VECTOR_RELEASE(arena, &replay.vacant);

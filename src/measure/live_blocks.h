@@ -34,4 +34,12 @@ struct live_checkpoints {
 struct live_blocks live_blocks_after(struct arena *arena, const struct memory_pool *pool, uint32_t event,
                                      struct live_checkpoints *checkpoints);
 
+/* The block is no longer live after `end_event`. */
+typedef void live_block_visitor(void *context, const struct live_block *block, uint32_t end_event);
+
+/* Visits each block that is live at some time up to `event`, in the order in which they end. Those that outlast it end
+ * at the next event. False when some allocations lack addresses, and are left out. */
+bool live_blocks_visit(struct arena *scratch, const struct memory_pool *pool, uint32_t event, live_block_visitor *visit,
+                       void *context);
+
 #endif

@@ -7,6 +7,8 @@
 #include "measure/event_context.h"
 #include "names/host.h"
 
+const char live_stack_name[] = "stack";
+
 enum live_grouping live_default_grouping(const struct trace *trace)
 {
     bool has_stacks = false;
@@ -61,9 +63,7 @@ static struct bytes op_label(const struct trace *trace, const struct memory_site
     return strings_bytes(trace->strings, slice_name(trace, owner));
 }
 
-/* What a block is known by: its op, its scope or a line of its stack. */
-static struct bytes live_block_label(const struct trace *trace, const struct live_block *block,
-                                     enum live_grouping grouping)
+struct bytes live_block_owner(const struct trace *trace, const struct live_block *block, enum live_grouping grouping)
 {
     const struct memory_site *site = &trace->sites[block->site];
     const slice_id owner = block->owner;
@@ -78,6 +78,13 @@ static struct bytes live_block_label(const struct trace *trace, const struct liv
         const char *source = owner == NO_INDEX ? NULL : event_context_source(trace, owner);
         label = source ? bytes_of(source) : telling_frame(strings_bytes(trace->strings, site->stack));
     }
+    return label;
+}
+
+static struct bytes live_block_label(const struct trace *trace, const struct live_block *block,
+                                     enum live_grouping grouping)
+{
+    const struct bytes label = live_block_owner(trace, block, grouping);
     if (label.size > 0) {
         return label;
     }
@@ -145,7 +152,7 @@ static void add_remainder(struct arena *arena, group_vector *rows, enum live_gro
 {
     static const char *const names[] = {[LIVE_EARLIER] = "(allocated before the recording)",
                                         [LIVE_UNPAIRED] = "(blocks without addresses)",
-                                        [LIVE_STACK] = "stack"};
+                                        [LIVE_STACK] = live_stack_name};
     if (bytes > 0) {
         VECTOR_PUSH(arena, rows,
                     (struct live_group){.name = names[kind],

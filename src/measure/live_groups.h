@@ -10,6 +10,12 @@ enum live_grouping { LIVE_BY_OP, LIVE_BY_SCOPE, LIVE_BY_STACK, LIVE_BY_BLOCK };
 /* The grouping that says most about a trace's blocks. */
 enum live_grouping live_default_grouping(const struct trace *trace);
 
+/* What a block is known by: its op, its scope or a line of its stack. Empty when that is unknown. */
+struct bytes live_block_owner(const struct trace *trace, const struct live_block *block, enum live_grouping grouping);
+
+/* The name of the group LIVE_STACK. */
+extern const char live_stack_name[];
+
 /* Recorded blocks, or what is in use beside them: from before the recording, without addresses, or the stack. */
 enum live_group_kind { LIVE_BLOCKS, LIVE_EARLIER, LIVE_UNPAIRED, LIVE_STACK };
 

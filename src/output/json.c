@@ -131,6 +131,14 @@ static void write_series(struct level *array, const struct chart *chart, const s
         }
         buffer_format(text, "\"y%s\": ", unit_key_suffix(chart->y_unit));
         value_append_json(text, cell_real(point->y), chart->y_unit);
+        if (point->bands) {
+            buffer_format(text, ", \"bands%s\": [", unit_key_suffix(chart->y_unit));
+            for (size_t band = 0; band < chart->band_count; band++) {
+                buffer_append_text(text, band ? ", " : "");
+                value_append_json(text, cell_real(point->bands[band]), chart->y_unit);
+            }
+            buffer_append_char(text, ']');
+        }
         buffer_append_char(text, '}');
     }
     close_level(&points, ']');
@@ -142,6 +150,13 @@ static void write_chart(struct level *charts, const struct chart *chart)
     struct level object = open_member(charts, NULL, '{');
     value_append_json(start_member(&object, "id"), cell_text(chart->id), UNIT_TEXT);
     value_append_json(start_member(&object, "title"), cell_text(chart->title), UNIT_TEXT);
+    if (chart->band_count > 0) {
+        struct level bands = open_member(&object, "bands", '[');
+        for (size_t band = 0; band < chart->band_count; band++) {
+            value_append_json_text(start_member(&bands, NULL), bytes_of(chart->bands[band].name));
+        }
+        close_level(&bands, ']');
+    }
     struct level series = open_member(&object, "series", '[');
     for (size_t index = 0; index < chart->series_count; index++) {
         write_series(&series, chart, &chart->series[index]);

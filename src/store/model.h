@@ -76,6 +76,8 @@ enum detail_member {
     DETAIL_PEER = 1 << 19,
     DETAIL_UNIQUE_GROUP = 1 << 20, /* no other group of the job has the name `group`; it has no member */
     DETAIL_ON_DEMAND = 1 << 21,    /* a copy of managed pages that the program did not ask for; it has no member */
+    DETAIL_PINNED = 1 << 22,       /* a copy from or to pinned host memory; it has no member */
+    DETAIL_MANAGED = 1 << 23,      /* a copy of managed pages, asked for or not; it has no member */
     DETAIL_BORROWED = 1 << 24, /* an op or module of another recording, drawn over replayed work; it has no member */
 };
 

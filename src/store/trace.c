@@ -33,6 +33,15 @@ enum kernel_class trace_hlo_op_class(const struct trace *trace, uint32_t hlo_op)
     return (enum kernel_class)trace->private_parts->hlo_op_classes[hlo_op];
 }
 
+bool trace_has_copies(const struct trace *trace)
+{
+    bool found = trace->kind_counts[KIND_COPY] > 0;
+    for (uint32_t index = 0; !found && index < trace->total_count; index++) {
+        found = trace->totals[index].kind == KIND_COPY;
+    }
+    return found;
+}
+
 bool trace_total_is_kernel(const struct trace *trace, const struct total *total)
 {
     switch (trace->basis) {

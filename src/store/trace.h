@@ -286,6 +286,9 @@ const char *trace_short_name_of(const struct trace *trace, string_id name, const
 /* Whether it stands for kernels, by the trace's basis. */
 bool trace_total_is_kernel(const struct trace *trace, const struct total *total);
 
+/* Whether it has copies, one by one or as totals. */
+bool trace_has_copies(const struct trace *trace);
+
 enum kernel_class trace_total_class(const struct trace *trace, const struct total *total);
 enum kernel_class trace_hlo_op_class(const struct trace *trace, uint32_t hlo_op);
 

@@ -33,7 +33,24 @@ struct chart_point {
     enum kernel_class kernel_class; /* for PAINT_CLASS */
     bool marked;                    /* the peak, or an outlier */
     size_t row_number;              /* one more than its row in the report's main table; 0 for none */
+    const double *bands;            /* its part in each of the chart's bands, which add up to y; or NULL */
 };
+
+/* A layer of the filled series of a CHART_LEVELS. Bands are stacked from the first upwards. */
+struct chart_band {
+    const char *name;
+    /* Picks its shade and colour: one of the two below, or from BAND_FIRST_NAMED on. */
+    size_t look;
+};
+
+enum { BAND_UNKNOWN, BAND_OTHERS, BAND_FIRST_NAMED };
+
+/* The number of the series whose colour a named band has. It skips the second, which a line over the bands has. */
+static inline size_t chart_band_colour(const struct chart_band *band)
+{
+    const size_t number = band->look - BAND_FIRST_NAMED;
+    return number + (number > 0);
+}
 
 struct chart_series {
     const char *name; /* may be NULL */
@@ -50,6 +67,8 @@ struct chart {
     enum unit y_unit;
     const struct chart_series *series;
     size_t series_count;
+    const struct chart_band *bands; /* where there are any, each point of the first series has its `bands` */
+    size_t band_count;
     bool compact;               /* CHART_COLUMNS in a single line */
     double ceiling;             /* capacity, or a roofline's peak GFLOP/s; 0 for none */
     double peak_gib_per_second; /* a roofline's slope; 0 for none */

@@ -100,12 +100,29 @@ struct chart_point chart_highest_level(const struct chart_series *series, double
     return highest;
 }
 
-void chart_sample_levels(const struct chart *chart, size_t series, struct chart_axis x, double *levels, int32_t count)
+void chart_sample_levels(const struct chart *chart, size_t series, struct chart_axis x, struct chart_point *levels,
+                         int32_t count)
 {
     for (int32_t part = 0; part < count; part++) {
         const double to = part + 1 < count ? chart_axis_value(x, (part + 1.0) / count) : (double)INFINITY;
-        levels[part] = chart_highest_level(&chart->series[series], chart_axis_value(x, (double)part / count), to).y;
+        levels[part] = chart_highest_level(&chart->series[series], chart_axis_value(x, (double)part / count), to);
     }
+}
+
+size_t chart_band_between(const struct chart *chart, const struct chart_point *point, double low, double high)
+{
+    size_t best = 0;
+    double most = 0;
+    double bottom = 0;
+    for (size_t band = 0; band < chart->band_count; band++) {
+        const double filled = fmin(bottom + point->bands[band], high) - fmax(bottom, low);
+        if (filled > most) {
+            most = filled;
+            best = band;
+        }
+        bottom += point->bands[band];
+    }
+    return best;
 }
 
 double chart_roof_at(const struct chart *chart, double flops_per_byte)

@@ -35,9 +35,13 @@ size_t chart_first_from(const struct chart_series *series, double x);
  * does. */
 struct chart_point chart_highest_level(const struct chart_series *series, double from, double to);
 
-/* The highest level of a CHART_LEVELS series in each of `count` equal parts of the x axis, so that no peak
- * is lost; NAN before its first point. */
-void chart_sample_levels(const struct chart *chart, size_t series, struct chart_axis x, double *levels, int32_t count);
+/* The highest point of a CHART_LEVELS series in each of `count` equal parts of the x axis, so that no peak
+ * is lost; its y is NAN before the first. */
+void chart_sample_levels(const struct chart *chart, size_t series, struct chart_axis x, struct chart_point *levels,
+                         int32_t count);
+
+/* The band of a point that fills most of the heights from `low` to `high`. */
+size_t chart_band_between(const struct chart *chart, const struct chart_point *point, double low, double high);
 
 /* The most that a roofline's device can do at an intensity; NAN without peaks. */
 double chart_roof_at(const struct chart *chart, double flops_per_byte);

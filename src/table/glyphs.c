@@ -55,6 +55,25 @@ const char *glyph_of_curve(size_t series, double height, int32_t row, int32_t ro
     return row == (int32_t)fmin(height, rows - 1) ? lines[(series - 1) % COUNT_OF(lines)] : NULL;
 }
 
+const char *glyph_of_band(const struct chart_band *band)
+{
+    static const char *const fills[] = {[BAND_UNKNOWN] = "░", [BAND_OTHERS] = ":", "█", "▒", "▓", "×", "≈"};
+    return fills[band->look % COUNT_OF(fills)];
+}
+
+struct band_glyph glyph_of_stack(const struct chart *chart, const struct chart_point *point, double row_height,
+                                 int32_t row)
+{
+    const double filled = point->y / row_height - row;
+    if (!(filled > 0)) {
+        return (struct band_glyph){0};
+    }
+    const struct chart_band *band =
+        &chart->bands[chart_band_between(chart, point, row * row_height, (row + 1) * row_height)];
+    /* A fill takes a whole cell, so less than half of one is drawn as the curve's edge. */
+    return (struct band_glyph){filled < 0.5 ? glyph_level(filled) : glyph_of_band(band), band};
+}
+
 const char *glyph_shade(enum chart_paint paint, size_t index)
 {
     static const char *const shades[] = {"█", "▓", "▒", "░"};

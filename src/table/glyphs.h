@@ -20,6 +20,18 @@ const char *glyph_level(double fraction);
  * The first series is solid and the others are lines. NULL for nothing. */
 const char *glyph_of_curve(size_t series, double height, int32_t row, int32_t rows);
 
+/* The fill of a band. No two of a chart's are alike, in ASCII either. */
+const char *glyph_of_band(const struct chart_band *band);
+
+struct band_glyph {
+    const char *text; /* NULL for nothing */
+    const struct chart_band *band;
+};
+
+/* What a point of a stacked chart shows in a row, where each row stands for `row_height` of y. */
+struct band_glyph glyph_of_stack(const struct chart *chart, const struct chart_point *point, double row_height,
+                                 int32_t row);
+
 /* The fill of a part of a bar. `index` is the point's, and tells neighbours apart where the paint does not. */
 const char *glyph_shade(enum chart_paint paint, size_t index);
 

@@ -11,8 +11,8 @@ struct levels {
     const struct chart *chart;
     struct time_range window;
     int32_t width;
-    double *highest; /* for each series, one for each cell; NAN where it has no value */
-    double top;      /* of the scale */
+    struct chart_point *highest; /* for each series, one for each cell; y is NAN where it has no value */
+    double top;                  /* of the scale */
 };
 
 /* From the first point of any series to the last. */
@@ -24,7 +24,7 @@ int64_t levels_peak_in(const struct chart *chart, struct time_range range);
 /* The next or previous summit of the curve as it was last drawn. False when there is none. */
 bool levels_find_summit(const struct levels *levels, const struct axis *axis, bool backwards, int64_t *x);
 
-/* A title, the plot and a ruler in `height` lines from `y`, which may be above the canvas. */
+/* A title with the legend, the plot and a ruler in `height` lines from `y`, which may be above the canvas. */
 void levels_draw(struct levels *levels, struct axis *axis, struct canvas canvas, int32_t y, int32_t height);
 
 #endif

@@ -13,7 +13,7 @@
 #include "formats/nsight/systems/stream_waits.h"
 #include "formats/nsight/systems/thunks.h"
 
-enum { MEMORY_PAGEABLE = 0, MIGRATION_BY_USER = 1, MEMORY_OPERATION_FREE = 1, VERSION_DIGITS = 4 };
+enum { MEMORY_PAGEABLE = 0, MEMORY_PINNED = 1, MIGRATION_BY_USER = 1, MEMORY_OPERATION_FREE = 1, VERSION_DIGITS = 4 };
 
 struct nsys_capture {
     struct builder *builder;
@@ -153,10 +153,12 @@ static void describe_copy(struct nsys_capture *capture, const struct nsys_record
     slice->kind = KIND_COPY;
     slice->name = copy_name(capture, kind, record);
     detail->direction = kind->direction;
-    if (!kind->migrates &&
-        (record->values[NSYS_SOURCE_KIND] == MEMORY_PAGEABLE || record->values[NSYS_MEMORY_KIND] == MEMORY_PAGEABLE)) {
-        detail->known |= DETAIL_PAGEABLE;
-    }
+    const int64_t from = record->values[NSYS_SOURCE_KIND];
+    const int64_t to = record->values[NSYS_MEMORY_KIND];
+    detail->known |= kind->migrates                                     ? DETAIL_MANAGED
+                     : from == MEMORY_PAGEABLE || to == MEMORY_PAGEABLE ? DETAIL_PAGEABLE
+                     : from == MEMORY_PINNED || to == MEMORY_PINNED     ? DETAIL_PINNED
+                                                                        : 0;
     /* The later causes are a fault, the driver's guess after one, an eviction and the access counters. */
     if (kind->migrates && record->values[NSYS_MIGRATION_CAUSE] > MIGRATION_BY_USER) {
         detail->known |= DETAIL_ON_DEMAND;

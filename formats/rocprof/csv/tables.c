@@ -174,7 +174,7 @@ static void add_total(struct rocprof_run *run, const struct csv *csv, enum slice
         builder_warn(run->builder, WARNING_BAD_ROW, "totals without a readable count and time were dropped");
         return;
     }
-    const struct total total = {
+    struct total total = {
         .name = builder_string(run->builder, name),
         .kind = kind == KIND_OTHER ? kind_from_name(name) : kind,
         .device = NO_INDEX,
@@ -184,6 +184,9 @@ static void add_total(struct rocprof_run *run, const struct csv *csv, enum slice
         .min_ns = csv_field_integer(csv, FIELD_SHORTEST),
         .max_ns = csv_field_integer(csv, FIELD_LONGEST),
     };
+    if (total.kind == KIND_COPY) {
+        total.detail = builder_detail(run->builder, &(struct detail){.direction = operations_copy_direction(name)});
+    }
     builder_add_total(run->builder, &total);
     run->kernel_count += total.kind == KIND_KERNEL;
 }

@@ -92,6 +92,8 @@ static void read_transfer_details(struct bytes text, struct detail *detail)
             detail->known |= DETAIL_BYTES;
         } else if (bytes_starts_with(word.key, "kind") && bytes_is(word.value, "pageable")) {
             detail->known |= DETAIL_PAGEABLE;
+        } else if (bytes_starts_with(word.key, "kind") && bytes_is(word.value, "pinned")) {
+            detail->known |= DETAIL_PINNED;
         }
     }
 }

@@ -1,9 +1,8 @@
 /* Copies that compute does not hide: from pageable memory, over a slow link, or just in the way. */
+#include "measure/copies.h"
 #include "analysis/findings/check_context.h"
 #include "analysis/reporting.h"
 #include "base/job.h"
-#include "measure/costs.h"
-#include "store/index.h"
 
 enum { LARGE_BYTES = 1 << 20 };
 
@@ -12,13 +11,10 @@ enum { LARGE_BYTES = 1 << 20 };
 
 enum copy_sort { COPIES_PAGEABLE, COPIES_SLOW, COPIES_OTHER, COPY_SORT_COUNT };
 
-struct copies {
-    int64_t count;
-    int64_t exposed_ns;
+struct exposed_copies {
+    struct copy_sum sum;
     int64_t by_direction_ns[COPY_ON_HOST + 1];
     int64_t staging_ns; /* the device was idle while the host was in the call */
-    double bytes;
-    int64_t sized_ns; /* the time of those whose size is known */
     slice_id worst;
     int64_t worst_ns;
     index_vector slices;
@@ -31,64 +27,41 @@ static enum copy_direction direction_of(const struct trace *trace, slice_id slic
                                                  : (enum copy_direction)slice_detail(trace, slice)->direction;
 }
 
-static enum copy_sort sort_of(const struct trace *trace, slice_id slice)
+static enum copy_sort sort_of(const struct scope *scope, slice_id slice)
 {
-    const struct detail *detail = slice_detail(trace, slice);
-    if (detail->known & DETAIL_PAGEABLE) {
+    const struct detail *detail = slice_detail(scope->trace, slice);
+    if (copy_host_memory(detail) == HOST_PAGEABLE) {
         return COPIES_PAGEABLE;
     }
+    struct copy_sum alone = {0};
+    copy_sum_add(&alone, scope, &(struct transfer){slice, 0});
     const bool crosses = detail->direction == COPY_TO_DEVICE || detail->direction == COPY_TO_HOST;
-    const bool large = (detail->known & DETAIL_BYTES) && detail->bytes >= LARGE_BYTES;
-    return crosses && large &&
-                   gib_per_second((double)detail->bytes, (double)slice_duration(trace, slice)) < SLOW_GIB_PER_SECOND
+    return crosses && alone.largest_bytes >= LARGE_BYTES && copy_sum_gib_per_second(&alone) < SLOW_GIB_PER_SECOND
                ? COPIES_SLOW
                : COPIES_OTHER;
 }
 
-static void add_device(struct copies sorts[COPY_SORT_COUNT], const struct check_context *check,
-                       const struct device_load *load)
+static void add_transfer(struct exposed_copies *copies, const struct check_context *check,
+                         const struct transfer *transfer)
 {
-    const struct trace *trace = check->trace;
-    int64_t counted_until = INT64_MIN; /* so that copies side by side count once */
-    for (size_t index = 0; load->exposed_copies.count > 0 && index < load->device->work.count; index++) {
-        job_check_every(index);
-        const slice_id slice = load->device->work.items[index];
-        if (slice_kind(trace, slice) == KIND_KERNEL || breakdown_part_of(trace, slice) != WORK_COPY ||
-            slice_detail(trace, slice)->known & DETAIL_ON_DEMAND || !scope_has(check->scope, slice)) {
-            continue;
-        }
-        const struct time_range fresh = {max_i64(counted_until, slice_start(trace, slice)), slice_end(trace, slice)};
-        const int64_t exposed = coverage_in(&load->exposed_copies, range_intersect(fresh, check->scope->range));
-        counted_until = max_i64(counted_until, fresh.end);
-        if (exposed == 0) {
-            continue;
-        }
-        struct copies *copies = &sorts[sort_of(trace, slice)];
-        const struct detail *detail = slice_detail(trace, slice);
-        copies->count++;
-        copies->exposed_ns += exposed;
-        copies->by_direction_ns[direction_of(trace, slice)] += exposed;
-        VECTOR_PUSH(check->scratch, &copies->slices, slice);
-        if ((detail->known & DETAIL_BYTES) && slice_kind(trace, slice) == KIND_COPY) {
-            copies->bytes += (double)detail->bytes;
-            copies->sized_ns += slice_duration(trace, slice);
-        }
-        if (exposed > copies->worst_ns) {
-            copies->worst_ns = exposed;
-            copies->worst = slice;
-        }
+    copy_sum_add(&copies->sum, check->scope, transfer);
+    copies->by_direction_ns[direction_of(check->trace, transfer->slice)] += transfer->exposed_ns;
+    VECTOR_PUSH(check->scratch, &copies->slices, transfer->slice);
+    if (transfer->exposed_ns > copies->worst_ns) {
+        copies->worst_ns = transfer->exposed_ns;
+        copies->worst = transfer->slice;
     }
 }
 
-static const char *evidence_of(const struct check_context *check, const struct copies *copies)
+static const char *evidence_of(const struct check_context *check, const struct exposed_copies *copies)
 {
+    const struct copy_sum *sum = &copies->sum;
     struct buffer text = {.arena = check->arena};
-    buffer_format(&text, "%s in %s", format_duration(copies->exposed_ns).text,
-                  reporting_counted(check->arena, copies->count, "transfer"));
-    if (copies->bytes > 0) {
-        buffer_format(
-            &text, " of %s at %s", format_quantity(copies->bytes, UNIT_BYTES).text,
-            format_quantity(gib_per_second(copies->bytes, (double)copies->sized_ns), UNIT_GIB_PER_SECOND).text);
+    buffer_format(&text, "%s in %s", format_duration(sum->exposed_ns).text,
+                  reporting_counted(check->arena, sum->count, "transfer"));
+    if (sum->bytes > 0) {
+        buffer_format(&text, " of %s at %s", format_size(sum->bytes).text,
+                      format_quantity(copy_sum_gib_per_second(sum), UNIT_GIB_PER_SECOND).text);
     } else {
         buffer_format(&text, "; the longest is %s, %s", finding_slice_name(check, copies->worst),
                       format_duration(copies->worst_ns).text);
@@ -100,7 +73,8 @@ static const char *evidence_of(const struct check_context *check, const struct c
     return buffer_text(&text);
 }
 
-static struct finding wording_of(const struct check_context *check, enum copy_sort sort, const struct copies *copies)
+static struct finding wording_of(const struct check_context *check, enum copy_sort sort,
+                                 const struct exposed_copies *copies)
 {
     if (sort == COPIES_PAGEABLE) {
         return (struct finding){"pageable_copies", "Copies use pageable host memory",
@@ -110,8 +84,8 @@ static struct finding wording_of(const struct check_context *check, enum copy_so
         return (struct finding){"slow_copies", "Large copies to or from the host are slow",
                                 .advice = finding_advice(check, ADVICE_FASTER_LINK)};
     }
-    const bool within = copies->by_direction_ns[COPY_ON_DEVICE] > copies->exposed_ns / 2;
-    const bool to_host = copies->by_direction_ns[COPY_TO_HOST] > copies->exposed_ns / 2;
+    const bool within = copies->by_direction_ns[COPY_ON_DEVICE] > copies->sum.exposed_ns / 2;
+    const bool to_host = copies->by_direction_ns[COPY_TO_HOST] > copies->sum.exposed_ns / 2;
     return (struct finding){"exposed_copies",
                             within ? "Compute waits for copies and fills on the device" : "Compute waits for copies",
                             .advice = finding_advice(check, within    ? ADVICE_COPY_LESS
@@ -119,7 +93,7 @@ static struct finding wording_of(const struct check_context *check, enum copy_so
                                                                       : ADVICE_HIDE_UPLOADS)};
 }
 
-static struct remedy *hide(const struct check_context *check, const struct copies *copies)
+static struct remedy *hide(const struct check_context *check, const struct exposed_copies *copies)
 {
     struct remedy *remedy = finding_remedy(check);
     for (size_t index = 0; index < copies->slices.count; index++) {
@@ -134,24 +108,28 @@ static struct remedy *hide(const struct check_context *check, const struct copie
 void check_copies(struct check_context *check)
 {
     const struct trace *trace = check->trace;
-    struct copies sorts[COPY_SORT_COUNT] = {0};
-    for (uint32_t device = 0; device < trace->device_count; device++) {
-        if (check->devices.items[device].windows.count > 0) {
-            add_device(sorts, check, &measure_device_loads(check->trace)[device]);
+    struct exposed_copies sorts[COPY_SORT_COUNT] = {0};
+    const struct copies *all = measure_copies(check->scope);
+    for (size_t index = 0; index < all->transfer_count; index++) {
+        job_check_every(index);
+        const struct transfer *transfer = &all->transfers[index];
+        if (transfer->exposed_ns > 0 && !(slice_detail(trace, transfer->slice)->known & DETAIL_ON_DEMAND) &&
+            check->devices.items[slice_device(trace, transfer->slice)].windows.count > 0) {
+            add_transfer(&sorts[sort_of(check->scope, transfer->slice)], check, transfer);
         }
     }
     for (size_t index = 0; index < check->gaps->list.count; index++) {
         const struct gap *gap = &check->gaps->list.items[index];
         if (gap->cause == GAP_HOST_COPY && !gap->start_up && slice_kind(trace, gap->next) == KIND_COPY &&
             scope_has(check->scope, gap->next)) {
-            struct copies *copies = &sorts[sort_of(trace, gap->next)];
+            struct exposed_copies *copies = &sorts[sort_of(check->scope, gap->next)];
             copies->staging_ns = saturating_add(copies->staging_ns, gap_length(check->gaps, gap));
             VECTOR_PUSH(check->scratch, &copies->gaps, (uint32_t)index);
         }
     }
     for (enum copy_sort sort = 0; sort < COPY_SORT_COUNT; sort++) {
-        const int64_t impact_ns = saturating_add(sorts[sort].exposed_ns, sorts[sort].staging_ns);
-        if (sorts[sort].count > 0 && finding_matters(check, impact_ns)) {
+        const int64_t impact_ns = saturating_add(sorts[sort].sum.exposed_ns, sorts[sort].staging_ns);
+        if (sorts[sort].sum.count > 0 && finding_matters(check, impact_ns)) {
             struct finding finding = wording_of(check, sort, &sorts[sort]);
             finding.evidence = evidence_of(check, &sorts[sort]);
             finding.impact_ns = impact_ns;

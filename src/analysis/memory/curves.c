@@ -1,5 +1,6 @@
 /* Memory over time and over program order, thinned to what a chart can show. */
 #include "analysis/memory/memory.h"
+#include "measure/memory_owners.h"
 #include "store/index.h"
 
 /* Each gives two points: its highest, and its last, which holds until the next. */
@@ -74,7 +75,33 @@ static bool rises_above_zero(const struct chart_series *series)
     return false;
 }
 
-struct chart pool_levels_chart(struct arena *arena, const struct scope *scope, const struct memory_pool *pool)
+/* Splits the chart's first series, which has a point for each of the events, among the owners. */
+static void add_bands(struct arena *arena, struct chart *chart, struct chart_series *in_use,
+                      struct memory_owners owners)
+{
+    struct chart_band *bands = ARENA_ARRAY(arena, struct chart_band, owners.count);
+    for (size_t band = 0, named = 0; band < owners.count; band++) {
+        const enum owner_kind kind = owners.items[band].kind;
+        bands[band] = (struct chart_band){owners.items[band].name, kind == OWNER_NAMED    ? BAND_FIRST_NAMED + named++
+                                                                   : kind == OWNER_OTHERS ? BAND_OTHERS
+                                                                                          : BAND_UNKNOWN};
+    }
+    struct chart_point *points = ARENA_ARRAY(arena, struct chart_point, in_use->count);
+    double *parts = ARENA_ARRAY(arena, double, in_use->count *owners.count);
+    for (size_t index = 0; index < in_use->count; index++) {
+        points[index] = in_use->points[index];
+        points[index].bands = owners.count > 0 ? parts : NULL;
+        for (size_t band = 0; band < owners.count; band++) {
+            *parts++ = (double)owners.items[band].bytes[index];
+        }
+    }
+    in_use->points = points;
+    chart->bands = bands;
+    chart->band_count = owners.count;
+}
+
+struct chart pool_levels_chart(struct arena *arena, const struct scope *scope, const struct memory_pool *pool,
+                               enum live_grouping grouping)
 {
     const index_vector events = thin_events(arena, scope, pool);
     const struct pool_state peak = pool_peak_state(scope, pool);
@@ -84,7 +111,7 @@ struct chart pool_levels_chart(struct arena *arena, const struct scope *scope, c
     if (!rises_above_zero(&series[1])) {
         series[1] = series_of(arena, scope, pool, &events, "of which stack", offsetof(struct pool_state, stack_bytes));
     }
-    return (struct chart){
+    struct chart chart = {
         .id = "levels",
         .title = arena_format(arena, "In use: %s", pool_label(arena, scope->trace, pool)),
         .caption = pool->facts.relative  ? "counted from the start of the recording"
@@ -97,6 +124,10 @@ struct chart pool_levels_chart(struct arena *arena, const struct scope *scope, c
         .series_count = rises_above_zero(&series[1]) ? 2 : 1,
         .ceiling = memory_chart_ceiling(peak.in_use_bytes, peak.capacity_bytes),
     };
+    if (events.count > 0 && series[0].count == events.count) {
+        add_bands(arena, &chart, &series[0], memory_owners_at(arena, scope->trace, pool, &events, grouping));
+    }
+    return chart;
 }
 
 struct chart_series memory_plan_curve(struct arena *arena, const struct hlo_memory_plan *plan)

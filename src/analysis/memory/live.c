@@ -6,6 +6,7 @@
 struct pool_memo {
     struct arena *arena;
     const struct memory_pool *pool; /* NULL until the rest is filled in */
+    enum live_grouping grouping;
     struct pool_history history;
     struct chart chart;
     struct live_checkpoints checkpoints;
@@ -24,16 +25,23 @@ void pool_memo_forget(struct pool_memo *memo)
     *memo = (struct pool_memo){.arena = memo->arena, .checkpoints = {.arena = memo->arena}};
 }
 
-static void recall_pool(struct pool_memo *memo, const struct scope *scope, const struct memory_pool *pool)
+static void recall_pool(struct pool_memo *memo, const struct scope *scope, const struct memory_pool *pool,
+                        enum live_grouping grouping)
 {
-    if (memo->pool != pool) {
+    if (memo->pool != pool || memo->grouping != grouping) {
         pool_memo_forget(memo);
         memo->history = pool_history_in(scope, pool);
         if (pool->event_count > 0) {
-            memo->chart = pool_levels_chart(memo->arena, scope, pool);
+            memo->chart = pool_levels_chart(memo->arena, scope, pool, grouping);
         }
+        memo->grouping = grouping;
         memo->pool = pool;
     }
+}
+
+static void *copy_of(struct arena *arena, const void *items, size_t count, size_t size)
+{
+    return memcpy(arena_resize(arena, NULL, count, size), items, count * size);
 }
 
 /* A report may outlast the memo. */
@@ -42,9 +50,17 @@ static struct chart copy_of_chart(struct arena *arena, struct chart chart)
     struct chart_series *series = ARENA_ARRAY(arena, struct chart_series, chart.series_count);
     for (size_t index = 0; index < chart.series_count; index++) {
         series[index] = chart.series[index];
-        struct chart_point *points = arena_resize(arena, NULL, series[index].count, sizeof(*points));
-        series[index].points = memcpy(points, chart.series[index].points, series[index].count * sizeof(*points));
+        struct chart_point *points = copy_of(arena, series[index].points, series[index].count, sizeof(*points));
+        for (size_t point = 0; point < series[index].count && points[point].bands; point++) {
+            points[point].bands = copy_of(arena, points[point].bands, chart.band_count, sizeof(double));
+        }
+        series[index].points = points;
     }
+    struct chart_band *bands = ARENA_ARRAY(arena, struct chart_band, chart.band_count);
+    for (size_t band = 0; band < chart.band_count; band++) {
+        bands[band] = (struct chart_band){arena_copy(arena, bytes_of(chart.bands[band].name)), chart.bands[band].look};
+    }
+    chart.bands = bands;
     chart.series = series;
     chart.title = arena_copy(arena, bytes_of(chart.title));
     return chart;
@@ -112,7 +128,8 @@ static struct report *run_live(struct arena *arena, const struct scope *scope, c
     const uint32_t event = options->has_moment ? event_of_moment(trace, pool, peak, options->moment) : peak;
     const struct pool_state peak_state = pool_state_at(trace, pool, peak);
     struct pool_memo *memo = options->pool_memo ? options->pool_memo : pool_memo_create(arena);
-    recall_pool(memo, scope, pool);
+    const enum live_grouping grouping = live_grouping_named(trace, options->group_by);
+    recall_pool(memo, scope, pool, grouping);
     const enum unit time_unit = pool->facts.untimed ? UNIT_ID : UNIT_TIME_NS;
     struct pool_state state = pool_state_at(trace, pool, event);
     state.time = options->has_moment ? options->moment : state.time;
@@ -126,8 +143,8 @@ static struct report *run_live(struct arena *arena, const struct scope *scope, c
         const struct chart chart = copy_of_chart(arena, memo->chart);
         report_add_chart(report, &chart);
     }
-    const struct table table = live_table(live_groups_after(
-        arena, scope, index, event, &state, live_grouping_named(trace, options->group_by), &memo->checkpoints));
+    const struct table table =
+        live_table(live_groups_after(arena, scope, index, event, &state, grouping, &memo->checkpoints));
     report_add_table(report, &table);
     return report;
 }

@@ -22,7 +22,9 @@ static inline double memory_chart_ceiling(int64_t peak_bytes, int64_t capacity_b
     return capacity_bytes != UNKNOWN && peak_bytes >= capacity_bytes / 2 ? (double)capacity_bytes : 0;
 }
 
-struct chart pool_levels_chart(struct arena *arena, const struct scope *scope, const struct memory_pool *pool);
+/* The bytes in use, stacked by their owners. */
+struct chart pool_levels_chart(struct arena *arena, const struct scope *scope, const struct memory_pool *pool,
+                               enum live_grouping grouping);
 
 const char *plan_label(struct arena *arena, const struct trace *trace, const struct module_plan *plan);
 

@@ -58,6 +58,13 @@ static const char *colour_of(const struct figure *figure, const struct chart_poi
     return point->paint == PAINT_CLASS ? kernel_class_name(point->kernel_class) : parts[point->paint];
 }
 
+static const char *colour_of_band(const struct figure *figure, const struct chart_band *band)
+{
+    return band->look == BAND_UNKNOWN  ? "idle"
+           : band->look == BAND_OTHERS ? "other"
+                                       : colour_of(figure, NULL, chart_band_colour(band));
+}
+
 static void open_drawing(const struct figure *figure, long height)
 {
     buffer_format(figure->out, "<svg viewBox=\"0 0 %d %ld\" role=\"img\" aria-label=\"", WIDTH, height);
@@ -234,7 +241,10 @@ static void close_plot(const struct figure *figure, const char *limit)
 {
     const struct chart *chart = figure->chart;
     buffer_append_text(figure->out, "</svg>\n<div class=\"legend\">\n");
-    for (size_t series = 0; series < chart->series_count; series++) {
+    for (size_t band = 0; band < chart->band_count; band++) {
+        add_key(figure, colour_of_band(figure, &chart->bands[band]), chart->bands[band].name);
+    }
+    for (size_t series = chart->band_count > 0; series < chart->series_count; series++) {
         if (chart->series[series].name && (chart->series_count > 1 || chart->kind == CHART_LEVELS)) {
             add_key(figure, colour_of(figure, NULL, series), chart->series[series].name);
         }
@@ -283,25 +293,56 @@ static void draw_columns(struct figure *figure)
     close_plot(figure, NULL);
 }
 
-static void draw_level_series(const struct figure *figure, size_t series)
+/* Continues a path that is at the height `y`. */
+static void step_to(const struct figure *figure, long *y, int32_t part, double value)
 {
-    double levels[PLOT_WIDTH];
-    chart_sample_levels(figure->chart, series, figure->scale.x, levels, PLOT_WIDTH);
+    if (y_of(figure, value) != *y) {
+        *y = y_of(figure, value);
+        buffer_format(figure->out, "H%dV%ld", PLOT_LEFT + part, *y);
+    }
+}
+
+static void draw_level_series(const struct figure *figure, size_t series, const struct chart_point *levels)
+{
     const bool filled = series == 0;
     int32_t part = 0;
-    while (part < PLOT_WIDTH - 1 && isnan(levels[part])) {
+    while (part < PLOT_WIDTH - 1 && isnan(levels[part].y)) {
         part++;
     }
-    long y = y_of(figure, filled ? 0 : levels[part]);
+    long y = y_of(figure, filled ? 0 : levels[part].y);
     buffer_format(figure->out, "<path class=\"%s %s\" d=\"M%d %ld", filled ? "area" : "curve",
                   colour_of(figure, NULL, series), PLOT_LEFT + part, y);
     for (; part < PLOT_WIDTH; part++) {
-        if (y_of(figure, levels[part]) != y) {
-            y = y_of(figure, levels[part]);
-            buffer_format(figure->out, "H%dV%ld", PLOT_LEFT + part, y);
-        }
+        step_to(figure, &y, part, levels[part].y);
     }
     buffer_format(figure->out, "H%dV%ld\"/>\n", PLOT_LEFT + PLOT_WIDTH, filled ? y_of(figure, 0) : y);
+}
+
+/* The height of the first `count` bands of a point. */
+static double height_of_bands(const struct chart_point *point, size_t count)
+{
+    double height = 0;
+    for (size_t band = 0; point->bands && band < count; band++) {
+        height += point->bands[band];
+    }
+    return fmax(height, 0);
+}
+
+/* Along its upper edge, and back along the lower. Its tip names it. */
+static void draw_band(const struct figure *figure, size_t band, const struct chart_point *levels)
+{
+    long y = y_of(figure, height_of_bands(&levels[0], band));
+    buffer_format(figure->out, "<path class=\"area %s\" d=\"M%d %ld",
+                  colour_of_band(figure, &figure->chart->bands[band]), PLOT_LEFT, y);
+    for (int32_t part = 0; part < PLOT_WIDTH; part++) {
+        step_to(figure, &y, part, height_of_bands(&levels[part], band + 1));
+    }
+    for (int32_t part = PLOT_WIDTH; part > 0; part--) {
+        step_to(figure, &y, part, height_of_bands(&levels[part - 1], band));
+    }
+    buffer_format(figure->out, "H%dZ\">", PLOT_LEFT);
+    html_append_element(figure->out, "title", figure->chart->bands[band].name);
+    buffer_append_text(figure->out, "</path>\n");
 }
 
 static void draw_levels(struct figure *figure)
@@ -309,8 +350,15 @@ static void draw_levels(struct figure *figure)
     const struct chart *chart = figure->chart;
     open_plot(figure, PLOT_HEIGHT);
     add_x_ticks(figure);
+    struct chart_point *levels = ARENA_ARRAY(figure->arena, struct chart_point, PLOT_WIDTH);
     for (size_t index = 0; index < chart->series_count; index++) {
-        draw_level_series(figure, index);
+        chart_sample_levels(chart, index, figure->scale.x, levels, PLOT_WIDTH);
+        for (size_t band = 0; index == 0 && band < chart->band_count; band++) {
+            draw_band(figure, band, levels);
+        }
+        if (index > 0 || chart->band_count == 0) {
+            draw_level_series(figure, index, levels);
+        }
     }
     const char *limit = NULL;
     if (figure->scale.shows_ceiling) {

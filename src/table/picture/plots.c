@@ -168,19 +168,43 @@ static struct chart_span level_span(size_t series)
     return (struct chart_span){glyph_of_curve(series, 1, 0, 1), 0, INK_DATA, NULL, series};
 }
 
+static struct chart_span band_span(const struct chart_band *band, const char *text)
+{
+    const bool named = band->look >= BAND_FIRST_NAMED;
+    return (struct chart_span){text, 0, named ? INK_DATA : INK_AXIS, NULL, named ? chart_band_colour(band) : 0};
+}
+
+static void put_stack(const struct plot *plot, int32_t column, const struct chart_point *point)
+{
+    const struct chart_axis axis = plot->builder->scale.y;
+    const double row_height = (axis.high - axis.low) / plot->height;
+    /* An axis that starts below 0 has its zero line in a higher row. */
+    const int32_t zero = (int32_t)lround(-axis.low / row_height);
+    for (int32_t row = zero; row < plot->height; row++) {
+        const struct band_glyph glyph = glyph_of_stack(plot->builder->chart, point, row_height, row - zero);
+        if (glyph.text) {
+            *cell_at(plot, column, row) = band_span(glyph.band, glyph.text);
+        }
+    }
+}
+
 void lines_draw_levels(struct line_builder *builder)
 {
     const struct chart *chart = builder->chart;
     const struct chart_span ceiling = {.text = "┄", .ink = INK_AXIS};
     const struct plot plot = plot_create(builder);
-    double *levels = ARENA_ARRAY(builder->arena, double, plot.width);
+    struct chart_point *levels = ARENA_ARRAY(builder->arena, struct chart_point, plot.width);
     for (int32_t column = 0; builder->scale.shows_ceiling && column < plot.width; column++) {
         put_cell(&plot, column, chart->ceiling, ceiling);
     }
     for (size_t series = 0; series < chart->series_count; series++) {
         chart_sample_levels(chart, series, builder->scale.x, levels, plot.width);
         for (int32_t column = 0; column < plot.width; column++) {
-            put_column(&plot, column, series, levels[column], level_span(series));
+            if (series == 0 && chart->band_count > 0) {
+                put_stack(&plot, column, &levels[column]);
+            } else {
+                put_column(&plot, column, series, levels[column].y, level_span(series));
+            }
         }
     }
     draw_frame(&plot);
@@ -188,7 +212,11 @@ void lines_draw_levels(struct line_builder *builder)
         add_x_value(&plot, chart_axis_value(builder->scale.x, quarter / 4.0));
     }
     lines_end_line(builder);
-    for (size_t series = 0; series < chart->series_count; series++) {
+    for (size_t index = 0; index < chart->band_count; index++) {
+        const struct chart_band *band = &chart->bands[index];
+        lines_add_key(builder, band_span(band, glyph_of_band(band)), band->name, plot.label_width + 2);
+    }
+    for (size_t series = chart->band_count > 0; series < chart->series_count; series++) {
         if (chart->series[series].name) {
             lines_add_key(builder, level_span(series), chart->series[series].name, plot.label_width + 2);
         }
