@@ -6,6 +6,7 @@
 #include "compare/reports/causes.h"
 #include "compare/reports/details.h"
 #include "measure/counters/launches.h"
+#include "measure/memory_failures.h"
 #include "measure/modules.h"
 #include "views/choice_view.h"
 #include "views/flame/flame.h"
@@ -123,6 +124,9 @@ const struct view_entry registry[] = {
     {PANE_KERNELS, "layers.stack", "layers", &report_view, &layer_stack_analysis, .view_of = "layers"},
     {PANE_KERNELS, "layers.each", "each part", &report_view, &each_layer_analysis, .view_of = "layers"},
     {PANE_MEMORY, "memory.live", "over time", &memory_view, &live_memory_analysis, .has_content = has_pools,
+     .view_of = "memory"},
+    {PANE_MEMORY, "memory.oom", "out of memory", &report_view, &out_of_memory_analysis,
+     .has_content = trace_has_failed_request, .optional = true, .leads = trace_ends_in_failed_request,
      .view_of = "memory"},
     {PANE_MEMORY, "memory.static", "static", &memory_view, &static_memory_analysis, .has_content = has_modules,
      .view_of = "memory"},
@@ -260,6 +264,11 @@ bool entry_is_offered(const struct view_entry *entry, const struct trace *trace,
 
 const struct view_entry *pane_first_entry(enum pane pane, const struct trace *trace)
 {
+    for (const struct view_entry *entry = registry; entry < registry + registry_count; entry++) {
+        if (entry->pane == pane && entry->leads && entry->leads(trace)) {
+            return entry;
+        }
+    }
     const struct view_entry *first = NULL;
     for (const struct view_entry *entry = registry; entry < registry + registry_count; entry++) {
         if (entry->pane == pane && !entry->needs_two_traces && entry_has_content(entry, trace)) {

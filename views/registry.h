@@ -57,6 +57,7 @@ struct view_entry {
     const struct column_set *const *column_sets;    /* of a view without an analysis; they end in NULL */
     bool (*has_content)(const struct trace *trace); /* NULL for any trace */
     bool optional;                                  /* left out where it has no content */
+    bool (*leads)(const struct trace *trace); /* whether its pane opens on it, before the earlier views; may be NULL */
     bool needs_two_traces;
     struct command command; /* that prints this view by default; its name is NULL where there is none */
     const char *view_of;    /* else the command whose --view takes the part of the id after the dot; or NULL */
@@ -77,7 +78,7 @@ const struct view_entry *registry_find(const char *id);
 
 bool entry_is_offered(const struct view_entry *entry, const struct trace *trace, uint32_t trace_count);
 
-/* The pane's first view that has something to show. */
+/* The pane's view that leads, else its first that has something to show. */
 const struct view_entry *pane_first_entry(enum pane pane, const struct trace *trace);
 
 /* The commands that print no view. */

@@ -73,12 +73,15 @@ void kineto_add_memory_event(struct kineto *kineto, const struct kineto_memory_e
     }
     const struct kineto_pool *pool = find_pool(kineto, event->pool_type, event->pool_device);
     const enum memory_action action = change > 0 ? MEMORY_ALLOCATE : change < 0 ? MEMORY_FREE : MEMORY_LEVEL;
+    /* A failure's total is of the whole pool, so it has no place among levels that count from the recording's start. */
+    const bool keeps_level =
+        failed && (pool->type == TYPE_CPU || builder_pool_facts(kineto->builder, pool->pool)->relative);
     const struct memory_input input = {
         .time = time,
         .action = failed ? MEMORY_OUT_OF_MEMORY : action,
         .address = event->address,
         .bytes = change < 0 ? -change : change,
-        .in_use_bytes = failed ? UNKNOWN : event->allocated,
+        .in_use_bytes = keeps_level ? UNKNOWN : event->allocated,
         .reserved_bytes = pool->type == TYPE_CPU ? UNKNOWN : event->reserved,
         .track = track,
     };

@@ -63,23 +63,22 @@ struct pool_state pool_state_at(const struct trace *trace, const struct memory_p
         state.fragmentation = 100 * stated->fragmentation;
     }
     if (state.capacity_bytes == UNKNOWN && state.free_bytes != UNKNOWN) {
-        state.capacity_bytes = saturating_add(state.in_use_bytes, state.free_bytes);
+        /* What a caching allocator holds is not free on the device, in use or not. */
+        state.capacity_bytes = saturating_add(max_i64(state.in_use_bytes, state.reserved_bytes), state.free_bytes);
     }
     return state;
 }
 
 struct pool_history pool_history_in(const struct scope *scope, const struct memory_pool *pool)
 {
-    struct pool_history history = {0, 0, 0, NO_INDEX, UNKNOWN, UNKNOWN, UNKNOWN};
+    struct pool_history history = {0, 0, 0, UNKNOWN, UNKNOWN, UNKNOWN};
     const struct event_span span = pool_events_in(pool, scope->range);
     for (size_t index = span.first; index < span.end; index++) {
         job_check_every(index);
         const struct memory_event *event = &pool->events[index];
         history.allocations += event->action == MEMORY_ALLOCATE;
         history.frees += event->action == MEMORY_FREE;
-        if (event->action == MEMORY_OUT_OF_MEMORY && history.failures++ == 0) {
-            history.first_failure = (uint32_t)index;
-        }
+        history.failures += event->action == MEMORY_OUT_OF_MEMORY;
         if (event->reserved_bytes > 0) {
             history.peak_reserved_bytes = max_i64(history.peak_reserved_bytes, event->reserved_bytes);
         }

@@ -24,7 +24,6 @@ struct pool_history {
     int64_t allocations;
     int64_t frees;
     int64_t failures;
-    uint32_t first_failure;
     int64_t peak_heap_bytes;
     int64_t peak_stack_bytes;
     int64_t peak_reserved_bytes;

@@ -144,6 +144,20 @@ static const struct {
 
     {ADVICE_RECOMPUTE_LESS, USES_JAX, "If memory allows, give jax.checkpoint a policy that saves the GEMMs' results."},
     {ADVICE_RECOMPUTE_LESS, 0, "If memory allows, checkpoint fewer layers or keep the results of GEMMs."},
+
+    {ADVICE_EXPLAIN_FAILURE, USES_PYTORCH, "Hold less; a memory snapshot (_record_memory_history) shows what was free and where."},
+    {ADVICE_EXPLAIN_FAILURE, 0, "See what is live there; use a smaller batch, checkpointing or sharding."},
+    {ADVICE_SPLIT_REQUEST, 0, "Check that tensor's shape and compute it in chunks, and that no other process fills the device."},
+    {ADVICE_HOLD_LESS, 0, "Hold less: a smaller batch, checkpointing, a narrower type or sharding."},
+    {ADVICE_EXPAND_SEGMENTS, 0, "Set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True."},
+    {ADVICE_ALLOCATE_EARLY, 0, "Expandable segments are already on: allocate long-lived tensors first, or hold less."},
+    {ADVICE_ONE_STREAM, 0, "Allocate on one stream, since no stream reuses another's free blocks."},
+    {ADVICE_SHARE_POOL, 0, "Let the graphs share one pool (graph_pool_handle), or capture fewer or smaller ones."},
+    {ADVICE_EMPTY_BEFORE_CAPTURE, 0, "Free tensors and call empty_cache() before the capture, and let the graphs share one pool."},
+    {ADVICE_EXPLAIN_CACHE, 0, "Try expandable_segments:True if it is off; a memory snapshot that ends here tells which."},
+    {ADVICE_ALLOW_SPLITS, 0, "Raise or remove max_split_size_mb in PYTORCH_CUDA_ALLOC_CONF."},
+    {ADVICE_RAISE_LIMIT, 0, "Raise set_per_process_memory_fraction; without one, look for another process on the device."},
+    {ADVICE_FIND_OTHER_USERS, 0, "Look for other processes or libraries on the device, and for set_per_process_memory_fraction."},
 };
 
 const char *names_advice(struct arena *arena, enum advice_topic topic, uint32_t setup)

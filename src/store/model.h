@@ -257,6 +257,24 @@ struct memory_segment {
     STRING_MEMBERS(type);
 };
 
+/* Where free bytes of a caching allocator lie, as seen from one request. */
+enum free_place { FREE_FOR_REQUEST, FREE_FOR_OTHER_STREAMS, FREE_FOR_OTHER_SIZES, FREE_IN_OTHER_POOLS, FREE_PLACE_COUNT };
+
+/* A caching allocator's free blocks when it last refused a request. */
+struct refusal {
+    bool known;
+    bool estimated;
+    bool expandable;       /* its segments can grow and shrink by pages */
+    bool limits_splitting; /* it is set to keep large blocks whole */
+    bool in_private_pool;  /* the request was for one, as those of a graph's capture are */
+    int64_t request_bytes; /* these two tell the event, which a part of the recording may lack */
+    int64_t in_use_bytes;
+    int64_t segment_bytes; /* what it had to get from the device to serve the request */
+    int64_t free_bytes[FREE_PLACE_COUNT];
+    int64_t largest_bytes;
+    int64_t largest_usable_bytes; /* among those of FREE_FOR_REQUEST */
+};
+
 struct pool_facts {
     STRING_MEMBERS(name);
     bool on_device;
@@ -266,6 +284,7 @@ struct pool_facts {
     int64_t capacity_bytes;      /* or UNKNOWN */
     int64_t lifetime_peak_bytes; /* or UNKNOWN */
     int64_t initial_bytes;       /* in use before the first event; or UNKNOWN */
+    struct refusal refusal;
 };
 
 #undef string_id

@@ -158,6 +158,11 @@ bool stats_read_total(struct builder *builder, const struct stats_table *table, 
     parse_sizes(stats_cell_text(table, STATS_BLOCK), launch.block);
     struct detail detail = {0};
     launch_fill_detail(&launch, &detail);
+    if (kind == KIND_COPY) {
+        const struct nsys_copy_kind *copy = nsys_copy_kind(nsys_copy_kind_named(name));
+        detail.direction = copy->direction;
+        detail.known |= copy->migrates ? DETAIL_MANAGED : 0;
+    }
     const int64_t shortest = stats_cell_integer(table, STATS_SHORTEST);
     const int64_t longest = stats_cell_integer(table, STATS_LONGEST);
     *total = (struct total){

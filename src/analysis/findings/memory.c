@@ -1,8 +1,10 @@
 /* Memory that is about to run out. */
 #include "analysis/findings/check_context.h"
+#include "analysis/memory/failure_text.h"
 #include "analysis/memory/pools.h"
 #include "analysis/reporting.h"
 #include "base/job.h"
+#include "measure/live_groups.h"
 #include "store/index.h"
 
 enum {
@@ -20,43 +22,68 @@ static struct place place_in_pool(const struct trace *trace, uint32_t pool, uint
     return place;
 }
 
-/* True when it has reported. */
-static bool check_failures(struct check_context *check, uint32_t index)
+static void append_size(struct buffer *text, int64_t bytes, bool estimated, const char *what)
 {
-    const struct memory_pool *pool = &check->trace->pools[index];
-    const struct pool_history history = pool_history_in(check->scope, pool);
-    const int64_t count = history.failures;
-    const uint32_t first = history.first_failure;
-    if (count > 0) {
-        finding_report(check,
-                       &(struct finding){
-                           .code = "out_of_memory",
-                           .title = arena_format(check->arena, "%s ran out of memory",
-                                                 finding_name(check, trace_text(check->trace, pool->facts.name))),
-                           .evidence = arena_format(check->arena, "%s failed; the first asked for %s with %s in use.",
-                                                    reporting_counted(check->arena, count, "request"),
-                                                    format_size(pool->events[first].bytes).text,
-                                                    format_quantity(pool->levels->values[first], UNIT_BYTES).text),
-                           .advice = "See what is live there; use a smaller batch, checkpointing or sharding.",
-                           .impact_ns = UNKNOWN,
-                           .severity = SEVERITY_HIGH,
-                           .place = place_in_pool(check->trace, index, first),
-                       });
+    if (bytes != UNKNOWN) {
+        buffer_format(text, ", %s%s %s", estimated ? "~" : "", format_size(bytes).text, what);
     }
-    return count > 0;
+}
+
+static const char *failure_evidence(const struct check_context *check, uint32_t pool,
+                                    const struct memory_failure *failure)
+{
+    struct buffer text = {.arena = check->arena};
+    buffer_format(&text, "%s Asked for %s with %s in use", failure_reason(check->arena, failure),
+                  format_size(failure->request_bytes).text, format_size(failure->state.in_use_bytes).text);
+    append_size(&text, failure->device_free_bytes, false, "free on the device");
+    append_size(&text, failure->cached_bytes, failure->estimated, "free in segments");
+    if (!isnan(failure->fragmentation)) {
+        buffer_format(&text, " (largest block %s, %s fragmented)", format_size(failure->layout->largest_bytes).text,
+                      format_percent(failure->fragmentation).text);
+    }
+    const struct live_groups *live = live_groups_after(check->scratch, check->scope, pool, failure->event,
+                                                       &failure->state, live_default_grouping(check->trace), NULL);
+    if (live->count > 0) {
+        buffer_format(&text, "; %s held %s", finding_name(check, live->items[0].name),
+                      format_size(live->items[0].size_bytes).text);
+    }
+    buffer_append_char(&text, '.');
+    return buffer_text(&text);
+}
+
+static void report_failure(struct check_context *check, struct failed_request request)
+{
+    const struct trace *trace = check->trace;
+    const struct memory_pool *pool = &trace->pools[request.pool];
+    const struct memory_failure failure = memory_failure_at(trace, pool, request.event);
+    const bool survived = pool_went_on_after(pool, request.event);
+    finding_report(check, &(struct finding){
+                              .code = "out_of_memory",
+                              .title = arena_format(check->arena, "%s ran out of memory%s",
+                                                    finding_name(check, pool_label(check->arena, trace, pool)),
+                                                    survived ? ", and went on" : ""),
+                              .evidence = failure_evidence(check, request.pool, &failure),
+                              .advice = failure_advice(check->arena, trace, &failure),
+                              .impact_ns = UNKNOWN,
+                              .severity = survived ? SEVERITY_MEDIUM : SEVERITY_HIGH,
+                              .place = place_in_pool(trace, request.pool, request.event),
+                          });
 }
 
 void check_memory_capacity(struct check_context *check)
 {
     const struct trace *trace = check->trace;
+    /* The step that fails is never finished, so the failure may lie outside the steps. */
+    const struct failed_request failed = scope_failed_request(check->asked_scope);
+    if (failed.pool != NO_INDEX) {
+        report_failure(check, failed);
+        return;
+    }
     uint32_t fullest = NO_INDEX;
     double highest = NEARLY_FULL_PERCENT;
     for (uint32_t index = 0; index < trace->pool_count; index++) {
         if (!scope_has_pool(check->scope, &trace->pools[index])) {
             continue;
-        }
-        if (check_failures(check, index)) {
-            return;
         }
         const struct pool_state peak = pool_peak_state(check->scope, &trace->pools[index]);
         const double percent = percent_of(peak.in_use_bytes, peak.capacity_bytes);

@@ -241,6 +241,22 @@ static struct report *open_memory(const struct table *table, size_t row, struct 
     return (memory->is_pool ? &live_memory_analysis : &static_memory_analysis)->run(arena, table->context, &options);
 }
 
+/* Of a program that did not fit, else of a request that failed. */
+static void add_shortage(struct report *report, const struct scope *scope, struct failed_request request)
+{
+    const struct trace *trace = scope->trace;
+    const struct module_plan *failed = measure_failed_plan(trace);
+    struct cell needed = cell_integer(failed ? failed->plan->failure.needed_bytes : UNKNOWN);
+    struct cell available = cell_integer(failed ? failed->plan->failure.available_bytes : UNKNOWN);
+    if (!failed && request.pool != NO_INDEX) {
+        const struct memory_failure failure = memory_failure_at(trace, &trace->pools[request.pool], request.event);
+        needed = cell_integer(failure.request_bytes);
+        available = cell_estimated(cell_integer(failure.free_bytes), failure.estimated);
+    }
+    reporting_add_for_scripts(report, "needed", UNIT_BYTES, needed);
+    reporting_add_for_scripts(report, "available", UNIT_BYTES, available);
+}
+
 static struct report *run_memory(struct arena *arena, const struct scope *scope, const struct analysis_options *options)
 {
     const struct trace *trace = scope->trace;
@@ -248,6 +264,12 @@ static struct report *run_memory(struct arena *arena, const struct scope *scope,
     const struct module_plans plans = measure_memory_plans(trace);
     struct memory_row *rows = ARENA_ARRAY(arena, struct memory_row, trace->pool_count + plans.count);
     const uint32_t featured = pool_choose(scope, &(struct analysis_options){0});
+    const struct analysis_options inner = {.group_by = options->group_by};
+    const struct failed_request failed = scope_failed_request(scope);
+    const bool ends_in_failure = failed.pool != NO_INDEX && !pool_went_on_after(&trace->pools[failed.pool], failed.event);
+    if (ends_in_failure) {
+        report_add_report(report, "out_of_memory", out_of_memory_analysis.run(arena, scope, &inner));
+    }
     size_t count = 0;
     for (uint32_t pool = 0; pool < trace->pool_count; pool++) {
         if (scope_has_pool(scope, &trace->pools[pool])) {
@@ -265,14 +287,11 @@ static struct report *run_memory(struct arena *arena, const struct scope *scope,
             report_add_note(report, "%s: %s.", rows[count - 1].name, plans.items[plan].loss);
         }
     }
-    const struct module_plan *failed = measure_failed_plan(trace);
-    reporting_add_for_scripts(report, "needed", UNIT_BYTES,
-                              cell_integer(failed ? failed->plan->failure.needed_bytes : UNKNOWN));
-    reporting_add_for_scripts(report, "available", UNIT_BYTES,
-                              cell_integer(failed ? failed->plan->failure.available_bytes : UNKNOWN));
+    add_shortage(report, scope, failed);
     report_add_table(report,
                      &(struct table){
                          .id = "rows",
+                         .title = ends_in_failure ? "Pools and programs" : NULL,
                          TABLE_OF(memory_columns, rows, count),
                          .context = scope,
                          .empty_reason = trace->pool_count ? "No memory pool passes the filter." : memory_not_recorded,
@@ -280,7 +299,9 @@ static struct report *run_memory(struct arena *arena, const struct scope *scope,
                          .place = memory_place,
                          .open = open_memory,
                      });
-    const struct analysis_options inner = {.group_by = options->group_by};
+    if (failed.pool != NO_INDEX && !ends_in_failure) {
+        report_add_report(report, "out_of_memory", out_of_memory_analysis.run(arena, scope, &inner));
+    }
     if (count > 0) {
         const struct analysis *analysis = featured == NO_INDEX ? &static_memory_analysis : &live_memory_analysis;
         report_add_report(report, "peak", analysis->run(arena, scope, &inner));

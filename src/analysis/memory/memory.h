@@ -4,6 +4,7 @@
 
 #include "analysis/live_memory.h"
 #include "analysis/memory/pools.h"
+#include "measure/memory_failures.h"
 #include "measure/memory_plans.h"
 
 extern const struct column_set live_memory_column_set;
@@ -25,6 +26,10 @@ static inline double memory_chart_ceiling(int64_t peak_bytes, int64_t capacity_b
 /* The bytes in use, stacked by their owners. */
 struct chart pool_levels_chart(struct arena *arena, const struct scope *scope, const struct memory_pool *pool,
                                enum live_grouping grouping);
+
+/* Why that request failed, and who held the memory then. `group_by` is as for live_grouping_named. */
+struct report *failure_report(struct arena *arena, const struct scope *scope, struct failed_request request,
+                              const char *group_by);
 
 const char *plan_label(struct arena *arena, const struct trace *trace, const struct module_plan *plan);
 

@@ -43,12 +43,13 @@ void pool_add_warnings(struct report *report, const struct scope *scope, const s
     const char *label = pool_label(report->arena, scope->trace, pool);
     const double full = percent_of(peak.in_use_bytes, peak.capacity_bytes);
     if (history->failures > 0) {
-        const struct pool_state then = pool_state_at(scope->trace, pool, history->first_failure);
-        report_add_note(
-            report, "Out of memory: %s failed requests in %s. The first, at %s%s, was for %s with %s in use.",
-            format_count(history->failures).text, label, pool->facts.untimed ? "event " : "",
-            format_integer(then.time, pool->facts.untimed ? UNIT_ID : UNIT_TIME_NS).text,
-            format_size(pool->events[history->first_failure].bytes).text, format_size(then.in_use_bytes).text);
+        const uint32_t event = pool_last_failure_in(pool, scope->range);
+        const struct pool_state then = pool_state_at(scope->trace, pool, event);
+        report_add_note(report, "Out of memory: %s in %s%s at %s%s, for %s with %s in use. The oom view says why.",
+                        reporting_counted(report->arena, history->failures, "failed request"), label,
+                        history->failures > 1 ? ", the last" : "", pool->facts.untimed ? "event " : "",
+                        format_integer(then.time, pool->facts.untimed ? UNIT_ID : UNIT_TIME_NS).text,
+                        format_size(pool->events[event].bytes).text, format_size(then.in_use_bytes).text);
     } else if (full >= NEARLY_FULL_PERCENT) {
         report_add_note(report, "Near exhaustion: %s is %s full at its peak, with %s to spare.", label,
                         format_percent(full).text,

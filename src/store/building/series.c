@@ -112,7 +112,13 @@ static struct memory_pool frozen_pool(const struct pending_pool *pending, const 
         .segment_count = pending->segments.count,
         .peak_bytes = pending->facts.initial_bytes,
         .peak_event = NO_INDEX,
+        .last_allocation = NO_INDEX,
+        .last_failure = NO_INDEX,
     };
+    for (uint32_t i = 0; i < pool.event_count; i++) {
+        pool.last_allocation = pool.events[i].action == MEMORY_ALLOCATE ? i : pool.last_allocation;
+        pool.last_failure = pool.events[i].action == MEMORY_OUT_OF_MEMORY ? i : pool.last_failure;
+    }
     if (levels->count && round_to_i64(levels->highest) > pool.peak_bytes) {
         pool.peak_bytes = round_to_i64(levels->highest);
         pool.peak_event = maxima_find(levels->maxima, 0, levels->count);
