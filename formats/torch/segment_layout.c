@@ -116,8 +116,8 @@ static struct room room_in(const struct layout *layout, const struct layout_segm
         const int64_t offset = (int64_t)(block->address - segment->address);
         room.size_class = room.size_class ? room.size_class : class_of_request(block->requested_bytes);
         add_hole(&room, offset - used_until);
-        used_until = saturating_add(
-            offset, block->bytes == UNKNOWN ? round_up(block->requested_bytes, BLOCK_ROUNDING) : block->bytes);
+        used_until = saturating_add(offset, block->bytes == UNKNOWN ? round_up(block->requested_bytes, BLOCK_ROUNDING)
+                                                                    : block->bytes);
         const bool last = *next + 1 == layout->blocks.count || !holds(segment, block[1].address);
         const int64_t limit = last ? segment->bytes : (int64_t)(block[1].address - segment->address);
         /* A large block keeps a remainder that is too small for any other large request. */

@@ -45,7 +45,7 @@ struct gpu {
     struct map live; /* from an address to the event that allocated it, while that is not freed */
     VECTOR(struct memory_block) initial_blocks;
     VECTOR(pickle_id) segments;
-    uint32_t last_failure; /* an event, or NO_INDEX */
+    uint32_t last_failure;    /* an event, or NO_INDEX */
     struct map dumped_blocks; /* from an address in use at the dump to the block's record; only after a failure */
     int64_t initial_bytes;
     int64_t reserved_bytes; /* at the dump, until the events are undone */
@@ -115,7 +115,8 @@ static struct gpu *find_gpu(struct snapshot *snapshot, int64_t number)
     const uint32_t index = map_get_or_put(&snapshot->gpu_numbers, (uint64_t)number, (uint32_t)snapshot->gpus.count);
     if (index == snapshot->gpus.count) {
         const struct gpu gpu = {number, builder_pool(builder, builder_format(builder, "GPU %" PRId64, number)),
-                                .live.arena = snapshot->scratch, .last_failure = NO_INDEX, .dumped_blocks.arena = snapshot->scratch};
+                                .live.arena = snapshot->scratch, .last_failure = NO_INDEX,
+                                .dumped_blocks.arena = snapshot->scratch};
         VECTOR_PUSH(snapshot->scratch, &snapshot->gpus, gpu);
     }
     return &snapshot->gpus.items[index];
@@ -334,7 +335,9 @@ static void list_segments(struct snapshot *snapshot, const struct gpu *gpu, stru
         const struct event *event = &gpu->events.items[i];
         if (event->action == ACTION_RESERVE || event->action == ACTION_RELEASE) {
             const struct layout_segment segment = {
-                event->address, event->bytes, address_of(snapshot, event->record, "stream"),
+                event->address,
+                event->bytes,
+                address_of(snapshot, event->record, "stream"),
                 pool_of(snapshot, event->record, "pool_id"),
                 .expandable = bytes_find(text_of(snapshot, event->record, "action"), "map") != NULL,
                 .taken_later = event->action == ACTION_RESERVE};

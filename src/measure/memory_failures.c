@@ -68,8 +68,8 @@ static enum failure_cause cause_of(const struct memory_failure *failure)
 struct memory_failure memory_failure_at(const struct trace *trace, const struct memory_pool *pool, uint32_t event)
 {
     const struct pool_state state = pool_state_at(trace, pool, event);
-    struct memory_failure failure = {event, state, pool->events[event].bytes, state.free_bytes, UNKNOWN,
-                                     .fragmentation = NAN};
+    struct memory_failure failure = {
+        event, state, pool->events[event].bytes, state.free_bytes, UNKNOWN, .fragmentation = NAN};
     const struct refusal *layout = &pool->facts.refusal;
     if (layout->known && event == pool->last_failure && layout->request_bytes == failure.request_bytes &&
         layout->in_use_bytes == state.in_use_bytes) {

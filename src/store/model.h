@@ -258,7 +258,13 @@ struct memory_segment {
 };
 
 /* Where free bytes of a caching allocator lie, as seen from one request. */
-enum free_place { FREE_FOR_REQUEST, FREE_FOR_OTHER_STREAMS, FREE_FOR_OTHER_SIZES, FREE_IN_OTHER_POOLS, FREE_PLACE_COUNT };
+enum free_place {
+    FREE_FOR_REQUEST,
+    FREE_FOR_OTHER_STREAMS,
+    FREE_FOR_OTHER_SIZES,
+    FREE_IN_OTHER_POOLS,
+    FREE_PLACE_COUNT
+};
 
 /* A caching allocator's free blocks when it last refused a request. */
 struct refusal {

@@ -120,7 +120,7 @@ struct memory_pool {
     const struct memory_segment *segments;
     size_t segment_count;
     int64_t peak_bytes;
-    uint32_t peak_event; /* NO_INDEX when the peak is the level before any event */
+    uint32_t peak_event;      /* NO_INDEX when the peak is the level before any event */
     uint32_t last_allocation; /* these two are events, or NO_INDEX */
     uint32_t last_failure;
 };

@@ -266,7 +266,8 @@ static struct report *run_memory(struct arena *arena, const struct scope *scope,
     const uint32_t featured = pool_choose(scope, &(struct analysis_options){0});
     const struct analysis_options inner = {.group_by = options->group_by};
     const struct failed_request failed = scope_failed_request(scope);
-    const bool ends_in_failure = failed.pool != NO_INDEX && !pool_went_on_after(&trace->pools[failed.pool], failed.event);
+    const bool ends_in_failure =
+        failed.pool != NO_INDEX && !pool_went_on_after(&trace->pools[failed.pool], failed.event);
     if (ends_in_failure) {
         report_add_report(report, "out_of_memory", out_of_memory_analysis.run(arena, scope, &inner));
     }

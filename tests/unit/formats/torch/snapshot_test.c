@@ -1,4 +1,5 @@
 /* Synthetic memory snapshots. */
+#include "analysis/memory/failure_text.h"
 #include "base/vector.h"
 #include "formats/open.h"
 #include "store/slice.h"
@@ -7,7 +8,7 @@
 #include <stdlib.h>
 
 /* Pickles words, numbers, [lists] and {key value …} dicts, all with blanks between them.
- * A word that starts with "!" is opcodes. */
+ * A word that starts with "!" is opcodes, and "8M" is 8 MiB. */
 static struct bytes pickle_of(struct arena *arena, const char *text)
 {
     struct buffer pickle = {.arena = arena};
@@ -18,7 +19,7 @@ static struct bytes pickle_of(struct arena *arena, const char *text)
             const char *opening = word[0] == '[' ? "](" : word[0] == '{' ? "}(" : word + 1;
             buffer_append_text(&pickle, word[0] == ']' ? "e" : word[0] == '}' ? "u" : opening);
         } else if (word[0] >= '0' && word[0] <= '9') {
-            const int64_t number = strtoll(word, NULL, 10);
+            const int64_t number = strtoll(word, NULL, 10) << (strchr(word, 'M') ? 20 : 0);
             buffer_append_text(&pickle, "\x8a\x08");
             buffer_append(&pickle, (struct bytes){(const char *)&number, sizeof(number)});
         } else {
@@ -126,11 +127,113 @@ static void other_pickles_are_refused(struct arena *arena)
     assert_job_fails(open_pickle, &(struct opening){arena, repeats}, ERROR_INPUT, "over and over");
 }
 
+#define MIB ((int64_t)1 << 20)
+#define USED(address, size) "{ address " #address " size " #size " requested_size " #size " state active_allocated } "
+
+/* 1000 MiB, with holes of 300 and 200. */
+#define HOLED(facts)                                                                                              \
+    "{ address 1000M total_size 1000M segment_type large " facts " blocks [ " USED(1000M, 200M) USED(1500M, 200M) \
+        USED(1900M, 100M) "] } "
+#define OOM(size, free) "{ action oom size " #size " device_free " #free " } "
+
+static const struct trace *failed_snapshot(struct arena *arena, const char *segments, const char *events,
+                                           const char *settings)
+{
+    return open_text(arena,
+                     arena_format(arena, "{ segments [ %s ] device_traces [ [ %s ] ] allocator_settings { %s } }",
+                                  segments, events, settings ? settings : "max_split_size 0"));
+}
+
+static struct memory_failure last_failure(const struct trace *trace)
+{
+    return memory_failure_at(trace, trace->pools, trace->pools->last_failure);
+}
+
+static void the_cause_of_a_failure_follows_from_what_was_free(struct arena *arena)
+{
+    static const struct {
+        const char *segments;
+        const char *events;
+        const char *cause;
+        const char *advice;
+        const char *settings;
+    } cases[] = {
+        {HOLED(""), OOM(400M, 10M), "fragmentation", "expandable_segments:True"},
+        {HOLED(""), OOM(510M, 10M), "fragmentation", "leaves only 0 B"},
+        {HOLED(""), OOM(511M, 10M), "full", "smaller batch"},
+        {HOLED(""), OOM(1011M, 10M), "too_large", "chunks"},
+        {HOLED(""), OOM(400M, 5000M), "limit", "memory_fraction"},
+        {HOLED(""), OOM(600M, 602M), "full", "smaller batch"},
+        {HOLED(""), OOM(250M, 10M), "split_limit", "max_split_size_mb", "max_split_size 100M"},
+        {HOLED("is_expandable 1"), OOM(400M, 10M), "fragmentation", "already on"},
+        {HOLED(""), OOM(400M, 10M), "fragmentation", "already on", "expandable_segments 1"},
+        {HOLED("stream 7"), OOM(250M, 10M), "other_streams", "one stream"},
+        {HOLED("stream 7"), "{ action oom size 400M device_free 0 stream 7 }", "fragmentation", "expandable"},
+        {HOLED("stream 7"), OOM(511M, 10M), "full", "smaller batch"},
+        {HOLED(""), OOM(1M, 1M), "other_sizes", "expandable_segments:True"},
+        {HOLED("segment_pool_id [ 0 1 ]"), OOM(250M, 10M), "other_pools", "share one pool"},
+        {HOLED(""), "{ action oom size 250M device_free 0 pool_id [ 0 1 ] }", "other_pools", "before the capture"},
+        {HOLED("stream 7 segment_pool_id [ 0 1 ]"),
+         "{ action alloc addr 1900M size 100M stream 7 } { action oom size 400M device_free 0 stream 7 }",
+         "fragmentation", "expandable"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const struct trace *trace = failed_snapshot(arena, cases[i].segments, cases[i].events, cases[i].settings);
+        const struct memory_failure failure = last_failure(trace);
+        assert_string_equal(failure_cause_name(failure.cause), cases[i].cause);
+        assert_contains(failure_advice(arena, trace, &failure), cases[i].advice);
+        assert_int_equal(failure.cached_bytes, 500 * MIB);
+        assert_near(failure.fragmentation, 40, 1e-9);
+        assert_int_equal(failure.state.capacity_bytes, 1000 * MIB + failure.device_free_bytes);
+        assert_true(trace_ends_in_failed_request(trace));
+    }
+}
+
+static void a_failure_is_judged_by_its_own_moment(struct arena *arena)
+{
+    /* The holes were in use then, and so was a segment that is gone, with half a MiB too little to split off. */
+    const struct trace *trace = failed_snapshot(
+        arena, HOLED(""),
+        "{ action alloc addr 1200M size 300M } " OOM(
+            400M,
+            10M) "{ action free_completed addr 1200M size 300M } "
+                 "{ action free_completed addr 1700M size 150M } { action free_completed addr 4000M size 20447232 } "
+                 "{ action segment_free addr 4000M size 20M }",
+        NULL);
+    struct memory_failure failure = last_failure(trace);
+    assert_int_equal(failure.cause, CAUSE_FULL);
+    assert_int_equal(failure.cached_bytes, 50 * MIB);
+    assert_int_equal(failure.state.reserved_bytes, 1020 * MIB);
+    assert_true(trace_ends_in_failed_request(trace));
+
+    /* The segment's last 300 MiB were mapped later, and the 100 MiB before its start were unmapped. */
+    trace = failed_snapshot(
+        arena, HOLED("is_expandable 1"),
+        OOM(400M, 0) "{ action segment_unmap addr 900M size 100M } { action segment_map addr 1700M size 300M } "
+                     "{ action alloc addr 1900M size 100M }",
+        NULL);
+    failure = last_failure(trace);
+    assert_int_equal(failure.cached_bytes, 400 * MIB);
+    assert_int_equal(failure.layout->largest_bytes, 300 * MIB);
+    assert_true(trace_has_failed_request(trace) && !trace_ends_in_failed_request(trace));
+}
+
+static void an_earlier_failure_has_no_layout(struct arena *arena)
+{
+    const struct trace *trace = failed_snapshot(arena, HOLED(""), OOM(400M, 10M) OOM(900M, 10M), NULL);
+    const struct memory_failure first = memory_failure_at(trace, trace->pools, 0);
+    assert_true(!first.layout && first.estimated && first.cause == CAUSE_CACHED);
+    assert_int_equal(last_failure(trace).cause, CAUSE_FULL);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(levels_start_at_what_was_live_before),
         TEST(a_block_is_labelled_by_the_program_s_own_frame),
+        TEST(the_cause_of_a_failure_follows_from_what_was_free),
+        TEST(a_failure_is_judged_by_its_own_moment),
+        TEST(an_earlier_failure_has_no_layout),
         TEST(old_files_lack_times_and_block_addresses),
         TEST(without_history_the_peak_is_the_state_at_the_dump),
         TEST(other_pickles_are_refused),
