@@ -11,7 +11,7 @@ _kernav_options() {
         --filter-b=
         --range-a=
         --range-b=
-        --view=overview.summary,overview.steps,overview.gaps,overview.ranks,overview.path,timeline,ops.table,ops.tree,ops.flame,ops.charts,ops.roofline,hlo.instructions,hlo.modules,hlo.passes,kernels.table,kernels.events,counters.table,counters.versions,counters.metrics,counters.advice,counters.source,layers.parts,layers.stack,layers.each,memory.live,memory.static,memory.pools,memory.segments,memory.both,compare.summary,compare.sequence,compare.differences,compare.fusions,compare.host,compare.counters,compare.timelines,compare.hlo,compare.layers,compare.runs,
+        --view=overview.summary,overview.steps,overview.gaps,overview.ranks,overview.path,timeline,ops.table,ops.tree,ops.flame,ops.charts,ops.roofline,hlo.instructions,hlo.modules,hlo.passes,kernels.table,kernels.events,counters.table,counters.versions,counters.metrics,counters.advice,counters.source,layers.parts,layers.stack,layers.each,memory.live,memory.oom,memory.static,memory.pools,memory.segments,memory.copies,memory.both,compare.summary,compare.sequence,compare.differences,compare.fusions,compare.host,compare.counters,compare.timelines,compare.hlo,compare.layers,compare.runs,
         --cursor=
         --keys=/
         --top=
@@ -284,7 +284,7 @@ _kernav_options() {
         --filter-b=
         --range-a=
         --range-b=
-        --view=pools,live,static,segments,
+        --view=pools,live,oom,static,segments,
         --group-by=
         --pool=
         --at=
@@ -299,6 +299,25 @@ _kernav_options() {
         --with=/
         --with-a=/
         --with-b=/
+        --step=
+        --ranks=
+        --load-range=
+        --threads=
+        --max-memory=
+        --help
+        --version' ;;
+    'copies') options='
+        --filter=
+        --range=
+        --format=text,json,csv,html,
+        --output=/
+        --sort=
+        --columns=
+        --limit=
+        --table=
+        --width=
+        --ascii
+        --with=/
         --step=
         --ranks=
         --load-range=
@@ -543,6 +562,7 @@ _kernav() {
         'counters'
         'layers'
         'memory'
+        'copies'
         'compare analyze'
         'compare align'
         'compare fusion'

@@ -71,11 +71,11 @@ void kineto_add_memory_event(struct kineto *kineto, const struct kineto_memory_e
         builder_warn(kineto->builder, WARNING_BAD_MEMORY_EVENT, "a memory event has no size, and is left out");
         return;
     }
+    const size_t known_pools = kineto->pools.count;
     const struct kineto_pool *pool = find_pool(kineto, event->pool_type, event->pool_device);
     const enum memory_action action = change > 0 ? MEMORY_ALLOCATE : change < 0 ? MEMORY_FREE : MEMORY_LEVEL;
-    /* A failure's total is of the whole pool, so it has no place among levels that count from the recording's start. */
-    const bool keeps_level =
-        failed && (pool->type == TYPE_CPU || builder_pool_facts(kineto->builder, pool->pool)->relative);
+    /* A failure changes no level, but it tells the level of a device that has had no other event. */
+    const bool keeps_level = failed && (pool->type == TYPE_CPU || kineto->pools.count == known_pools);
     const struct memory_input input = {
         .time = time,
         .action = failed ? MEMORY_OUT_OF_MEMORY : action,

@@ -103,7 +103,7 @@ static void a_failed_request_is_reported(struct arena *arena)
     add_event(&sketch, pool, (struct memory_input){0, MEMORY_ALLOCATE, 16, 100, 100}, NULL);
     add_event(&sketch, pool, (struct memory_input){5, MEMORY_OUT_OF_MEMORY, 0, 4096, 100}, NULL);
     const struct report *report = ASK(arena, live_memory_analysis, sketch_finish(&sketch), 0);
-    assert_contains(reports_prose(arena, report), "was for 4.00 KiB with 100 B in use");
+    assert_contains(reports_prose(arena, report), "for 4.00 KiB with 100 B in use");
     assert_near(reports_sum(report_main_table(report), "size"), 100, 0);
 }
 

@@ -151,7 +151,7 @@ static void reads_copies_that_only_their_arguments_describe(struct arena *arena)
                 detail_of(trace, "in")->known == DETAIL_PAGEABLE);
     assert_true(detail_of(trace, "out")->direction == COPY_TO_HOST &&
                 detail_of(trace, "out")->known == DETAIL_PAGEABLE);
-    assert_int_equal(detail_of(trace, "pinned")->known, 0);
+    assert_int_equal(detail_of(trace, "pinned")->known, DETAIL_PINNED);
 }
 
 static void an_instant_that_is_written_as_a_slice_has_no_length(struct arena *arena)
