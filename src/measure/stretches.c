@@ -1,6 +1,7 @@
 #include "measure/stretches.h"
 
 #include "base/sort.h"
+#include "store/index.h"
 
 struct coverage stretches_finish(struct stretches *stretches)
 {
@@ -14,9 +15,5 @@ struct coverage stretches_finish(struct stretches *stretches)
             ranges[count++] = ranges[index];
         }
     }
-    int64_t *covered_before = ARENA_ARRAY(stretches->arena, int64_t, count + 1);
-    for (size_t index = 0; index < count; index++) {
-        covered_before[index + 1] = covered_before[index] + range_length(ranges[index]);
-    }
-    return (struct coverage){ranges, covered_before, count};
+    return coverage_of_ranges(stretches->arena, ranges, count);
 }

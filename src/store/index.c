@@ -171,7 +171,11 @@ static int64_t covered_before(const struct coverage *coverage, int64_t time)
 {
     const size_t at = min_size(coverage_first_after(coverage, time), coverage->count - 1);
     const struct time_range range = coverage->ranges[at];
-    return coverage->covered_before[at] + range_length((struct time_range){range.start, min_i64(range.end, time)});
+    int64_t ns = coverage->covered_before[at / COVERAGE_SAMPLE_SPACING];
+    for (size_t index = at - at % COVERAGE_SAMPLE_SPACING; index < at; index++) {
+        ns += range_length(coverage->ranges[index]);
+    }
+    return ns + range_length((struct time_range){range.start, min_i64(range.end, time)});
 }
 
 int64_t coverage_in(const struct coverage *coverage, struct time_range range)
@@ -179,6 +183,19 @@ int64_t coverage_in(const struct coverage *coverage, struct time_range range)
     return coverage->count && range.end > range.start
                ? covered_before(coverage, range.end) - covered_before(coverage, range.start)
                : 0;
+}
+
+struct coverage coverage_of_ranges(struct arena *arena, const struct time_range *ranges, size_t count)
+{
+    int64_t *before = ARENA_ARRAY(arena, int64_t, count / COVERAGE_SAMPLE_SPACING + 1);
+    int64_t ns = 0;
+    for (size_t index = 0; index < count; index++) {
+        if (index % COVERAGE_SAMPLE_SPACING == 0) {
+            before[index / COVERAGE_SAMPLE_SPACING] = ns;
+        }
+        ns += range_length(ranges[index]);
+    }
+    return (struct coverage){ranges, before, count};
 }
 
 struct coverage coverage_of(struct arena *arena, const struct trace *trace, struct slice_list slices)
@@ -192,11 +209,7 @@ struct coverage coverage_of(struct arena *arena, const struct trace *trace, stru
             VECTOR_PUSH(arena, &ranges, range);
         }
     }
-    int64_t *before = ARENA_ARRAY(arena, int64_t, ranges.count);
-    for (size_t i = 1; i < ranges.count; i++) {
-        before[i] = before[i - 1] + range_length(ranges.items[i - 1]);
-    }
-    return (struct coverage){ranges.items, before, ranges.count};
+    return coverage_of_ranges(arena, ranges.items, ranges.count);
 }
 
 static size_t samples_up_to(const struct counter *counter, int64_t time)

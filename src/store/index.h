@@ -44,10 +44,16 @@ size_t slice_list_first_from(const struct trace *trace, struct slice_list list, 
 /* The runtime's launch calls that no slice is tied to, by id. Those of trace->lost_launches are among them. */
 struct slice_list trace_launches_without_work(const struct trace *trace);
 
+/* A device may have a stretch for each kernel, so a coverage keeps only some of their running sums. */
+enum { COVERAGE_SAMPLE_SPACING = 8 };
+
 int64_t coverage_in(const struct coverage *coverage, struct time_range range);
 
 /* The first stretch that ends after `time`; `count` when there is none. */
 size_t coverage_first_after(const struct coverage *coverage, int64_t time);
+
+/* Of stretches that are in order and do not touch. It borrows them. */
+struct coverage coverage_of_ranges(struct arena *arena, const struct time_range *ranges, size_t count);
 
 /* The union of slices that are ordered by start. */
 struct coverage coverage_of(struct arena *arena, const struct trace *trace, struct slice_list slices);

@@ -29,7 +29,7 @@ struct rank {
     struct time_range part;
 };
 
-/* Stretches that do not touch, in order, with the time covered before each. */
+/* Stretches that do not touch, in order, with the time covered before every COVERAGE_SAMPLE_SPACING-th. */
 struct coverage {
     const struct time_range *ranges;
     const int64_t *covered_before;

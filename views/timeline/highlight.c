@@ -26,6 +26,7 @@ static const struct {
 struct growing_coverage {
     VECTOR(struct time_range) ranges;
     VECTOR(int64_t) covered_before;
+    int64_t before_last_ns;
 };
 
 struct path_highlight {
@@ -42,9 +43,10 @@ static void cover(struct arena *arena, struct growing_coverage *coverage, struct
         VECTOR_LAST(&coverage->ranges) = range_cover(VECTOR_LAST(&coverage->ranges), range);
         return;
     }
-    const int64_t before =
-        count ? VECTOR_LAST(&coverage->covered_before) + range_length(VECTOR_LAST(&coverage->ranges)) : 0;
-    VECTOR_PUSH(arena, &coverage->covered_before, before);
+    coverage->before_last_ns += count ? range_length(VECTOR_LAST(&coverage->ranges)) : 0;
+    if (count % COVERAGE_SAMPLE_SPACING == 0) {
+        VECTOR_PUSH(arena, &coverage->covered_before, coverage->before_last_ns);
+    }
     VECTOR_PUSH(arena, &coverage->ranges, range);
 }
 

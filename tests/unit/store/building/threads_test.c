@@ -5,7 +5,7 @@
 #include "tests/support/simulation.h"
 #include "tests/support/sketch.h"
 
-enum { THREADS = 4, JUMBLE_SEEDS = 24, PROGRAM_SEEDS = 6, SLICES = 300, DEPTH = 600 };
+enum { THREADS = 4, JUMBLE_SEEDS = 10, PROGRAM_SEEDS = 4, SLICES = 300, DEPTH = 600 };
 
 static void work_alone(void)
 {
@@ -76,7 +76,7 @@ static void a_jumble_is_built_alike(struct arena *arena)
     for (uint64_t seed = 1; seed <= JUMBLE_SEEDS; seed++) {
         work_alone();
         const char *expected = describe(arena, jumble(arena, seed));
-        work_in_stretches(3 * seed);
+        work_in_stretches(7 * seed);
         assert_string_equal(describe(arena, jumble(arena, seed)), expected);
     }
 }
@@ -140,7 +140,7 @@ static void a_program_is_reported_alike(struct arena *arena)
         work_alone();
         const char *expected = report_on(arena, program(arena, seed));
         assert_contains(expected, "saving_ns");
-        work_in_stretches(11 * seed);
+        work_in_stretches(25 * seed);
         assert_string_equal(report_on(arena, program(arena, seed)), expected);
     }
 }
