@@ -34,7 +34,7 @@ void parallel_sort(struct arena *scratch, uint32_t *indexes, size_t count, const
 /* As parallel_run, for parts that each go through up to `item_count` items. With few, it starts no thread. */
 void parallel_run_if_long(size_t item_count, size_t count, parallel_part *work, void *context);
 
-/* The same for tasks that do not depend on each other. They begin in their order, so put the longest first. */
+/* The same for tasks that do not depend on each other. They begin in their order. */
 typedef void parallel_task(void *context);
 void parallel_run_tasks(size_t item_count, parallel_task *const *tasks, size_t count, void *context);
 

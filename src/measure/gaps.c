@@ -25,12 +25,6 @@ static const struct {
     {ACTIVITY_ALLOCATE, GAP_ALLOCATION}, {ACTIVITY_COPY, GAP_HOST_COPY},
 };
 
-/* What a device records beside its work. */
-struct device_marks {
-    struct stretches programs;
-    struct stretches waits;
-};
-
 struct judge {
     const struct trace *trace;
     const struct host_times *host;
@@ -214,22 +208,18 @@ static void find_cause(const struct judge *judge, struct gap *gap)
     }
 }
 
-static struct device_marks *gather_marks(struct arena *arena, const struct trace *trace)
+/* For each device, the time in which it records slices of a kind beside its work. */
+static struct stretches *gather_marks(struct arena *arena, const struct trace *trace, enum slice_kind kind)
 {
-    struct device_marks *marks = ARENA_ARRAY(arena, struct device_marks, trace->device_count);
+    struct stretches *marks = ARENA_ARRAY(arena, struct stretches, trace->device_count);
     for (uint32_t device = 0; device < trace->device_count; device++) {
-        marks[device].programs.arena = marks[device].waits.arena = arena;
+        marks[device].arena = arena;
     }
-    if (trace->kind_counts[KIND_PROGRAM] == 0 && trace->kind_counts[KIND_WAIT] == 0) {
-        return marks;
-    }
-    for (slice_id slice = 0; slice < trace->slice_count; slice++) {
+    const slice_id end = trace->slice_count;
+    for (slice_id slice = 0; (slice = trace_next_of_kind(trace, kind, slice, end)) < end; slice++) {
         job_check_every(slice);
-        const enum slice_kind kind = slice_kind(trace, slice);
-        if ((kind == KIND_PROGRAM || kind == KIND_WAIT) && slice_device(trace, slice) != NO_INDEX &&
-            !slice_has_flag(trace, slice, SLICE_DERIVED | SLICE_REPAIRED)) {
-            struct device_marks *own = &marks[slice_device(trace, slice)];
-            stretches_add(kind == KIND_PROGRAM ? &own->programs : &own->waits, slice_range(trace, slice));
+        if (slice_device(trace, slice) != NO_INDEX && !slice_has_flag(trace, slice, SLICE_DERIVED | SLICE_REPAIRED)) {
+            stretches_add(&marks[slice_device(trace, slice)], slice_range(trace, slice));
         }
     }
     return marks;
@@ -318,12 +308,13 @@ static const void *compute_gaps(struct arena *arena, const void *subject)
     const struct waits *edges = gaps->devices->measured_count > 0 ? measure_waits(trace) : NULL;
     gaps->host = measure_host_times(trace);
     struct arena *scratch = arena_create(arena);
-    struct device_marks *marks = gather_marks(scratch, trace);
+    struct stretches *programs = gather_marks(scratch, trace, KIND_PROGRAM);
+    struct stretches *waits = gather_marks(scratch, trace, KIND_WAIT);
     struct judge *judges = ARENA_ARRAY(scratch, struct judge, trace->device_count);
     for (uint32_t device = 0; device < trace->device_count; device++) {
         if (gaps->devices->items[device].windows.count > 0 && trace->devices[device].work.count > 0) {
-            judges[device] = (struct judge){trace, gaps->host, edges, stretches_finish(&marks[device].programs),
-                                            stretches_finish(&marks[device].waits)};
+            judges[device] = (struct judge){trace, gaps->host, edges, stretches_finish(&programs[device]),
+                                            stretches_finish(&waits[device])};
             add_device_gaps(arena, gaps, device);
         }
     }

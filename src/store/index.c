@@ -155,6 +155,19 @@ slice_id track_slice_near(const struct trace *trace, uint32_t track, int64_t tim
     return ending_now != NO_INDEX && (slice == NO_INDEX || slice_start(trace, slice) < time) ? ending_now : slice;
 }
 
+slice_id slice_track_end(const struct trace *trace, slice_id slice)
+{
+    const struct track *track = &trace->tracks[slice_track(trace, slice)];
+    return track->first_slice + track->slice_count;
+}
+
+slice_id trace_next_of_kind(const struct trace *trace, enum slice_kind kind, slice_id slice, slice_id end)
+{
+    const uint8_t *kinds = trace->columns.kind;
+    const uint8_t *found = slice < end && trace->kind_counts[kind] ? memchr(kinds + slice, kind, end - slice) : NULL;
+    return found ? (slice_id)(found - kinds) : end;
+}
+
 struct slice_list trace_launches_without_work(const struct trace *trace)
 {
     return trace->private_parts->launches_without_work;

@@ -41,6 +41,12 @@ slice_id track_first_from(const struct trace *trace, uint32_t track, int64_t tim
 /* The same for a list that is ordered by start, as a position in it. */
 size_t slice_list_first_from(const struct trace *trace, struct slice_list list, int64_t time);
 
+/* One past the last slice of its track. */
+slice_id slice_track_end(const struct trace *trace, slice_id slice);
+
+/* The first slice of a kind from `slice` on, or else `end`. It is linear, but far quicker than asking each slice. */
+slice_id trace_next_of_kind(const struct trace *trace, enum slice_kind kind, slice_id slice, slice_id end);
+
 /* The runtime's launch calls that no slice is tied to, by id. Those of trace->lost_launches are among them. */
 struct slice_list trace_launches_without_work(const struct trace *trace);
 

@@ -396,7 +396,7 @@ static struct report *run_summary(struct arena *arena, const struct scope *scope
     struct report *report = report_create(arena, "Summary");
     struct summary summary = {.report = report, .scope = scope, .options = options};
     /* Grouping goes first, so that its work space is gone before the findings need the most. */
-    static parallel_task *const tasks[] = {group_kernels, find_findings, measure_host, measure_pace, measure_totals};
+    static parallel_task *const tasks[] = {group_kernels, measure_host, find_findings, measure_pace, measure_totals};
     parallel_run_tasks(trace->slice_count, tasks, COUNT_OF(tasks), &summary);
     struct kernel_groups *kernels = summary.kernels;
 

@@ -35,12 +35,6 @@ static slice_id first_host_slice(const struct trace *trace)
     return track < trace->track_count ? trace->tracks[track].first_slice : trace->slice_count;
 }
 
-static slice_id end_of_track(const struct trace *trace, slice_id slice)
-{
-    const struct track *track = &trace->tracks[slice_track(trace, slice)];
-    return track->first_slice + track->slice_count;
-}
-
 void waits_list_work(struct waits *waits, struct arena *scratch)
 {
     const struct trace *trace = waits->trace;
@@ -55,7 +49,7 @@ void waits_list_work(struct waits *waits, struct arena *scratch)
         job_check_every(index);
         const slice_id slice = slices.items[index];
         if (slice >= stream_end) {
-            stream_end = end_of_track(trace, slice);
+            stream_end = slice_track_end(trace, slice);
             previous = NO_INDEX;
         }
         waits->works.items[index] = (struct work){slice, NO_INDEX, NO_INDEX, previous};
@@ -196,7 +190,7 @@ static void list_threads(const struct call_listing *listing, const index_vector 
         const slice_id slice = slices->items[index];
         if (slice >= thread_end) {
             thread = slice_track(trace, slice);
-            thread_end = end_of_track(trace, slice);
+            thread_end = slice_track_end(trace, slice);
             outer = NO_INDEX;
         }
         const bool launches = launches_work(listing, slice);

@@ -6,6 +6,7 @@
 
 #include "base/parallel_lists.h"
 #include "base/sort.h"
+#include "store/index.h"
 #include "store/slice.h"
 
 enum { SHORTCUT_DEPTH = 256 };
@@ -69,12 +70,6 @@ static inline slice_id parent_among(const struct trace *trace, const open_slices
     return low ? open->items[low - 1].slice : NO_INDEX;
 }
 
-static slice_id end_of_track(const struct trace *trace, slice_id slice)
-{
-    const struct track *track = &trace->tracks[slice_track(trace, slice)];
-    return track->first_slice + track->slice_count;
-}
-
 /* It holds another of its kind. */
 static void mark_as_branch(const struct trace *trace, slice_id slice)
 {
@@ -93,7 +88,7 @@ static void nest_stretch(void *context, size_t begin, size_t end, void *result)
     slice_id innermost[KIND_COUNT];
     for (slice_id slice = stretch.begin, track_end = slice; slice < end; slice++) {
         if (slice == track_end) {
-            track_end = end_of_track(trace, slice);
+            track_end = slice_track_end(trace, slice);
             open->count = 0;
             memset(innermost, 0xff, sizeof(innermost));
         }
@@ -128,7 +123,7 @@ static void close_inherited(const struct trace *trace, open_slices *open, slice_
 
 static void adopt_orphans(const struct trace *trace, open_slices *open, const struct nested_stretch *stretch)
 {
-    const slice_id track_end = end_of_track(trace, open->items[0].slice);
+    const slice_id track_end = slice_track_end(trace, open->items[0].slice);
     const slice_id end = (slice_id)min_size(track_end, stretch->end);
     for (slice_id slice = stretch->begin; slice < end && open->count > 0; slice++) {
         if (slice_parent(trace, slice) == NO_INDEX) {

@@ -78,6 +78,8 @@ static struct counter frozen_counter(struct builder *builder, struct pending_cou
     return counter;
 }
 
+enum { EVENTS_IN_STRETCH = STRETCH_ITEMS / 8 }; /* each takes a search and a climb */
+
 struct timed_events {
     const struct builder *builder;
     struct memory_event *events;
@@ -155,7 +157,7 @@ void freeze_series(struct builder *builder)
         }
         if (counters[i].pool != NO_INDEX) {
             const struct pending_pool *pool = &builder->pools.items[counters[i].pool];
-            parallel_run_stretches(pool->events.count, STRETCH_ITEMS, find_owners,
+            parallel_run_stretches(pool->events.count, EVENTS_IN_STRETCH, find_owners,
                                    &(struct timed_events){builder, pool->events.items, counters[i].times});
             pools[trace->pool_count++] = frozen_pool(pool, &counters[i]);
         }

@@ -3,6 +3,7 @@
 
 #include "base/job.h"
 #include "base/tokens.h"
+#include "store/index.h"
 #include "store/slice.h"
 
 static bool is_whole_range(const struct trace *trace, slice_id slice)
@@ -75,21 +76,14 @@ void steps_of_serving(struct builder *builder, step_marks *marks)
     mark_by_name(builder, is_serving_name, NULL, marks);
 }
 
-/* The first slice of a kind from `slice` on, or else `end`. */
-static slice_id next_of_kind(const struct trace *trace, enum slice_kind kind, slice_id slice, slice_id end)
-{
-    const uint8_t *kinds = trace->columns.kind;
-    const uint8_t *found = slice < end && trace->kind_counts[kind] ? memchr(kinds + slice, kind, end - slice) : NULL;
-    return found ? (slice_id)(found - kinds) : end;
-}
-
 /* A serving step that fills a profiler step tells its phase and batch size. */
 static void read_serving_inside(const struct trace *trace, struct step_mark *mark)
 {
-    const slice_id end = next_of_kind(trace, KIND_STEP, mark->slice + 1, slice_subtree_end(trace, mark->slice));
+    const slice_id end = trace_next_of_kind(trace, KIND_STEP, mark->slice + 1, slice_subtree_end(trace, mark->slice));
     struct step_mark found = *mark;
     uint32_t count = 0;
-    for (slice_id slice = mark->slice + 1; (slice = next_of_kind(trace, KIND_ANNOTATION, slice, end)) < end; slice++) {
+    for (slice_id slice = mark->slice + 1; (slice = trace_next_of_kind(trace, KIND_ANNOTATION, slice, end)) < end;
+         slice++) {
         count += names_serving_step(trace_text(trace, slice_name(trace, slice)), &found.serving);
     }
     *mark = count == 1 ? found : *mark;
@@ -99,7 +93,7 @@ void steps_recorded(struct builder *builder, step_marks *marks)
 {
     const struct trace *trace = builder->trace;
     const slice_id end = trace->slice_count;
-    for (slice_id slice = 0; (slice = next_of_kind(trace, KIND_STEP, slice, end)) < end; slice++) {
+    for (slice_id slice = 0; (slice = trace_next_of_kind(trace, KIND_STEP, slice, end)) < end; slice++) {
         if (is_whole_range(trace, slice)) {
             struct step_mark mark = step_mark_of_slice(trace, slice);
             const struct detail *detail = slice_detail(trace, slice);
