@@ -33,7 +33,8 @@ struct section {
     const struct report_part *part;
     VECTOR(const struct scalar *) scalars;
     struct table_widget *table;
-    bool nested; /* it belongs to the inner report whose heading is above it */
+    const char *caption; /* the table's, as the sheet has it; or NULL */
+    bool nested;         /* it belongs to the inner report whose heading is above it */
     enum section_column column;
     int32_t left;
     int32_t width;

@@ -44,7 +44,10 @@ static void set_table_heading(const struct page *page, struct section *section)
 {
     const struct table *table = section->table->table;
     table_widget_lay_out(section->table, section->width);
-    sheet_add_heading(&section->sheet, page->sections.count > 1 ? table->title : NULL, section->table->layout.caption);
+    /* A copy, since the table may be laid out again before the next frame. */
+    const char *caption = section->table->layout.caption;
+    section->caption = caption ? arena_copy(page->sheet_arena, bytes_of(caption)) : NULL;
+    sheet_add_heading(&section->sheet, page->sections.count > 1 ? table->title : NULL, section->caption);
     if (row_count(section) == 0) {
         const char *reason = table->row_count      ? "The filter leaves no rows."
                              : table->empty_reason ? table->empty_reason
@@ -314,7 +317,9 @@ static bool tables_are_laid_out(const struct page *page)
 {
     for (size_t i = 0; i < page->sections.count; i++) {
         const struct section *section = &page->sections.items[i];
-        if (section->table && section->table->layout_width != section->width) {
+        const char *caption = section->table && section->table->layout.caption ? section->table->layout.caption : "";
+        if (section->table && (section->table->layout_width != section->width ||
+                               strcmp(caption, section->caption ? section->caption : "") != 0)) {
             return false;
         }
     }

@@ -62,6 +62,8 @@ static void what_all_rows_share_is_said_once(struct arena *arena)
     assert_shows(screen, "/down/transpose:");
     assert_shows(screen, "In every row: Category = dot");
     assert_screen(screen, "shared-cells");
+    screen_press(screen, "l h");
+    assert_screen(screen, "shared-cells");
     screen = WIDE_SCREEN(arena, MLP, "--view", "ops", "--filter", "op~transpose");
     assert_screen(screen, "wide-shared-cells");
     screen_type(screen, ":sort program\r");
