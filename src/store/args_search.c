@@ -1,5 +1,6 @@
 #include "store/args_search.h"
 
+#include "base/ascii.h"
 #include "base/job.h"
 #include "base/parallel.h"
 #include "store/args_entry.h"
@@ -29,6 +30,9 @@ struct pass {
     struct args_reader *reader; /* for joined entries */
     char *room;
     struct buffer public_key; /* the last spelling of the key that was found not to be private */
+    struct strings *values;   /* that were tested, and are no numbers */
+    VECTOR(bool) verdicts;    /* on each of those */
+    struct arena *arena;
     bool matches;
 };
 
@@ -132,12 +136,25 @@ static bool is_public(struct pass *pass, struct bytes key)
     return true;
 }
 
+/* Numbers are quick to test. Texts such as shapes are not, and the same few come again and again. */
+static bool accepts(struct pass *pass, struct bytes value)
+{
+    const struct args_query *query = pass->search->query;
+    if (value.size == 0 || ascii_is_digit(value.data[0])) {
+        return query->accepts(query->context, args_guarded_value(value));
+    }
+    const size_t index = strings_intern(pass->values, value) - 1;
+    if (index == pass->verdicts.count) {
+        VECTOR_PUSH(pass->arena, &pass->verdicts, query->accepts(query->context, args_guarded_value(value)));
+    }
+    return pass->verdicts.items[index];
+}
+
 static void test_pair(void *context, struct bytes key, struct bytes value)
 {
     struct pass *pass = context;
-    const struct args_query *query = pass->search->query;
-    if (!pass->matches && args_key_matches(key, query->key) && is_public(pass, key)) {
-        pass->matches = query->accepts(query->context, args_guarded_value(value));
+    if (!pass->matches && args_key_matches(key, pass->search->query->key) && is_public(pass, key)) {
+        pass->matches = accepts(pass, value);
     }
 }
 
@@ -234,6 +251,8 @@ static void search_blocks(void *context, size_t begin, size_t end)
         .reader = args_reader_create(arena, search->trace),
         .room = arena_resize(arena, NULL, largest + SIEVED_BYTES, 1),
         .public_key = {.arena = arena},
+        .values = strings_create(arena),
+        .arena = arena,
     };
     for (size_t number = begin; number < end; number++) {
         search_block(&pass, number);
