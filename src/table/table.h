@@ -56,6 +56,7 @@ struct place {
     uint32_t step;
     uint32_t rank;
     uint32_t pool;
+    bool is_failed_request; /* of that pool */
 };
 
 struct place place_none(void);

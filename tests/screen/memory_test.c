@@ -13,6 +13,11 @@ static void a_snapshot_that_ends_in_a_failure_opens_on_why(struct arena *arena)
 {
     assert_screen(SCREEN_OPEN(arena, SNAPSHOT), "out-of-memory");
     assert_screen(open_wide(arena, WORDS(SNAPSHOT)), "wide-out-of-memory");
+
+    struct screen *screen = SCREEN_OPEN(arena, SNAPSHOT, "--view", "summary");
+    assert_hides(screen, "what was free");
+    screen_press(screen, "Enter");
+    assert_shows(screen, "what was free");
 }
 
 static void memory_is_stacked_without_colour_and_in_ascii(struct arena *arena)

@@ -236,7 +236,7 @@ void frames_do_in_timeline(struct view *view, struct place place, void (*deed)(s
 void view_show_place(struct view *view, struct place place)
 {
     if (place.trace && place.pool != NO_INDEX && place.slice == NO_INDEX) {
-        jump(view->viewer, registry_find("memory.live"), place);
+        jump(view->viewer, registry_find(place.is_failed_request ? "memory.oom" : "memory.live"), place);
     } else {
         view_show_in_timeline(view, place);
     }

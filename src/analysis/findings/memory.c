@@ -57,6 +57,8 @@ static void report_failure(struct check_context *check, struct failed_request re
     const struct memory_pool *pool = &trace->pools[request.pool];
     const struct memory_failure failure = memory_failure_at(trace, pool, request.event);
     const bool survived = pool_went_on_after(pool, request.event);
+    struct place place = place_in_pool(trace, request.pool, request.event);
+    place.is_failed_request = true;
     finding_report(check, &(struct finding){
                               .code = "out_of_memory",
                               .title = arena_format(check->arena, "%s ran out of memory%s",
@@ -66,7 +68,7 @@ static void report_failure(struct check_context *check, struct failed_request re
                               .advice = failure_advice(check->arena, trace, &failure),
                               .impact_ns = UNKNOWN,
                               .severity = survived ? SEVERITY_MEDIUM : SEVERITY_HIGH,
-                              .place = place_in_pool(trace, request.pool, request.event),
+                              .place = place,
                           });
 }
 

@@ -3,10 +3,13 @@
 #include "base/vector.h"
 #include "formats/open.h"
 #include "measure/collective_label.h"
+#include "measure/memory_failures.h"
 #include "tests/support/chrome_text.h"
 #include "tests/support/inspect.h"
 #include "tests/support/listing.h"
 #include "tests/support/sketch.h"
+
+#include <inttypes.h>
 
 #define OP(name, ts, args) \
     "{'ph':'X','cat':'cpu_op','name':'" name "','pid':0,'tid':7,'ts':" #ts ",'dur':5,'args':{" args "}},"
@@ -317,6 +320,31 @@ static void a_failed_request_changes_no_level(struct arena *arena)
     assert_int_equal(trace->pools[0].peak_bytes, 110);
 }
 
+static void a_failed_request_is_explained_by_what_was_held(struct arena *arena)
+{
+    static const struct {
+        int64_t request_mib, in_use_mib, reserved_mib;
+        enum failure_cause cause;
+    } cases[] = {
+        {2000, 500, 600, CAUSE_TOO_LARGE},
+        {200, 900, 950, CAUSE_FULL},
+        {200, 500, 950, CAUSE_CACHED},
+        {200, 100, 120, CAUSE_OUTSIDE},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *held =
+            arena_format(arena, "'Device Type':1,'Total Allocated':%" PRId64 ",'Total Reserved':%" PRId64,
+                         cases[i].in_use_mib << 20, cases[i].reserved_mib << 20);
+        const struct trace *trace =
+            open_events(arena,
+                        EVENTS(arena_format(arena, MEMORY("[memory]", 1, "'Bytes':512,%s"), held),
+                               arena_format(arena, MEMORY("[OutOfMemory]", 2, "'Bytes':%" PRId64 ",%s"),
+                                            cases[i].request_mib << 20, held)),
+                        "'deviceProperties':[{'id':0,'totalGlobalMem':1048576000}]");
+        assert_int_equal(memory_failure_at(trace, trace->pools, 1).cause, cases[i].cause);
+    }
+}
+
 #define COLLECTIVE(name, ts, args) WORK("kernel", name, ts, "'correlation':" #ts ",'Collective name':" args)
 
 static void a_collective_knows_its_members_its_number_and_its_peer(struct arena *arena)
@@ -366,6 +394,7 @@ int main(void)
         TEST(one_absurd_time_does_not_spoil_the_totals),
         TEST(tells_devices_apart_by_a_named_process),
         TEST(a_failed_request_changes_no_level),
+        TEST(a_failed_request_is_explained_by_what_was_held),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
