@@ -1,6 +1,7 @@
 #include "formats/gpu/launch.h"
 
 #include "base/tokens.h"
+#include "wire/protobuf.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -92,12 +93,32 @@ static void visit_amount(const struct args_visitor *visitor, struct bytes key, i
     }
 }
 
-void launch_visit(const struct launch *launch, const struct args_visitor *visitor)
+enum { LAUNCH_MEMBERS = sizeof(struct launch) / sizeof(int64_t) };
+
+/* Each member is a varint of one more than it is, or 0 when it is negative and so unknown. */
+void launch_append(struct buffer *raw, const struct launch *launch)
 {
-    visit_sizes(visitor, BYTES("grid"), launch->grid);
-    visit_sizes(visitor, BYTES("block"), launch->block);
-    visit_amount(visitor, BYTES("registers per thread"), launch->registers);
-    visit_amount(visitor, BYTES("shared memory"), launch->shared_bytes);
+    int64_t members[LAUNCH_MEMBERS];
+    memcpy(members, launch, sizeof(members));
+    for (size_t i = 0; i < LAUNCH_MEMBERS; i++) {
+        protobuf_append_varint(raw, members[i] < 0 ? 0 : (uint64_t)members[i] + 1);
+    }
+}
+
+void launch_visit_stored(struct bytes *raw, const struct args_visitor *visitor)
+{
+    int64_t members[LAUNCH_MEMBERS];
+    for (size_t i = 0; i < LAUNCH_MEMBERS; i++) {
+        uint64_t stored = 0;
+        protobuf_varint(raw, &stored);
+        members[i] = stored == 0 ? UNKNOWN : (int64_t)(stored - 1);
+    }
+    struct launch launch;
+    memcpy(&launch, members, sizeof(launch));
+    visit_sizes(visitor, BYTES("grid"), launch.grid);
+    visit_sizes(visitor, BYTES("block"), launch.block);
+    visit_amount(visitor, BYTES("registers per thread"), launch.registers);
+    visit_amount(visitor, BYTES("shared memory"), launch.shared_bytes);
 }
 
 /* Also keeps a damaged value within what a float or an integer holds. */
@@ -131,13 +152,6 @@ void measurements_fill_detail(const struct measurements *measurements, struct de
     if (is_plausible(measurements->bytes)) {
         detail->bytes = round_to_i64(measurements->bytes);
         detail->known |= DETAIL_BYTES;
-    }
-}
-
-void launch_add_known_arg(struct builder *builder, const char *key, int64_t value)
-{
-    if (value != UNKNOWN) {
-        builder_arg_integer(builder, bytes_of(key), value);
     }
 }
 

@@ -2,6 +2,7 @@
 #ifndef KERNAV_FORMATS_GPU_LAUNCH_H
 #define KERNAV_FORMATS_GPU_LAUNCH_H
 
+#include "base/vector.h"
 #include "store/builder.h"
 
 /* UNKNOWN where it was not recorded. Only the first of three sizes is needed. */
@@ -27,8 +28,9 @@ bool launch_call_counts_items(struct bytes call);
 
 void launch_fill_detail(const struct launch *launch, struct detail *detail);
 
-/* For a decoder of arguments. */
-void launch_visit(const struct launch *launch, const struct args_visitor *visitor);
+/* One adds a launch to raw arguments. The other, for their decoder, takes it off them and shows it. */
+void launch_append(struct buffer *raw, const struct launch *launch);
+void launch_visit_stored(struct bytes *raw, const struct args_visitor *visitor);
 
 /* NAN where it was not measured. */
 struct measurements {
@@ -42,8 +44,7 @@ struct measurements {
 
 void measurements_fill_detail(const struct measurements *measurements, struct detail *detail);
 
-/* These do nothing with an unknown value. */
-void launch_add_known_arg(struct builder *builder, const char *key, int64_t value);
+/* Does nothing with an unknown value. */
 void launch_add_known_metric(struct builder *builder, slice_id slice, const char *name, double value);
 
 #endif

@@ -1,11 +1,15 @@
 #include "formats/gpu/work_args.h"
 
+#include "base/digits.h"
 #include "base/map.h"
-#include "base/vector.h"
+#include "wire/protobuf.h"
 
 #include <inttypes.h>
 
-/* As it is stored, after the launch and followed by its text. */
+/* What is stored is the known integers with their size, the launch and the entries.
+ * A known integer is the varints of its name and its value. */
+
+/* As it is stored, followed by its text. */
 struct entry {
     string_id name;
     uint32_t text_size;
@@ -26,6 +30,7 @@ struct work_args {
     index_vector places; /* for each name, its place in `entries` or NO_INDEX */
     VECTOR(struct held_entry) entries;
     struct buffer texts;
+    struct buffer known;
     struct buffer stored;
 };
 
@@ -59,13 +64,11 @@ static void write_number(struct buffer *text, double value)
     }
 }
 
-static void decode(const void *names, struct bytes raw, struct arena *scratch, const struct args_visitor *visitor)
+static void visit_entries(const struct strings *names, struct bytes raw, struct arena *scratch,
+                          const struct args_visitor *visitor)
 {
-    struct launch launch;
-    memcpy(&launch, raw.data, sizeof(launch));
-    launch_visit(&launch, visitor);
     struct buffer number = {.arena = scratch};
-    for (raw = bytes_after(raw, sizeof(launch)); raw.size > 0;) {
+    while (raw.size > 0) {
         struct entry entry;
         memcpy(&entry, raw.data, sizeof(entry));
         struct bytes value = {raw.data + sizeof(entry), entry.text_size};
@@ -83,6 +86,20 @@ static void decode(const void *names, struct bytes raw, struct arena *scratch, c
     }
 }
 
+static void decode(const void *names, struct bytes raw, struct arena *scratch, const struct args_visitor *visitor)
+{
+    uint64_t known_size = 0;
+    protobuf_varint(&raw, &known_size);
+    struct bytes known = {raw.data, known_size};
+    raw = bytes_after(raw, known_size);
+    launch_visit_stored(&raw, visitor);
+    visit_entries(names, raw, scratch, visitor);
+    for (uint64_t name, value; protobuf_varint(&known, &name) && protobuf_varint(&known, &value);) {
+        char room[DIGITS_MOST + 1];
+        visitor->visit(visitor->context, strings_bytes(names, (string_id)name), digits_write((int64_t)value, room));
+    }
+}
+
 struct work_args *work_args_create(struct builder *builder, struct arena *scratch)
 {
     struct work_args *set = ARENA_NEW(scratch, struct work_args);
@@ -92,6 +109,7 @@ struct work_args *work_args_create(struct builder *builder, struct arena *scratc
         .names = strings_create(builder_arena(builder)),
         .literals = {.arena = scratch},
         .texts = {.arena = scratch},
+        .known = {.arena = scratch},
         .stored = {.arena = scratch},
     };
     set->decoder = builder_add_decoder(builder, decode, set->names);
@@ -148,7 +166,8 @@ void work_args_put_known(struct work_args *set, const char *name, int64_t value)
         id = work_args_name(set, bytes_of(name));
         map_put(&set->literals, (uintptr_t)name, id);
     }
-    work_args_put(set, id, (double)value);
+    protobuf_append_varint(&set->known, id);
+    protobuf_append_varint(&set->known, (uint64_t)value);
 }
 
 size_t work_args_count(const struct work_args *set)
@@ -183,7 +202,8 @@ struct bytes work_args_get_text(const struct work_args *set, const char *name)
 args_id work_args_store(struct work_args *set, const struct launch *launch)
 {
     set->stored.size = 0;
-    buffer_append(&set->stored, (struct bytes){(const char *)launch, sizeof(*launch)});
+    protobuf_append_sized(&set->stored, buffer_bytes(&set->known));
+    launch_append(&set->stored, launch);
     for (size_t i = 0; i < set->entries.count; i++) {
         const struct held_entry *held = &set->entries.items[i];
         if (held->entry.text_size > 0 || !isnan(held->entry.value)) {
@@ -208,5 +228,5 @@ void work_args_clear(struct work_args *set)
         set->places.items[set->entries.items[i].entry.name] = NO_INDEX;
     }
     set->entries.count = 0;
-    set->texts.size = 0;
+    set->texts.size = set->known.size = 0;
 }

@@ -17,7 +17,8 @@ void work_args_put(struct work_args *set, string_id name, double value);
 void work_args_put_text(struct work_args *set, string_id name, struct bytes text);
 void work_args_add(struct work_args *set, string_id name, double value);
 
-/* Does nothing with UNKNOWN. The name must be a string literal, as it is known by its address. */
+/* An integer that is only stored, after the values above. It does nothing with UNKNOWN.
+ * The name must be a string literal, as it is known by its address. */
 void work_args_put_known(struct work_args *set, const char *name, int64_t value);
 
 size_t work_args_count(const struct work_args *set);

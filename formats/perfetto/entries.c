@@ -23,22 +23,23 @@ static void add_flow_point(struct perfetto *reader, struct tie tie, struct flow_
 }
 
 /* Between a call and device work a tie is a launch. Work has one launch, so only its first tie is taken for that. */
-static void link_slice(struct perfetto *reader, const struct entry *entry, const struct tie *ties, struct flow_end end)
+static void link_slice(struct perfetto *reader, const struct entry *entry, const struct tie *ties,
+                       const struct flow_end *end)
 {
     for (size_t i = 0; i < entry->tie_count; i++) {
         if (entry->kind == KIND_RUNTIME_CALL || (ties[i].type == TIE_STAGE && !entry->on_device)) {
-            builder_link_source(reader->builder, LINK_LAUNCH, launch_key(ties[i]), end.slice);
+            builder_link_source(reader->builder, LINK_LAUNCH, launch_key(ties[i]), end->slice);
             if (launch_call_counts_items(builder_bytes(reader->builder, entry->name))) {
                 map_put(&reader->item_launches, launch_key(ties[i]), 0);
             }
         } else if (i == 0 && kind_is_gpu_work(entry->kind)) {
-            builder_link_target(reader->builder, LINK_LAUNCH, launch_key(ties[i]), end.slice);
+            builder_link_target(reader->builder, LINK_LAUNCH, launch_key(ties[i]), end->slice);
             if (entry->has_grid_of_call) {
                 VECTOR_PUSH(reader->arena, &reader->kernels_with_grid_of_call,
-                            (struct launched_kernel){launch_key(ties[i]), end.slice});
+                            (struct launched_kernel){launch_key(ties[i]), end->slice});
             }
         } else if (ties[i].type <= TIE_FLOW_ENDS) {
-            add_flow_point(reader, ties[i], end);
+            add_flow_point(reader, ties[i], *end);
         }
     }
 }
@@ -64,33 +65,37 @@ static slice_id add_slice(struct perfetto *reader, const struct entry *entry, co
     reader->has_work = reader->has_work || entry->kind == KIND_KERNEL;
     const slice_id slice = builder_add_slice(reader->builder, &input);
     if (slice != NO_INDEX) {
-        link_slice(reader, entry, ties, (struct flow_end){slice, NO_INDEX, time, false});
+        link_slice(reader, entry, ties, &(struct flow_end){slice, NO_INDEX, time, false});
     }
     return slice;
 }
 
+static void add_mark(struct perfetto *reader, const struct entry *entry, int64_t time, uint32_t item)
+{
+    pairing_add(&reader->pairing, time,
+                (struct pairing_mark){entry->track & INT32_MAX, entry->type == ENTRY_BEGIN, .item = item});
+}
+
 static void emit(struct perfetto *reader, const struct entry *entry, const struct tie *ties, int64_t time)
 {
-    struct pairing_mark mark = {.stack = entry->track & INT32_MAX, .item = entry->args};
     /* Timestamps are unsigned. A begin that is left out still takes its end. */
     if (time < 0) {
         builder_warn(reader->builder, entry->on_device ? WARNING_MISSING_TIME : WARNING_BAD_TIME,
                      "an event or a sample has a time that has wrapped, and is left out");
         if (entry->type == ENTRY_BEGIN) {
-            pairing_add(&reader->pairing, time,
-                        (struct pairing_mark){.stack = mark.stack, .item = NO_INDEX, .begins = true});
+            add_mark(reader, entry, time, NO_INDEX);
         }
         return;
     }
     switch (entry->type) {
-    case ENTRY_BEGIN:
-        mark.begins = true;
-        mark.item = add_slice(reader, entry, ties, time);
-        mark.item = entry->duration == UNKNOWN ? mark.item : NO_INDEX; /* whole already, but it still takes an end */
-        pairing_add(&reader->pairing, time, mark);
+    case ENTRY_BEGIN: {
+        /* One that is whole already still takes an end. */
+        const slice_id slice = add_slice(reader, entry, ties, time);
+        add_mark(reader, entry, time, entry->duration == UNKNOWN ? slice : NO_INDEX);
         break;
+    }
     case ENTRY_END:
-        pairing_add(&reader->pairing, time, mark);
+        add_mark(reader, entry, time, entry->args);
         break;
     case ENTRY_WHOLE:
         add_slice(reader, entry, ties, time);
@@ -100,7 +105,7 @@ static void emit(struct perfetto *reader, const struct entry *entry, const struc
         break;
     default:
         link_slice(reader, entry, ties,
-                   (struct flow_end){NO_INDEX, perfetto_tracks_on_host(reader->tracks, entry->track, 0), time, false});
+                   &(struct flow_end){NO_INDEX, perfetto_tracks_on_host(reader->tracks, entry->track, 0), time, false});
         break;
     }
 }

@@ -16,10 +16,20 @@ enum { COUNTER_COLUMN_LIMIT = 32, PROCESS_SHIFT = 48, LANE_SHIFT = 44 };
 
 enum lane_kind { LANE_STREAM, LANE_QUEUE, LANE_COPIES };
 
+/* Most records are on the track of the one before them. */
+struct last_track {
+    uint32_t process; /* 0 before the first */
+    uint32_t track;
+    int64_t owner; /* a pid or a device */
+    uint64_t key;
+};
+
 struct rocprof_run_state {
     uint32_t process; /* counted from 1 */
     int64_t pid;
     VECTOR(struct time_range) spans; /* of each process */
+    struct last_track last_thread;
+    struct last_track last_lane;
     struct map named_tracks;
     struct map lane_owners; /* the first process with each lane of a device */
     struct buffer text;
@@ -82,13 +92,23 @@ static bool is_new_track(struct rocprof_run *run, uint32_t track)
     return run->state->named_tracks.count > known;
 }
 
+static bool is_last_track(const struct rocprof_run *run, const struct last_track *last, int64_t owner, uint64_t key)
+{
+    return last->process == run->state->process && last->owner == owner && last->key == key;
+}
+
 /* `pid` and `thread` may be UNKNOWN; `label` names a track that is no thread's. */
 static uint32_t host_track(struct rocprof_run *run, int64_t pid, int64_t thread, const char *label)
 {
     struct builder *builder = run->builder;
     pid = pid != UNKNOWN ? pid : run->state->pid;
+    const uint64_t key = label ? INT64_MAX : (uint64_t)max_i64(thread, 0);
+    if (is_last_track(run, &run->state->last_thread, pid, key)) {
+        return run->state->last_thread.track;
+    }
     const uint32_t group = builder_process_group(builder, process_key(run, max_i64(pid, 0)));
-    const uint32_t track = builder_track(builder, group, label ? INT64_MAX : (uint64_t)max_i64(thread, 0));
+    const uint32_t track = builder_track(builder, group, key);
+    run->state->last_thread = (struct last_track){run->state->process, track, pid, key};
     if (is_new_track(run, track)) {
         if (thread != UNKNOWN) {
             buffer_format(&run->state->text, "thread %" PRId64, thread);
@@ -114,8 +134,12 @@ static uint32_t device_track(struct rocprof_run *run, uint32_t device, const str
                            : kind == LANE_QUEUE ? max_i64(work->queue, 0)
                                                 : INT32_MAX;
     const uint64_t lane = (uint64_t)kind << LANE_SHIFT ^ (uint64_t)number;
+    if (is_last_track(run, &state->last_lane, device, lane)) {
+        return state->last_lane.track;
+    }
     const uint32_t group = builder_device_group(run->builder, device);
     const uint32_t track = builder_track(run->builder, group, process_key(run, (int64_t)lane));
+    state->last_lane = (struct last_track){state->process, track, device, lane};
     if (is_new_track(run, track)) {
         if (kind == LANE_COPIES) {
             buffer_append_text(&state->text, "copies");
@@ -274,7 +298,9 @@ slice_id rocprof_add_call(struct rocprof_run *run, const struct rocprof_call *ca
         marker_describe(builder, call->name, &run->state->text, &slice);
     } else {
         slice.name = builder_string(builder, call->name);
-        launch_add_known_arg(builder, "correlation", call->correlation);
+    }
+    if (!is_marker && call->correlation != UNKNOWN) {
+        builder_arg_integer(builder, BYTES("correlation"), call->correlation);
     }
     if (is_marker && call->start == call->end) {
         slice.kind = KIND_INSTANT;

@@ -97,6 +97,7 @@ void builder_end_slice(struct builder *builder, slice_id slice, int64_t end);
 
 /* Whether such a slice would be kept, so that its arguments need not be stored otherwise. Any thread may ask. */
 bool builder_keeps(const struct builder *builder, int64_t start, int64_t duration);
+bool builder_keeps_all(const struct builder *builder);
 
 /* For what a reader learns later. builder_update_slice takes all but the times. */
 struct slice_input builder_slice(const struct builder *builder, slice_id slice);

@@ -6,7 +6,7 @@
 #include "formats/gpu/allocations.h"
 #include "formats/gpu/damage.h"
 #include "formats/gpu/markers.h"
-#include "formats/gpu/work_args.h"
+#include "formats/nsight/systems/args.h"
 #include "formats/nsight/systems/kinds.h"
 #include "formats/nsight/systems/nccl.h"
 #include "formats/nsight/systems/places.h"
@@ -23,7 +23,7 @@ struct nsys_capture {
     struct thunks *thunks;
     struct nccl_calls nccl;
     struct stream_waits *waits;
-    struct work_args *args;
+    uint32_t args_decoder;
     struct map kernel_names; /* these three hold the names made so far */
     struct map call_names;
     struct map copy_names;
@@ -46,7 +46,7 @@ struct nsys_capture *nsys_capture_create(struct builder *builder, struct arena *
         .thunks = thunks_create(builder, scratch),
         .nccl = {.builder = builder, .arena = scratch},
         .waits = stream_waits_create(builder, scratch),
-        .args = work_args_create(builder, scratch),
+        .args_decoder = builder_add_decoder(builder, nsys_args_decode, NULL),
         .kernel_names = {.arena = scratch},
         .call_names = {.arena = scratch},
         .copy_names = {.arena = scratch},
@@ -88,32 +88,18 @@ static uint64_t launch_key(struct nsys_capture *capture, int64_t global_id, int6
     return map_pair(nsys_places_process(capture->places, global_id), (uint32_t)correlation);
 }
 
-/* Device records */
-
-/* All unknown but for a kernel. */
-static struct launch launch_of(const struct nsys_record *record)
+static args_id store_args(struct nsys_capture *capture, enum nsys_record_type type, const struct nsys_record *record)
 {
-    const int64_t *values = record->values;
-    const int64_t fixed_bytes = values[NSYS_STATIC_SHARED];
-    return (struct launch){
-        .grid = {values[NSYS_GRID_X], values[NSYS_GRID_Y], values[NSYS_GRID_Z]},
-        .block = {values[NSYS_BLOCK_X], values[NSYS_BLOCK_Y], values[NSYS_BLOCK_Z]},
-        .registers = values[NSYS_REGISTERS],
-        .shared_bytes =
-            fixed_bytes < 0 ? UNKNOWN : saturating_add(fixed_bytes, nsys_value_or_zero(record, NSYS_DYNAMIC_SHARED)),
-    };
+    return record->args ? record->args
+                        : builder_add_args(capture->builder, capture->args_decoder,
+                                           nsys_args_encode(&capture->text, type, record));
 }
+
+/* Device records */
 
 static void describe_kernel(struct nsys_capture *capture, const struct nsys_record *record, struct slice_input *slice)
 {
     const int64_t *values = record->values;
-    work_args_put_known(capture->args, "dynamic shared memory", values[NSYS_DYNAMIC_SHARED]);
-    work_args_put_known(capture->args, "local memory per thread", values[NSYS_LOCAL_MEMORY]);
-    if (values[NSYS_CLUSTER_X] > 0) {
-        work_args_put_known(capture->args, "cluster x", values[NSYS_CLUSTER_X]);
-        work_args_put_known(capture->args, "cluster y", values[NSYS_CLUSTER_Y]);
-        work_args_put_known(capture->args, "cluster z", values[NSYS_CLUSTER_Z]);
-    }
     slice->kind = KIND_KERNEL;
     slice->name = event_name(capture, &capture->kernel_names, values[NSYS_NAME]);
     slice->name = slice->name ? slice->name : event_name(capture, &capture->kernel_names, values[NSYS_SHORT_NAME]);
@@ -121,12 +107,11 @@ static void describe_kernel(struct nsys_capture *capture, const struct nsys_reco
     capture->has_kernels = true;
 }
 
-static void describe_bytes(struct nsys_capture *capture, const struct nsys_record *record, struct detail *detail)
+static void describe_bytes(const struct nsys_record *record, struct detail *detail)
 {
     if (record->values[NSYS_BYTES] >= 0) {
         detail->bytes = record->values[NSYS_BYTES];
         detail->known |= DETAIL_BYTES;
-        work_args_put_known(capture->args, "bytes", detail->bytes);
     }
 }
 
@@ -163,10 +148,7 @@ static void describe_copy(struct nsys_capture *capture, const struct nsys_record
     if (kind->migrates && record->values[NSYS_MIGRATION_CAUSE] > MIGRATION_BY_USER) {
         detail->known |= DETAIL_ON_DEMAND;
     }
-    describe_bytes(capture, record, detail);
-    if (kind->direction == COPY_PEER) {
-        work_args_put_known(capture->args, "destination device", record->values[NSYS_DESTINATION_DEVICE]);
-    }
+    describe_bytes(record, detail);
 }
 
 static void describe_work(struct nsys_capture *capture, enum nsys_record_type type, const struct nsys_record *record,
@@ -181,31 +163,25 @@ static void describe_work(struct nsys_capture *capture, enum nsys_record_type ty
     } else if (type == NSYS_FILL) {
         slice->kind = KIND_FILL;
         slice->name = builder_string(builder, BYTES("Memset (Device)"));
-        describe_bytes(capture, record, &detail);
-        work_args_put_known(capture->args, "value", record->values[NSYS_VALUE]);
+        describe_bytes(record, &detail);
     } else if (type == NSYS_SYNCHRONIZATION) {
         slice->kind = KIND_WAIT;
         slice->name = builder_string(builder, BYTES("Stream Wait Event"));
     } else {
         slice->kind = KIND_PROGRAM;
         slice->name = builder_string(builder, BYTES("CUDA graph"));
-        work_args_put_known(capture->args, "graph id", record->values[NSYS_GRAPH_ID]);
         capture->has_graphs = true;
         builder_warn(builder, WARNING_WHOLE_GRAPHS,
                      "CUDA graphs were traced as a whole, so their kernels are missing from every total and their time "
                      "looks idle; record with: nsys profile --cuda-graph-trace=node");
     }
-    const struct launch launch = launch_of(record);
+    const struct launch launch = nsys_launch_of(record);
     launch_fill_detail(&launch, &detail);
     slice->detail = builder_detail(builder, &detail);
     if (record->values[NSYS_GRAPH_NODE] > 0) {
         slice->flags |= SLICE_FROM_GRAPH;
-        work_args_put_known(capture->args, "graph node id", record->values[NSYS_GRAPH_NODE]);
     }
-    work_args_put_known(capture->args, "context", record->values[NSYS_CONTEXT]);
-    work_args_put_known(capture->args, "correlation", record->values[NSYS_CORRELATION]);
-    slice->args = work_args_store(capture->args, &launch);
-    work_args_clear(capture->args);
+    slice->args = store_args(capture, type, record);
 }
 
 /* Time 0 is the start of the capture, so it does not stand out from the others. But no work starts in that very
@@ -285,9 +261,7 @@ static void add_call(struct nsys_capture *capture, const struct nsys_record *rec
         builder_add_slice(builder, &slice);
         return;
     }
-    launch_add_known_arg(builder, "correlation", values[NSYS_CORRELATION]);
-    launch_add_known_arg(builder, "return value", values[NSYS_VALUE]);
-    slice.args = builder_take_args(builder);
+    slice.args = store_args(capture, NSYS_CALL, record);
     const slice_id added = builder_add_slice(builder, &slice);
     if (values[NSYS_CORRELATION] > 0) {
         const uint64_t key = launch_key(capture, values[NSYS_THREAD], values[NSYS_CORRELATION]);
@@ -407,6 +381,11 @@ void nsys_capture_add(struct nsys_capture *capture, enum nsys_record_type type, 
         add_memory(capture, record);
         break;
     }
+}
+
+uint32_t nsys_capture_args_decoder(const struct nsys_capture *capture)
+{
+    return capture->args_decoder;
 }
 
 bool nsys_capture_has_kernels(const struct nsys_capture *capture)

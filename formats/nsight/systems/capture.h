@@ -17,6 +17,9 @@ struct nsys_strings {
 struct nsys_capture *nsys_capture_create(struct builder *builder, struct arena *scratch, struct nsys_strings strings);
 
 /* GPUs and ordinals must come first; all else comes in any order. */
+/* For nsys_args_decode, to store a record's arguments before it is added. */
+uint32_t nsys_capture_args_decoder(const struct nsys_capture *capture);
+
 void nsys_capture_add(struct nsys_capture *capture, enum nsys_record_type type, const struct nsys_record *record);
 
 /* Whether a kernel or a whole graph was added. */

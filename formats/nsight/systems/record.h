@@ -2,7 +2,7 @@
 #ifndef KERNAV_FORMATS_NSIGHT_SYSTEMS_RECORD_H
 #define KERNAV_FORMATS_NSIGHT_SYSTEMS_RECORD_H
 
-#include "base/numbers.h"
+#include "store/model.h"
 
 enum nsys_record_type {
     NSYS_GPU,
@@ -92,14 +92,17 @@ struct nsys_record {
     int64_t values[NSYS_FIELD_COUNT]; /* UNKNOWN where absent */
     struct bytes text;
     struct bytes payload; /* of an NVTX event, as a JSON object */
+    args_id args;         /* 0 unless they are stored already */
 };
 
 static inline void nsys_record_clear(struct nsys_record *record)
 {
+#pragma GCC unroll 64
     for (size_t field = 0; field < NSYS_FIELD_COUNT; field++) {
         record->values[field] = UNKNOWN;
     }
     record->text = record->payload = BYTES("");
+    record->args = 0;
 }
 
 static inline int64_t nsys_value_or_zero(const struct nsys_record *record, enum nsys_field field)

@@ -3,6 +3,7 @@
 #include "base/parallel.h"
 #include "base/vector.h"
 #include "formats/format.h"
+#include "formats/nsight/systems/args.h"
 #include "formats/nsight/systems/capture.h"
 #include "formats/nsight/systems/export.h"
 #include "formats/nsight/systems/messages.h"
@@ -29,6 +30,7 @@ struct extent {
 typedef VECTOR(char) byte_vector;
 
 struct report {
+    struct builder *builder;
     struct source *source;
     struct arena *arena;
     byte_vector packed;
@@ -181,10 +183,12 @@ static const char *locate_events(struct report *report, struct extent *events, s
     return NULL;
 }
 
-static void add_records(struct nsys_capture *capture, const struct nsys_records *records)
+static void add_records(struct nsys_capture *capture, struct nsys_records *records, args_id batch)
 {
     for (size_t i = 0; i < records->list.count; i++) {
-        nsys_capture_add(capture, records->list.items[i].type, &records->list.items[i].record);
+        struct nsys_typed_record *item = &records->list.items[i];
+        item->record.args += item->record.args ? batch : 0;
+        nsys_capture_add(capture, item->type, &item->record);
     }
     if (records->has_unread_work) {
         nsys_capture_note_unread_work(capture);
@@ -201,7 +205,9 @@ struct event_reader {
 
 struct event_part {
     struct buffer events;
-    struct nsys_records records;
+    struct nsys_records records; /* whose `args` count within the batch */
+    struct args_batch *batch;    /* NULL when some events will not be kept */
+    uint32_t args_decoder;
     bool sound;
 };
 
@@ -222,25 +228,48 @@ static bool cut_events(void *context, void *into, struct arena *arena)
     }
     const struct bytes rest = cursor.damaged ? BYTES("") : cursor.rest;
     part->events.arena = part->records.arena = arena;
+    if (!part->batch && builder_keeps_all(reader->report->builder)) {
+        part->batch = args_batch_create(arena, builder_arena(reader->report->builder));
+        part->args_decoder = nsys_capture_args_decoder(reader->capture);
+    }
     part->events.size = 0;
     buffer_append(&part->events, (struct bytes){reader->block.data, reader->block.size - rest.size});
     reader->block = rest;
     return part->events.size > 0;
 }
 
+static void pack_args(struct event_part *part, struct arena *arena)
+{
+    struct buffer room = {.arena = arena};
+    for (size_t i = 0; i < part->records.list.count; i++) {
+        struct nsys_typed_record *item = &part->records.list.items[i];
+        const struct bytes raw = nsys_args_encode(&room, item->type, &item->record);
+        /* Few synchronizations become slices. */
+        if (raw.size > 0 && item->type != NSYS_SYNCHRONIZATION) {
+            item->record.args = args_batch_add(part->batch, part->args_decoder, raw, UINT64_MAX);
+        }
+    }
+    args_batch_pack(part->batch);
+    arena_release(arena, room.data);
+}
+
 static void decode_events(const void *context, void *into, struct arena *arena)
 {
-    (void)context, (void)arena;
+    (void)context;
     struct event_part *part = into;
     part->records.list.count = 0;
     part->sound = nsys_messages_read_events(&part->records, buffer_bytes(&part->events));
+    if (part->batch) {
+        pack_args(part, arena);
+    }
 }
 
 static void add_events(void *context, void *decoded)
 {
     struct event_reader *reader = context;
-    const struct event_part *part = decoded;
-    add_records(reader->capture, &part->records);
+    struct event_part *part = decoded;
+    add_records(reader->capture, &part->records,
+                part->batch ? builder_add_args_batch(reader->report->builder, part->batch) : 0);
     reader->sound &= part->sound;
 }
 
@@ -252,13 +281,13 @@ static bool read_capture(struct report *report, struct nsys_capture *capture, st
     struct extent message;
     if (take_sized(report, &rest, &message)) {
         reader.sound = nsys_messages_read_thread_names(&records, read_extent(report, message));
-        add_records(capture, &records);
+        add_records(capture, &records, 0);
     }
     /* Some whole reports lack the target's description, and have other data in its place. */
     if (take_sized(report, &rest, &message)) {
         records.list.count = 0;
         nsys_messages_read_target(&records, read_extent(report, message));
-        add_records(capture, &records);
+        add_records(capture, &records, 0);
     }
     parts_read(report->arena, &(struct parts_work){sizeof(struct event_part), cut_events, decode_events, &reader},
                add_events);
@@ -268,7 +297,7 @@ static bool read_capture(struct report *report, struct nsys_capture *capture, st
 static void read_report(const struct reading *reading)
 {
     struct builder *builder = reading->builder;
-    struct report report = {.source = reading->source, .arena = reading->scratch};
+    struct report report = {.builder = builder, .source = reading->source, .arena = reading->scratch};
     read_section_table(&report);
     struct extent events;
     struct extent after_strings;

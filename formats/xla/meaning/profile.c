@@ -179,10 +179,10 @@ void xla_begin_line(struct xla_profile *profile, uint64_t row, struct bytes name
     }
 }
 
-bool xla_keeps_event(const struct xla_profile *profile, const struct xla_event *event)
+bool xla_keeps_event(const struct builder *builder, int64_t timestamp_ns, int64_t offset_ps, int64_t duration_ps)
 {
-    const struct time_range range = xla_event_range(profile, event);
-    return builder_keeps(profile->builder, range.start, saturating_subtract(range.end, range.start));
+    const struct time_range range = xla_range_on_line(timestamp_ns, offset_ps, duration_ps);
+    return builder_keeps(builder, range.start, saturating_subtract(range.end, range.start));
 }
 
 static void add_total(struct xla_profile *profile, const struct xla_event *event, enum slice_kind kind,

@@ -37,8 +37,8 @@ void xla_begin_line(struct xla_profile *profile, uint64_t row, struct bytes name
 void xla_add_event(struct xla_profile *profile, const struct xla_event *event);
 void xla_end_line(struct xla_profile *profile);
 
-/* Whether an event at this time of the current line would be kept. If not, it needs no arguments. */
-bool xla_keeps_event(const struct xla_profile *profile, const struct xla_event *event);
+/* Whether an event at this time of a line would be kept. If not, it needs no arguments. Any thread may ask. */
+bool xla_keeps_event(const struct builder *builder, int64_t timestamp_ns, int64_t offset_ps, int64_t duration_ps);
 
 /* Only after all lines, as it describes the module's ops. `name` is "module(program id)". */
 void xla_add_module(struct xla_profile *profile, struct bytes name, struct bytes proto);

@@ -61,11 +61,15 @@ struct xla_profile {
 };
 
 /* Both ends are rounded, so what nests in picoseconds nests in nanoseconds. */
+static inline struct time_range xla_range_on_line(int64_t timestamp_ns, int64_t offset_ps, int64_t duration_ps)
+{
+    return (struct time_range){saturating_add(timestamp_ns, picoseconds_to_ns(offset_ps)),
+                               saturating_add(timestamp_ns, picoseconds_to_ns(saturating_add(offset_ps, duration_ps)))};
+}
+
 static inline struct time_range xla_event_range(const struct xla_profile *profile, const struct xla_event *event)
 {
-    const int64_t end_ps = saturating_add(event->offset_ps, event->duration_ps);
-    return (struct time_range){saturating_add(profile->line.timestamp_ns, picoseconds_to_ns(event->offset_ps)),
-                               saturating_add(profile->line.timestamp_ns, picoseconds_to_ns(end_ps))};
+    return xla_range_on_line(profile->line.timestamp_ns, event->offset_ps, event->duration_ps);
 }
 
 /* Adds the event to the current line. `detail` may be NULL. NO_INDEX when it does not become a slice. */

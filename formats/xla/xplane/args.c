@@ -70,7 +70,7 @@ void dictionary_decode_args(const void *context, struct bytes raw, struct arena 
     const struct dictionary *dictionary = context;
     struct decoding decoding = {dictionary, visitor, {.arena = scratch}, {.arena = scratch}};
     visit_stats(&decoding, raw, XEVENT_STAT);
-    const uint32_t index = map_get(&dictionary->event_ids, protobuf_find(raw, XEVENT_METADATA_ID).value);
+    const uint32_t index = id_index_find(&dictionary->event_ids, protobuf_find(raw, XEVENT_METADATA_ID).value);
     if (index != NO_INDEX) {
         const struct event_metadata *metadata = &dictionary->events.items[index];
         visit_stats(&decoding, metadata->stats, XMETADATA_STAT);

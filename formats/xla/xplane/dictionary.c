@@ -3,11 +3,25 @@
 #include "formats/xla/xplane/schema.h"
 #include "wire/protobuf.h"
 
+/* This leaves room for gaps between the ids. */
+enum { SMALL_IDS_PER_PLACE = 4 };
+
+static void id_index_put(struct id_index *index, uint64_t id, size_t place)
+{
+    map_put(&index->all, id, (uint32_t)place);
+    while (index->small.count < SMALL_IDS_PER_PLACE * (place + 1)) {
+        VECTOR_PUSH(index->all.arena, &index->small, map_get(&index->all, index->small.count));
+    }
+    if (id < index->small.count) {
+        index->small.items[id] = (uint32_t)place;
+    }
+}
+
 struct dictionary *dictionary_create(struct arena *arena, struct strings *texts)
 {
     struct dictionary *dictionary = ARENA_NEW(arena, struct dictionary);
     *dictionary =
-        (struct dictionary){.arena = arena, .texts = texts, .stat_ids.arena = arena, .event_ids.arena = arena};
+        (struct dictionary){.arena = arena, .texts = texts, .stat_ids.all.arena = arena, .event_ids.all.arena = arena};
     return dictionary;
 }
 
@@ -19,7 +33,7 @@ static struct bytes keep(struct dictionary *dictionary, struct bytes bytes)
 void dictionary_add_stat(struct dictionary *dictionary, struct bytes entry)
 {
     const struct bytes name = protobuf_find(protobuf_find(entry, MAP_VALUE).bytes, XMETADATA_NAME).bytes;
-    map_put(&dictionary->stat_ids, protobuf_find(entry, MAP_KEY).value, (uint32_t)dictionary->stats.count);
+    id_index_put(&dictionary->stat_ids, protobuf_find(entry, MAP_KEY).value, dictionary->stats.count);
     const bool shown = !stats_is_internal(name) && !args_key_is_private(name);
     VECTOR_PUSH(dictionary->arena, &dictionary->stats,
                 (struct stat_name){keep(dictionary, name), stats_key(name), shown});
@@ -51,13 +65,13 @@ void dictionary_add_event(struct dictionary *dictionary, struct builder *builder
         .long_name = shortened ? keep(dictionary, name) : BYTES(""),
         .stats = keep(dictionary, stat_fields(metadata)),
     };
-    map_put(&dictionary->event_ids, protobuf_find(entry, MAP_KEY).value, (uint32_t)dictionary->events.count);
+    id_index_put(&dictionary->event_ids, protobuf_find(entry, MAP_KEY).value, dictionary->events.count);
     VECTOR_PUSH(dictionary->arena, &dictionary->events, event);
 }
 
 static const struct stat_name *find_stat(const struct dictionary *dictionary, uint64_t id)
 {
-    const uint32_t index = map_get(&dictionary->stat_ids, id);
+    const uint32_t index = id_index_find(&dictionary->stat_ids, id);
     return index == NO_INDEX ? NULL : &dictionary->stats.items[index];
 }
 

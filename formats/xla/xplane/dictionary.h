@@ -21,12 +21,24 @@ struct event_metadata {
     struct bytes stats;     /* XMETADATA_STAT fields */
 };
 
+/* From an id to a place. Writers count ids from 1, so nearly all are found without hashing. */
+struct id_index {
+    struct map all;
+    index_vector small;
+};
+
+/* NO_INDEX for an id that has no place. */
+static inline uint32_t id_index_find(const struct id_index *index, uint64_t id)
+{
+    return id < index->small.count ? index->small.items[id] : map_get(&index->all, id);
+}
+
 struct dictionary {
     struct arena *arena;
     struct strings *texts; /* shared by planes, which repeat one another */
-    struct map stat_ids;
+    struct id_index stat_ids;
     VECTOR(struct stat_name) stats;
-    struct map event_ids;
+    struct id_index event_ids;
     VECTOR(struct event_metadata) events;
 };
 

@@ -1,12 +1,13 @@
-/* A first pass hops over each line, for the fields that follow its events and for places to cut it. The stretches
- * between those places are then decoded in parallel. */
+/* A first pass hops over each line, for the fields that follow its events and for places to cut it. A second decodes
+ * the stretches between those places, and packs their arguments. Both run in parallel. */
 #include "formats/xla/xplane/lines.h"
 
 #include "base/parallel.h"
 #include "formats/xla/xplane/schema.h"
 #include "wire/parts.h"
 
-enum { STRETCH_BYTES = 120 * 1024 };
+/* A short stretch shares a block of arguments with others, as one of its own would hardly compress. */
+enum { STRETCH_BYTES = 192 * 1024, SHORT_STRETCH_BYTES = STRETCH_BYTES / 4 };
 
 /* A stat that means something. */
 struct known_stat {
@@ -27,7 +28,14 @@ struct line_entry {
 
 typedef VECTOR(struct line_entry) line_vector;
 
-/* Its stats and arguments follow those of the event before it. */
+struct line_survey {
+    struct line_entry line; /* without its places in `cuts` */
+    struct window window;
+    integer_vector cuts;
+    bool is_program_line;
+};
+
+/* Its stats, and its arguments unless they are in the batch, follow those of the event before it. */
 struct decoded_event {
     int64_t offset_ps;
     int64_t duration_ps;
@@ -35,8 +43,10 @@ struct decoded_event {
     int64_t damaged_at; /* or UNKNOWN */
     size_t stats_end;
     size_t args_end;
-    uint32_t metadata; /* or NO_INDEX */
+    uint32_t metadata;    /* or NO_INDEX */
+    uint32_t batch_entry; /* or 0 */
     bool has_own_args;
+    bool is_kept;
 };
 
 /* Whole fields of one line. */
@@ -48,6 +58,7 @@ struct stretch {
     VECTOR(struct decoded_event) events;
     stat_vector stats;
     struct buffer args;
+    struct args_batch *batch; /* NULL until a stretch is long */
 };
 
 struct line_reader {
@@ -55,10 +66,14 @@ struct line_reader {
     struct arena *arena;
     struct dictionary *dictionary;
     uint32_t decoder;
+    bool keeps_all;            /* which spares reading the builder while another thread writes to it */
     stat_vector shared;        /* those of the event metadata, decoded once */
     index_vector first_shared; /* for each event metadata, and one past the last */
+    struct region plane;       /* what is left to survey */
+    line_vector programs;
+    line_vector others;
     integer_vector cuts;
-    const line_vector *lines;
+    const line_vector *lines; /* those being read */
     size_t next_line;
     size_t next_stretch; /* of that line */
     struct stats stats;
@@ -79,12 +94,32 @@ static void decode_shared_stats(struct line_reader *reader)
     }
 }
 
-static struct line_entry survey_line(struct line_reader *reader, struct region rest)
+static bool find_line(void *context, void *part, struct arena *arena)
 {
-    struct window *window = &reader->space->window;
+    struct line_reader *reader = context;
+    struct line_survey *survey = part;
+    struct region_field field;
+    while (window_next(&reader->space->window, &reader->plane, &field)) {
+        if (field.number == XPLANE_LINE) {
+            survey->line.content = field.content;
+            survey->window.arena = arena;
+            survey->window.source = reader->space->window.source;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void survey_line(const void *context, void *part, struct arena *arena)
+{
+    (void)context;
+    struct line_survey *survey = part;
+    struct window *window = &survey->window;
     const size_t stretch_bytes = parallel_part_size(STRETCH_BYTES);
-    struct line_entry line = {.content = rest, .first_cut = reader->cuts.count};
+    struct region rest = survey->line.content;
+    struct line_entry line = {.content = rest};
     struct line_entry display = {0};
+    survey->cuts.count = 0;
     int64_t last_cut = rest.start;
     struct region_field field;
     while (window_next(window, &rest, &field)) {
@@ -97,18 +132,36 @@ static struct line_entry survey_line(struct line_reader *reader, struct region r
         }
         if (rest.start - last_cut >= (int64_t)stretch_bytes) {
             last_cut = rest.start;
-            VECTOR_PUSH(reader->arena, &reader->cuts, last_cut);
+            VECTOR_PUSH(arena, &survey->cuts, last_cut);
         }
         window_skip(window, &rest, XLINE_EVENT, last_cut + (int64_t)stretch_bytes);
     }
-    if (reader->cuts.count == line.first_cut || last_cut < rest.start) {
-        VECTOR_PUSH(reader->arena, &reader->cuts, rest.start);
+    if (survey->cuts.count == 0 || last_cut < rest.start) {
+        VECTOR_PUSH(arena, &survey->cuts, rest.start);
     }
-    line.last_cut = reader->cuts.count - 1;
     line.content = (struct region){line.content.start, rest.start, rest.damaged};
     line.row = display.row != 0 ? display.row : line.row;
     line.name = display.name.end > display.name.start ? display.name : line.name;
-    return line;
+    survey->line = line;
+    survey->is_program_line = xla_is_program_line(window_bytes(window, line.name));
+}
+
+static void list_line(void *context, void *part)
+{
+    struct line_reader *reader = context;
+    struct line_survey *survey = part;
+    survey->line.first_cut = reader->cuts.count;
+    for (size_t i = 0; i < survey->cuts.count; i++) {
+        VECTOR_PUSH(reader->arena, &reader->cuts, survey->cuts.items[i]);
+    }
+    survey->line.last_cut = reader->cuts.count - 1;
+    line_vector *lines = survey->is_program_line ? &reader->programs : &reader->others;
+    VECTOR_PUSH(reader->arena, lines, survey->line);
+}
+
+static bool is_long(const struct stretch *stretch)
+{
+    return stretch->region.end - stretch->region.start > (int64_t)parallel_part_size(SHORT_STRETCH_BYTES);
 }
 
 static bool cut_stretch(void *context, void *part, struct arena *arena)
@@ -125,6 +178,9 @@ static bool cut_stretch(void *context, void *part, struct arena *arena)
     stretch->region.end = reader->cuts.items[cut];
     stretch->window.arena = stretch->args.arena = arena;
     stretch->window.source = reader->space->window.source;
+    if (!stretch->batch && is_long(stretch)) {
+        stretch->batch = args_batch_create(arena, builder_arena(reader->space->builder));
+    }
     reader->next_stretch = cut == line->last_cut ? 0 : reader->next_stretch + 1;
     reader->next_line += cut == line->last_cut;
     return true;
@@ -170,14 +226,25 @@ static void decode_event(const struct dictionary *dictionary, struct bytes messa
     if (cursor.damaged) {
         event->damaged_at = stretch->region.start + (message.data - stretch->fields.data);
     }
-    event->metadata = map_get(&dictionary->event_ids, metadata_id);
+    event->metadata = id_index_find(&dictionary->event_ids, metadata_id);
     event->stats_end = stretch->stats.count;
-    event->args_end = stretch->args.size;
+}
+
+static void store_own_args(const struct line_reader *reader, struct stretch *stretch, size_t first_arg,
+                           struct decoded_event *event)
+{
+    event->is_kept = reader->keeps_all || xla_keeps_event(reader->space->builder, stretch->line->timestamp_ns,
+                                                          event->offset_ps, event->duration_ps);
+    if (event->is_kept && is_long(stretch)) {
+        event->batch_entry = args_batch_add(stretch->batch, reader->decoder,
+                                            bytes_after(buffer_bytes(&stretch->args), first_arg), UINT64_MAX);
+        stretch->args.size = event->batch_entry ? first_arg : stretch->args.size;
+    }
 }
 
 static void decode_stretch(const void *context, void *part, struct arena *arena)
 {
-    const struct dictionary *dictionary = ((const struct line_reader *)context)->dictionary;
+    const struct line_reader *reader = context;
     struct stretch *stretch = part;
     stretch->events.count = stretch->stats.count = stretch->args.size = 0;
     stretch->fields = window_bytes(&stretch->window, stretch->region);
@@ -185,8 +252,17 @@ static void decode_stretch(const void *context, void *part, struct arena *arena)
     for (struct protobuf cursor = protobuf_open(stretch->fields); protobuf_next(&cursor, &field);) {
         if (field.number == XLINE_EVENT) {
             VECTOR_RESERVE(arena, &stretch->events, stretch->events.count + 1);
-            decode_event(dictionary, field.bytes, stretch, &stretch->events.items[stretch->events.count++]);
+            struct decoded_event *event = &stretch->events.items[stretch->events.count++];
+            const size_t first_arg = stretch->args.size;
+            decode_event(reader->dictionary, field.bytes, stretch, event);
+            if (event->has_own_args) {
+                store_own_args(reader, stretch, first_arg, event);
+            }
+            event->args_end = stretch->args.size;
         }
+    }
+    if (is_long(stretch)) {
+        args_batch_pack(stretch->batch);
     }
 }
 
@@ -206,7 +282,7 @@ static void gather_stats(struct line_reader *reader, const struct stretch *stret
     }
 }
 
-static void add_event(struct line_reader *reader, const struct decoded_event *decoded, struct bytes args)
+static void add_event(struct line_reader *reader, const struct decoded_event *decoded, struct bytes args, args_id batch)
 {
     struct builder *builder = reader->space->builder;
     struct xla_event event = {
@@ -230,8 +306,9 @@ static void add_event(struct line_reader *reader, const struct decoded_event *de
             event.args = metadata->bare_args;
         }
     }
-    if (decoded->has_own_args && xla_keeps_event(reader->space->profile, &event)) {
-        event.args = builder_add_args(builder, reader->decoder, args);
+    if (decoded->has_own_args && decoded->is_kept) {
+        event.args =
+            decoded->batch_entry ? batch + decoded->batch_entry : builder_add_args(builder, reader->decoder, args);
     }
     xla_add_event(reader->space->profile, &event);
 }
@@ -245,6 +322,7 @@ static void add_stretch(void *context, void *part)
     if (stretch->region.start == line->content.start) {
         xla_begin_line(space->profile, line->row, window_bytes(&space->window, line->name), line->timestamp_ns);
     }
+    const args_id batch = is_long(stretch) ? builder_add_args_batch(space->builder, stretch->batch) : 0;
     size_t first_stat = 0;
     size_t first_arg = 0;
     for (size_t i = 0; i < stretch->events.count; i++) {
@@ -254,7 +332,8 @@ static void add_stretch(void *context, void *part)
         } else {
             gather_stats(reader, stretch, first_stat, event);
             add_event(reader, event,
-                      (struct bytes){buffer_bytes(&stretch->args).data + first_arg, event->args_end - first_arg});
+                      (struct bytes){buffer_bytes(&stretch->args).data + first_arg, event->args_end - first_arg},
+                      batch);
         }
         first_stat = event->stats_end;
         first_arg = event->args_end;
@@ -277,22 +356,16 @@ static void read_lines(struct line_reader *reader, const line_vector *lines)
 
 void xplane_read_lines(struct xspace *space, struct region plane, struct dictionary *dictionary, uint32_t decoder)
 {
-    struct line_reader reader = {space, arena_create(space->scratch), dictionary, decoder};
+    struct line_reader reader = {space, arena_create(space->scratch), dictionary, decoder,
+                                 builder_keeps_all(space->builder)};
     decode_shared_stats(&reader);
-    line_vector programs = {0};
-    line_vector others = {0};
-    struct region_field field;
-    while (window_next(&space->window, &plane, &field)) {
-        if (field.number == XPLANE_LINE) {
-            const struct line_entry line = survey_line(&reader, field.content);
-            line_vector *lines = xla_is_program_line(window_bytes(&space->window, line.name)) ? &programs : &others;
-            VECTOR_PUSH(reader.arena, lines, line);
-        }
+    reader.plane = plane;
+    parts_read(reader.arena, &(struct parts_work){sizeof(struct line_survey), find_line, survey_line, &reader},
+               list_line);
+    read_lines(&reader, &reader.programs);
+    if (reader.plane.damaged) {
+        xplane_warn_of_damage(space, reader.plane.start);
     }
-    read_lines(&reader, &programs);
-    if (plane.damaged) {
-        xplane_warn_of_damage(space, plane.start);
-    }
-    read_lines(&reader, &others);
+    read_lines(&reader, &reader.others);
     arena_destroy(reader.arena);
 }

@@ -4,7 +4,7 @@
 #include "base/numbers.h"
 
 /* After a hop it reads little, as the next hop is likely; reading on, it reads much. */
-enum { HOP_BYTES = 4 * 1024, STREAM_BYTES = 256 * 1024 };
+enum { HOP_BYTES = 4 * 1024, STREAM_BYTES = 192 * 1024 };
 
 static void move_window(struct window *window, int64_t start, size_t size)
 {

@@ -40,6 +40,11 @@ bool builder_keeps(const struct builder *builder, int64_t start, int64_t duratio
     return !builder->options.survey && (!builder->options.keep || range_holds_some(builder->keep, event));
 }
 
+bool builder_keeps_all(const struct builder *builder)
+{
+    return !builder->options.survey && !builder->options.keep;
+}
+
 slice_id builder_add_slice(struct builder *builder, const struct slice_input *slice)
 {
     const bool open = slice->duration == UNKNOWN;
