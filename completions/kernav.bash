@@ -11,7 +11,7 @@ _kernav_options() {
         --filter-b=
         --range-a=
         --range-b=
-        --view=overview.summary,overview.steps,overview.gaps,overview.ranks,overview.path,timeline,ops.table,ops.tree,ops.flame,ops.charts,ops.roofline,hlo.instructions,hlo.modules,hlo.passes,kernels.table,kernels.events,counters.table,counters.versions,counters.metrics,counters.advice,counters.source,layers.parts,layers.stack,layers.each,memory.live,memory.oom,memory.static,memory.pools,memory.segments,memory.copies,memory.both,compare.summary,compare.sequence,compare.differences,compare.fusions,compare.host,compare.counters,compare.timelines,compare.hlo,compare.layers,compare.runs,
+        --view=overview.summary,overview.steps,overview.gaps,overview.ranks,overview.path,timeline,ops.table,ops.tree,ops.flame,ops.charts,ops.roofline,hlo.instructions,hlo.modules,hlo.passes,kernels.table,kernels.events,counters.table,counters.versions,counters.metrics,counters.advice,counters.source,layers.parts,layers.stack,layers.each,kernels.sql,memory.live,memory.oom,memory.static,memory.pools,memory.segments,memory.copies,memory.both,compare.summary,compare.sequence,compare.differences,compare.fusions,compare.host,compare.counters,compare.timelines,compare.hlo,compare.layers,compare.runs,
         --cursor=
         --keys=/
         --top=
@@ -543,6 +543,35 @@ _kernav_options() {
         --max-memory=
         --help
         --version' ;;
+    'sql') options='
+        --filter=
+        --range=
+        --filter-a=
+        --filter-b=
+        --range-a=
+        --range-b=
+        --module=
+        --method=hybrid,name,sequence,
+        --peak-tflops=
+        --peak-bandwidth=
+        --format=text,json,csv,html,
+        --output=/
+        --sort=
+        --columns=
+        --limit=
+        --table=
+        --width=
+        --ascii
+        --with=/
+        --with-a=/
+        --with-b=/
+        --step=
+        --ranks=
+        --load-range=
+        --threads=
+        --max-memory=
+        --help
+        --version' ;;
     # end generated
     esac
 }
@@ -571,7 +600,8 @@ _kernav() {
         'compare layers'
         'compare runs'
         'what-if'
-        'export')
+        'export'
+        'sql')
     # end generated
     local word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]}
     local command='' typed=" ${COMP_WORDS[*]:1:COMP_CWORD-1} " options='' words='' each

@@ -15,7 +15,7 @@ $(SUPPORT_LIBRARY): $(patsubst %.c,$(BUILD)/objects/%.o,$(wildcard tests/support
 # Each tests/shared/NAME_check.c is the same for real traces, which lie in ../shared and not in the project.
 CHECK_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/shared/*_check.c))
 
-CLAIMS := opening steps waits causes layers costs counters hlo
+CLAIMS := opening steps waits causes layers costs counters hlo sql
 
 .PHONY: check-shared
 check-shared: $(PROGRAM) $(CHECK_PROGRAMS)

@@ -2,6 +2,7 @@
 
 #include "views/report_view.h"
 #include "views/shell/services.h"
+#include "views/sql_tables.h"
 
 enum { MOST_SETS = 8, MOST_KEYS = 8 };
 
@@ -102,6 +103,7 @@ static struct report *make_help(struct arena *arena, const void *context)
     add_filter_language(report);
     add_what_if_language(report);
     add_prompt_keys(report);
+    sql_add_help(report);
     return report;
 }
 

@@ -46,6 +46,13 @@ static bool has_segments(const struct trace *trace)
     return false;
 }
 
+/* For a view that has a tab only while it is open. */
+static bool never(const struct trace *trace)
+{
+    (void)trace;
+    return false;
+}
+
 #define ONE_TRACE .operands = "TRACE", .fewest_traces = 1, .most_traces = 1
 #define OF_COUNTERS .has_content = trace_has_counters, .optional = true
 #define TWO_TRACES .operands = "A B", .fewest_traces = 2, .most_traces = 2
@@ -123,6 +130,7 @@ const struct view_entry registry[] = {
                               "trace.json.gz --view each --format csv"}}},
     {PANE_KERNELS, "layers.stack", "layers", &report_view, &layer_stack_analysis, .view_of = "layers"},
     {PANE_KERNELS, "layers.each", "each part", &report_view, &each_layer_analysis, .view_of = "layers"},
+    {PANE_KERNELS, "kernels.sql", "SQL", &sql_view, .has_content = never, .optional = true},
     {PANE_MEMORY, "memory.live", "over time", &memory_view, &live_memory_analysis, .has_content = has_pools,
      .view_of = "memory"},
     {PANE_MEMORY, "memory.oom", "out of memory", &report_view, &out_of_memory_analysis,
@@ -217,14 +225,23 @@ const struct command export_command = {
     .examples = {"run.nsys-rep -o run.json", "trace.json.gz --filter step=3 -o step3.json",
                  "trace.json.gz --format folded -o trace.folded"},
 };
+
+const struct command sql_command = {
+    .name = "sql", .operands = "QUERY TRACE [TRACE_B]", .fewest_traces = 1, .most_traces = 2,
+    .options = OPTIONS_REPORT | OPTIONS_PAIR | OPTIONS_METHOD | OPTIONS_PEAKS | OPTIONS_MODULE,
+    .help = "Answer a query in SQL; every report is a table",
+    .examples = {"'select * from kernels where count > 100' trace.json.gz",
+                 "'select * from events_columns' trace.json.gz",
+                 "'select sum(total_ns) from b_kernels' a.json b.json --filter step=3"},
+};
 /* clang-format on */
 
 const size_t registry_count = COUNT_OF(registry);
 _Static_assert(COUNT_OF(registry) <= MOST_VIEWS, "the viewer keeps a place for each view");
 
 const struct action_set *const all_action_sets[] = {
-    &global_actions,  &table_actions,  &axis_actions, &timeline_actions, &flame_actions, &memory_actions,
-    &compare_actions, &choice_actions, NULL,
+    &global_actions, &table_actions,   &axis_actions,   &timeline_actions, &flame_actions,
+    &memory_actions, &compare_actions, &choice_actions, &sql_actions,      NULL,
 };
 
 const char *pane_title(enum pane pane)
@@ -289,7 +306,7 @@ const struct command *registry_command(size_t index)
             return &entry->command;
         }
     }
-    return index == 0 ? &what_if_command : index == 1 ? &export_command : NULL;
+    return index == 0 ? &what_if_command : index == 1 ? &export_command : index == 2 ? &sql_command : NULL;
 }
 
 const struct command *registry_command_named(const char *name)

@@ -71,6 +71,10 @@ extern const size_t registry_count;
 extern const struct action_set *const all_action_sets[];
 extern const struct action_set global_actions;
 
+/* The result of the last query, in shell/sql_view.c. */
+extern const struct view_type sql_view;
+extern const struct action_set sql_actions;
+
 const char *pane_title(enum pane pane);
 
 /* By id, or the first of a pane by its name. Fails the job with ERROR_USAGE. */
@@ -85,6 +89,7 @@ const struct view_entry *pane_first_entry(enum pane pane, const struct trace *tr
 extern const struct command viewer_command;
 extern const struct command what_if_command;
 extern const struct command export_command;
+extern const struct command sql_command;
 
 /* The commands one by one, the viewer first; NULL after the last. */
 const struct command *registry_command(size_t index);

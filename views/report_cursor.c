@@ -103,7 +103,11 @@ static void reshape(struct view *view, const char *text, const struct page_memor
     for (char *plus; (plus = strchr(memory->columns, '+'));) {
         *plus = '\n';
     }
-    report_view_load(view, options);
+    if (state->reload) {
+        state->reload(view);
+    } else {
+        report_view_load(view, options);
+    }
 }
 
 void report_view_read_cursor(struct view *view, const char *text)

@@ -15,6 +15,7 @@ struct report_state {
     uint64_t opened_row;               /* the identity of the row whose drill-down is open, or 0 */
     bool reopens;                      /* a change of the filter has closed that */
     void (*loaded)(struct view *view); /* may be NULL */
+    void (*reload)(struct view *view); /* for a view whose entry has no report; else NULL */
 };
 
 static inline struct report_state *report_state_of(const struct view *view)

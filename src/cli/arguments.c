@@ -134,6 +134,17 @@ static size_t take_command(struct scanner *scanner, size_t operand_count)
 static void take_paths(struct arguments *arguments, const char *const *paths, size_t count)
 {
     const struct command *command = arguments->command;
+    if (command == &sql_command) {
+        if (count < 2) {
+            job_fail(ERROR_USAGE, "give a query and a trace; usage: kernav sql %s", command->operands);
+        }
+        if (access(paths[0], F_OK) == 0 || count > 1 + command->most_traces) {
+            job_fail(ERROR_USAGE, "the query comes first, in quotes, and then one or two traces: kernav sql %s",
+                     command->examples[0]);
+        }
+        arguments->query = *paths++;
+        count--;
+    }
     if (count < command->fewest_traces || count > command->most_traces) {
         job_fail(ERROR_USAGE, "too %s traces; usage: kernav %s%s%s%s", count > command->most_traces ? "many" : "few",
                  command->name, *command->name ? " " : "", command->operands,
@@ -169,7 +180,10 @@ struct arguments arguments_parse(struct arena *arena, const char *const *words, 
     VECTOR_RESERVE(arena, &scanner.operands, count + 1);
     while (scanner.next < count && strcmp(words[scanner.next], "--") != 0) {
         const char *word = words[scanner.next++];
-        if (word[0] == '-' && word[1]) {
+        /* A query may start with a comment, and no option has a blank in its name. */
+        const bool is_query = scanner.operands.count == 1 && strcmp(scanner.operands.items[0], sql_command.name) == 0 &&
+                              strcspn(word, " \n") < strcspn(word, "=");
+        if (word[0] == '-' && word[1] && !is_query) {
             take_option(&scanner, word);
         } else {
             VECTOR_PUSH(arena, &scanner.operands, word);

@@ -3,10 +3,11 @@
 #include "cli/run.h"
 #include "table/layout.h"
 #include "table/wrap.h"
+#include "views/sql_tables.h"
 
 #include <errno.h>
 
-enum { HELP_WIDTH = 80, OPTION_INDENT = 26, COMMAND_INDENT = 19 };
+enum { HELP_WIDTH = 80, OPTION_INDENT = 26, COMMAND_INDENT = 19, QUERY_INDENT = 4 };
 
 static void append_entry(struct buffer *help, const char *term, const char *meaning, int32_t term_width)
 {
@@ -48,6 +49,20 @@ static void append_overview(struct buffer *help)
     }
 }
 
+static void append_sql_help(struct buffer *help)
+{
+    buffer_append_text(help, "\nTables, whose columns are their report's JSON keys:\n");
+    const sql_topic_list topics = sql_topics(help->arena);
+    for (size_t at = 0; at < topics.count; at++) {
+        append_entry(help, topics.items[at].term, topics.items[at].meaning, COMMAND_INDENT);
+    }
+    buffer_append_text(help, "\nQueries to copy, in double quotes:\n");
+    for (size_t at = 0; at < SQL_EXAMPLE_COUNT; at++) {
+        buffer_format(help, "%s  %s:\n", at ? "\n" : "", sql_examples[at].question);
+        append_entry(help, "", sql_examples[at].query, QUERY_INDENT);
+    }
+}
+
 void run_help(struct arena *arena, const struct command *command)
 {
     struct buffer help = {.arena = arena};
@@ -60,6 +75,9 @@ void run_help(struct arena *arena, const struct command *command)
     buffer_append_text(&help, "\nExamples:\n");
     for (const char *const *example = command->examples; *example; example++) {
         buffer_format(&help, "  kernav %s%s%s\n", command->name, *command->name ? " " : "", *example);
+    }
+    if (command == &sql_command) {
+        append_sql_help(&help);
     }
     buffer_append_text(&help, "\nOptions:\n");
     for (enum option_id option = 0; option < OPTION_COUNT; option++) {

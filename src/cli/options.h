@@ -78,6 +78,7 @@ const char *option_describe(struct arena *arena, enum option_id option, const st
 
 struct arguments {
     const struct command *command;
+    const char *query;  /* of the sql command */
     const char **paths; /* the first two are there, or NULL */
     size_t path_count;
     const char *values[OPTION_COUNT];               /* NULL when not given, "" for a switch */

@@ -4,7 +4,9 @@
 #include "base/path.h"
 #include "cli/interrupt.h"
 #include "cli/messages.h"
+#include "cli/query.h"
 #include "cli/runs.h"
+#include "views/sql_tables.h"
 #include "wire/inputs.h"
 #include "wire/source.h"
 
@@ -62,6 +64,13 @@ static struct report *make_report(struct inputs *inputs)
     const struct command *command = settings->command;
     if (command_takes_many_runs(command)) {
         return runs_report(arena, settings, &inputs->warnings, &inputs->gates);
+    }
+    if (command == &sql_command) {
+        return sql_run(arena, &(struct sql_request){settings->arguments.query,
+                                                    sql_reports(arena),
+                                                    {inputs->scopes[0], inputs->scopes[1]},
+                                                    settings->method,
+                                                    settings->compare});
     }
     if (command->compare) {
         const enum output_format format = settings->output.format;
@@ -207,7 +216,10 @@ enum exit_status run_report(struct arena *arena, const struct settings *settings
     if (report) {
         filtered = report_find_table(report, settings->output.table ? settings->output.table : "rows");
     }
-    warnings_add_ignored_terms(&inputs.warnings, settings->output.filter, filtered);
+    if (settings->command == &sql_command) {
+        query_prepare_output(report, &delivery.options);
+    }
+    warnings_add_ignored_terms(&inputs.warnings, delivery.options.filter, filtered);
     if (report) {
         warnings_add_report(&inputs.warnings, inputs.traces[0], report);
         warnings_attach(&inputs.warnings, report, settings->output_path || settings->output.format == OUTPUT_HTML);

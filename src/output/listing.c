@@ -31,13 +31,26 @@ static uint32_t find_column(struct arena *arena, const struct table *table, cons
     return column;
 }
 
+/* The first name of a list. A query's column may have commas and blanks in its name, as "max(a, b)" has. */
+static struct bytes first_name(const struct table *table, const char *names)
+{
+    struct bytes name = {names, strcspn(names, ", ")};
+    for (size_t column = 0; column < table->column_count; column++) {
+        const size_t size = strlen(table->columns[column].id);
+        if (size > name.size && strncmp(names, table->columns[column].id, size) == 0 && strchr(", ", names[size])) {
+            name.size = size;
+        }
+    }
+    return name;
+}
+
 static void choose_columns(struct arena *arena, struct listing *listing, const char *names)
 {
     index_vector columns = {0};
     bool *taken = ARENA_ARRAY(arena, bool, listing->table->column_count);
     do {
         names += strspn(names, " ");
-        const struct bytes name = {names, strcspn(names, ", ")};
+        const struct bytes name = first_name(listing->table, names);
         const uint32_t column = find_column(arena, listing->table, "--columns", name);
         if (!taken[column]) {
             taken[column] = true;
@@ -69,6 +82,7 @@ static bool stands_for_report(const struct table *table, const struct output_opt
 struct listing listing_of_options(struct arena *arena, const struct table *table, const struct output_options *options)
 {
     struct listing listing = with_all_columns(arena, table);
+    listing.columns_chosen = options->all_columns;
     if (options->columns) {
         choose_columns(arena, &listing, options->columns);
     }

@@ -33,6 +33,7 @@ struct output_options {
     const struct filter *filter;
     const char *sort;    /* "-total" */
     const char *columns; /* "name,total" */
+    bool all_columns;    /* as if `columns` named them all */
     bool has_limit;
     size_t limit;  /* SIZE_MAX for all */
     int32_t width; /* of text */

@@ -147,7 +147,7 @@ void order_rows(struct arena *scratch, const struct table *table, struct row_ord
         rank_texts(&keys, rows, known);
     }
     for (size_t index = 0; order.descending && index < known; index++) {
-        keys.of_row[rows[index]] = -keys.of_row[rows[index]];
+        keys.of_row[rows[index]] = ~keys.of_row[rows[index]];
     }
     sort_indexes(scratch, rows, known, keys.of_row);
 }

@@ -12,6 +12,7 @@ enum { MATCH_LIMIT = 2000000, HEAP_LIMIT_KIB = 16384, QUOTED_BYTES = 80 };
 struct pattern {
     struct bytes text;
     bool ignores_case;
+    bool regex_only;
     pcre2_code *regex; /* NULL when only the literal can match */
     pcre2_match_context *limits;
 };
@@ -67,6 +68,12 @@ static void compile_regex(struct pattern *pattern)
     if (!pattern->limits || (!pattern->regex && error == PCRE2_ERROR_HEAP_FAILED)) {
         fail_for_memory();
     }
+    if (!pattern->regex && pattern->regex_only) {
+        PCRE2_UCHAR cause[ERROR_MESSAGE_SIZE];
+        pcre2_get_error_message(error, cause, sizeof cause);
+        job_fail(ERROR_USAGE, "the regex '%.*s' is not valid: %s", (int)min_size(pattern->text.size, QUOTED_BYTES),
+                 pattern->text.data, (const char *)cause);
+    }
     pcre2_set_match_limit(pattern->limits, MATCH_LIMIT);
     pcre2_set_heap_limit(pattern->limits, HEAP_LIMIT_KIB);
     if (pattern->regex) {
@@ -83,6 +90,15 @@ struct pattern *pattern_compile(struct arena *arena, struct bytes text)
         arena_defer(arena, release_regex, pattern);
         compile_regex(pattern);
     }
+    return pattern;
+}
+
+struct pattern *pattern_compile_regex(struct arena *arena, struct bytes text)
+{
+    struct pattern *pattern = ARENA_NEW(arena, struct pattern);
+    *pattern = (struct pattern){.text = {arena_copy(arena, text), text.size}, .regex_only = true};
+    arena_defer(arena, release_regex, pattern);
+    compile_regex(pattern);
     return pattern;
 }
 
@@ -132,7 +148,7 @@ static bool find_regex(const struct pattern *pattern, struct bytes text, struct 
 bool pattern_find(const struct pattern *pattern, struct bytes text, struct bytes *found)
 {
     text = text.size ? text : BYTES("");
-    struct bytes match = {find_literal(pattern, text), pattern->text.size};
+    struct bytes match = {pattern->regex_only ? NULL : find_literal(pattern, text), pattern->text.size};
     if (!match.data && !(pattern->regex && find_regex(pattern, text, &match))) {
         return false;
     }

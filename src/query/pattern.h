@@ -9,6 +9,9 @@ struct pattern;
 
 struct pattern *pattern_compile(struct arena *arena, struct bytes text);
 
+/* A plain PCRE2 pattern, which minds case and never matches literally. A bad one fails the job with ERROR_USAGE. */
+struct pattern *pattern_compile_regex(struct arena *arena, struct bytes text);
+
 /* Fails the job with ERROR_USAGE when the regex passes its match limit. `found` may be NULL. */
 bool pattern_find(const struct pattern *pattern, struct bytes text, struct bytes *found);
 

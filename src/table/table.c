@@ -2,7 +2,9 @@
 
 #include "store/slice.h"
 
-enum { LIST_ITEMS_SHOWN = 16 };
+#include <inttypes.h>
+
+enum { LIST_ITEMS_SHOWN = 16, EXACT_DIGITS = 12 };
 
 static const void *member(const struct table *table, const struct column *column, size_t row)
 {
@@ -105,6 +107,15 @@ uint32_t table_find_column(const struct table *table, struct bytes name)
 
 static void append_number(struct buffer *buffer, struct cell cell, enum unit unit, uint32_t column_flags)
 {
+    const bool has_no_unit = unit == UNIT_TEXT || unit == UNIT_ID || unit == UNIT_COUNT;
+    if (cell.type == CELL_INTEGER && cell.integer == UNKNOWN) { /* only a query gives the lowest integer as a value */
+        buffer_format(buffer, "%" PRId64, cell.integer);
+        return;
+    }
+    if (cell.type == CELL_REAL && has_no_unit && (column_flags & COLUMN_EXACT)) {
+        buffer_format(buffer, "%.*g", EXACT_DIGITS, cell.real);
+        return;
+    }
     const struct quantity quantity =
         cell.type == CELL_INTEGER ? format_integer(cell.integer, unit) : format_quantity(cell.real, unit);
     if ((column_flags & COLUMN_SIGNED) && cell_number(cell) > 0 && quantity.text[0] != '<') {

@@ -94,13 +94,12 @@ static enum prompt_outcome recall(struct prompt *prompt, int step)
     return PROMPT_MOVED;
 }
 
-static enum prompt_outcome accept(struct prompt *prompt)
+void prompt_remember(struct prompt *prompt, const char *label, const char *text)
 {
-    if (prompt->text[0]) {
-        const struct prompt_memory memory = {prompt->label, arena_copy(prompt->arena, bytes_of(prompt->text))};
+    if (*text) {
+        const struct prompt_memory memory = {label, arena_copy(prompt->arena, bytes_of(text))};
         VECTOR_PUSH(prompt->arena, &prompt->history, memory);
     }
-    return PROMPT_ACCEPTED;
 }
 
 static struct bytes stem_of(const struct prompt *prompt)
@@ -199,7 +198,8 @@ enum prompt_outcome prompt_press(struct prompt *prompt, key_press key)
     }
     switch (key) {
     case PRESS_ENTER:
-        return accept(prompt);
+        prompt_remember(prompt, prompt->label, prompt->text);
+        return PROMPT_ACCEPTED;
     case PRESS_ESCAPE:
     case PRESS_CONTROL('G'):
         return PROMPT_ABANDONED;

@@ -32,6 +32,8 @@ struct prompt {
 enum prompt_outcome { PROMPT_UNBOUND, PROMPT_MOVED, PROMPT_CHANGED, PROMPT_ACCEPTED, PROMPT_ABANDONED };
 
 void prompt_begin(struct prompt *prompt, const char *label, const char *initial, text_vector words);
+/* Adds a line to the history of the prompt with this label, which is a literal. */
+void prompt_remember(struct prompt *prompt, const char *label, const char *text);
 bool prompt_takes_alt(key_press key);
 enum prompt_outcome prompt_press(struct prompt *prompt, key_press key);
 

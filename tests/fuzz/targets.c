@@ -4,10 +4,13 @@
 #include "formats/detect.h"
 #include "formats/open.h"
 #include "tests/support/exercise.h"
+#include "tests/support/querying.h"
 #include "ui/keymap.h"
 #include "ui/paste.h"
 #include "views/registry.h"
+#include "views/sql_tables.h"
 
+#include <sqlite3.h>
 #include <xxhash.h>
 
 enum { BUDGET_BYTES = 512 << 20, QUICK_TASKS = 3, THOROUGH_VARIATIONS = 2 };
@@ -124,6 +127,22 @@ static void read_changes(void *context)
     what_if_parse_line(trial->arena, arena_copy(trial->arena, trial->input), registry_knows_column, NULL, 0);
 }
 
+static void read_query(void *context)
+{
+    struct trial *trial = context;
+    const char *query = arena_copy(trial->arena, trial->input);
+    /* A query with a WITH clause may never end, and only a user can stop it. */
+    if (sqlite3_strlike("%with%", query, 0) == 0) {
+        return;
+    }
+    const struct scope *scope = scope_create(trial->arena, open_reference(trial), NULL, RANGE_ALL);
+    const struct report *answer =
+        sql_run(trial->arena, &(struct sql_request){query, sql_reports(trial->arena), {scope, scope}});
+    querying_write(trial->arena, answer,
+                   (struct output_options){.format = (enum output_format)(next_choice(trial) % (OUTPUT_HTML + 1)),
+                                           .all_columns = true});
+}
+
 static void read_keymap(void *context)
 {
     struct trial *trial = context;
@@ -156,7 +175,7 @@ static bool read_and_ask(struct trial *trial, job_work *read, enum error_code re
 
 bool fuzz_run(const struct fuzz_target *target, struct bytes input, enum fuzz_effort effort, struct error *fault)
 {
-    static job_work *const languages[] = {read_filter, read_range, read_changes, read_keymap, read_keys};
+    static job_work *const languages[] = {read_filter, read_range, read_changes, read_query, read_keymap, read_keys};
     struct budget budget = {.limit_bytes = BUDGET_BYTES};
     struct trial trial = {arena_create_root(&budget), target, input, effort, XXH3_64bits(input.data, input.size)};
     bool sound = !target->formats[0] || read_and_ask(&trial, read_trace, ERROR_INPUT, fault);

@@ -78,6 +78,19 @@ static void jump(struct viewer *viewer, const struct view_entry *entry, struct p
     root->wanted_deed = NULL;
 }
 
+struct frame *frames_open_anew(struct viewer *viewer, const struct view_entry *entry)
+{
+    for (uint32_t side = 0; side < 2; side++) {
+        struct frame **root = &viewer->roots[side][entry - registry];
+        if (*root) {
+            arena_move((*root)->view.arena, viewer->scratch);
+            *root = NULL;
+        }
+    }
+    jump(viewer, entry, place_none());
+    return frames_root(viewer);
+}
+
 static void outdate(struct frame *frame)
 {
     if (frame_abilities(frame)->forget) {

@@ -252,6 +252,7 @@ static const struct action actions[] = {
     {"export", "Write the table or the trace to a file", export_action, "[FILE]", .prompts = true},
     {"print-command", "Copy the command that reopens this place", print_command_action},
     {"reload", "Read the traces again and keep the place", reload_action},
+    {"sql", "Ask a question in SQL", sql_action, "[QUERY]", .prompts = true},
     {"command", "Run any action by name", command, "[TEXT]", .interrupts = true, .prompts = true,
      .needs_no_trace = true},
     {"help", "Show or close this help", help, .interrupts = true, .needs_no_trace = true},

@@ -120,6 +120,8 @@ struct viewer {
     bool message_is_error;
     const char *export_path;   /* while asking whether to replace it */
     const char *what_if_line;  /* the last that was asked */
+    const char *sql_line;      /* likewise */
+    const char *sql_query;     /* the last that had a result; or NULL */
     const char *parting_words; /* printed on the way out; or NULL */
 
     const struct frame *laid_out; /* the last that was drawn, unless it has changed since */
@@ -145,6 +147,8 @@ struct frame *frames_root(struct viewer *viewer);
 const struct view_type *frame_abilities(const struct frame *frame);
 void frame_close_drill_downs(struct frame *frame);
 void frames_go(struct viewer *viewer, const struct view_entry *entry);
+/* Goes to a view that starts afresh; Esc comes back. */
+struct frame *frames_open_anew(struct viewer *viewer, const struct view_entry *entry);
 void frames_outdate(struct viewer *viewer, bool only_compare_pane);
 void frames_close(struct viewer *viewer, bool only_compare_pane);
 /* Replaces every view with a new one that will go to the same place. */
@@ -200,6 +204,9 @@ void selection_add_class_words(struct arena *arena, text_vector *words);
 
 /* what_if.c */
 action_handler what_if_action;
+
+/* sql_view.c */
+action_handler sql_action;
 
 /* comparing.c */
 bool viewer_has_picks(const struct viewer *viewer);

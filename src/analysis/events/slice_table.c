@@ -50,7 +50,13 @@ static struct cell shapes_cell(const struct trace *trace, slice_id slice)
     return cell_text(trace_known_text(trace, owner == NO_INDEX ? own : slice_detail(trace, owner)->shapes));
 }
 
-/* The table's maker has asked for the waits, so this neither allocates nor fails. */
+static struct cell place_cell(const struct trace *trace, const struct track *track)
+{
+    return cell_text(track->device != NO_INDEX ? trace->devices[track->device].label
+                                               : trace_known_text(trace, trace->groups[track->group].name));
+}
+
+/* slice_table_create has asked for the waits, so in its tables this neither allocates nor fails. */
 static struct cell wait_cell(const struct trace *trace, slice_id slice, enum slice_field field)
 {
     const struct wait wait = waits_of(measure_waits(trace), slice);
@@ -66,8 +72,6 @@ static struct cell slice_value(const struct table *table, const struct column *c
     const struct scope *scope = table->context;
     const struct trace *trace = scope->trace;
     const slice_id slice = *TABLE_ROW(table, slice_id, row);
-    const struct track *track = &trace->tracks[slice_track(trace, slice)];
-    const struct detail *detail = slice_detail(trace, slice);
     switch ((enum slice_field)column->argument) {
     case FIELD_START:
         return cell_integer(trace->facts.timing == TIMING_RECORDED ? slice_start(trace, slice) : UNKNOWN);
@@ -96,18 +100,19 @@ static struct cell slice_value(const struct table *table, const struct column *c
         return cell_integer(step == NO_INDEX ? UNKNOWN : trace->steps[step].number);
     }
     case FIELD_RANK:
-        return cell_integer(trace->rank_count > 1 ? trace->ranks[track->rank].number : UNKNOWN);
+        return cell_integer(trace->rank_count > 1 ? trace->ranks[slice_rank(trace, slice)].number : UNKNOWN);
     case FIELD_PLACE:
-        return cell_text(track->device != NO_INDEX ? trace->devices[track->device].label
-                                                   : trace_known_text(trace, trace->groups[track->group].name));
+        return place_cell(trace, &trace->tracks[slice_track(trace, slice)]);
     case FIELD_TRACK:
-        return cell_text(trace_known_text(trace, track->name));
+        return cell_text(trace_known_text(trace, trace->tracks[slice_track(trace, slice)].name));
     case FIELD_GRID:
-        return detail_launch_cell(detail, DETAIL_GRID);
+        return detail_launch_cell(slice_detail(trace, slice), DETAIL_GRID);
     case FIELD_BLOCK:
-        return detail_launch_cell(detail, DETAIL_BLOCK);
-    case FIELD_BYTES:
+        return detail_launch_cell(slice_detail(trace, slice), DETAIL_BLOCK);
+    case FIELD_BYTES: {
+        const struct detail *detail = slice_detail(trace, slice);
         return cell_integer(detail->known & DETAIL_BYTES ? detail->bytes : UNKNOWN);
+    }
     case FIELD_WAITED_FOR:
     case FIELD_WAITED_FOR_START:
     case FIELD_WAIT_KIND:
@@ -302,21 +307,11 @@ static uint32_t varying_fields(const struct trace *trace, struct slice_list slic
     return varying | ~all;
 }
 
-struct table slice_table_create(struct arena *arena, const struct scope *scope, struct slice_list slices, bool brief)
+struct table slice_table_unmeasured(const struct scope *scope, struct slice_list slices)
 {
-    struct column *columns = reporting_copy_columns(arena, &event_column_set, 0);
-    measure_waits(scope->trace);
-    uint32_t varying = brief ? varying_fields(scope->trace, slices) : UINT32_MAX;
-    /* This also works the layers out, which a cell may not do. */
-    varying &=
-        model_map_of(scope->trace)->source == LAYERS_UNKNOWN ? ~(1U << FIELD_LAYER | 1U << FIELD_PART) : UINT32_MAX;
-    varying &= measure_borrowing(scope->trace)->borrowed_count ? UINT32_MAX : ~(1U << FIELD_OP_SOURCE);
-    for (size_t index = 0; index < COUNT_OF(event_columns); index++) {
-        columns[index].flags |= varying >> columns[index].argument & 1 ? 0 : COLUMN_HIDDEN;
-    }
     return (struct table){
         .id = "rows",
-        .columns = columns,
+        .columns = event_columns,
         .column_count = COUNT_OF(event_columns),
         .rows = slices.items,
         .row_size = sizeof(slice_id),
@@ -330,6 +325,23 @@ struct table slice_table_create(struct arena *arena, const struct scope *scope, 
         .open = open_slice,
         .events = slice_events,
     };
+}
+
+struct table slice_table_create(struct arena *arena, const struct scope *scope, struct slice_list slices, bool brief)
+{
+    struct column *columns = reporting_copy_columns(arena, &event_column_set, 0);
+    measure_waits(scope->trace);
+    uint32_t varying = brief ? varying_fields(scope->trace, slices) : UINT32_MAX;
+    /* This also works the layers out, which a cell may not do. */
+    varying &=
+        model_map_of(scope->trace)->source == LAYERS_UNKNOWN ? ~(1U << FIELD_LAYER | 1U << FIELD_PART) : UINT32_MAX;
+    varying &= measure_borrowing(scope->trace)->borrowed_count ? UINT32_MAX : ~(1U << FIELD_OP_SOURCE);
+    for (size_t index = 0; index < COUNT_OF(event_columns); index++) {
+        columns[index].flags |= varying >> columns[index].argument & 1 ? 0 : COLUMN_HIDDEN;
+    }
+    struct table table = slice_table_unmeasured(scope, slices);
+    table.columns = columns;
+    return table;
 }
 
 static void add_histogram(struct report *report, const struct scope *scope, struct slice_list calls)

@@ -10,6 +10,13 @@ extern const struct column_set fact_column_set; /* of slice_report */
 /* The slices must be ordered by start. With `brief`, a name, kind or track that all share starts hidden. */
 struct table slice_table_create(struct arena *arena, const struct scope *scope, struct slice_list slices, bool brief);
 
+/* The same before the waits and the layers are worked out. The first cell that needs them does that, so unlike in any
+ * other table, reading a cell may be slow and may fail. */
+struct table slice_table_unmeasured(const struct scope *scope, struct slice_list slices);
+
+/* The report of events_analysis, with such a table. */
+struct report *events_report_unmeasured(struct arena *arena, const struct scope *scope);
+
 /* Adds the table of the calls as the report's main table, after a histogram of their durations. */
 void slice_table_add_calls(struct report *report, const struct scope *scope, struct slice_list calls);
 

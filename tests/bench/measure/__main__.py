@@ -9,6 +9,7 @@ from pathlib import Path
 
 from .hlo import measure_hlo
 from .loading import Loading
+from .querying import measure_queries
 from .replaying import measure_replays
 from .scale import measure_scale
 from .setup import Setup
@@ -16,7 +17,7 @@ from .table import Table, hardware
 from .threads import measure_threads
 from .viewing import measure_viewer
 
-PARTS = ("threads", "json", "formats", "align", "hlo", "viewer", "path", "scale")
+PARTS = ("threads", "json", "formats", "align", "hlo", "viewer", "path", "sql", "scale")
 
 
 def main() -> None:
@@ -37,8 +38,9 @@ def main() -> None:
     replays = partial(measure_replays, loading)
     hlo = partial(measure_hlo, setup, table)
     threads = partial(measure_threads, loading, options.release)
+    queries = partial(measure_queries, loading)
     scale = partial(measure_scale, setup, table)
-    works = (threads, loading.torch, loading.other_formats, loading.alignment, hlo, viewer, replays, scale)
+    works = (threads, loading.torch, loading.other_formats, loading.alignment, hlo, viewer, replays, queries, scale)
     parts = dict(zip(PARTS, works))
     print(f"{hardware()}. Medians of {setup.runs}, with the inputs in the page cache.")
     for part in options.only:
