@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes the synthetic GPU samples: training steps of an invented model on a simulated GPU.
+"""Writes the synthetic GPU samples: training and inference steps of an invented model on a simulated GPU.
 
 Usage: generate.py FOLDER    needs Python 3.9 and nothing else, and writes the same traces every time
 """
@@ -10,6 +10,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import inference
 import model
 from model import Module, Op
 from recorder import AUTOGRAD_THREAD, COLLECTIVE_STREAM, COMPUTE_STREAM, MAIN_THREAD, PROCESS, Arguments, Recorder
@@ -51,8 +52,7 @@ class Trainer:
         self.flow_count = 0
 
     def run_op(self, op: Op, in_place: bool = False) -> list[tuple[int, int]]:
-        arguments: Arguments = {"Input Dims": op.inputs, "Input type": ["c10::BFloat16"] * len(op.inputs)}
-        with self.recorder.host("cpu_op", op.name, arguments):
+        with self.recorder.host("cpu_op", op.name, op.arguments()):
             if op.gradient:
                 self.flow_count += 1
                 self.recorder.flow("s", self.flow_count)
@@ -161,6 +161,7 @@ def main(folder: Path) -> None:
     for rank, trainer in enumerate(job):
         trainer.recorder.write(folder / "synthetic-job" / f"rank{rank}.json.gz",
                                {"distributedInfo": {"backend": "nccl", "rank": rank, "world_size": RANKS}})
+    inference.write(folder / "synthetic-graph")
 
 
 if __name__ == "__main__":

@@ -48,6 +48,9 @@ class Op:
         self.gradient, self.backward = node, list(ops)
         return self
 
+    def arguments(self) -> dict[str, object]:
+        return {"Input Dims": self.inputs, "Input type": ["c10::BFloat16"] * len(self.inputs)}
+
 
 @dataclass
 class Module:

@@ -75,7 +75,9 @@ class Recorder:
                        {"device": self.device, "stream": stream, **arguments})
 
     def launch(self, kernel: Kernel, slowdown: float) -> None:
-        correlation = self.call("cudaLaunchKernel")
+        self.run_kernel(kernel, self.call("cudaLaunchKernel"), slowdown)
+
+    def run_kernel(self, kernel: Kernel, correlation: int, slowdown: float = 1) -> None:
         start = self.ready(COMPUTE_STREAM)
         self.run("kernel", kernel.name, COMPUTE_STREAM, start, start + self.vary(kernel.ns * slowdown, 0.03),
                  {"correlation": correlation, "grid": [kernel.blocks, 1, 1], "block": [kernel.threads, 1, 1],
