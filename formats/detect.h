@@ -11,19 +11,21 @@ struct detection {
 
 struct detection detect_file(struct bytes head);
 
-/* The size of the log lines above a JSON trace that was captured from a program's output; else 0. */
+/* Returns how many bytes of log lines come before a JSON trace that was saved from a program's output, or 0. */
 size_t detect_log_lines(struct bytes head);
 
 /* The format that reads this directory as one recording, or NULL. */
 const struct format *detect_directory(struct arena *scratch, const char *path);
 
-/* For a head that no format takes, or only weakly: what the file is and what to do. NULL when nothing tells. */
+/* `head` is the start of a file that matches no format, or matches only weakly. Returns a message that says what the
+ * file is and what to do with it, or NULL if it is not recognised. */
 const char *detect_foreign(struct bytes head);
 
-/* Whether a head that no format takes is that of sound JSON or of a table, and so of no broken trace. */
+/* Returns whether a file that matches no format starts as valid JSON or as a table. If so, it is some other data, and
+ * not a broken trace. */
 bool detect_other_data(struct bytes head);
 
-/* What detect_foreign says, for a head that no format takes at all. Never NULL. */
+/* As detect_foreign, for a file that matches no format at all. It always returns a message. */
 const char *detect_explain(struct bytes head, const char *path);
 
 #endif

@@ -1,7 +1,7 @@
-/* What a reader is. It turns one format into the builder's neutral terms.
+/* The interface of a reader, which turns one file format into calls of the builder (store/builder.h).
  *
- * It fails the job with ERROR_INPUT only when nothing is readable (the caller adds the file's
- * name); otherwise it keeps what it can and calls builder_warn. */
+ * A reader fails the job with ERROR_INPUT only when nothing is readable, and its caller then adds the file's name to
+ * the message. Otherwise it keeps what it can, and reports the rest with builder_warn. */
 #ifndef KERNAV_FORMATS_FORMAT_H
 #define KERNAV_FORMATS_FORMAT_H
 
@@ -15,7 +15,7 @@ struct reading {
     const char *path;      /* NULL when the input is no file, and so has no siblings */
 };
 
-/* The best match reads the file. */
+/* How well a file matches a format. The format that matches best reads the file. */
 enum format_match { MATCH_NONE, MATCH_WEAK, MATCH_SYNTAX, MATCH_CERTAIN };
 
 /* A file's place in a job. Each is UNKNOWN where it is not stated. */
@@ -50,7 +50,7 @@ struct format {
     bool capture_needs_seeking; /* so that find_capture has to unpack all of a compressed file */
 };
 
-/* For a long text that no format takes by its start, as a log tells of its failure at its end. */
+/* This format is tried on a long text whose start matches no format, because a log reports its failure at its end. */
 extern const struct format oom_log_format;
 
 /* Each is defined by its reader and listed in detect.c. */

@@ -35,7 +35,8 @@ struct load_plan {
  * gets a note. All that it allocates, the traces too, is in `arena`. */
 struct trace **load_parts(struct arena *arena, struct load_plan *plan, const struct open_options *options);
 
-/* Makes one trace of those parts, which are used up, and gives it the plan's notes as warnings. */
+/* Joins the parts into one trace, and adds the plan's notes to it as warnings. The caller must not use the parts
+ * afterwards. */
 struct trace *load_join(struct arena *arena, const struct load_plan *plan, struct trace **parts,
                         const struct open_options *options);
 

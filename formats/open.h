@@ -28,7 +28,7 @@ struct trace *open_trace(struct arena *parent, const char *path, const struct op
 struct trace *open_trace_bytes(struct arena *parent, struct bytes bytes, const char *name,
                                const struct open_options *options);
 
-/* Something that open_trace takes: one file, or a directory or pattern that is one run or job. */
+/* Something that open_trace can open: a file, or a directory or pattern that holds one run or job. */
 struct run {
     const char *path;
     const char *format; /* NULL for a recording that is empty or unreadable, which open_trace refuses with its cause */

@@ -26,7 +26,7 @@ struct choices {
 extern const struct view_type choice_view;
 extern const struct action_set choice_actions;
 
-/* For a view like it that is no drill-down, and gets its own answer. */
+/* The action sets of choice_view, for a similar view that is not a drill-down and handles the user's answer itself. */
 extern const struct action_set *const choice_sets[];
 void choice_view_accept(struct view *view);
 

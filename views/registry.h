@@ -82,7 +82,7 @@ const struct view_entry *registry_find(const char *id);
 
 bool entry_is_offered(const struct view_entry *entry, const struct trace *trace, uint32_t trace_count);
 
-/* The pane's view that leads, else its first that has something to show. */
+/* Returns the pane's view whose `leads` is true for this trace, or else its first view that has something to show. */
 const struct view_entry *pane_first_entry(enum pane pane, const struct trace *trace);
 
 /* The commands that print no view. */

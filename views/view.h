@@ -1,7 +1,7 @@
-/* What a view gives the viewer, and what it may ask of it.
+/* The interface between a view and the viewer: the functions that a view provides, and those that it may call.
  *
- * A view is made for one trace, or for the comparison, and made anew when those change. All its
- * functions run on the main thread inside a job, whose failure is shown as a message. */
+ * A view is made for one trace or for the comparison, and is made again when those change. All its functions run on the
+ * main thread inside a job. If that job fails, the viewer shows the error as a message. */
 #ifndef KERNAV_VIEWS_VIEW_H
 #define KERNAV_VIEWS_VIEW_H
 

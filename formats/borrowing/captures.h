@@ -1,10 +1,10 @@
-/* The graphs whose capture a donor recorded. Private to this folder. */
+/* Finds the graphs that were captured while a donor was being recorded. Private to this folder. */
 #ifndef KERNAV_FORMATS_BORROWING_CAPTURES_H
 #define KERNAV_FORMATS_BORROWING_CAPTURES_H
 
 #include "formats/borrowing/replays.h"
 
-/* A launch, copy or fill call that ran nothing, and became a node of the graph. */
+/* A launch, copy or fill call that was made during a capture. It became a node of the graph, and ran nothing then. */
 struct graph_node {
     slice_id call;
     slice_id op;    /* the innermost around it, or NO_INDEX */

@@ -1,4 +1,4 @@
-/* Loads the recordings that a trace may borrow from. */
+/* Loads donors: the other recordings of a program from which a trace may borrow, such as those given with --with. */
 #ifndef KERNAV_FORMATS_BORROWING_DONORS_H
 #define KERNAV_FORMATS_BORROWING_DONORS_H
 
@@ -16,8 +16,8 @@ struct donor_list {
     integer_vector listed_sizes; /* that the indexes beside them list, with a file at hand or not */
 };
 
-/* Loads the named ones, then the captures that were found. A named directory or pattern of PyTorch traces gives one
- * donor for each file. What is lost in them becomes a warning of `trace`. They live in `arena`. */
+/* Loads the donors that the user named, and then the captures in `found`. A directory or pattern of PyTorch traces
+ * gives one donor for each file. If a donor has lost data, `trace` gets a warning. The donors live in `arena`. */
 struct donor_list donors_load(struct arena *arena, struct trace *trace, struct path_list found,
                               const struct open_options *options);
 

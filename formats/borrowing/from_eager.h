@@ -4,8 +4,8 @@
 
 #include "formats/borrowing/replays.h"
 
-/* Gives a loan to each replay that has none, or none with shapes, where the donor ran the same model. Returns whether
- * it did for any of the replays. */
+/* If the donor ran the same model, fills in the `loan` of each replay that has no loan yet, or one without shapes.
+ * Returns whether it did so for any replay. */
 bool borrow_from_eager_run(struct arena *arena, const struct trace *trace, struct replays replays,
                            const struct donor *donor);
 

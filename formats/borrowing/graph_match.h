@@ -1,4 +1,5 @@
-/* Tells whether a replay is one of a captured graph, and pairs its work with the nodes. Private to this folder. */
+/* Checks whether a replay ran a given captured graph, and pairs its kernels and copies with the graph's nodes. Private
+ * to this folder. */
 #ifndef KERNAV_FORMATS_BORROWING_GRAPH_MATCH_H
 #define KERNAV_FORMATS_BORROWING_GRAPH_MATCH_H
 

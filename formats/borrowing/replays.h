@@ -5,7 +5,7 @@
 #include "formats/borrowing/donors.h"
 #include "store/slice.h"
 
-/* Where one piece of replayed work was asked for. */
+/* The call in the donor that corresponds to one replayed kernel, copy or fill. */
 struct origin {
     slice_id call; /* in the donor; NO_INDEX when it borrows nothing */
     bool doubtful; /* its op is right, but its shapes may not be */
@@ -35,13 +35,14 @@ struct replays {
     uint32_t pattern_count;
 };
 
-/* Those that have borrowed nothing yet, as the replays of an export may have. */
+/* Returns the replays that have not borrowed anything yet. Those in an exported trace may have done so already. */
 struct replays replays_find(struct arena *arena, const struct trace *trace);
 
-/* Of the serving step that a host slice lies in; or UNKNOWN. */
+/* Returns the batch size of the serving step that contains a host slice, or UNKNOWN. */
 int64_t replays_batch_size_at(const struct trace *trace, slice_id call);
 
-/* The rows of the matrix product that a call lies in, which in a language model are its tokens; or UNKNOWN. */
+/* Returns the number of rows of the matrix product that contains a call, or UNKNOWN. In a language model, that is the
+ * number of tokens. */
 int64_t replays_product_rows(const struct trace *trace, slice_id call);
 
 /* The innermost op around a slice, or NO_INDEX. */

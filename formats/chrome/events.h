@@ -1,7 +1,7 @@
-/* The syntax of Chrome trace JSON, without its meaning: events, and the keys beside them.
+/* Parses Chrome trace JSON into events and top-level keys, without interpreting them.
  *
- * It takes the object form and the array form, goes on after a damaged event, and warns of all
- * that it skips or repairs. What it hands over holds only during the call. */
+ * It accepts both the object form and the array form, continues after a damaged event, and warns of everything that it
+ * skips or repairs. The data that it passes to a callback is valid only during that call. */
 #ifndef KERNAV_FORMATS_CHROME_EVENTS_H
 #define KERNAV_FORMATS_CHROME_EVENTS_H
 
@@ -24,7 +24,8 @@ struct chrome_event {
     const struct json_members *fields; /* all members of the event */
 };
 
-/* Lets a reader do most of its work on an event on the thread that scans it, by boiling the event down to a note. */
+/* Lets a reader do most of its work on an event on the thread that scans it. The reader reduces the event to a small
+ * note there, and is later given that note in place of the event. */
 struct chrome_shortcut {
     size_t note_size;
     /* On any thread, and also for objects that later turn out to be no events. True when the note can stand in for the

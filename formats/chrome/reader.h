@@ -28,10 +28,12 @@ struct chrome_reader {
 
 void chrome_reader_start(struct chrome_reader *reader, const struct reading *reading);
 
-/* Whether an event has the times that its phase needs. One that does not is warned of, and must not be added. */
+/* Returns whether an event has the times that its phase needs. If not, it warns, and the caller must not add the
+ * event. */
 bool chrome_reader_checks(struct chrome_reader *reader, const struct chrome_event *event);
 
-/* `fault` completes "an event ...": "was not timed". */
+/* Warns that an event is skipped. `fault` is the rest of a sentence that starts with "an event", such as "was not
+ * timed". */
 void chrome_reader_leave_out(struct chrome_reader *reader, const struct chrome_event *event, enum warning_kind kind,
                              const char *fault);
 

@@ -9,7 +9,7 @@ struct chrome_tracks;
 
 struct chrome_tracks *chrome_tracks_create(const struct reading *reading);
 
-/* Numbers each pair of pid and tid, from 0. */
+/* Returns a number, counted from 0, for the event's pair of pid and tid. The functions below take it as `thread`. */
 uint32_t chrome_tracks_thread(struct chrome_tracks *tracks, const struct chrome_event *event);
 
 uint32_t chrome_tracks_on_host(struct chrome_tracks *tracks, uint32_t thread);
@@ -23,7 +23,8 @@ struct chrome_stream {
 
 uint32_t chrome_tracks_on_device(struct chrome_tracks *tracks, uint32_t thread, struct chrome_stream stream);
 
-/* For a thread whose pid is negative, and so is no process: the host track with its tid in a real one, or NO_INDEX. */
+/* Some events have a negative pid, which names no process. For such a thread, returns the host track that has the same
+ * tid in a real process, or NO_INDEX. */
 uint32_t chrome_tracks_real_thread(const struct chrome_tracks *tracks, uint32_t thread);
 
 /* The track that the thread's events went to, or NO_INDEX. */
@@ -37,7 +38,7 @@ uint32_t chrome_tracks_async(struct chrome_tracks *tracks, const struct chrome_e
 
 void chrome_tracks_take_metadata(struct chrome_tracks *tracks, const struct chrome_event *event);
 
-/* The process and the thread go by their ids where they have no name. */
+/* A process or thread that has no name is called by its id. */
 struct chrome_names {
     struct bytes process;
     struct bytes labels;

@@ -1,4 +1,5 @@
-/* Turns the points of flows, in any order, into arrows from each point to the next with its key. */
+/* Turns the points of flows into arrows. Points may be added in any order, and each is joined to the next in time that
+ * has the same key. */
 #ifndef KERNAV_FORMATS_COMMON_CHAINS_H
 #define KERNAV_FORMATS_COMMON_CHAINS_H
 

@@ -1,4 +1,4 @@
-/* What the name of an operation on a GPU tells, where a profiler records no more. */
+/* Tells what kind of GPU operation a name stands for. It is for profilers that record nothing but the name. */
 #ifndef KERNAV_FORMATS_COMMON_OPERATIONS_H
 #define KERNAV_FORMATS_COMMON_OPERATIONS_H
 

@@ -23,7 +23,8 @@ struct pairing {
 
 void pairing_add(struct pairing *pairing, int64_t time, struct pairing_mark mark);
 
-/* Each end closes the latest open begin and adds its arguments; one with none is warned of. Empties `pairing`. */
+/* Lets each end close the latest open begin and add its arguments to that slice. It warns of an end that has no begin,
+ * and leaves `pairing` empty. */
 void pairing_finish(struct pairing *pairing, struct builder *builder);
 
 #endif

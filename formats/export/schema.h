@@ -12,7 +12,8 @@
 #define EXPORT_HEADER_KEY "kernavExport"
 #define EXPORT_EVENT_KEY "kernav"
 
-/* A file states the lowest version that reads it rightly. A reader of the first would take a job's ranks for one. */
+/* A file states the lowest version that can read it correctly. A job needs version 2, because a reader of version 1
+ * would merge its ranks into one. */
 enum { EXPORT_VERSION_OF_ONE_RANK = 1, EXPORT_VERSION = 2 };
 
 enum record_type {

@@ -1,4 +1,4 @@
-/* What to say of a database whose schema is not understood, so that it does not pass for an empty recording. */
+/* Reports a database whose schema is not understood, so that it is not mistaken for an empty recording. */
 #ifndef KERNAV_FORMATS_GPU_SCHEMA_H
 #define KERNAV_FORMATS_GPU_SCHEMA_H
 

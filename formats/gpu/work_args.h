@@ -9,7 +9,7 @@ struct work_args;
 
 struct work_args *work_args_create(struct builder *builder, struct arena *scratch);
 
-/* An id among this set's names. The calls below ignore the empty name's, which is 0. */
+/* Returns the id of an argument's name. The empty name has the id 0, and the functions below ignore it. */
 string_id work_args_name(struct work_args *set, struct bytes name);
 
 /* A value replaces the one before it, or is added to it. */

@@ -22,7 +22,8 @@ struct moment {
 struct clocks *clocks_create(struct arena *arena);
 void clocks_take_snapshot(struct clocks *clocks, struct clock_scope scope, struct bytes snapshot);
 
-/* Reads a packet's timestamp, which on an incremental clock is a step. An `id` of 0 is the trace's clock. */
+/* Reads a packet's timestamp. On an incremental clock, the timestamp is the difference from the previous one. An `id`
+ * of 0 means the trace's clock. */
 struct moment clocks_read(struct clocks *clocks, struct clock_scope scope, uint32_t id, uint64_t timestamp);
 
 /* A time that is in nanoseconds already. */
@@ -31,7 +32,7 @@ struct moment clocks_moment(struct clocks *clocks, struct clock_scope scope, uin
 /* Whether the moment needs no conversion. The first call settles which clock is the trace's. */
 bool clocks_is_final(struct clocks *clocks, struct moment moment);
 
-/* After the last snapshot, since one may come later in the file than its use. */
+/* Call it after the last snapshot, because a snapshot may come later in the file than the timestamps that need it. */
 void clocks_finish(struct clocks *clocks);
 int64_t clocks_convert(const struct clocks *clocks, struct moment moment);
 

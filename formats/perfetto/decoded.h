@@ -1,4 +1,4 @@
-/* What can be read from packets without knowing the ones before them, and so on any thread. */
+/* Decodes the parts of packets that do not depend on earlier packets. Any thread can therefore do it. */
 #ifndef KERNAV_FORMATS_PERFETTO_DECODED_H
 #define KERNAV_FORMATS_PERFETTO_DECODED_H
 

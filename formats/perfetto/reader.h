@@ -1,7 +1,7 @@
-/* The state of reading a Perfetto trace, and the parts that share it.
+/* The state that the files of the Perfetto reader share.
  *
- * A packet is decoded into entries at once, while its sequence's names hold. An entry goes on to the
- * builder when its track and its clock are known, which may be only at the end of the file. */
+ * A packet is decoded into entries at once, because the names that its sequence has interned may change later. An entry
+ * is passed to the builder when its track and its clock are known, which may be only at the end of the file. */
 #ifndef KERNAV_FORMATS_PERFETTO_READER_H
 #define KERNAV_FORMATS_PERFETTO_READER_H
 
@@ -49,7 +49,7 @@ struct launched_kernel {
     slice_id slice;
 };
 
-/* The annotations that mean something. */
+/* The debug annotations that the reader interprets. All others only become arguments. */
 enum annotation_role {
     ROLE_BEGIN,
     ROLE_END,
@@ -66,7 +66,7 @@ enum annotation_role {
     ROLE_COUNT,
 };
 
-/* Those of the event in hand. Texts hold while its packet does. */
+/* The annotations of the current event. Their texts are valid as long as its packet is. */
 struct annotations {
     struct keywords roles;
     int64_t integers[ROLE_COUNT]; /* or UNKNOWN */
@@ -80,7 +80,8 @@ struct annotations {
     uint32_t decoder;
 };
 
-/* What an interned text stands for, worked out when it is first used so. Each id is 0 until then. */
+/* What an interned text stands for as a slice's name and as a key. Each id is 0 until the text is first used in that
+ * way. */
 struct text_uses {
     string_id slice_name;
     string_id key;
@@ -134,7 +135,7 @@ static inline struct text_uses *perfetto_text_uses(struct perfetto *reader, stri
 
 void perfetto_tie(struct perfetto *reader, enum tie_type type, uint64_t id);
 
-/* Takes the ties that were made since the last call. */
+/* Submits an entry, together with the ties that perfetto_tie has made since the last call. */
 void perfetto_submit(struct perfetto *reader, struct entry *entry);
 void perfetto_submit_sample(struct perfetto *reader, struct moment moment, uint32_t track, int64_t device,
                             double value);
@@ -149,11 +150,11 @@ void perfetto_take_annotation(struct perfetto *reader, const struct sequence *se
 void perfetto_take_text_annotation(struct perfetto *reader, struct bytes key, struct bytes text);
 void perfetto_take_integer_annotation(struct perfetto *reader, struct bytes key, int64_t value);
 
-/* An argument that means nothing more. */
+/* These add a plain argument, which the reader does not interpret. */
 void perfetto_add_text_arg(struct perfetto *reader, struct bytes key, struct bytes text);
 void perfetto_add_integer_arg(struct perfetto *reader, struct bytes key, int64_t value);
 
-/* Stores those given since the annotations were started, and then those given to the builder. */
+/* Stores the arguments that were added since perfetto_start_annotations, followed by those given to the builder. */
 args_id perfetto_take_args(struct perfetto *reader);
 
 /* meaning.c */

@@ -1,4 +1,4 @@
-/* What one writer's packets rely on from its earlier ones: interned entries and defaults. */
+/* The state of one packet sequence: the interned entries and the defaults that a writer's later packets refer to. */
 #ifndef KERNAV_FORMATS_PERFETTO_SEQUENCE_H
 #define KERNAV_FORMATS_PERFETTO_SEQUENCE_H
 

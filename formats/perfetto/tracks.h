@@ -18,7 +18,8 @@ void perfetto_tracks_take_process_tree(struct perfetto_tracks *tracks, uint32_t 
 
 enum implied_track { IMPLIED_THREAD, IMPLIED_ASYNC, IMPLIED_QUEUE, IMPLIED_COUNTER };
 
-/* `owner` is a track whose process it belongs to, or NO_INDEX. The name is part of its identity. */
+/* Finds or adds a track that has no uuid. It belongs to the process of the track `owner`, which may be NO_INDEX. Tracks
+ * with different names are different tracks. */
 uint32_t perfetto_tracks_imply(struct perfetto_tracks *tracks, enum implied_track kind, uint32_t owner, uint64_t id,
                                struct bytes name);
 
@@ -26,7 +27,8 @@ uint32_t perfetto_tracks_imply(struct perfetto_tracks *tracks, enum implied_trac
 uint32_t perfetto_tracks_thread(struct perfetto_tracks *tracks, uint32_t machine, uint32_t like, int64_t pid,
                                 int64_t tid, struct bytes name);
 
-/* Whether an event of this track can go to the builder now. Once one has had to wait, all wait, to keep their order. */
+/* Returns whether an event of this track can go to the builder now. Once one event has had to wait, the later ones wait
+ * too, so that they keep their order. */
 bool perfetto_tracks_admit(struct perfetto_tracks *tracks, uint32_t track, bool is_ready);
 
 /* The builder's track. `name` serves when the track has none; an UNKNOWN device is read from the track's name. */

@@ -1,4 +1,5 @@
-/* What the records of AMD's profilers mean. Every version and form of them feeds one run. */
+/* Interprets the records of AMD's profilers. The readers of all their versions and file types add records to a
+ * rocprof_run. */
 #ifndef KERNAV_FORMATS_ROCPROF_RUN_H
 #define KERNAV_FORMATS_ROCPROF_RUN_H
 
@@ -40,7 +41,7 @@ struct rocprof_work {
 
 #define ROCPROF_WORK_UNKNOWN ((struct rocprof_work){UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN})
 
-/* Vector registers and accumulators share one file. */
+/* Returns the sum of the vector registers and the accumulators, which share one register file. */
 int64_t rocprof_registers(int64_t vector, int64_t accumulator);
 
 /* Each gives NO_INDEX for what is not kept. */
@@ -50,8 +51,8 @@ slice_id rocprof_add_kernel(struct rocprof_run *run, const struct rocprof_work *
 slice_id rocprof_add_copy(struct rocprof_run *run, const struct rocprof_work *work, int64_t source_agent,
                           int64_t bytes);
 
-/* What is not a kernel, and tells only by its name whether it is a copy, a fill or a wait.
- * A name that tells none of these has KIND_OTHER. */
+/* For device work other than a kernel, tells from its name whether it is a copy, a fill or a wait. Returns KIND_OTHER
+ * if the name does not say. */
 enum slice_kind rocprof_operation_kind(struct bytes name);
 slice_id rocprof_add_operation(struct rocprof_run *run, const struct rocprof_work *work, int64_t bytes);
 
@@ -67,7 +68,7 @@ struct rocprof_call {
     uint32_t flags;
 };
 
-/* It takes the arguments that were given to the builder. */
+/* Adds a call, with the arguments that were last given to the builder. */
 slice_id rocprof_add_call(struct rocprof_run *run, const struct rocprof_call *call);
 
 /* A sampled value of the process, such as a clock rate. */

@@ -1,4 +1,4 @@
-/* What profilers and their users say with the names of files. */
+/* Reads ranks, hosts, times and sessions out of the names of files and directories. */
 #ifndef KERNAV_FORMATS_RUNS_NAMES_H
 #define KERNAV_FORMATS_RUNS_NAMES_H
 
@@ -14,7 +14,8 @@ int64_t runs_rank_in_name(const char *name, struct bytes *digits);
 /* Likewise for "host1", "node-2" and a Cloud TPU's "-w-3"; these come second where a name has both. */
 int64_t runs_place_in_name(const char *name, struct bytes *digits);
 
-/* The name or path without its endings. Of files with one stem, the one with the lowest `preference` says most. */
+/* Returns the name or path without its extensions. Among files with the same stem, the one with the lowest `preference`
+ * holds the most information. */
 struct bytes runs_stem(const char *name, uint32_t *preference);
 
 bool runs_is_compressed(const char *name);
@@ -38,7 +39,7 @@ bool runs_is_session(const char *directory);
 /* The local time that a session is named by, in nanoseconds; or UNKNOWN. */
 int64_t runs_session_time(const char *directory);
 
-/* Whether only a profiler names a file like that. */
+/* Returns whether the name is one that only a profiler would give a file. */
 bool runs_is_profiler_name(const char *name);
 
 /* Whether the name is that of settings, a log or figures that a program writes about itself. */

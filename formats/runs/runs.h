@@ -1,7 +1,8 @@
 /* Finds the recordings under a directory, and tells which of them belong together.
  *
- * A search looks only at the first bytes of each file, so that it stays quick, and the grouping proposes jobs from
- * those and from the names. Once the files of a job are read, runs_split decides from all that they hold. */
+ * To stay quick, a search reads only the first bytes of each file, and jobs are proposed from those bytes and the file
+ * names. Once the files of a proposed job have been read in full, runs_split decides whether they really are one
+ * run. */
 #ifndef KERNAV_FORMATS_RUNS_RUNS_H
 #define KERNAV_FORMATS_RUNS_RUNS_H
 
@@ -15,7 +16,7 @@
 /* On one host there is one clock, so a far shorter pause between two recordings tells that a program ran again. */
 #define RUNS_RESTART_NS (10 * RUNS_SECOND_NS)
 
-/* A file that some format reads, or a directory that one claims; or, with a fault, what was not readable. */
+/* A file or directory that some format can read. If `fault` is set, it is one that could not be read. */
 struct recording {
     const char *path;
     const char *name;
@@ -48,7 +49,8 @@ enum search_effort { SEARCH_QUICKLY, SEARCH_THOROUGHLY };
 struct recordings runs_search_directory(struct arena *arena, const char *directory, enum search_effort effort);
 struct recordings runs_search_pattern(struct arena *arena, const char *pattern);
 
-/* Moves the captures of graphs from the recordings to the plan, unless nothing else is there. */
+/* Moves graph captures from the recordings to the plan, where they become donors. It leaves them if there are no other
+ * recordings. */
 void runs_set_captures_aside(struct arena *arena, struct recordings *recordings, struct load_plan *plan);
 
 enum run_standing {
@@ -57,7 +59,7 @@ enum run_standing {
     RUN_ASIDE,   /* it accompanies a trace, as a memory snapshot does */
 };
 
-/* Why some files are taken for a job. The weaker the reason is, the more their content has to show. */
+/* Why some files are thought to be one job. The weaker the reason, the more evidence their content must give. */
 enum job_reason {
     JOB_BY_NUMBERS, /* their names differ in a number, which may as well be a batch size */
     JOB_BY_NAMES,   /* they are named as ranks, with numbers that ranks have */
@@ -84,16 +86,17 @@ struct runs {
     size_t path_count;
 };
 
-/* It reorders the recordings. */
+/* Sorts the recordings into runs. It changes their order. */
 struct runs runs_group(struct arena *arena, struct recordings *recordings);
 
-/* A main run of these members, which it copies. Its path opens them and no others. */
+/* Makes a RUN_MAIN group from a copy of these members. The group's path opens exactly those files. */
 struct run_group runs_make_group(const struct runs *runs, const struct recording *members, size_t count);
 
-/* Joins the sessions that the hosts of one job began within seconds, and numbers the hosts of each session. */
+/* Joins XLA sessions that different hosts of one job started within seconds of each other, and numbers the hosts of
+ * each session. */
 void runs_place_hosts(struct arena *arena, struct recordings *recordings);
 
-/* Marks each session as earlier that has a newer one beside it. It reorders the groups. */
+/* Marks a session as RUN_EARLIER if there is a newer one in the same place. It changes the order of the groups. */
 void runs_mark_earlier_sessions(struct runs *runs);
 
 /* Recordings that lie next to each other in an array. */
@@ -111,17 +114,20 @@ recording_order runs_compare_paths;
 
 struct stretch stretch_sorted(struct arena *arena, struct stretch stretch, recording_order *order);
 
-/* Takes the recordings that equal the first off `rest`, which is sorted that way and not empty. */
+/* Removes and returns the leading recordings of `rest` that compare equal to its first. `rest` must be sorted by
+ * `order`, and not empty. */
 struct stretch stretch_take_equal(struct stretch *rest, recording_order *order);
 
-/* Adds the traces of one home to the groups: as jobs where they may be such, and else one by one. */
+/* Adds traces that share a `home` directory to the groups. Those that may be a job become one group, and each other
+ * trace becomes its own. */
 void runs_propose_jobs(struct runs *runs, struct stretch traces, enum run_standing standing);
 
-/* Splits a proposed job into the runs that its files show to be one, the newest first. `traces` has one for each
- * member, which is NULL where that was unreadable; such a member is in none of the runs. */
+/* Splits a proposed job into separate runs by the content of its files, and returns them newest first. `traces` has one
+ * item for each member. It is NULL for an unreadable member, which is then in none of the runs. */
 run_groups runs_split(const struct runs *runs, const struct run_group *job, struct trace *const *traces);
 
-/* The groups, with the jobs that no file states checked by reading them, as far as that takes little time. */
+/* Returns the groups for a list of runs. Jobs whose files do not state their ranks are checked by reading those files,
+ * as far as that is quick. */
 run_groups runs_list(const struct runs *runs);
 
 /* A pattern that matches these paths and no other that is readable. */
@@ -130,10 +136,10 @@ const char *runs_pattern_of(const struct runs *runs, const struct recording *mem
 /* The path with a backslash before each character that means something in a pattern. */
 const char *runs_escape_path(struct arena *arena, const char *path);
 
-/* Those of the unreadable that were meant to be recordings. */
+/* Returns the unreadable files that appear to be recordings, rather than logs or settings. */
 recording_vector runs_lost_recordings(const struct runs *runs);
 
-/* Something unreadable that whoever opens a run must be told of. */
+/* An unreadable recording that the user must be warned of when a run is opened. */
 struct loss {
     const struct recording *recording;
     enum warning_kind kind;
@@ -142,7 +148,8 @@ struct loss {
 
 typedef VECTOR(struct loss) loss_vector;
 
-/* With `is_named`, the user named the run's own directory, so that what lies in others is no loss to it. */
+/* Returns the losses that concern a run. `is_named` says that the user named the run's own directory, so unreadable
+ * files in other directories do not count. */
 loss_vector runs_losses_of(const struct runs *runs, const struct run_group *run, bool is_named);
 
 /* The run that a directory or a pattern holds, with the members that are to be loaded. */
@@ -154,11 +161,13 @@ struct run_choice {
 /* Fills a plan with the one run that plan->path holds, a directory or a pattern. `ranks` may be NULL. */
 struct run_choice runs_plan(struct arena *arena, struct load_plan *plan, bool is_directory, const char *ranks);
 
-/* For each rank of a file that holds several, whether the list names it. A list that names another fails the job. */
+/* For a file that holds several ranks, returns a flag for each rank that says whether the list `ranks` names it. Fails
+ * the job if the list names a rank that the file lacks. */
 const bool *runs_choose_in_file(const struct trace *trace, const char *ranks);
 
-/* Checks a job once load_parts has read it. Ranks of an earlier run are taken out of the plan and of `traces`, with a
- * note, and then it returns false. Files that prove to be separate runs fail the job with their list. */
+/* Checks a job after load_parts has read it. If some ranks belong to an earlier run, it removes them from the plan and
+ * from `traces`, adds a note, and returns false. If the files turn out to be separate runs, it fails the job with a
+ * list of them. */
 bool runs_confirm(const struct run_choice *choice, struct load_plan *plan, struct trace **traces);
 
 struct load_input runs_input_of(const struct recording *member, bool is_rank);

@@ -25,7 +25,8 @@ void categories_index(struct keywords *index);
 /* Never NULL: an unknown category has no name, and plain slices. */
 const struct category *categories_find(const struct keywords *index, struct bytes name);
 
-/* Where the name says more than the category. It may shorten the name; `step` is set for KIND_STEP. */
+/* Corrects a slice's meaning where its name says more than its category. It may shorten the name, and it sets `step`
+ * for KIND_STEP. */
 enum slice_kind categories_refine(const struct category *category, struct bytes *name, int64_t *step);
 
 #endif

@@ -14,7 +14,7 @@ struct host_wait {
     uint32_t thread;
 };
 
-/* All that an event meant but for its times, its ids and a memory event's numbers. */
+/* The part of an event's meaning that repeats: everything except its times, its ids and a memory event's numbers. */
 struct event_pattern {
     enum { PATTERN_NONE, PATTERN_SLICE, PATTERN_MEMORY, PATTERN_IGNORED } form;
     uint32_t track;
@@ -44,7 +44,7 @@ static inline bool kind_has_links(enum slice_kind kind)
 
 struct torch_reader *torch_reader_create(const struct reading *reading);
 
-/* Returns the pattern that later events like this one can be added by; PATTERN_NONE where there is none. */
+/* Adds an event. Returns a pattern with which later events like it can be added more quickly, or PATTERN_NONE. */
 struct event_pattern torch_reader_add(struct torch_reader *reader, const struct chrome_event *event);
 
 void torch_reader_finish(struct torch_reader *reader);

@@ -48,7 +48,7 @@ enum kineto_argument {
     ARGUMENT_COUNT,
 };
 
-/* Raw arguments repeat, so each is put in the store's form once. */
+/* The same raw argument occurs in many events, so this remembers the form in which each was stored. */
 struct kineto_cache {
     struct strings *raw;
     index_vector converted;
@@ -154,19 +154,20 @@ static inline int64_t kineto_integer(const struct kineto *kineto, enum kineto_ar
     return kineto_integer_in(kineto->arguments, argument);
 }
 
-/* Notes what the event in hand tells of collectives, waits and launches, and returns its enum kineto_link_trait.
- * `slice` is NO_INDEX for an event that is not kept. */
+/* Records what the current event says about collectives, waits and launches, and returns its enum kineto_link_trait
+ * bits. `slice` is NO_INDEX for an event that is not kept. */
 uint32_t kineto_note_slice(struct kineto *kineto, const struct chrome_event *event, enum slice_kind kind,
                            slice_id slice);
 
-/* Links an op, a call or device work. It needs no event in hand. */
+/* Links an op, a call or device work to the events that have the same ids. It does not use the current event. */
 void kineto_link(struct kineto *kineto, const struct slice_input *input, slice_id slice, struct kineto_ids ids,
                  uint32_t traits);
 
-/* Gives device work what only its launch tells. */
+/* Gives each kernel and copy the details that only its launch call recorded. */
 void kineto_finish_work(struct kineto *kineto);
 
-/* Warns of replays whose names sit on the wrong times. It needs the work as kineto_finish_work leaves it. */
+/* Warns of graph replays in which the profiler put kernel names on the wrong times. Call it after
+ * kineto_finish_work. */
 void kineto_check_replays(struct kineto *kineto);
 
 /* kineto_details.c */

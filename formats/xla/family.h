@@ -7,7 +7,7 @@
 /* hlo_proto.c. Adds a program that did not run, and warns of what its text has lost. `file` may be NULL. */
 uint32_t xla_add_program(struct builder *builder, string_id program, struct bytes proto, const char *file);
 
-/* All of that but adding the module. It returns the name. */
+/* Does what xla_add_program does, except for adding the module. Returns the program's name. */
 string_id xla_note_program(struct builder *builder, struct bytes proto, const char *file);
 
 /* NO_INDEX when the proto is cut or damaged. */
@@ -23,7 +23,8 @@ bool xla_read_dumped_assignment(const struct reading *reading);
 
 bool xla_is_plane_name(struct bytes name);
 
-/* As much of a protobuf file's first field as its head holds. False unless that is a message with the number 1. */
+/* Sets `message` to as much of a protobuf file's first field as `head` holds. Returns false unless that field is a
+ * message with the number 1. */
 bool xla_first_message(struct bytes head, struct bytes *message);
 
 #endif

@@ -1,4 +1,5 @@
-/* One scope to a report. Each works on any trace, and says why when it has nothing to show. */
+/* An analysis turns a scope (query/scope.h) into a report. Every analysis works on any trace, and says why if it has
+ * nothing to show. */
 #ifndef KERNAV_ANALYSIS_ANALYSIS_H
 #define KERNAV_ANALYSIS_ANALYSIS_H
 

@@ -21,8 +21,8 @@ const char *plan_failure_text(struct arena *arena, const struct hlo_memory_plan 
 struct chart_series memory_pool_curve(struct arena *arena, const struct scope *scope, const struct memory_pool *pool);
 struct chart_series memory_plan_curve(struct arena *arena, const struct hlo_memory_plan *plan);
 
-/* Keeps, for live_memory_analysis, what is the same at every moment of the pool that it was last asked about.
- * It serves one job at a time, and one scope: forget what it holds before the next. */
+/* Creates a cache for live_memory_analysis. It holds what does not depend on the chosen moment, for the pool that was
+ * last asked about. Only one job may use it at a time, and it must be cleared before it is used with another scope. */
 struct pool_memo *pool_memo_create(struct arena *arena);
 void pool_memo_forget(struct pool_memo *memo);
 

@@ -4,7 +4,7 @@
 
 #include "analysis/analysis.h"
 
-/* A scalar that people see only when it is known. Scripts always get its key. */
+/* Adds a scalar. Text and HTML show it only if its value is known, but JSON and CSV always have its key. */
 struct report_part *reporting_add(struct report *report, const char *id, const char *title, enum unit unit,
                                   struct cell value);
 
@@ -19,7 +19,7 @@ struct column *reporting_change_column(struct arena *arena, struct table *table,
 /* Starts a column hidden where it would say the same in every row. */
 void reporting_hide_column_if(struct arena *arena, struct table *table, const char *id, bool uniform);
 
-/* A scalar that scripts read; people get it in a sentence or a chart. */
+/* Adds a scalar to JSON and CSV only. Use it where text and HTML give the value in a sentence or a chart. */
 void reporting_add_for_scripts(struct report *report, const char *id, enum unit unit, struct cell value);
 
 /* A rank's number, or UNKNOWN for a single file that does not state one. */

@@ -23,17 +23,17 @@ void warnings_add_trace(struct warning_list *warnings, const struct trace *trace
 /* Tells of one run among several that is left out. `cause` names it. */
 void warnings_add_unreadable(struct warning_list *warnings, const char *cause);
 
-/* Tells of a range or a term that selects nothing in the trace because it lacks the thing asked for. */
+/* Warns of a range or filter term that selects nothing because the trace lacks what it asks for. */
 void warnings_add_scope(struct warning_list *warnings, const struct scope *scope);
 
 /* Tells of each column term that `table`, which may be NULL, cannot apply. */
 void warnings_add_ignored_terms(struct warning_list *warnings, const struct filter *filter, const struct table *table);
 
-/* Tells where a finished report is itself in doubt. */
+/* Adds the warnings that arise from a finished report, when its own result is doubtful. */
 void warnings_add_report(struct warning_list *warnings, const struct trace *trace, const struct report *report);
 
-/* Makes the list the report's "warnings" in place of any that it has.
- * `is_handed_on` is for a report whose reader will not have seen stderr. */
+/* Replaces the report's "warnings" with this list. Set `is_handed_on` if the report's reader will not have seen
+ * stderr. */
 void warnings_attach(const struct warning_list *warnings, struct report *report, bool is_handed_on);
 
 #endif

@@ -1,4 +1,4 @@
-/* Two scopes (two traces, steps or ranks) to a report. */
+/* Compares two scopes, which may be two traces, two steps or two ranks, and makes reports of the result. */
 #ifndef KERNAV_COMPARE_COMPARE_H
 #define KERNAV_COMPARE_COMPARE_H
 

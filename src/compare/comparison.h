@@ -1,5 +1,8 @@
-/* Inside a comparison: the kernels of both sides, and the rows that they fall into.
- * align/ makes it, and reports/ reads it. */
+/* The inside of a comparison: the kernels of both sides, and the rows that they are paired into. align/ makes it, and
+ * reports/ reads it.
+ *
+ * A side is A or B, and a run is one execution of a kernel. An anchor is a matrix product, a convolution, an attention
+ * kernel or a collective. The alignment relies most on anchors. */
 #ifndef KERNAV_COMPARE_COMPARISON_H
 #define KERNAV_COMPARE_COMPARISON_H
 
@@ -18,7 +21,8 @@ struct content {
 
 enum { SIGNATURE_TENSORS = 3 };
 
-/* What is known of a kernel apart from its time and place. Kernels that agree in all of it share one. */
+/* Everything that is known about a kernel except its time and position. Kernels that agree in all of it share one
+ * signature. */
 struct signature {
     const char *name; /* as the file spells it */
     const char *short_name;
@@ -129,8 +133,9 @@ struct row {
     double confidence;
 };
 
-/* Two programs that call the same libraries mostly stay below a third, and two runs of one program stay above it even
- * where half of each recording is missing from the other. */
+/* Runs whose relatedness is below this are taken to be different programs. Different programs that call the same
+ * libraries mostly score lower. Two runs of one program score higher, even if half of each recording is missing from
+ * the other. */
 #define LEAST_RELATEDNESS (1.0 / 3)
 
 struct comparison {
@@ -168,7 +173,7 @@ static inline bool run_is_surplus(const struct side *side, const struct kernel_r
     return run->step != NO_INDEX && side->surplus_steps[run->step];
 }
 
-/* Whether it ran on a device that the other side has none to set against. */
+/* Returns whether the run is on a device that has no counterpart on the other side. */
 static inline bool run_lacks_device(const struct comparison *comparison, const struct kernel_run *run)
 {
     return comparison->rows[run->row].evidence == EVIDENCE_NO_DEVICE && comparison->sides[SIDE_A].run_count &&
@@ -181,7 +186,8 @@ static inline bool run_is_compared(const struct comparison *comparison, const st
     return !run_is_surplus(side, run) && !run_lacks_device(comparison, run);
 }
 
-/* Of several kernels, the longest anchor stands for all; without one, the longest. */
+/* Returns whether `run` represents a group of kernels better than `other` does. An anchor beats any other kernel, and
+ * otherwise the longer one wins. */
 static inline bool run_outweighs(const struct side *side, const struct kernel_run *run, const struct kernel_run *other)
 {
     const bool anchor = run_signature(side, run)->anchor;
@@ -210,7 +216,7 @@ static inline const char *side_letter(uint32_t side)
     return side == SIDE_A ? "A" : "B";
 }
 
-/* The position of the kernel that stands for a side of the row. */
+/* Returns the position, among a row's kernels of one side, of the kernel that represents them. */
 uint32_t row_main(const struct comparison *comparison, const struct row *row, uint32_t side);
 
 static inline const struct kernel_run *row_main_run(const struct comparison *comparison, const struct row *row,
@@ -225,7 +231,7 @@ static inline const struct signature *row_main_signature(const struct comparison
     return row_signature(comparison, row, side, row_main(comparison, row, side));
 }
 
-/* A for any row that has some of A. */
+/* Returns SIDE_A if the row has any kernel of A, and otherwise SIDE_B. */
 static inline uint32_t row_leading_side(const struct row *row)
 {
     return row->count[SIDE_A] ? SIDE_A : SIDE_B;

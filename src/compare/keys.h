@@ -1,4 +1,4 @@
-/* Texts as keys that mean the same in both traces. The key of an empty text is 0. */
+/* Turns texts into keys that can be compared between two traces. The key of an empty text is 0. */
 #ifndef KERNAV_COMPARE_KEYS_H
 #define KERNAV_COMPARE_KEYS_H
 
@@ -10,7 +10,7 @@ typedef uint64_t text_key;
 
 text_key key_of(struct bytes text);
 
-/* "layer 3" and "layer 17" have the same. */
+/* Returns a key that ignores numbers, so that "layer 3" and "layer 17" get the same one. */
 text_key key_without_numbers(struct bytes text);
 
 /* "fusion" of "fusion.12", "triton_poi_fused_add" of "triton_poi_fused_add_3". */

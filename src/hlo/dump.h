@@ -47,7 +47,7 @@ const struct dump_file *dump_latest_module(const struct dump_program *program);
  * cannot be opened. */
 struct bytes dump_read_module(struct arena *arena, const struct dump_program *program, const struct dump_file *file);
 
-/* The same of its latest module, with its memory plans. */
+/* As dump_read_module, for the program's latest module. The result includes the program's memory plans. */
 struct bytes dump_read_program(struct arena *arena, const struct dump_program *program);
 
 #endif

@@ -20,8 +20,8 @@ struct fingerprints {
     uint64_t *computations;
 };
 
-/* Text and a proto spell many attributes differently. With `across_forms`, only those count that kernav reads in both.
- */
+/* HLO text and protos spell many attributes differently. With `across_forms`, the hashes cover only the attributes that
+ * kernav reads from both. */
 struct fingerprints fingerprints_of(struct arena *arena, const struct hlo_module *module, bool across_forms);
 
 /* The order of the two matters. */

@@ -24,7 +24,8 @@ struct hlo_node {
     struct hlo_links callees; /* computations */
 };
 
-/* What it takes time to spell out, and so is made only for the instructions that are asked about. */
+/* The details of an instruction that are slow to produce. They are made only for the instructions that a caller asks
+ * about. */
 struct hlo_details {
     const char *shape;
     const char *framework_op;

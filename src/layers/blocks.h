@@ -1,4 +1,5 @@
-/* Takes apart what runs between one attention and the next. Private to src/layers. */
+/* Finds the MLP and the attention's output projection among the kernels between one attention and the next. Private to
+ * src/layers. */
 #ifndef KERNAV_LAYERS_BLOCKS_H
 #define KERNAV_LAYERS_BLOCKS_H
 
@@ -18,9 +19,9 @@ static inline bool role_is_product(enum kernel_role role)
     return role == ROLE_PRODUCT || role == ROLE_EXPERT;
 }
 
-/* Of the tokens from `first` up to `end`, which follow an attention. `trailing_products` is how many products follow
- * the MLP where no norm or activation tells. With `most_mlp_products` above 0, no attention follows, and the MLP is
- * taken to be like one that had so many. */
+/* Parses the tokens from `first` up to `end`, which follow an attention. If no norm or activation shows where the MLP
+ * ends, `trailing_products` matrix products are assumed to follow it. A `most_mlp_products` above 0 means that no
+ * attention follows, and the MLP is then assumed to have at most that many products. */
 struct block block_parse(const struct token *tokens, size_t first, size_t end, uint32_t trailing_products,
                          uint32_t most_mlp_products);
 

@@ -1,4 +1,4 @@
-/* Finds the passes over a stack of layers in the order of kernels alone. Private to src/layers. */
+/* Finds the passes through a model's layers, using only the order of the kernels. Private to src/layers. */
 #ifndef KERNAV_LAYERS_PASSES_H
 #define KERNAV_LAYERS_PASSES_H
 
@@ -16,11 +16,12 @@ struct sequence {
     size_t count;
 };
 
-/* Gives every token a place. Returns the number of layers of the stack that takes most time, or 0. */
+/* Sets the layer and part of every token in `places`. Returns the number of layers in the stack that takes most time,
+ * or 0. */
 uint32_t passes_find(struct arena *scratch, const struct trace *trace, const struct sequence *sequences, size_t count,
                      struct model_place *places);
 
-/* The part that a role tells wherever it stands. */
+/* Returns the part of the model that a kernel's role implies, whatever the kernel's position. */
 enum model_part passes_part_of_role(enum kernel_role role);
 
 #endif

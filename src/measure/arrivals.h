@@ -4,8 +4,8 @@
 
 #include "measure/device_time.h"
 
-/* What exposed communication is spent on. The parts add up to it. Where collectives overlap, the earlier part has the
- * time. */
+/* Splits exposed communication by its cause. The parts add up to the exposed time. Where collectives overlap and
+ * several causes apply at once, the time goes to the cause that is listed first. */
 struct exposure {
     int64_t startup_ns;   /* waiting for a rank that began to record later */
     int64_t straggler_ns; /* waiting for the straggler, and transfers that only it keeps compute from hiding */
@@ -43,7 +43,8 @@ struct arrivals {
     int64_t exposed_ns;       /* the sum of its parts */
 };
 
-/* Follows the scope's range and steps. Its device= and rank= terms hide nobody, as all take part. */
+/* It respects the scope's range and steps. Filters on device or rank exclude no device, because every device takes part
+ * in a collective. */
 const struct arrivals *measure_arrivals(const struct scope *scope);
 
 #endif

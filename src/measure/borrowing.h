@@ -1,4 +1,5 @@
-/* How much of a trace is graph replays, and how much of those has borrowed its ops. */
+/* Measures how much of a trace's kernel time is in graph replays, and how much of that has borrowed ops from another
+ * recording. */
 #ifndef KERNAV_MEASURE_BORROWING_H
 #define KERNAV_MEASURE_BORROWING_H
 

@@ -34,7 +34,8 @@ struct call_nodes {
 /* Whether the profile names the framework op of its kernels, as TensorFlow's does. */
 bool trace_has_recorded_scopes(const struct trace *trace);
 
-/* The first of the nestings that the trace has the slices for; scopes where it names them. */
+/* Returns a trace's default nesting. That is NESTING_SCOPES if the trace names the scopes of its kernels, and otherwise
+ * the first nesting for which it has slices. */
 enum call_nesting call_nesting_of(const struct trace *trace);
 
 /* The kinds of host slices that a nesting is made of; 0 for scopes. */
@@ -53,7 +54,8 @@ struct call_nodes call_nodes_of_scopes(struct arena *arena, const struct scope *
  * NO_INDEX for one that is no kernel, or that the scope lacks. */
 struct call_nodes call_nodes_of_totals(struct arena *arena, const struct scope *scope, uint32_t *node_of_total);
 
-/* A root for each name, with its self time as its total, split among its callers. */
+/* Turns a top-down tree into a bottom-up one. Each name becomes a root whose total is the name's self time, and its
+ * children split that time among its callers. */
 struct call_nodes call_nodes_inverted(struct arena *arena, const struct call_nodes *tree);
 
 #endif

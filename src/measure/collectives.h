@@ -28,8 +28,8 @@ struct collective_members {
     size_t count;
 };
 
-/* For traces that may not be of one run. Where they share no match, calls that look alike are paired in their order,
- * which shows how differently they ran. */
+/* Matches collectives between traces that may not belong to one run. If they have no match in common, it pairs similar
+ * calls in their order, so that the caller can see how differently they ran. */
 struct collective_members collectives_match_across(struct arena *arena, const struct trace *const *traces,
                                                    size_t count);
 

@@ -12,7 +12,7 @@
  * or of a kernel with measured counters. */
 struct op_cost cost_of_slice(const struct trace *trace, slice_id slice);
 
-/* A cost, with all that decides which roof it lies under. */
+/* A cost, together with everything that decides which of the device's peak rates applies to it. */
 struct work_cost {
     struct op_cost cost;
     slice_id framework_op; /* whose cost it is, or is a share of; else NO_INDEX */
@@ -23,12 +23,14 @@ struct work_cost {
     const struct detail *counters; /* of a kernel; else NULL */
 };
 
-/* One whole call of a framework op. A call that only hands its work on to another of the same op has no cost. A caller
- * that asks of many calls keeps `estimate`, which is op_estimate_of and the same for the same name and detail. */
+/* Returns the cost of one whole call of a framework op. A call that only passes its work to a nested call of the same
+ * op has no cost. `estimate` is the result of op_estimate_of, which the caller can reuse for calls with the same name
+ * and detail. */
 struct work_cost cost_of_call(const struct trace *trace, slice_id op, const struct op_estimate *estimate);
 
-/* What a kernel, a copy or a run of an HLO op costs inside the scope's range. Its own figures come first. Otherwise
- * the kernels of its HLO op's run, or else of the framework op that launched it, share that op's cost by their time. */
+/* Returns the cost of a kernel, a copy or a run of an HLO op inside the scope's range. It uses the slice's own figures
+ * if it has any. Otherwise it divides the cost of the slice's HLO op, or else of the framework op that launched it,
+ * among that op's kernels in proportion to their times. */
 struct work_cost cost_of_work(const struct scope *scope, slice_id work);
 
 /* Of all calls that a total stands for. */
@@ -55,7 +57,8 @@ static inline double gib_per_second(double bytes, double nanoseconds)
     return nanoseconds > 0 ? bytes / BYTES_PER_GIB / (nanoseconds / 1e9) : (double)NAN;
 }
 
-/* The costs of several runs, each beside the time of the runs for which it is known. Start it zeroed. */
+/* Sums the FLOPs and bytes of several runs. Each sum has the total time of the runs for which that figure is known.
+ * Start it zeroed. */
 struct cost_sum {
     double flops;
     double flops_ns;
@@ -68,7 +71,8 @@ struct cost_sum {
 
 void cost_sum_add(struct cost_sum *sum, const struct op_cost *cost, int64_t nanoseconds);
 
-/* A sum knows model FLOPs and all bytes alone, so they stand for the normalized FLOPs and the HBM bytes too. */
+/* Returns the rates of a sum. A sum holds only model FLOPs and total bytes, so these are also used for the normalized
+ * FLOPs and the HBM bytes. */
 struct cost_rates cost_sum_rates(const struct cost_sum *sum);
 
 /* Whether a slice is a run of its HLO op, or a kernel of such a run. */

@@ -77,8 +77,8 @@ static inline bool path_row_is_recorded(const struct path_row *row)
 struct change path_row_change(struct arena *arena, const struct scope *scope, const struct path_row *row,
                               double factor);
 
-/* The step time if each of the measured path's first rows took none; UNKNOWN for what is not recorded. Each costs a
- * replay, so there are fewer where replays are long. */
+/* Estimates, for each of the measured path's top rows, the step time if that row took no time. It is UNKNOWN for a row
+ * whose cause is not recorded. Each estimate needs a replay, so fewer rows get one when replays are slow. */
 struct path_savings {
     const int64_t *step_ns;
     size_t count;

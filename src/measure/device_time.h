@@ -4,7 +4,8 @@
 
 #include "query/scope.h"
 
-/* span = compute + exposed communication + copies + idle. Where work overlaps, the earlier part has it. */
+/* Splits a span of a device's time into compute, exposed communication, copies and idle time, which add up to the span.
+ * Where work overlaps, compute takes precedence over communication, and communication over copies. */
 struct breakdown {
     int64_t span_ns;
     int64_t compute_ns;
@@ -51,8 +52,9 @@ struct windows {
     size_t count;
 };
 
-/* A device is measured from its first work to its last, in the trace or in each run of steps that the scope holds,
- * cut to the scope's range. It has no windows without a timeline, or when the scope leaves it out. */
+/* The windows in which a device is measured, and the breakdown of their time. A window runs from the device's first
+ * work to its last, in the whole trace or in each run of consecutive steps in the scope, and is cut to the scope's
+ * range. There are none if the trace has no timeline or the scope excludes the device. */
 struct device_time {
     struct windows windows;
     struct breakdown parts;

@@ -4,7 +4,8 @@
 
 #include "query/scope.h"
 
-/* Whether a slice is in the scope's range, steps, devices and ranks: the whole that shares are of. */
+/* Returns whether a slice is in the scope's range, steps, devices and ranks, ignoring other filter terms. Those slices
+ * make up the whole that shares are computed from. */
 static inline bool scope_in_whole(const struct scope *scope, slice_id slice)
 {
     const struct trace *trace = scope->trace;
@@ -14,7 +15,8 @@ static inline bool scope_in_whole(const struct scope *scope, slice_id slice)
            (!scope->steps || scope_has_step(scope, slice_step(trace, slice)));
 }
 
-/* A slice's time inside the range. For an HLO op it is the op table's, from the device's own clock. */
+/* Returns a slice's time inside the range. For an HLO op, this is the time by the device's own clock, as in the op
+ * table. */
 static inline int64_t scope_timed_duration(const struct scope *scope, slice_id slice)
 {
     return slice_kind(scope->trace, slice) == KIND_HLO_OP ? picoseconds_to_ns(scope_op_total_ps(scope, slice))

@@ -1,5 +1,5 @@
-/* Where in the program a slice comes from. Device work goes by the call that launched it, and the modules and
- * source of a backward op are those of its forward op. */
+/* Finds where in the program a slice comes from. Device work uses the context of the call that launched it. A backward
+ * op uses the modules and source line of its forward op. */
 #ifndef KERNAV_MEASURE_EVENT_CONTEXT_H
 #define KERNAV_MEASURE_EVENT_CONTEXT_H
 

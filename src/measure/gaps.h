@@ -1,5 +1,7 @@
-/* The stretches in which a device ran nothing, each with its cause. They add up to its idle time.
- * The cause is what the next work waited for (measure/waits.h); for a launch, what kept its process from making it. */
+/* Finds the gaps in which a device ran nothing, and the cause of each. The gaps add up to the device's idle time.
+ *
+ * A gap's cause is whatever the next work waited for (measure/waits.h). If it waited for its launch, the cause is
+ * whatever kept the host from launching it sooner. */
 #ifndef KERNAV_MEASURE_GAPS_H
 #define KERNAV_MEASURE_GAPS_H
 

@@ -1,4 +1,4 @@
-/* The self time of the host's slices of some kinds, which are called the members. */
+/* Measures the self time of the host slices of some chosen kinds. Those slices are called members. */
 #ifndef KERNAV_MEASURE_HOST_SELF_TIME_H
 #define KERNAV_MEASURE_HOST_SELF_TIME_H
 
@@ -6,7 +6,7 @@
 
 #define KIND_BIT(kind) (UINT32_C(1) << (kind))
 
-/* Among the kinds, it makes borrowed slices of those kinds members too. They have no self time. */
+/* Add this flag to the kinds to make borrowed slices of those kinds members too. They have no self time. */
 #define KINDS_BORROWED (UINT32_C(1) << 31)
 
 /* Every kind that shows what a host thread does. */

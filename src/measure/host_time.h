@@ -12,8 +12,8 @@ struct host_stretches {
 
 struct host_times;
 
-/* Compiling, collecting garbage and the profiler hold up a process from any thread. The other
- * activities count only on its main threads: those that launch work, mark steps or run the most Python. */
+/* Compilation, garbage collection and the profiler's own work stall a process whichever thread they run on. The other
+ * activities count only on its main threads, which are those that launch work, mark steps or run the most Python. */
 const struct host_times *measure_host_times(const struct trace *trace);
 
 const struct host_stretches *host_times_of(const struct host_times *times, uint32_t rank, enum host_activity activity);
@@ -36,7 +36,8 @@ struct feeder {
     slice_id launch; /* a call that launched work on it; with NO_INDEX, all of its rank's processes count */
 };
 
-/* Where an activity counts only on main threads, this is the share of the thread that has most. */
+/* Returns the time in `range` that the feeder's threads spent on an activity. For an activity that counts only on main
+ * threads, it is the time of the thread that spent most. */
 struct host_share feeder_share(const struct host_times *times, struct feeder feeder, enum host_activity activity,
                                struct time_range range);
 

@@ -74,7 +74,8 @@ static inline bool kernel_grouping_is_by_kernel(enum kernel_grouping grouping)
     return grouping == KERNELS_BY_NAME || grouping == KERNELS_BY_LAUNCH;
 }
 
-/* What KERNELS_BY_NAME tells apart. Programs reuse op names for unrelated ops. */
+/* The key by which KERNELS_BY_NAME groups kernels. The name alone is not enough, because different programs reuse op
+ * names for unrelated ops. */
 static inline uint64_t kernel_name_key(const struct trace *trace, string_id name, const struct detail *detail)
 {
     return map_pair(name, trace->basis == BASIS_HLO_OPS ? detail_hlo_op(detail) : 0);
@@ -84,7 +85,8 @@ static inline uint64_t kernel_name_key(const struct trace *trace, string_id name
 struct kernel_groups *kernel_groups_of_slices(struct arena *arena, const struct scope *scope, struct slice_list slices,
                                               enum kernel_grouping grouping);
 
-/* Of the trace's kernels, or its totals, that the scope has. Shares are of all in the scope's whole. */
+/* Groups the kernels in the scope, or its totals if the file has only those. Shares are of all kernels in the scope's
+ * range, steps, devices and ranks. */
 struct kernel_groups *kernel_groups_of_scope(struct arena *arena, const struct scope *scope,
                                              enum kernel_grouping grouping);
 

@@ -16,7 +16,8 @@ struct bytes live_block_owner(const struct trace *trace, const struct live_block
 /* The name of the group LIVE_STACK. */
 extern const char live_stack_name[];
 
-/* Recorded blocks, or what is in use beside them: from before the recording, without addresses, or the stack. */
+/* A group holds either recorded blocks, or memory that no recorded block explains: what was allocated before the
+ * recording, what has no address, or the stack. */
 enum live_group_kind { LIVE_BLOCKS, LIVE_EARLIER, LIVE_UNPAIRED, LIVE_STACK };
 
 struct live_group {

@@ -1,4 +1,5 @@
-/* A request that a pool refused: what was free then, why that did not serve, and whether the program went on. */
+/* Explains an allocation request that a pool refused: what was free at the time, why that could not be used, and
+ * whether the program continued. */
 #ifndef KERNAV_MEASURE_MEMORY_FAILURES_H
 #define KERNAV_MEASURE_MEMORY_FAILURES_H
 
@@ -18,7 +19,7 @@ enum failure_cause {
     CAUSE_OUTSIDE,       /* the allocator held far less than the capacity, and the rest is not recorded */
 };
 
-/* All as they were at the request. UNKNOWN or NAN where the file does not tell. */
+/* Every figure is as it was at the time of the request. It is UNKNOWN or NAN if the file does not say. */
 struct memory_failure {
     uint32_t event;
     struct pool_state state;
@@ -54,7 +55,8 @@ struct failed_request {
     uint32_t event;
 };
 
-/* Of each pool's last failure in the scope, one that ends its recording if there is any, and then the earliest. */
+/* Chooses among each pool's last failure in the scope. It prefers a failure that ends its recording, and then the
+ * earliest. */
 struct failed_request scope_failed_request(const struct scope *scope);
 
 bool trace_has_failed_request(const struct trace *trace);

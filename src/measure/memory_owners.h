@@ -26,8 +26,9 @@ struct memory_owners {
     size_t count;
 };
 
-/* `events` rise, and there is at least one. At each of them the owners add up to the bytes in use. An owner ranks by
- * its bytes at the fullest of the events plus its mean bytes over their time. One that holds nothing is left out. */
+/* Splits the bytes in use at each of `events` among their owners, so that the owners add up to them. `events` must be
+ * in rising order, and not empty. Owners are ranked by their bytes at the fullest of those events plus their mean bytes
+ * over time. An owner that holds nothing is left out. */
 struct memory_owners memory_owners_at(struct arena *arena, const struct trace *trace, const struct memory_pool *pool,
                                       const index_vector *events, enum live_grouping grouping);
 

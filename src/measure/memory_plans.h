@@ -16,8 +16,8 @@ struct module_plans {
     size_t count;
 };
 
-/* A log's failures first, from its last one back; then main device memory; then by falling peak. Plans that use no
- * memory are left out. */
+/* Returns the plans that use any memory. The failures of a log come first, latest first. Then come the plans for main
+ * device memory, and then the others, each by falling peak. */
 struct module_plans measure_memory_plans(const struct trace *trace);
 
 /* The highest planned peak of main device memory, or UNKNOWN. */
@@ -62,10 +62,9 @@ struct buffer_groups {
     size_t count;
 };
 
-/* What is live at the query's position. With `within`, which may be NULL, only the buffers of its group of that name.
- * Without it, a plan that a text states ends in a row for the rest of its allocations, so that the rows sum to its
- * peak.
- */
+/* Groups the buffers that are live at the query's position. If `within` is not NULL, only the buffers in the group of
+ * that name count. Otherwise, a plan that was read from text ends with a row for its remaining allocations, so that the
+ * rows add up to its peak. */
 struct buffer_groups plan_groups_at(struct arena *arena, struct plan_query query, const struct plan_query *within,
                                     const char *group);
 

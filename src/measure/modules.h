@@ -1,4 +1,5 @@
-/* The compiled programs of a trace, wherever they lie: in the trace, in the files of a dump, or in a donor. */
+/* Gives access to the compiled XLA programs of a trace. They may be in the trace, in the files of a dump, or in a
+ * donor, which is a recording given with --with. */
 #ifndef KERNAV_MEASURE_MODULES_H
 #define KERNAV_MEASURE_MODULES_H
 
@@ -6,7 +7,8 @@
 #include "hlo/graph.h"
 #include "query/scope.h"
 
-/* For hlo_parse. One that still lies in its files is read into `arena`, which fails the job if they are gone. */
+/* Returns a module's bytes, for hlo_parse. A module of a dump is read from its files into `arena`, which fails the job
+ * if the files are gone. */
 struct bytes module_proto(struct arena *arena, const struct trace *trace, uint32_t module);
 
 /* It has no files unless it comes from a dump folder. */
@@ -38,17 +40,17 @@ struct module_places {
 /* The trace's own, and then those of its donors. */
 struct module_places modules_of_trace(struct arena *arena, const struct trace *trace);
 
-/* Whether it or a donor has one with instructions, as a log or a buffer assignment alone has none. */
+/* Returns whether the trace or a donor has a module with instructions. A log or a buffer assignment alone has none. */
 bool trace_has_modules(const struct trace *trace);
 
 /* Whether it is HLO text or a dump of it, and records no run. */
 bool trace_is_only_hlo(const struct trace *trace);
 
-/* The module with this name or program id, else the one whose name holds it; of several, the largest. With NULL, the
- * largest of all. Fails the job with ERROR_USAGE when none matches a name. */
+/* Returns the module with this name or program id, or else one whose name contains `wanted`. If several match, or
+ * `wanted` is NULL, it returns the largest. Fails the job with ERROR_USAGE if a name matches none. */
 struct module_place module_choose(struct arena *arena, const struct trace *trace, const char *wanted);
 
-/* What the modules of donors tell of the ops that a trace has only by name. */
+/* Descriptions from the donors' modules, for the HLO ops that the trace knows only by name. */
 struct lent_ops {
     const struct module_place *modules;         /* for each HLO op, its own module or the one lent to it */
     const struct hlo_description *descriptions; /* for each; its name is NULL unless it was lent. NULL without donors */
@@ -57,13 +59,15 @@ struct lent_ops {
 
 const struct lent_ops *measure_lent_ops(const struct trace *trace);
 
-/* The texts of one of trace->hlo_ops: each as recorded, else as lent, else "". It has no opcode and no costs. */
+/* Returns the texts of one of trace->hlo_ops. Each is the recorded text, or else a donor's, or else "". The opcode and
+ * the costs are not set. */
 struct hlo_description op_description(const struct trace *trace, uint32_t index);
 
 /* NULL unless a donor describes the op. */
 const struct hlo_description *op_lent_description(const struct trace *trace, uint32_t op);
 
-/* The estimated cost of one run. Only an accelerator runs narrow types faster, and has an HBM. */
+/* Estimates the cost of one run. The faster rates of narrow types, and HBM traffic, apply only with
+ * `on_accelerator`. */
 struct op_cost op_cost_by_description(const struct hlo_description *description, bool on_accelerator);
 
 struct op_time {

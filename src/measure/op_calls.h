@@ -4,13 +4,13 @@
 
 #include "store/slice.h"
 
-/* What data crosses when it leaves its device. */
+/* The link that a copy uses when its data leaves or enters a device. */
 enum transfer_link { TRANSFER_NONE, TRANSFER_HOST, TRANSFER_PEER, TRANSFER_UNTOLD };
 
 /* TRANSFER_NONE for anything but a copy, and for a copy inside its device. */
 enum transfer_link slice_transfer_link(const struct trace *trace, slice_id slice);
 
-/* The work that one call launched itself, and no op inside it. */
+/* The device work that one call launched directly, and not through an op nested in it. */
 struct own_work {
     int64_t kernel_ns;
     int64_t local_ns;        /* of fills, and copies inside the device */

@@ -1,13 +1,16 @@
-/* Gives host time, and the device time launched, to the host slices of some kinds: the members. What a replay borrowed
- * is a member too, and lies inside the member that launched the replay.
- * The framework op table and the call tree differ only in which members share a row. */
+/* Attributes host time and launched device time to the host slices of some chosen kinds, which are called members, and
+ * sums them into rows. An op that a graph replay borrowed is a member too, nested in the member that launched the
+ * replay.
+ *
+ * The framework op table and the call tree both use this. They differ only in which members share a row. */
 #ifndef KERNAV_MEASURE_OWNERSHIP_H
 #define KERNAV_MEASURE_OWNERSHIP_H
 
 #include "base/vector.h"
 #include "measure/host_self_time.h"
 
-/* A total counts a member inside another of the same row only once. */
+/* The times of one row. If a member is nested in another member of the same row, the totals count its time only
+ * once. */
 struct owned_time {
     int64_t calls;
     int64_t borrowed_calls; /* those among them that a replay borrowed, which take no host time */
@@ -34,7 +37,7 @@ static inline const char *owned_time_source(const struct owned_time *time)
                                          : "borrowed";
 }
 
-/* One member that the scope leaves, as its row is chosen. */
+/* A member that is in the scope, as it is passed to `row_of_call`. */
 struct owned_call {
     slice_id slice;
     slice_id parent;     /* the member around it, or NO_INDEX */
@@ -59,7 +62,7 @@ struct ownership {
     int64_t host_whole_ns;           /* likewise the outermost members */
 };
 
-/* Follows the range and the property terms. Name terms are left to the rows. */
+/* Sums the members that pass the scope's range and property terms. The caller must apply the name terms to the rows. */
 struct ownership *ownership_sum(struct arena *arena, const struct scope *scope, const struct ownership_rules *rules);
 
 /* Starts one without members, for a caller that places all the work itself. */

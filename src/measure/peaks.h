@@ -1,4 +1,4 @@
-/* The most that a device can do. An unknown figure is NAN. */
+/* The peak FLOP rates and bandwidths of devices. An unknown figure is NAN. */
 #ifndef KERNAV_MEASURE_PEAKS_H
 #define KERNAV_MEASURE_PEAKS_H
 
@@ -29,8 +29,8 @@ struct device_peaks peaks_of_device(const struct trace *trace, uint32_t device, 
 /* The same for each device, and then for work on none: look a device up at min(device, device_count). */
 const struct device_peaks *peaks_of_devices(struct arena *arena, const struct trace *trace, struct given_peaks given);
 
-/* What holds for `trace` when `other` is open beside it: where only one of the two has unknown peaks, the user's are
- * for that one alone. */
+/* Returns the user's peaks as they apply to `trace` when `other` is open too. If only one of the two traces has unknown
+ * peaks, the user's apply to that trace alone. */
 struct given_peaks peaks_given_beside(const struct trace *trace, const struct trace *other, struct given_peaks given);
 
 #endif

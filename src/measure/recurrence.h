@@ -1,4 +1,5 @@
-/* Tells what recurs in a loop, such as a data loader's wait, from what happens once, such as a checkpoint. */
+/* Distinguishes delays that recur in a loop, such as waiting for a data loader, from those that happen once, such as
+ * saving a checkpoint. */
 #ifndef KERNAV_MEASURE_RECURRENCE_H
 #define KERNAV_MEASURE_RECURRENCE_H
 
@@ -12,8 +13,8 @@ struct incident {
     bool recurs;
 };
 
-/* Sets `recurs` on incidents of a like size that come at a steady rhythm, often or in a row, and on those that share
- * a known cause. The incidents are in the order of their positions, which are below `step_count`. */
+/* Sets `recurs` on incidents that share a known cause, and on incidents of similar size that come regularly, often or
+ * consecutively. The incidents must be ordered by position, and each position must be below `step_count`. */
 void recurrence_mark(struct arena *scratch, struct incident *incidents, size_t count, size_t step_count);
 
 #endif

@@ -1,4 +1,5 @@
-/* What taking one cause of slowness away would save, by a replay (measure/replay.h). */
+/* A remedy is a set of changes that remove one cause of slowness. A replay (measure/replay.h) estimates how much time
+ * it would save. */
 #ifndef KERNAV_MEASURE_REMEDY_H
 #define KERNAV_MEASURE_REMEDY_H
 
@@ -6,7 +7,7 @@
 #include "measure/gaps.h"
 #include "measure/replay.h"
 
-/* What the savings of a scope stand for. */
+/* Says whether the savings in a scope are per step or for the whole scope, and what time they are a share of. */
 struct saving_basis {
     const struct scope *scope; /* that is replayed; NULL where nothing can be */
     bool per_step;             /* else a saving is of the whole scope */
@@ -36,29 +37,32 @@ struct remedy {
 /* `gaps` are those of the scope, or of its steady part. */
 struct remedy *remedy_create(struct arena *arena, const struct scope *scope, const struct gaps *gaps);
 
-/* Device work takes only `factor` of its time; of a collective, that is its transfer. */
+/* Multiplies the time of device work by `factor`. For a collective, only the transfer is scaled. */
 void remedy_scale(struct remedy *remedy, slice_id work, double factor);
 
-/* A kernel is not run at all, which also spares the host its launch, and the op if it launches nothing else. */
+/* Removes a kernel and its launch call. Its op is removed too, if that launches nothing else. */
 void remedy_remove(struct remedy *remedy, slice_id kernel);
 
-/* The process of a host slice spends no time on what it did in `range`. */
+/* Removes the time that the process of `host_slice` spent in `range`. */
 void remedy_spare_host(struct remedy *remedy, slice_id host_slice, struct time_range range);
 
-/* Its calls in `range`, which ends in `idle_ns` of a device's idle time, wait for no device. */
+/* Lets the process's calls in `range` return without waiting for a device. `idle_ns` is how long a device was idle at
+ * the end of that range. */
 void remedy_unblock_host(struct remedy *remedy, slice_id host_slice, struct time_range range, int64_t idle_ns);
 
-/* A matched collective, in which its device waited for `waiting_ns`, waits for no other device. */
+/* Lets a matched collective run without waiting for other devices. `waiting_ns` is how long its device waited in it. */
 void remedy_unhinder(struct remedy *remedy, slice_id collective, int64_t waiting_ns);
 
-/* No collective waits for the rank. `collective` is one that did. Call it for each of those. */
+/* Makes a rank arrive on time, so that no collective waits for it. Call it once for each `collective` that did wait. */
 void remedy_make_punctual(struct remedy *remedy, uint32_t rank, slice_id collective, int64_t waiting_ns);
 
-/* Whether the steps that set the pace have under half of their share of what it acts on. */
+/* Returns whether the remedy mostly affects untypical steps. That is so if the steps that set the pace
+ * (measure/steps.h) hold less than half as much of the affected time as their share of the run would suggest. */
 bool remedy_is_atypical(const struct remedy *remedy);
 
-/* UNKNOWN where a replay cannot tell: without a timeline, for an atypical remedy, and for device work when the trace
- * does not show the cause of much idle time, or where the host waits. */
+/* Returns the estimated saving, or UNKNOWN if a replay cannot tell. It cannot without a timeline, or for an atypical
+ * remedy. Nor can it for a change to device work, if the trace does not show the cause of much idle time or does not
+ * show where the host waits. */
 int64_t remedy_saving_ns(const struct remedy *remedy);
 
 #endif

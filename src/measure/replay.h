@@ -12,7 +12,7 @@
 
 #include "query/scope.h"
 
-/* What the replays of a scope stand for. */
+/* Says which steps of a scope are replayed, and what they took as measured. */
 struct replay_basis {
     /* The pace of measure/steps.h. Where the scope holds no whole step, the length of `range`, which then counts as one
      * step. UNKNOWN when there is nothing to replay, as in a trace without a timeline. */
@@ -72,19 +72,21 @@ struct change_list {
     size_t count;
 };
 
-/* The step time after the changes. Changes that change nothing give exactly the basis's step_ns, and so does a basis
- * that is UNKNOWN. It leaves nothing in `scratch`. */
+/* Returns the step time after the changes. If they change nothing, or the basis's step_ns is UNKNOWN, the result is
+ * exactly that step_ns. It leaves nothing allocated in `scratch`. */
 int64_t replay_step_ns(struct arena *scratch, const struct scope *scope, struct change_list changes);
 
 /* How much shorter a step gets with one change; or UNKNOWN. */
 int64_t replay_saving_ns(struct arena *scratch, const struct scope *scope, const struct change *change);
 
-/* How many of a change's slices or stretches a replay acts on. It leaves out those outside the replayed steps, those on
- * threads that drive no device, and for CHANGE_NO_WAIT those that neither are a call nor hold one that can wait. */
+/* Returns how many of a change's slices or stretches a replay acts on. It does not act on those outside the replayed
+ * steps, or on threads that drive no device. For CHANGE_NO_WAIT, a slice must also be, or contain, a call that can
+ * wait. */
 size_t replay_reach(struct arena *scratch, const struct scope *scope, const struct change *change);
 
-/* What a user means by the slices that pass a filter: the work of devices if there is any among them, so that a class
- * of kernels leaves the host's ops of that class alone; else the host's slices. */
+/* Chooses which of the slices that pass a filter the user means to scale. If any are device work, it returns only
+ * those, so that naming a class of kernels does not also scale the host's ops of that class. Otherwise it returns the
+ * host's slices. */
 struct scaled_slices {
     struct slice_list slices;
     bool on_device;
@@ -92,7 +94,7 @@ struct scaled_slices {
 
 struct scaled_slices replay_slices_to_scale(struct arena *arena, const struct scope *matches);
 
-/* Whether a slice is among those that the above can give. */
+/* Returns whether scaled_slices could ever return this slice. */
 bool replay_can_scale(const struct trace *trace, slice_id slice);
 
 /* The host's slices among those that pass a filter. */

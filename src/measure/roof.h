@@ -1,4 +1,4 @@
-/* How near some work comes to its device's peaks. An unknown figure is NAN. */
+/* Measures how close some work comes to its device's peak rates, as a roofline shows it. An unknown figure is NAN. */
 #ifndef KERNAV_MEASURE_ROOF_H
 #define KERNAV_MEASURE_ROOF_H
 
@@ -27,7 +27,8 @@ struct roof_use {
     bool estimated;
 };
 
-/* Of a cost that took so long. Its counters' own percentages come first, unless the user gave a peak. */
+/* Judges a cost that took the given time. Percentages from the kernel's own counters take precedence, unless the user
+ * gave a peak. */
 struct roof_use roof_use_of(const struct work_cost *work, double nanoseconds, const struct device_peaks *peaks);
 
 /* The uses of several runs, each under its own roof. Start it zeroed. */

@@ -1,4 +1,4 @@
-/* What a program runs on, and what it already uses. */
+/* Detects a program's framework and hardware, and the optimizations that it already uses, so that advice can fit it. */
 #ifndef KERNAV_MEASURE_SETUP_H
 #define KERNAV_MEASURE_SETUP_H
 

@@ -1,4 +1,4 @@
-/* Tells the idle time of a run that was not warmed up from that which would come again. */
+/* Distinguishes idle time that is caused by warm-up from idle time that would recur in a longer run. */
 #ifndef KERNAV_MEASURE_START_UP_H
 #define KERNAV_MEASURE_START_UP_H
 

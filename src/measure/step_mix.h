@@ -1,7 +1,8 @@
-/* The steps of two runs, weighted so that both stand for the same mix of kinds: that of the first run.
+/* Weights the steps of two runs so that both have the first run's mix of step kinds, such as prefill and decode steps.
  *
- * A kind of the first run is set against the same kind of the second. Failing that, it is set against the second's
- * kinds of that phase that are nearest in size, if they are near enough. The kinds that remain are left out. */
+ * Each kind of the first run is compared with the same kind of the second. If the second lacks it, its kinds of the
+ * same phase that are nearest in size are used, provided that they are near enough. Any remaining kinds are left
+ * out. */
 #ifndef KERNAV_MEASURE_STEP_MIX_H
 #define KERNAV_MEASURE_STEP_MIX_H
 
@@ -26,7 +27,7 @@ struct step_mix {
     bool estimated; /* some kind is set against kinds of other sizes */
 };
 
-/* Both runs must have a pace. */
+/* Both runs must have a known pace_ns. */
 struct step_mix step_mix_of(struct arena *arena, const struct step_times *first, const struct step_times *second);
 
 /* A step's share in the mean. The shares add up to 1. */
@@ -35,11 +36,12 @@ static inline double step_weight(const struct weighted_steps *side, const struct
     return time->sets_pace ? side->repeats[time->kind] / (double)side->count : 0;
 }
 
-/* `values` has one for each step of the list. Of the steps' times, with one kind of step, it is exactly the pace. */
+/* Returns the weighted mean of `values`, which has one item for each step of the list. If the values are the steps'
+ * times and there is only one kind of step, the result is exactly pace_ns. */
 int64_t step_mix_mean(const struct weighted_steps *side, const int64_t *values);
 
-/* How far the difference of the two sides' means may lie from that of longer runs, with 95% confidence, as a
- * percentage of the first mean. NAN when there are too few steps to tell. */
+/* Returns the 95% margin of error of the difference between the two sides' means, as a percentage of the first mean. It
+ * is NAN if there are too few steps to tell. */
 double step_mix_noise_percent(struct arena *scratch, const struct step_mix *mix, const int64_t *const values[2]);
 
 #endif

@@ -1,9 +1,10 @@
-/* Where each step lies in time.
+/* Assigns each step a window of time.
  *
- * A step ends at the later of its end on the host and the end of the last work that it launched. Its window runs
- * from the previous step's end to its own, so a rank's windows never overlap and, pauses aside, they tile time.
- * The first step's window starts where the step does on the host. If earlier work still ran then, it starts where
- * that work ends; if the file lacks that work, where the step's own work starts. */
+ * A step ends when both its host range and the last work that it launched have ended. Its window runs from the previous
+ * step's end to its own. So a rank's windows never overlap, and they leave no gaps except at pauses.
+ *
+ * The first step's window starts where the step starts on the host. If earlier work was still running then, it starts
+ * where that work ends. If the file lacks that work, it starts where the step's own work starts. */
 #ifndef KERNAV_MEASURE_STEP_WINDOWS_H
 #define KERNAV_MEASURE_STEP_WINDOWS_H
 

@@ -1,4 +1,5 @@
-/* The steps of a scope: how long each takes, where that time goes, which are outliers, and the pace of the loop. */
+/* Measures the steps of a scope: how long each takes, where that time goes, and which are outliers. The pace is the
+ * step time that reports give, which is the mean of the ordinary steps. */
 #ifndef KERNAV_MEASURE_STEPS_H
 #define KERNAV_MEASURE_STEPS_H
 
@@ -37,7 +38,8 @@ struct step_kind {
     int64_t total_ns;    /* their summed time */
 };
 
-/* A time is UNKNOWN, and a pointer NULL, without whole steps. A step that is cut counts in no statistic. */
+/* If the scope has no whole steps, the times are UNKNOWN and the pointers are NULL. A step that is cut off counts in no
+ * statistic. */
 struct step_times {
     const struct trace *trace;
     VECTOR(struct step_time) list; /* by rank, then by start */

@@ -9,7 +9,8 @@ struct stream_overlaps;
 
 const struct stream_overlaps *measure_stream_overlaps(const struct trace *trace);
 
-/* The slice's range, less what earlier kernels of its stream cover. That of anything but a kernel stays whole. */
+/* Returns a kernel's range without the part that earlier kernels of its stream cover. For any other slice, it returns
+ * the whole range. */
 struct time_range stream_own_range(const struct stream_overlaps *overlaps, slice_id slice);
 
 #endif

@@ -1,4 +1,4 @@
-/* The part that a host call plays in waiting for a device, as far as its name tells. */
+/* Tells from the name of a host call how it waits for a device or orders streams. */
 #ifndef KERNAV_NAMES_CALLS_H
 #define KERNAV_NAMES_CALLS_H
 

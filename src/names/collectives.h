@@ -1,4 +1,4 @@
-/* What the name of a collective says about who waits for whom. */
+/* Tells from the name of a collective which of its devices wait for which. */
 #ifndef KERNAV_NAMES_COLLECTIVES_H
 #define KERNAV_NAMES_COLLECTIVES_H
 

@@ -28,7 +28,8 @@ void names_append_unnumbered_call(struct buffer *text, const char *name);
 /* False for a file, or a frame, of an installed package or of Python's standard library, and for an empty one. */
 bool names_is_users_file(struct bytes file);
 
-/* How well a stack frame tells a user where they are: their own Python best, then a library's. */
+/* How useful a stack frame is for telling users where they are in their program. Their own Python code is best, and a
+ * library's comes next. */
 enum frame_worth { FRAME_NATIVE, FRAME_FRAMEWORK, FRAME_LIBRARY, FRAME_USER };
 enum frame_worth names_frame_worth(struct bytes frame);
 

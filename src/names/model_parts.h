@@ -48,7 +48,7 @@ struct scope_meaning names_module_meaning(struct bytes module);
 /* Of a range that the program named, or of a path such as "jit(f)/layers_3/mlp/dot_general". */
 struct scope_meaning names_scope_meaning(struct bytes scope);
 
-/* The part of what runs in `inner`, when that lies in `outer`. */
+/* Returns the part of the model for something in the scope `inner`, when that scope is nested in `outer`. */
 enum model_part model_part_within(enum model_part outer, const struct scope_meaning *inner);
 
 /* What a kernel does in a pass over a model. */

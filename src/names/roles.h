@@ -1,4 +1,5 @@
-/* The parts that kernels and ops play in the patterns that findings look for. Kernels' names are demangled. */
+/* Recognises, by name, the kernels and ops that occur in the patterns which findings look for. Kernel names must be
+ * demangled. */
 #ifndef KERNAV_NAMES_ROLES_H
 #define KERNAV_NAMES_ROLES_H
 

@@ -1,4 +1,4 @@
-/* What a program runs on and what it already uses, as far as names tell, and the advice that fits that. */
+/* Recognises, by name, a program's framework, hardware and optimizations, and chooses the advice that fits them. */
 #ifndef KERNAV_NAMES_SETUP_H
 #define KERNAV_NAMES_SETUP_H
 

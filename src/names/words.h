@@ -27,8 +27,8 @@ struct word_rule {
 
 #define PATTERNS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-/* Keeps the first WORDS_CAPACITY letters and digits. Returns the text that is left, from the last identifier on where
- * that was cut in two. */
+/* Reads the first WORDS_CAPACITY letters and digits of a text, and returns the rest. If that cuts an identifier in two,
+ * the rest starts at that identifier. */
 struct bytes words_read(struct words *words, struct bytes text);
 
 /* Whether it has words, and each is a number or one of `allowed`, which end in NULL. */

@@ -33,7 +33,8 @@ struct writer {
     struct listing main; /* its table is NULL in a report without one */
 };
 
-/* Whether the user's limit is about this table. For people, "all" is about every one, as is any limit on a summary. */
+/* Returns whether --limit applies to this table. It always applies to the main table. In text and HTML, "--limit all"
+ * applies to every table, and so does any limit on a summary. */
 bool writer_limits(const struct writer *writer, const struct table *table);
 
 /* `default_limit` holds unless the user has set one for this table. */
@@ -52,7 +53,7 @@ static inline struct cell listing_cell(const struct listing *listing, size_t ind
     return table_cell(listing->table, listing->columns[index], listing->rows.rows[position]);
 }
 
-/* Leaves out what is under the rows that start folded, which still counts among the rows past the limit. */
+/* Leaves out the rows under tree rows that start folded. They are counted among the rows that were left out. */
 void listing_fold(struct arena *arena, struct listing *listing);
 
 /* For each shown row of a tree, the position of its parent or NO_INDEX. NULL for a flat table. */

@@ -16,12 +16,14 @@ struct row_list {
     size_t count;
 };
 
-/* Applies the column terms that the table has, and the name terms unless its scope has.
- * Unknown cells sort last. Children follow their parent, and a row that passes keeps its ancestors. */
+/* Selects and sorts a table's rows. It applies the filter's terms on columns that the table has, and its name terms
+ * unless the table's scope has applied them already. Unknown cells sort last. In a tree, children follow their parent,
+ * and a row that passes keeps its ancestors. */
 struct row_list rows_select(struct arena *arena, const struct table *table, const struct filter *filter,
                             struct row_order order);
 
-/* Whether a term picks events, where the table's rows are stretches of time that it cannot narrow. */
+/* Returns whether a term has no effect on this table, because it selects events and the table's rows are stretches of
+ * time. */
 bool rows_ignore_term(const struct table *table, const struct filter *filter, size_t index);
 
 /* Whether one of the row's COLUMN_NAME cells matches; in a table with none, any text cell. */

@@ -1,4 +1,4 @@
-/* The part of a trace that a filter and a time range select. Read-only once made. */
+/* A scope is the part of a trace that a filter and a time range select. It is read-only once made. */
 #ifndef KERNAV_QUERY_SCOPE_H
 #define KERNAV_QUERY_SCOPE_H
 
@@ -43,7 +43,7 @@ static inline bool scope_has_name(const struct scope *scope, slice_id slice)
     return scope_bit(scope->name_bits, slice);
 }
 
-/* The range and the property terms. */
+/* Returns whether a slice is in the range and passes the property terms. */
 static inline bool scope_has_properties(const struct scope *scope, slice_id slice)
 {
     return scope_bit(scope->property_bits, slice) && range_holds_some(scope->range, slice_range(scope->trace, slice));
@@ -85,17 +85,18 @@ static inline bool scope_has_rank(const struct scope *scope, uint32_t rank)
     return !scope->ranks || scope->ranks[rank];
 }
 
-/* A device pool that does not tell its device may be of any. */
+/* Returns whether a pool is in the scope. A device pool whose device is unknown passes any filter on devices. */
 static inline bool scope_has_pool(const struct scope *scope, const struct memory_pool *pool)
 {
     const bool of_any_device = pool->facts.on_device && pool->facts.device == NO_INDEX;
     return scope_has_rank(scope, pool->rank) && (of_any_device || scope_has_device(scope, pool->facts.device));
 }
 
-/* Whether the steps, the ranks and the range leave some of a step. */
+/* Returns whether any part of a step passes the scope's range and its terms on steps and ranks. */
 bool scope_meets_step(const struct scope *scope, uint32_t step);
 
-/* The name terms, and those property terms that a total can answer. */
+/* Returns whether a row of a file of totals passes the name terms, and those property terms that can be checked without
+ * events. */
 bool scope_has_total(const struct scope *scope, const struct total *total);
 
 #endif

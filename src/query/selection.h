@@ -12,7 +12,7 @@ static inline size_t selection_word_count(const struct trace *trace)
 /* Clears the bit of each slice that fails the term. */
 void selection_narrow(struct arena *scratch, const struct trace *trace, const struct term *term, uint64_t *bits);
 
-/* True also for a term that a total cannot answer. */
+/* Returns whether a row of a file of totals passes the term. It does if the term cannot be checked without events. */
 bool selection_keeps_total(const struct trace *trace, const struct term *term, const struct total *total);
 
 /* These leave negation to the caller, and are false for NO_INDEX. */

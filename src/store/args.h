@@ -14,7 +14,7 @@ struct args_visitor {
     const char *last_key; /* when not NULL, the same holds for keys that begin after this place in the raw bytes */
 };
 
-/* A reader's way from its raw bytes to keys and values. `scratch` is emptied after the call. */
+/* A reader's function that turns its raw bytes into keys and values. `scratch` is emptied after the call. */
 typedef void args_decode(const void *context, struct bytes raw, struct arena *scratch,
                          const struct args_visitor *visitor);
 

@@ -11,7 +11,8 @@ struct args_query {
     const void *context;
 };
 
-/* `slices` has a bit for each slice to ask about. So has the result, which lives in `arena`, for each that matches. */
+/* `slices` has a bit set for each slice to test. Returns a bit set of the same size, in `arena`, of those that
+ * match. */
 uint64_t *args_search(struct arena *arena, const struct trace *trace, const struct args_query *query,
                       const uint64_t *slices);
 

@@ -51,8 +51,8 @@ void builder_mark_as_copy(struct builder *builder);
 /* Counts something skipped, repaired or guessed. The first message of each kind is kept. */
 void builder_warn(struct builder *builder, enum warning_kind kind, const char *format, ...) PRINTF_LIKE(3, 4);
 
-/* Ranks. A builder that is given none has one. A rank's part is on the reader's clock. Without a path it has the
- * trace's, and without a number it has the number and the host of the facts. */
+/* Adds a rank. A builder that is given none has one. The rank's `part` is on the reader's clock. A rank without a path
+ * gets the trace's path, and one without a number gets the number and the host in the trace's facts. */
 uint32_t builder_add_rank(struct builder *builder, const struct rank *rank);
 
 /* Chooses the rank whose devices, processes and pools the calls below find or add. It is the first until then. */
@@ -95,7 +95,8 @@ struct slice_input {
 slice_id builder_add_slice(struct builder *builder, const struct slice_input *slice);
 void builder_end_slice(struct builder *builder, slice_id slice, int64_t end);
 
-/* Whether such a slice would be kept, so that its arguments need not be stored otherwise. Any thread may ask. */
+/* Returns whether such a slice would be kept, so that a reader can skip storing the arguments of one that would not.
+ * Any thread may ask. */
 bool builder_keeps(const struct builder *builder, int64_t start, int64_t duration);
 bool builder_keeps_all(const struct builder *builder);
 
@@ -124,7 +125,8 @@ enum link_kind {
 void builder_link_source(struct builder *builder, enum link_kind kind, uint64_t key, slice_id slice);
 void builder_link_target(struct builder *builder, enum link_kind kind, uint64_t key, slice_id slice);
 
-/* A struct recorded_wait whose calls go by their keys as sources of LINK_LAUNCH. It is dropped if one is missing. */
+/* Like struct recorded_wait, but it names its calls by the keys that they have as sources of LINK_LAUNCH. The wait is
+ * dropped if one of those calls is missing. */
 struct wait_input {
     uint64_t call;
     uint64_t record;
@@ -146,8 +148,8 @@ struct flow_end {
 
 void builder_add_flow(struct builder *builder, struct flow_end from, struct flow_end to);
 
-/* For a format whose only links are flows: one from the host to GPU work that has no launch gives it that launch.
- * Of several, one from a framework op stands. */
+/* For a format that links events only with flows. A flow from the host to GPU work that has no launch then counts as
+ * its launch. If there are several such flows, one from a framework op is preferred. */
 void builder_launch_by_flows(struct builder *builder);
 
 /* Arguments. Never store the recorded environment or a command line. */
@@ -164,7 +166,7 @@ args_id builder_add_args_batch(struct builder *builder, const struct args_batch 
 /* The pairs of `first`, then those of `second`. Either may be 0. */
 args_id builder_join_args(struct builder *builder, args_id first, args_id second);
 
-/* Or pairs, one by one; builder_take_args stores those given since its last call. */
+/* Arguments can also be given as pairs, one at a time. builder_take_args stores those given since its last call. */
 void builder_arg_text(struct builder *builder, struct bytes key, struct bytes value);
 void builder_arg_integer(struct builder *builder, struct bytes key, int64_t value);
 void builder_arg_real(struct builder *builder, struct bytes key, double value);

@@ -21,8 +21,9 @@ struct lane_summary {
 
 struct lane_summary lane_summarize(const struct trace *trace, uint32_t lane, struct time_range range);
 
-/* The same two within consecutive slices of one lane, for drawing cell after cell. lane_part_in is
- * quickest near the part's start; lane_part_summarize takes what it returned for the same range. */
+/* These two answer the same questions within consecutive slices of one lane, which is quicker when drawing cell after
+ * cell. lane_part_in is quickest near the start of the part. Give lane_part_summarize what lane_part_in returned for
+ * the same range. */
 struct slice_list lane_part_in(const struct trace *trace, struct slice_list part, struct time_range range);
 struct lane_summary lane_part_summarize(const struct trace *trace, struct slice_list part, struct time_range range);
 

@@ -20,7 +20,8 @@ struct clock_fits {
 /* Orders the parts by rank, as trace_merge needs them. */
 void trace_merge_order(struct arena *scratch, struct trace **parts, size_t count);
 
-/* Gives an empty builder the facts and the events of the parts, which are used up. A part may hold several ranks. */
+/* Adds the facts and events of the parts to an empty builder. A part may hold several ranks. The caller must not use
+ * the parts afterwards. */
 void trace_merge_into(struct builder *builder, struct trace *const *parts, size_t count, struct clock_fits clocks);
 
 /* The same as a trace, which lives in a new child of `parent`. */

@@ -1,4 +1,4 @@
-/* The neutral terms in which readers describe a trace. A string_id of 0 is an absent text. */
+/* The vendor-neutral records with which readers describe a trace. A string_id of 0 means that the text is absent. */
 #ifndef KERNAV_STORE_MODEL_H
 #define KERNAV_STORE_MODEL_H
 

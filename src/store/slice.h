@@ -1,4 +1,5 @@
-/* What a trace knows about one slice. Ids run from 0 to slice_count - 1. */
+/* Accessors for a slice, which is one event with a start and an end on a track. Slice ids run from 0 to slice_count -
+ * 1. */
 #ifndef KERNAV_STORE_SLICE_H
 #define KERNAV_STORE_SLICE_H
 
@@ -106,7 +107,8 @@ static inline bool slice_has_op_times(const struct trace *trace, slice_id slice)
 int64_t slice_op_total_ps(const struct trace *trace, slice_id slice);
 int64_t slice_op_self_ps(const struct trace *trace, slice_id slice);
 
-/* A kernel whose name tells none has the class of its HLO op, or of the framework op that launched it. */
+/* Returns the slice's kernel class. If a kernel's name does not reveal one, it has the class of its HLO op, or of the
+ * framework op that launched it. */
 enum kernel_class slice_class(const struct trace *trace, slice_id slice);
 
 static inline enum host_activity slice_activity(const struct trace *trace, slice_id slice)
@@ -123,7 +125,8 @@ slice_id slice_host_launch(const struct trace *trace, slice_id slice);
 /* The innermost framework op that launched it, or NO_INDEX. The kernels of a graph replay have only a borrowed one. */
 slice_id slice_owner(const struct trace *trace, slice_id slice);
 
-/* Its owner; else, for replayed work, the innermost borrowed module or range; or NO_INDEX. */
+/* Returns the slice's owner. For replayed work without one, it returns the innermost borrowed module or range.
+ * Otherwise it returns NO_INDEX. */
 slice_id slice_context(const struct trace *trace, slice_id slice);
 
 /* Whether it is an op, a module or a range of another recording. Such a slice is derived, and lies on a device. Takes
@@ -134,7 +137,8 @@ static inline bool slice_is_borrowed(const struct trace *trace, slice_id slice)
            slice_detail(trace, slice)->known & DETAIL_BORROWED;
 }
 
-/* The name of what asked for it: its owner, else its HLO op, else its recorded scope; or 0. */
+/* Returns the name of the op behind a slice: that of its owner, or else its HLO op, or else its recorded scope. It is 0
+ * if there is none. */
 string_id slice_op_name(const struct trace *trace, slice_id slice);
 
 /* What the calls `first` up to but not including `end` launched, by call and then by start. */
@@ -143,7 +147,7 @@ struct slice_list slices_launched_by(const struct trace *trace, slice_id first, 
 /* One past the last slice of its track that starts inside it. Its descendants lie before that. */
 slice_id slice_subtree_end(const struct trace *trace, slice_id slice);
 
-/* An index into trace->steps, or NO_INDEX. Device work goes by its launch. */
+/* Returns an index into trace->steps, or NO_INDEX. Device work belongs to the step in which it was launched. */
 uint32_t slice_step(const struct trace *trace, slice_id slice);
 
 /* The other end of a flow from it, else of one to it; or NO_INDEX. */

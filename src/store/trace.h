@@ -29,7 +29,8 @@ struct rank {
     struct time_range part;
 };
 
-/* Stretches that do not touch, in order, with the time covered before every COVERAGE_SAMPLE_SPACING-th. */
+/* A union of time ranges, which are in order and do not touch. For every COVERAGE_SAMPLE_SPACING-th range, it keeps the
+ * total time of those before it. */
 struct coverage {
     const struct time_range *ranges;
     const int64_t *covered_before;
@@ -148,7 +149,7 @@ struct step {
     struct slice_list work;   /* the device work that it launched, by start */
 };
 
-/* What stands for "the kernels" of a trace. */
+/* Which events count as the kernels of a trace. One without GPU kernels uses its ops instead. */
 enum kernel_basis { BASIS_NONE, BASIS_GPU_KERNELS, BASIS_HLO_OPS, BASIS_FRAMEWORK_OPS, BASIS_SLICES };
 
 struct metric {
@@ -317,7 +318,8 @@ static inline bool trace_marks_steps(const struct trace *trace)
            trace->step_source == STEPS_CHOSEN;
 }
 
-/* The longer of its host and device range, and the stretch that holds both. Its time is in measure/steps.h. */
+/* step_extent returns the longer of the length of the host range and that of the device range. step_range returns the
+ * stretch that holds both ranges. For the time of a step, see measure/steps.h. */
 int64_t step_extent(const struct step *step);
 struct time_range step_range(const struct step *step);
 

@@ -31,8 +31,8 @@ int32_t chart_part_of(double fraction, int32_t count);
 /* The first point at `x` or after it; `count` when there is none. */
 size_t chart_first_from(const struct chart_series *series, double x);
 
-/* The earliest of the highest points of a CHART_LEVELS series that hold from `from` up to `to`. Its y is NAN when none
- * does. */
+/* Returns the highest point of a CHART_LEVELS series that is in force between `from` and `to`, and the earliest on a
+ * tie. Its y is NAN if there is none. */
 struct chart_point chart_highest_level(const struct chart_series *series, double from, double to);
 
 /* The highest point of a CHART_LEVELS series in each of `count` equal parts of the x axis, so that no peak

@@ -56,7 +56,8 @@ struct layout {
 
 struct layout layout_table(struct arena *arena, const struct layout_request *request);
 
-/* Whether a column shows when width is no object: it is not hidden, and is known in some row. */
+/* Returns whether a column is shown when there is room for it. It is if it is not hidden and has a known value in some
+ * row. */
 bool layout_shows_by_default(const struct table *table, uint32_t column);
 
 /* With its bar, and the gap after it. */

@@ -48,7 +48,7 @@ column_value column_integer_member, column_real_member, column_text_member, colu
                       struct cell: column_cell_member),                                                  \
     .argument = offsetof(type, member)
 
-/* Where a row is in a trace. Start from place_none(). */
+/* The position in a trace that a row refers to, which the viewer can jump to. Start from place_none(). */
 struct place {
     const struct trace *trace; /* NULL for nowhere */
     slice_id slice;            /* or NO_INDEX */

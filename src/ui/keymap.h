@@ -25,7 +25,8 @@ struct keymap {
 /* Later lines replace earlier ones. Fails the job with ERROR_USAGE, naming `origin` and the line. */
 void keymap_read(struct keymap *keymap, struct bytes text, const char *origin);
 
-/* The defaults, the built-in keymap `chosen`, the user's own file, and the file `chosen`. It may be NULL. */
+/* Loads, in this order, the default keys, the built-in keymap called `chosen`, the user's own file, and the file called
+ * `chosen`. `chosen` may be NULL. */
 void keymap_load(struct keymap *keymap, const char *chosen);
 
 /* The first of `sets` that binds the key decides. NULL when it does nothing. */

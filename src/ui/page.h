@@ -9,7 +9,8 @@
 
 enum { PAGE_ID_SIZE = 96, PAGE_REMEMBERED_TABLES = 6 };
 
-/* What carries over to a new report of the same kind. It owns all that it holds; zeroed, it holds nothing. */
+/* The state that is kept when a page is replaced by a new report of the same kind. It owns all that it holds, and a
+ * zeroed one is empty. */
 struct page_memory {
     char table[PAGE_ID_SIZE]; /* the cursor's */
     size_t row;

@@ -1,4 +1,4 @@
-/* Lines of styled text that are set once for a width and then drawn quickly, however many there are. */
+/* Lines of styled text that are laid out once for a width, and can then be drawn quickly however many there are. */
 #ifndef KERNAV_UI_SHEET_H
 #define KERNAV_UI_SHEET_H
 

@@ -33,11 +33,12 @@ struct table_widget {
 struct table_widget *table_widget_create(struct arena *arena, const struct table *table, const struct filter *filter,
                                          struct row_order order);
 
-/* Takes the rows in another order, with their arena, and goes to the top. */
+/* Replaces the rows with the same rows in another order, takes over their arena, and moves the cursor to the top. */
 void table_widget_reorder(struct table_widget *widget, struct arena *arena, struct row_list rows,
                           struct row_order order);
 
-/* "-total" or "name". The column is NO_INDEX when the table has none such, and for NULL. */
+/* Parses a sort order such as "-total" or "name". The result's column is NO_INDEX if the table has no such column, or
+ * if `text` is NULL. */
 struct row_order table_order_of_text(const struct table *table, const char *text);
 
 /* The user's order, else the one that the table says it has. */

@@ -8,7 +8,8 @@
 
 struct terminal;
 
-/* Goes by the locale's name, which tells of the user's terminal even where the host lacks the locale. */
+/* Returns whether the locale's name says UTF-8. The name describes the user's terminal even if this host lacks that
+ * locale. */
 bool terminal_asks_for_utf8(void);
 
 /* Keys come from stdin, or from /dev/tty when that is no terminal. Open it before starting any thread. */
@@ -36,7 +37,8 @@ size_t terminal_key_count(const struct terminal *terminal);
 key_press terminal_key(const struct terminal *terminal, size_t position);
 void terminal_drop_keys(struct terminal *terminal, size_t count);
 
-/* Takes the oldest key, one with Alt, as Esc and the key: a terminal sends the same for both. */
+/* Replaces the oldest key, which must have Alt, by Esc followed by the plain key. A terminal sends the same bytes for
+ * both. */
 void terminal_split_alt(struct terminal *terminal);
 
 void terminal_write(struct terminal *terminal, struct bytes sequence);

@@ -45,7 +45,8 @@ bool csv_row_is_whole(const struct csv *csv);
 /* Whether the data ends in this row, with no line end. */
 bool csv_row_is_unterminated(const struct csv *csv);
 
-/* Whether, besides, its last cell is shorter than all above it, or lacks its closing quote. */
+/* Returns whether the row is unterminated, and its last cell also lacks its closing quote or is shorter than all cells
+ * above it. */
 bool csv_row_looks_cut(const struct csv *csv);
 
 /* Whether it is a last row that starts with "Total" or "Sum", as people add one in a spreadsheet. */

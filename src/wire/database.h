@@ -1,7 +1,6 @@
-/* The tables of an SQLite file that nobody vouches for.
- *
- * Only stored columns of plain tables are read, so no view, trigger or expression of the file ever
- * runs. A missing table has no rows, a missing column no values, and damage is stepped over. */
+/* Reads the tables of an untrusted SQLite file. Only stored columns of plain tables are read, so none of the file's
+ * views, triggers or expressions ever runs. A missing table has no rows, a missing column has no values, and damaged
+ * rows are skipped. */
 #ifndef KERNAV_WIRE_DATABASE_H
 #define KERNAV_WIRE_DATABASE_H
 
@@ -24,8 +23,8 @@ bool database_has_table(const struct database *database, const char *table);
 bool database_is_cut(const struct database *database);
 bool database_is_damaged(const struct database *database);
 
-/* Rows that wait in a -wal file are read too. When some are not, this ends the sentence "the -wal file …". Else NULL.
- */
+/* Rows that are still in a -wal file are read too. If some could not be, this returns the end of a sentence that starts
+ * "the -wal file". Otherwise it returns NULL. */
 const char *database_unread_log(const struct database *database);
 
 /* Rows go with `arena`, which must not outlive the database. Values are asked for by their place in `columns`. */
@@ -38,9 +37,9 @@ struct rows *database_index(struct database *database, struct arena *arena, cons
                             const char *const *columns, size_t count);
 bool database_find(struct rows *rows, int64_t id);
 
-/* Says before a scan that `index` will be asked for the ids in some of its columns, given as a bit for each. A large
- * table is read ahead on spare threads, and so are those rows then. A row that is found holds until the scan moves.
- * Both must go with the same arena. */
+/* Call it before a scan to announce that `index` will be asked for the ids in some of the scan's columns, which are
+ * given as one bit each. For a large table, those rows are then read ahead on spare threads too. A row that is found is
+ * valid until the scan moves on. The scan and the index must belong to the same arena. */
 void database_expect_finds(struct rows *rows, uint64_t id_columns, struct rows *index);
 
 /* UNKNOWN, NAN or empty for NULL. A number may be stored as text. Text holds until the rows move. */

@@ -1,8 +1,8 @@
-/* JSON as profilers write it: pulled from a stream of any size, or walked in memory.
+/* Parses JSON as profilers write it, either from a stream of any size or in memory.
  *
- * Forgiven without a trace: a BOM, extra commas, bare words (inf, N/A, nothing) as values, control
- * bytes and stray backslashes in strings. Unescaped quotes are repaired and counted. Nothing is
- * copied or converted until it is asked for. */
+ * It silently accepts a BOM, extra commas, bare words such as inf and N/A, missing values, and control bytes or stray
+ * backslashes in strings. It repairs and counts unescaped quotes. Nothing is copied or converted until the caller asks
+ * for it. */
 #ifndef KERNAV_WIRE_JSON_H
 #define KERNAV_WIRE_JSON_H
 
@@ -34,7 +34,8 @@ struct json_member {
     struct json_value value;
 };
 
-/* The text with a string's escapes undone, in `scratch` when it has any; that replaces its content. */
+/* Returns a string's text with its escapes decoded. If it has escapes, the text is written to `scratch`, replacing what
+ * was there. */
 struct bytes json_text(struct json_value value, struct buffer *scratch);
 
 /* These take a number with or without quotes, and give UNKNOWN or NAN for anything else. */

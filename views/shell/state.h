@@ -143,7 +143,7 @@ struct frame *frame_create(struct viewer *viewer, const struct view_type *type, 
                            uint32_t side);
 struct frame *frames_current(struct viewer *viewer);
 struct frame *frames_root(struct viewer *viewer);
-/* Without any functions while the view is not ready to be called. */
+/* Returns the frame's view_type. While the view is not ready to be called, it returns a type that has no functions. */
 const struct view_type *frame_abilities(const struct frame *frame);
 void frame_close_drill_downs(struct frame *frame);
 void frames_go(struct viewer *viewer, const struct view_entry *entry);
@@ -153,18 +153,19 @@ void frames_outdate(struct viewer *viewer, bool only_compare_pane);
 void frames_close(struct viewer *viewer, bool only_compare_pane);
 /* Replaces every view with a new one that will go to the same place. */
 void frames_renew(struct viewer *viewer);
-/* Takes one step towards a current view that is ready and where it was asked to be. False when it is. */
+/* Does one step of the work that makes the current view ready and moves its cursor where it was asked to be. Returns
+ * false when nothing is left to do. */
 bool frames_settle(struct viewer *viewer);
 uint32_t viewer_trace_side(const struct viewer *viewer);
-/* Goes to the timeline, and there to `place` if that is one, and then does something. */
+/* Switches to the timeline, goes to `place` unless that is empty, and then calls `deed`. */
 void frames_do_in_timeline(struct view *view, struct place place, void (*deed)(struct view *view));
-/* Of the cursor; in a drill-down that has none, of the row that it came from. */
+/* Returns the place at the cursor. In a drill-down that has none, it returns the place of the row that was opened. */
 struct place frame_place(struct frame *frame);
 
 /* jobs.c */
 void jobs_start(struct viewer *viewer, struct running_job running, const void *request);
 bool jobs_running(const struct viewer *viewer);
-/* How long until the running job is shown; 0 when it is. */
+/* Returns how long it is until the running job's progress is shown, or 0 if it is shown already. */
 int32_t jobs_time_until_seen(const struct viewer *viewer);
 /* Hands over the result of a job that has ended. False when none has. */
 bool jobs_collect(struct viewer *viewer);

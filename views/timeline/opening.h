@@ -9,9 +9,9 @@ struct opening {
     slice_id slice;          /* for the cursor; NO_INDEX when the scope has no kernel there */
 };
 
-/* A typical step of the kind that takes the most time, and its longest kernel. Without steps it is the stretch in
- * which kernels ran. A `stretch` other than RANGE_ALL, which the user asked for, takes the place of either. May be
- * slow, so find it in a job. */
+/* Chooses a typical step of the kind that takes the most time, and its longest kernel. Without steps, it chooses the
+ * stretch in which kernels ran. A `stretch` other than RANGE_ALL is the user's choice, and is used instead. It may be
+ * slow, so call it in a job. */
 struct opening opening_find(const struct scope *scope, struct time_range stretch);
 
 #endif

@@ -10,7 +10,7 @@
 
 enum { CELLS_OF_A_BLOCK = 2 }; /* a narrower slice is only shading */
 
-/* A stretch that `{` and `}` or another pane pointed at; it shows until the cursor moves. */
+/* A highlighted stretch of time that `{`, `}` or another pane jumped to. It is shown until the cursor moves. */
 struct spotlight {
     struct time_range range;
     const char *caption; /* may be NULL */
@@ -80,10 +80,10 @@ struct time_range panel_measured(const struct panel *panel);
 /* What a folded row shows at a moment: the innermost slice there that is wide enough to name; or NO_INDEX. */
 slice_id panel_folded_slice(const struct panel *panel, struct timeline_row row, int64_t time);
 
-/* Puts the cursor on a row, and on its slice that is nearest to the aim. */
+/* Puts the cursor on a row, and on the slice of that row which is nearest to `aim`. */
 void panel_select_row(struct panel *panel, size_t row);
 
-/* The same for a moment, which becomes the aim. */
+/* Puts the cursor on the slice of the current row that is nearest to `time`, and makes that time the `aim`. */
 void panel_select_time(struct panel *panel, int64_t time);
 
 /* Unfolds and pans as needed. With `zoom` it also makes the slice wide enough to read. */

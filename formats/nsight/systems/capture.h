@@ -28,7 +28,8 @@ bool nsys_capture_has_kernels(const struct nsys_capture *capture);
 /* The file holds GPU work of a kind that is not read, which is then the reason given for missing kernels. */
 void nsys_capture_note_unread_work(struct nsys_capture *capture);
 
-/* Unless the file `is_whole`, missing kernels are not put down to how it was recorded. */
+/* Finishes the capture. If it has no kernels, the warning blames the recording options only when the file
+ * `is_whole`. */
 void nsys_capture_finish(struct nsys_capture *capture, bool is_whole);
 
 #endif

@@ -1,4 +1,4 @@
-/* The way round a report that cannot be read directly: NVIDIA's own `nsys export`, when it is on PATH. */
+/* The fallback for a report that cannot be decoded: running NVIDIA's own `nsys export`, if that is on PATH. */
 #ifndef KERNAV_FORMATS_NSIGHT_SYSTEMS_EXPORT_H
 #define KERNAV_FORMATS_NSIGHT_SYSTEMS_EXPORT_H
 

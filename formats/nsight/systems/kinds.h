@@ -18,7 +18,7 @@ struct nsys_memory_kind {
     bool on_device;
 };
 
-/* Each has a kind that stands for any number or name that is not known. */
+/* For a number or name that is not known, each of these returns a catch-all kind. */
 const struct nsys_copy_kind *nsys_copy_kind(int64_t number);
 const struct nsys_memory_kind *nsys_memory_kind(int64_t number);
 int64_t nsys_copy_kind_named(struct bytes operation); /* "[CUDA memcpy Host-to-Device]", "[CUDA memcpy HtoD]" */

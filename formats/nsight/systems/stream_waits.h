@@ -1,8 +1,9 @@
-/* Tells the builder what each synchronization record waits for, and which of them are a stream waiting for an event.
- * The others repeat the host's own waits.
+/* Tells the builder what each synchronization record waits for, and finds the records in which a stream waits for an
+ * event. The other records only repeat the host's own waits.
  *
- * A record's type does not tell: the numbers change between versions, and one of them stands for two kinds. So a
- * record goes by the name of its call, which may come later in the file. Both have the same key. */
+ * A record's type cannot tell the two apart, because the type numbers change between versions and one number stands for
+ * two kinds. So a record is classified by the name of its API call, which has the same key and may come later in the
+ * file. */
 #ifndef KERNAV_FORMATS_NSIGHT_SYSTEMS_STREAM_WAITS_H
 #define KERNAV_FORMATS_NSIGHT_SYSTEMS_STREAM_WAITS_H
 

@@ -15,7 +15,7 @@ int64_t rocprof_cells_time(struct rocprof_run *run, const struct csv *csv, enum 
 /* "4", "Agent 4", "GPU 0" or "CPU 0" as an id for the run's agents. */
 int64_t rocprof_cells_agent(struct rocprof_run *run, const struct csv *csv, enum rocprof_field field);
 
-/* All but the name and the agent. */
+/* Reads all members of a row's work except its name and its agent. */
 struct rocprof_work rocprof_cells_work(struct rocprof_run *run, const struct csv *csv);
 
 #endif

@@ -1,4 +1,5 @@
-/* HLO ops: which op an event is a run of, its exact times, and the device time that they are a share of. */
+/* Works out which HLO op an event is a run of, the run's exact times, and the total device time that ops' shares refer
+ * to. */
 #ifndef KERNAV_FORMATS_XLA_MEANING_OPS_H
 #define KERNAV_FORMATS_XLA_MEANING_OPS_H
 

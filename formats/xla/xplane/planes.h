@@ -22,7 +22,7 @@ struct xplane {
 
 void xplane_warn_of_damage(struct xspace *space, int64_t offset);
 
-/* Only hops over the plane. */
+/* Skims a plane, without decoding its events. */
 struct xplane xplane_survey(struct xspace *space, struct region region);
 
 void xplane_read_events(struct xspace *space, const struct xplane *plane);

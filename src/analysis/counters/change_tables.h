@@ -21,8 +21,8 @@ struct kernel_pair kernel_pair_of(struct arena *arena, const struct counter_row 
 /* A row for each pair. Enter opens its figures. */
 struct table kernel_pair_table_create(const struct kernel_pair *pairs, size_t count);
 
-/* A row for each pair and figure: the time, the figures that explain it, and the rest by how far they moved. A column
- * that counter_column_set hides has a row only where it moved. */
+/* Makes a row for each figure of each pair. The time comes first, then the figures that explain its change, and then
+ * the rest by how much they changed. A figure that counter_column_set hides gets a row only if it changed. */
 struct table figure_change_table_create(struct arena *arena, const struct kernel_pair *pairs, size_t count);
 
 #endif

@@ -44,16 +44,17 @@ struct check_context {
     VECTOR(struct finding) findings;
 };
 
-/* Whether so much time is worth a finding. Never true for no time. */
+/* Returns whether this much time is worth a finding. It is false for 0. */
 bool finding_matters(const struct check_context *check, int64_t impact_ns);
 
-/* Replays its remedy. A finding that would save next to nothing is left out, unless it covers much time. */
+/* Adds a finding, after replaying its remedy to estimate the saving. A finding that would save almost nothing is
+ * dropped, unless it covers much time. */
 void finding_report(struct check_context *check, const struct finding *finding);
 
-/* An empty one, which lasts until the check returns. */
+/* Returns an empty remedy, which is valid until the check returns. */
 struct remedy *finding_remedy(const struct check_context *check);
 
-/* Takes away what the host did to cause a gap. */
+/* Adds to the remedy the removal of the host activity that caused an idle gap. */
 void remedy_add_gap(struct remedy *remedy, const struct gaps *gaps, const struct gap *gap);
 
 /* The advice that fits the program. */
@@ -63,7 +64,7 @@ const char *finding_advice(const struct check_context *check, enum advice_topic 
 const char *finding_name(const struct check_context *check, const char *name);
 const char *finding_slice_name(const struct check_context *check, slice_id slice);
 
-/* The workloads that a check holds something against. */
+/* The workloads in which a check has found wasted time. */
 struct suspects {
     const struct workload *workloads;
     double *wastes; /* for each of them */
@@ -76,10 +77,10 @@ struct suspects {
 
 struct suspects suspects_create(const struct check_context *check);
 
-/* `waste` is the part of its time that is at stake, from 0 to 1. */
+/* Adds a workload. `waste` is the fraction of its time that could be saved, from 0 to 1. */
 void suspects_add(struct suspects *suspects, const struct workload *workload, double waste);
 
-/* Shortens each of their runs by its waste, and removes those that are all waste. */
+/* Returns a remedy that shortens each suspect's runs by its waste, and removes the runs whose waste is 1. */
 struct remedy *suspects_remedy(const struct check_context *check, const struct suspects *suspects);
 
 typedef void finding_check(struct check_context *check);

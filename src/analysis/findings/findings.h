@@ -1,4 +1,4 @@
-/* What an expert would point at first in a scope, ranked by what mending it would save. */
+/* The findings: the problems in a scope that are most worth fixing, ranked by how much time a fix would save. */
 #ifndef KERNAV_ANALYSIS_FINDINGS_FINDINGS_H
 #define KERNAV_ANALYSIS_FINDINGS_FINDINGS_H
 

@@ -1,4 +1,5 @@
-/* A scope's kernels, grouped so that what depends on name, launching op and shapes is judged once. */
+/* Groups a scope's kernels into workloads, which have the same name, launching op and shapes. A check then judges each
+ * workload once, and not each call. */
 #ifndef KERNAV_ANALYSIS_FINDINGS_WORKLOADS_H
 #define KERNAV_ANALYSIS_FINDINGS_WORKLOADS_H
 
@@ -27,7 +28,7 @@ struct workloads {
 
 struct workloads workloads_gather(struct arena *arena, const struct scope *scope);
 
-/* Its longest run; nowhere for a total. */
+/* Returns the place of the workload's longest run. In a file that has only totals, the place is empty. */
 struct place workload_place(const struct trace *trace, const struct workload *workload);
 
 static inline bool workload_is_matrix_product(const struct workload *workload)

@@ -1,4 +1,5 @@
-/* The reports on a compiled program: its instructions, the walk between them, and what changed in it. */
+/* The reports on a compiled program: its instructions, each instruction's neighbours in the graph, and what changed
+ * between two programs. */
 #ifndef KERNAV_ANALYSIS_HLO_HLO_TABLES_H
 #define KERNAV_ANALYSIS_HLO_HLO_TABLES_H
 
@@ -12,7 +13,8 @@ extern const struct column_set hlo_changed_column_set;
 
 extern const char hlo_not_recorded[];
 
-/* A module that is open for walking. Reports borrow it. */
+/* A parsed module in which the user can go from instruction to instruction. It must outlive the reports that are made
+ * from it. */
 struct hlo_walk {
     const struct hlo_graph *graph;
     const struct op_time *times; /* of each instruction; NULL without a profile */

@@ -1,4 +1,4 @@
-/* What a row of a kernel table says about itself, and what Enter opens. */
+/* The description of a row of a kernel table, and the report that Enter opens on it. */
 #ifndef KERNAV_ANALYSIS_KERNELS_DRILL_H
 #define KERNAV_ANALYSIS_KERNELS_DRILL_H
 

@@ -9,7 +9,8 @@
  * always weighed by host time. */
 struct stack_rule flame_rule(const struct trace *trace, const char *grouping);
 
-/* The rule itself where the trace can be stacked by it, else the nearest by which it can. */
+/* Returns the rule itself if the trace has the events that it needs, and otherwise the nearest rule that the trace
+ * supports. */
 struct stack_rule flame_rule_for(const struct trace *trace, struct stack_rule rule);
 
 /* "module", "scope" */

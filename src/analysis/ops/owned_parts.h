@@ -14,11 +14,12 @@ struct owned_parts {
 struct owned_parts owned_parts_of(struct arena *arena, const struct ownership *ownership, uint32_t row,
                                   const bool *inner_rows);
 
-/* The work in a table that is ranked by device time; else, or where there is none, the calls. */
+/* Returns the events that a row stands for. They are its device work if the table is ranked by device time and the row
+ * has some, and otherwise its calls. */
 struct row_events owned_parts_events(const struct ownership *ownership, struct owned_parts parts, const char *title,
                                      bool by_device_time);
 
-/* Adds a table of each. */
+/* Adds a table of the row's calls and a table of its device work to the report. */
 void owned_parts_add(struct report *report, const struct ownership *ownership, uint32_t row, const bool *inner_rows);
 
 #endif

@@ -1,4 +1,4 @@
-/* The words and places by which reports show idle gaps. */
+/* Descriptions and timeline positions for the reports that show idle gaps. */
 #ifndef KERNAV_ANALYSIS_OVERVIEW_GAP_DISPLAY_H
 #define KERNAV_ANALYSIS_OVERVIEW_GAP_DISPLAY_H
 

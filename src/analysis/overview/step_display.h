@@ -1,4 +1,4 @@
-/* The chart, words and places by which reports show steps. */
+/* The chart, descriptions and timeline positions for the reports that show steps. */
 #ifndef KERNAV_ANALYSIS_OVERVIEW_STEP_DISPLAY_H
 #define KERNAV_ANALYSIS_OVERVIEW_STEP_DISPLAY_H
 
@@ -10,8 +10,8 @@ struct place step_times_place(const struct step_times *steps, const struct step_
 /* "12.0 ms more idle": the part that grew most against the typical step. Nothing when that is unknown. */
 void step_times_append_growth(struct buffer *buffer, const struct step_time *time);
 
-/* A column for each step, as long as on its slowest rank, with the pace and the slowest in its caption.
- * `links_rows` says that the steps are the rows of the report's main table. */
+/* Makes a chart with a column for each step, whose height is the step's time on its slowest rank. The caption gives the
+ * usual step time and the slowest step. `links_rows` says that the steps are the rows of the report's main table. */
 struct chart step_times_chart(struct arena *arena, const struct step_times *steps, bool links_rows);
 
 #endif

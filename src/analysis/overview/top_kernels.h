@@ -7,10 +7,11 @@
 /* The pane's own first rows, so that the two cannot disagree. */
 struct table top_kernels_table(struct arena *arena, struct kernel_groups *kernels);
 
-/* Each layer of a compiled model has ops of its own, so the top few may say little of where the time goes. */
+/* Returns a title that also gives the shares of the kernel classes. Each layer of a compiled model has its own ops, so
+ * the top few kernels alone may say little about where the time goes. */
 const char *top_kernels_title_with_classes(struct arena *arena, const char *title, const struct kernel_groups *kernels);
 
-/* Without a device's timeline, the classes of the kernels are the best account of the time. */
+/* Adds a chart of time by kernel class, which is the best overview of a trace that has no device timeline. */
 void top_kernels_add_class_chart(struct report *report, const struct kernel_groups *kernels);
 
 #endif

@@ -1,4 +1,4 @@
-/* What a row of a table, or one event, means in a what-if, and the filter that says so. */
+/* Turns a row of a table, or one event, into a change for a what-if, and into the filter that expresses that change. */
 #ifndef KERNAV_ANALYSIS_PATH_WHAT_IF_ROW_H
 #define KERNAV_ANALYSIS_PATH_WHAT_IF_ROW_H
 

@@ -1,7 +1,7 @@
-/* The state of an alignment, which its stages share.
+/* The state of an alignment, which its stages share. compare/comparison.h defines runs, sides and anchors.
  *
- * Its two sides are in an order fixed by their content, not by which is A, so that swapping the
- * traces cannot change how a tie is broken. The stages put runs into bonds; rows.c makes rows of them. */
+ * The stages group the runs of both sides into bonds, and rows.c then makes a row of each bond. The two sides are
+ * ordered by their content, and not by which is A, so that swapping the traces cannot change how a tie is broken. */
 #ifndef KERNAV_COMPARE_ALIGN_ALIGNER_H
 #define KERNAV_COMPARE_ALIGN_ALIGNER_H
 
@@ -26,7 +26,7 @@ struct bond {
     struct run_place lead; /* the row stands where this run does */
 };
 
-/* What is aligned as one: the kernels that one op launched in a row, or a kernel with its helpers. */
+/* The unit of alignment: the consecutive kernels that one op launched, or a kernel with its helper kernels. */
 struct piece {
     const struct signature *signature; /* of its main kernel */
     const uint32_t *runs;
@@ -80,18 +80,18 @@ void aligner_start(struct aligner *aligner, struct arena *arena, enum compare_me
 uint32_t aligner_bond(struct aligner *aligner, enum evidence evidence, uint32_t fused_side, struct run_place lead);
 uint32_t aligner_pair_runs(struct aligner *aligner, enum evidence evidence, uint32_t first, uint32_t second);
 
-/* Kernel by kernel where the two pieces are built alike, else as one group. */
+/* Pairs two pieces. They are paired kernel by kernel if they have the same structure, and otherwise as one group. */
 void aligner_pair_pieces(struct aligner *aligner, enum evidence evidence, const struct piece *first,
                          const struct piece *second);
 
-/* A bond in which `fused` stands for the pieces that are added later. */
+/* Starts a bond for a fusion. `fused` does the work of the pieces that aligner_add_piece adds to the bond later. */
 uint32_t aligner_fuse(struct aligner *aligner, enum evidence evidence, uint32_t side, const struct piece *fused);
 void aligner_add_piece(struct aligner *aligner, uint32_t bond, uint32_t side, const struct piece *piece);
 
-/* Undoes all bonds, and orders the runs side after side, beginning with `first_side`. */
+/* Undoes all bonds. The new order has all runs of `first_side`, and then all runs of the other side. */
 void aligner_dissolve(struct aligner *aligner, uint32_t first_side, enum evidence why_alone);
 
-/* Appends runs to the order, with the reason that holds for those that stay alone. */
+/* Appends runs to the order of the rows. `why_alone` is the reason that is shown for those that stay unpaired. */
 void aligner_place(struct aligner *aligner, uint32_t side, struct run_indexes runs, enum evidence why_alone);
 
 static inline int32_t pieces_apart(const struct piece *a, const struct piece *b)
@@ -111,7 +111,8 @@ static inline const struct signature *aligner_signature(const struct aligner *al
 
 bool pieces_have_anchor(struct piece_list pieces);
 
-/* Whether its place counts as evidence: next to pairs whose times differ eightfold, it does not. */
+/* Returns whether the gap's position is evidence for pairing its pieces. It must border on a link, and no link that it
+ * borders on may pair pieces whose times differ eightfold. */
 static inline bool gap_is_anchored(const struct gap *gap)
 {
     return gap->flanks && gap->flanks_apart < 6;

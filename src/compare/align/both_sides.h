@@ -1,4 +1,5 @@
-/* Marks what of each signature the other side has too. */
+/* Sets the `…_on_both_sides` flags of each signature, which say whether its name, op or shapes also occur on the other
+ * side. */
 #ifndef KERNAV_COMPARE_ALIGN_BOTH_SIDES_H
 #define KERNAV_COMPARE_ALIGN_BOTH_SIDES_H
 

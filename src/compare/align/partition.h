@@ -4,7 +4,8 @@
 
 #include "compare/align/aligner.h"
 
-/* A side that has no counterpart of the other's runs has none here. */
+/* The runs of both sides that are aligned with each other. One side is empty if it has nothing that corresponds to the
+ * other's runs. */
 struct part {
     struct run_indexes runs[SIDE_COUNT];
 };
@@ -19,15 +20,16 @@ struct run_group {
 
 typedef VECTOR(struct run_group) group_vector;
 
-/* By rising key. `keys` has one for each of `runs`. */
+/* Groups the runs by key, and returns the groups by rising key. `keys` has one item for each of `runs`. */
 group_vector group_runs(struct arena *arena, struct run_indexes runs, const int64_t *keys);
 
 part_vector partition_devices(struct arena *arena, const struct aligner *aligner);
 
-/* One part, unless both sides have marked steps of a like size. */
+/* Splits a device's runs into pairs of steps, if both sides have marked steps of similar size. Otherwise returns one
+ * part. */
 part_vector partition_steps(struct arena *arena, const struct aligner *aligner, const struct part *device);
 
-/* Sets the lane of each run of a device. Streams that do the same work on the two sides get the same one. */
+/* Gives each run of a device a lane number. Streams that do the same work on the two sides get the same number. */
 void assign_lanes(struct arena *arena, const struct aligner *aligner, const struct part *device,
                   uint8_t *const lanes[SIDE_COUNT]);
 

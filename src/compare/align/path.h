@@ -1,4 +1,5 @@
-/* The best way to pair two sequences of pieces in order. */
+/* Finds the best-scoring way to pair two sequences of pieces without changing their order. Such a pairing is called a
+ * path. */
 #ifndef KERNAV_COMPARE_ALIGN_PATH_H
 #define KERNAV_COMPARE_ALIGN_PATH_H
 
@@ -27,10 +28,12 @@ int32_t path_find_exact(struct path_finder *finder, const struct path_window *wi
 
 bool path_is_affordable(const struct path_finder *finder, const struct path_window *window);
 
-/* Linear: exact where that is affordable, else through a window that slides along the path. */
+/* Finds a path in linear time. The path is the best one if an exact search is affordable, and otherwise comes from a
+ * window that slides along the sequences. */
 void path_follow(struct path_finder *finder, struct path_window window, link_vector *links);
 
-/* As path_follow, but kept in phase by the rare kernels of long sequences. `links` must be empty. */
+/* As path_follow, but it uses the rare kernels of long sequences to keep the two sides from drifting apart. `links`
+ * must be empty. */
 void path_find(struct path_finder *finder, const struct piece_list pieces[SIDE_COUNT], link_vector *links);
 
 #endif

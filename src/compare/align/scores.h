@@ -1,4 +1,5 @@
-/* How much speaks for pairing two pieces, and what it costs to leave pieces out. */
+/* Scores the evidence for pairing two pieces, and gives the cost of leaving a piece unpaired. In this file, `apart` is
+ * the difference of two pieces' `size`, so 2 means that one takes twice as long as the other. */
 #ifndef KERNAV_COMPARE_ALIGN_SCORES_H
 #define KERNAV_COMPARE_ALIGN_SCORES_H
 
@@ -14,7 +15,7 @@ enum {
     JUMP_COST = 400,
 };
 
-/* Remembers the score of each two signatures, where they are few enough. */
+/* Caches the score of each pair of signatures, if there are few enough of them. */
 struct scores {
     bool by_host;                  /* whether ops, shapes and scopes count */
     uint32_t *indexes[SIDE_COUNT]; /* of each signature */
@@ -25,11 +26,11 @@ struct scores {
 void scores_start(struct scores *scores, const struct aligner *aligner);
 int32_t score_signatures(const struct signature *a, const struct signature *b, bool by_host);
 
-/* Whether a kernel whose name tells nothing may do the work of this anchor. */
+/* Returns whether a kernel with an uninformative name could be doing the work of this anchor. */
 bool may_stand_for(const struct signature *unknown, const struct signature *anchor);
 
-/* Times are what is being compared, so they only break ties until one is 16 times the other. Even the
- * highest cost does not part two kernels of one name. */
+/* The penalty for pairing two pieces of different durations. Durations are what the user is comparing, so the penalty
+ * only breaks ties until one is 16 times the other. Even its maximum does not separate two kernels of the same name. */
 static inline int32_t size_cost(int32_t apart)
 {
     enum { FAR_APART = 8, STEEP = 6, HIGHEST_COST = 48 };
@@ -37,7 +38,8 @@ static inline int32_t size_cost(int32_t apart)
     return cost < HIGHEST_COST ? cost : HIGHEST_COST;
 }
 
-/* An anchor with a namesake on the other side is unlikely to be another kernel of quite another time. */
+/* The steeper penalty for pairing an anchor with a differently named kernel, when its own name occurs on the other side
+ * too. */
 static inline int32_t stranger_cost(int32_t apart)
 {
     enum { NEAR = 2, STEEP = 20, HIGHEST_COST = 80 };
@@ -45,7 +47,8 @@ static inline int32_t stranger_cost(int32_t apart)
     return cost < HIGHEST_COST ? cost : HIGHEST_COST;
 }
 
-/* Never a gain, so that such pairs cannot carry a path, but better than leaving an anchor out. */
+/* The score of two pieces that have only similar durations in common. It is always negative, so such pairs alone cannot
+ * make a path, but it costs less than leaving an anchor unpaired. */
 static inline int32_t score_by_time(int32_t apart)
 {
     enum { FARTHEST = 5, STEEP = 5 };

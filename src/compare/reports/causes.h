@@ -5,7 +5,8 @@
 #include "compare/reports/differences.h"
 #include "compare/reports/split.h"
 
-/* Each cause's difference is a part of the headline's. `spans` is split_of_spans, or NULL. */
+/* Makes the table of causes. Each cause accounts for a part of the headline's difference. `spans` is the result of
+ * split_of_spans, or NULL. */
 struct table causes_table(struct arena *arena, const struct differences *differences, const struct headline *headline,
                           const struct split *split, const struct split *spans);
 

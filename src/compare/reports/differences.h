@@ -65,7 +65,8 @@ struct differences {
     size_t count;
 };
 
-/* With a headline, time in which kernels overlap on one stream counts once. It and `rates` may be NULL. */
+/* Adds up the rows. If a headline is given, time in which kernels overlap on one stream counts only once. `headline`
+ * and `rates` may be NULL. */
 struct differences *differences_find(struct arena *arena, const struct comparison *comparison,
                                      const struct headline *headline, const struct rate_source *rates);
 

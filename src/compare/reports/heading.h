@@ -12,17 +12,19 @@ uint32_t heading_device_count(const struct side *side);
 /* One line for people: both devices, their times and the ratio. */
 void heading_add_headline(struct report *report, const struct comparison *comparison, const struct headline *headline);
 
-/* The method and the paired shares: scalars for scripts, and a line for people that also names the basis of
- * `headline`, unless that is NULL. */
+/* Adds the alignment method and the shares of kernels that were paired, as scalars for scripts and as one line for
+ * people. The line also names the basis of `headline`, unless that is NULL. */
 void heading_add_pairing(struct report *report, const struct comparison *comparison, const struct headline *headline);
 
-/* Notes on whatever makes the two sides unlike: other bases, more steps or devices. `headline` may be NULL. */
+/* Adds notes on anything that makes the two sides hard to compare, such as different kinds of kernel data or unequal
+ * numbers of steps or devices. `headline` may be NULL. */
 void heading_add_cautions(struct report *report, const struct comparison *comparison, const struct headline *headline);
 
 /* Why a comparison has no rows at all. */
 extern const char heading_no_kernels[];
 
-/* A second figure, where the first tells of the host alone, of the device alone, or of unlike work. */
+/* Adds a note where the headline's ratio alone could mislead: when the recordings hold different work, or when idle
+ * time changes the picture. */
 void heading_add_ratio_caution(struct report *report, const struct comparison *comparison,
                                const struct headline *headline, const struct split *split);
 

@@ -1,4 +1,5 @@
-/* Which side is faster, by how much, and by what measure. The reports, the gate and the table of runs all go by it. */
+/* The headline of a comparison says which side is faster, by how much, and by what measure. The reports, the gate and
+ * the table of runs all use it, so they cannot disagree. */
 #ifndef KERNAV_COMPARE_REPORTS_HEADLINE_H
 #define KERNAV_COMPARE_REPORTS_HEADLINE_H
 
@@ -41,7 +42,7 @@ struct headline headline_of(struct arena *arena, const struct comparison *compar
 struct headline headline_within(struct arena *arena, const struct comparison *comparison,
                                 const struct scope *const scopes[SIDE_COUNT]);
 
-/* Of one run against itself. */
+/* Returns the headline of one side compared with itself. */
 struct headline headline_alone(struct arena *arena, const struct side *side);
 
 static inline bool headline_is_per_step(const struct headline *headline)
@@ -54,14 +55,16 @@ static inline bool headline_is_of_kernels(const struct headline *headline)
     return headline->basis == HEADLINE_KERNELS_PER_STEP || headline->basis == HEADLINE_KERNEL_TIME;
 }
 
-/* The run's time in the scope, without what it shares with earlier kernels of its stream. */
+/* Returns the run's time in the scope, minus any overlap with earlier kernels of its stream. */
 int64_t run_own_ns(const struct side *side, const struct kernel_run *run);
 
-/* How much of a run's time counts in the headline: per step, a share of one step on one device. */
+/* Returns the factor by which a run's time counts in the headline. In a headline per step, it scales the time to one
+ * step on one device. */
 double headline_run_weight(const struct headline_side *own, const struct kernel_run *run);
 
-/* What each run of a side adds to the headline's figure. The runs of steps and devices that are in no pair hand
- * theirs to the aligned runs of the same kernel, so that a sum over a kernel's rows is all of its time. */
+/* Returns, for each run of a side, the time that it adds to the headline's figure. The time of runs in unpaired steps
+ * and devices is moved to the aligned runs of the same kernel, so that a kernel's rows still add up to all of its
+ * time. */
 const double *headline_run_times(struct arena *arena, const struct comparison *comparison,
                                  const struct headline *headline, uint32_t side);
 

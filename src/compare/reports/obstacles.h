@@ -1,4 +1,4 @@
-/* Why two runs cannot be judged against each other. Each reason is a clause that can follow "as". */
+/* Finds reasons why two runs cannot be compared fairly. Each reason is worded as a clause that can follow "as". */
 #ifndef KERNAV_COMPARE_REPORTS_OBSTACLES_H
 #define KERNAV_COMPARE_REPORTS_OBSTACLES_H
 
@@ -10,7 +10,7 @@ const char *obstacle_to_time(struct arena *arena, const struct comparison *compa
 /* NULL when the peaks of memory can be judged. */
 const char *obstacle_to_memory(struct arena *arena, const struct comparison *comparison);
 
-/* A higher ratio that the recordings support too, where the headline may flatter B. */
+/* Where the headline may make B look too good, this is a higher ratio of B to A that the recordings also support. */
 struct doubt {
     double ratio;       /* NAN where there is no doubt */
     const char *reason; /* ends in that ratio */
@@ -18,7 +18,8 @@ struct doubt {
 
 struct doubt doubt_about(struct arena *arena, const struct comparison *comparison, const struct headline *headline);
 
-/* The fullest pool of a device, if either side has one; else that of a host. UNKNOWN for a side without such a pool. */
+/* Each side's highest peak among its device pools, or among its host pools if neither side has a device pool. It is
+ * UNKNOWN for a side without such a pool. */
 struct memory_peaks {
     bool on_device;
     int64_t bytes[SIDE_COUNT];

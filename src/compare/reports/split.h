@@ -1,4 +1,4 @@
-/* The two figures of a comparison, each in parts that add up to it exactly. */
+/* Splits the time of each side of a comparison into parts that add up to it exactly. */
 #ifndef KERNAV_COMPARE_REPORTS_SPLIT_H
 #define KERNAV_COMPARE_REPORTS_SPLIT_H
 
@@ -15,11 +15,12 @@ struct split {
 
 struct split split_of_headline(struct arena *arena, const struct headline *headline);
 
-/* Each device's time from its first work to its last, summed, without the steps and devices that are in no pair.
- * Without a timeline, it is kernel time. */
+/* Splits the sum of each device's time from its first work to its last. Steps and devices without a counterpart are
+ * left out. Without a timeline, it splits the kernel time. */
 struct split split_of_spans(struct arena *arena, const struct comparison *comparison);
 
-/* Kernel time by HLO category, ranked; empty unless both sides have HLO ops. Further steps and devices are left out. */
+/* Returns kernel time by HLO category, ranked. It is empty unless both sides have HLO ops. Steps and devices without a
+ * counterpart are left out. */
 struct named_totals split_by_category(struct arena *arena, const struct comparison *comparison);
 int64_t split_rematerialization_ns(const struct side *side);
 

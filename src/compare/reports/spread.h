@@ -10,7 +10,8 @@ struct spread {
     bool noise;
 };
 
-/* Of `count` repeats, at least one, with each side's time in each. Reorders the times. */
+/* `times` holds each side's duration in each of `count` repeats, of which there must be at least one. It changes their
+ * order. */
 struct spread spread_of(struct arena *scratch, int64_t *const times[SIDE_COUNT], size_t count);
 
 /* "24 times: A 180 µs to 185 µs, B 170 µs to 174 µs" */

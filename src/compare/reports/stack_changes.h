@@ -1,4 +1,4 @@
-/* The call stacks of two runs, set against each other on the basis of the comparison's headline. */
+/* Compares the call stacks of two runs, weighting their times as the comparison's headline does. */
 #ifndef KERNAV_COMPARE_REPORTS_STACK_CHANGES_H
 #define KERNAV_COMPARE_REPORTS_STACK_CHANGES_H
 

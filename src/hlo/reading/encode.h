@@ -42,7 +42,8 @@ static inline void encode_end(struct buffer *out, size_t start)
     }
 }
 
-/* The same for content that may be too large to move. Its size gets a fixed room, which protobuf allows. */
+/* The same for content that may be too large to move. Its length is written with a fixed number of bytes, which
+ * protobuf allows. */
 enum { LARGE_SIZE_BYTES = 6 };
 
 static inline size_t encode_begin_large(struct buffer *out, uint32_t number)

@@ -7,9 +7,9 @@
 /* Without color codes and carriage returns, and with the lines of a quoted string ("a\nb") as lines. */
 struct bytes paste_plain(struct arena *arena, struct bytes text);
 
-/* Joins each line that is as wide as the widest, or as most of the wide ones, to the next, as a terminal may have
- * broken it there. A line that holds one of `starts`, which end in NULL, or begins with the prefix, which may be empty,
- * is known to be a line of its own. */
+/* Joins lines that a terminal may have wrapped. A line is joined to the next if it is as wide as the widest line, or as
+ * most of the wide lines. A line is never joined to the one before it if it contains one of `starts`, which ends in
+ * NULL, or begins with the prefix, which may be empty. */
 struct bytes paste_joined(struct arena *arena, struct bytes text, const char *const *starts, struct bytes prefix);
 
 /* Takes the prefix off each line that starts with it. Its numbers may differ from line to line. */

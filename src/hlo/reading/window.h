@@ -15,8 +15,8 @@ struct window {
     size_t line_count;
 };
 
-/* Makes `rest`, which is the end of the view, longer by whole lines. All that lies before it is dropped, but for one
- * byte, and what is kept moves. */
+/* Reads more whole lines onto the end of `rest`, which must be the end of the text in memory. It drops all but one byte
+ * of what lies before `rest`, and moves what it keeps, so earlier pointers become invalid. */
 void window_extend(struct window *window, struct bytes *rest);
 
 /* Keeps enough in view for anything but an instruction of many lines. */

@@ -24,7 +24,8 @@ struct kernel_change {
 
 struct kernel_change kernel_change_of(const struct kernel_counters *a, const struct kernel_counters *b);
 
-/* B ÷ A of the cycles for which a unit is busy, or of its time where the clocks do not tell. NAN when unknown. */
+/* Returns B ÷ A of the cycles in which a unit is busy. If the clock rates are unknown, it compares the unit's busy time
+ * instead. It is NAN if that is unknown too. */
 double change_work_ratio(const struct kernel_change *change, enum figure unit);
 
 /* Whether a ratio lies further from 1 than `factor`, either way. False for NAN. */

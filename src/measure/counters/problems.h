@@ -30,7 +30,8 @@ struct kernel_problems {
 
 struct kernel_problems kernel_problems_of(const struct kernel_counters *kernel);
 
-/* Whether the L1 cache is far busier than the loads and stores that it serves, so each takes many passes. */
+/* Returns whether the L1 cache is far busier than the loads and stores that it serves, which means that each access
+ * takes many passes. */
 bool figures_show_many_passes(const struct figures *figures);
 
 #endif

@@ -1,4 +1,5 @@
-/* The collective calls of a job's devices, sorted into series that could be the same on several devices. */
+/* Sorts the collective calls of a job into series. A series is a sequence of calls on one device that could match a
+ * series on other devices. */
 #ifndef KERNAV_MEASURE_MATCHING_CALLS_H
 #define KERNAV_MEASURE_MATCHING_CALLS_H
 
@@ -55,13 +56,15 @@ struct job_calls {
     int64_t span_ns; /* of the longest trace */
 };
 
-/* The time since 1970 from which the traces' recorded times are counted together; UNKNOWN unless all know theirs. */
+/* Returns a time, in nanoseconds since 1970, to count the recorded times of all the traces from. It is UNKNOWN unless
+ * every trace has a wall clock. */
 int64_t calls_common_base(const struct trace *const *traces, size_t count);
 
-/* What to add to a trace's times to count them so. */
+/* Returns what to add to a trace's times so that they count from `base_ns`. */
 int64_t calls_recorded_offset(const struct trace *trace, int64_t base_ns);
 
-/* Each of several traces has one clock. In a single trace each rank has one. */
+/* Lists the calls. If there are several traces, each has one clock. If there is one trace, each of its ranks has a
+ * clock. */
 struct job_calls calls_list(struct arena *arena, const struct trace *const *traces, size_t count);
 
 /* By end. */

@@ -1,7 +1,7 @@
-/* Finds which calls of two series are the same collectives, by their times alone.
+/* Finds which calls of two series are the same collectives, using only their times.
  *
- * A collective ends on all its devices at once. So the right pairs are those whose ends keep one distance, which is
- * the offset between the two clocks, give or take a little drift. */
+ * A collective ends on all its devices at once. So the end times of correct pairs all differ by the same amount, which
+ * is the offset between the two clocks, apart from a little drift. */
 #ifndef KERNAV_MEASURE_MATCHING_PAIRING_H
 #define KERNAV_MEASURE_MATCHING_PAIRING_H
 
@@ -53,7 +53,7 @@ void pairing_list(struct arena *arena, const struct pairing_terms *terms, struct
 /* The most that two clocks drift apart in a stretch of time. */
 int64_t pairing_drift(int64_t elapsed_ns);
 
-/* How far apart the ends of one collective can lie across a network, by the time that its transfer took. */
+/* Returns how far apart the ends of one collective can be on different hosts, given how long its transfer took. */
 int64_t pairing_tolerance(int64_t transfer_ns);
 
 #endif

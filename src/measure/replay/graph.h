@@ -1,7 +1,8 @@
-/* The graph that a replay goes through. Private to measure/replay/.
+/* The dependency graph that a replay goes through. Private to measure/replay/.
  *
- * A node is a moment, such as the start of a kernel, and comes at the latest of its edges' sources, each plus its lag.
- * A replay works out only how far each node moves, so that without a change none does. */
+ * A node is a moment, such as the start of a kernel. Each edge into a node has a source and a lag, and the node's time
+ * is the latest of the source times plus their lags. A replay computes only how far each node moves from its measured
+ * time, so without a change no node moves. */
 #ifndef KERNAV_MEASURE_REPLAY_GRAPH_H
 #define KERNAV_MEASURE_REPLAY_GRAPH_H
 
@@ -49,7 +50,7 @@ struct edge {
     int64_t unexplained_ns; /* part of the lag */
 };
 
-/* A step that counts toward the pace. Its members are nodes. */
+/* One of the steps whose mean is the step time. Its starts and ends are indexes of nodes. */
 struct window {
     uint32_t start;
     uint32_t end;
@@ -81,7 +82,7 @@ static inline bool edge_is_on_host(const struct edge *edge)
     return edge->kind >= EDGE_HOST;
 }
 
-/* The stretch of measured time that the lag of such an edge stands for. */
+/* For an edge that is on the host, returns the stretch of measured time that its lag stands for. */
 static inline struct time_range edge_host_range(const struct graph *graph, const struct edge *edge)
 {
     const int64_t end = graph->nodes.items[edge->to].time - (edge->kind == EDGE_RETURN ? 0 : edge->slack_ns);
@@ -93,7 +94,7 @@ static inline slice_id edge_launch_call(const struct graph *graph, const struct 
     return graph->waits->calls.items[graph->waits->works.items[graph->nodes.items[edge->to].subject].call].slice;
 }
 
-/* Its thread. */
+/* Returns the thread of an edge that is on the host. */
 static inline uint32_t edge_host_track(const struct graph *graph, const struct edge *edge)
 {
     return edge->kind == EDGE_IN_CALL ? slice_track(graph->waits->trace, edge_launch_call(graph, edge))
@@ -135,10 +136,12 @@ struct construction {
 
 uint32_t graph_add_node(struct construction *site, enum node_kind kind, int64_t time, uint32_t subject, uint32_t track);
 
-/* The lag is cut where it would reach past the node. `met_ns` is only for an edge from THE_PAST. */
+/* Adds an edge, and shortens its lag if that would end after the target node. `met_ns` is used only for an edge from
+ * THE_PAST. */
 void graph_add_edge(struct construction *site, struct edge edge, int64_t met_ns);
 
-/* windows.c: the first finds the parts, and the second needs the nodes of work and calls. */
+/* windows.c. windows_find_parts chooses the part of each rank to replay. Call windows_add after the nodes of work and
+ * calls have been added. */
 void windows_find_parts(struct construction *site);
 void windows_add(struct construction *site);
 

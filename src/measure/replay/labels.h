@@ -1,4 +1,4 @@
-/* The row of the path that each piece of a graph belongs to. Private to measure/replay/. */
+/* Assigns each piece of a replay's graph to a row of the critical path's table. Private to measure/replay/. */
 #ifndef KERNAV_MEASURE_REPLAY_LABELS_H
 #define KERNAV_MEASURE_REPLAY_LABELS_H
 
@@ -34,7 +34,7 @@ struct labels {
 /* Only for a scope that has something to replay. */
 const struct labels *labels_of(const struct scope *scope);
 
-/* Without what is unexplained. */
+/* Returns the time of a piece, not counting the unexplained time at the end of its edge. */
 static inline struct time_range host_piece_range(const struct graph *graph, const struct labels *labels, uint32_t edge,
                                                  uint32_t piece)
 {
@@ -44,7 +44,8 @@ static inline struct time_range host_piece_range(const struct graph *graph, cons
                                is_last ? end : min_i64(end, labels->pieces.items[piece + 1].start)};
 }
 
-/* Whether an edge's host time was spent as measured. Most returns from a wait are only there for a replay. */
+/* Returns whether the host really spent an edge's time in the recording. Most edges that return from a wait were not
+ * the deciding ones, and exist only in case a change makes them so. */
 static inline bool edge_was_spent(const struct edge *edge)
 {
     return edge->kind == EDGE_HOST || edge->slack_ns == 0;

@@ -1,4 +1,5 @@
-/* Factors by which stretches of one process's time are multiplied. A zeroed warp changes nothing. */
+/* A warp speeds up or slows down stretches of one process's time, each by its own factor. A zeroed warp changes
+ * nothing. */
 #ifndef KERNAV_MEASURE_REPLAY_WARP_H
 #define KERNAV_MEASURE_REPLAY_WARP_H
 
@@ -17,7 +18,8 @@ struct warp {
     warp_pieces pieces; /* in order, and apart */
 };
 
-/* Multiplies it by pieces in any order. Where they overlap, the one that starts first holds. Leaves `added` empty. */
+/* Multiplies the warp's factors by those of `added`, which may be in any order. Where added pieces overlap, the one
+ * that starts first applies. It leaves `added` empty. */
 void warp_multiply(struct arena *arena, struct warp *warp, warp_pieces *added);
 
 /* How much longer a stretch gets; negative when it gets shorter. */

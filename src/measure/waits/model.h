@@ -40,7 +40,8 @@ struct call {
     bool sets_up; /* it comes before any launch, so its time is that of starting the runtime */
 };
 
-/* Work that a waiter needs, beside its launch and its stream's order. Those of one waiter form a list. */
+/* Device work that other work or a call must wait for, apart from its launch and the order of its stream. The needs of
+ * one waiter form a linked list. */
 struct need {
     uint32_t work;
     uint32_t next;
@@ -56,14 +57,15 @@ struct process {
     bool lacks_waits;     /* it stands still while its work runs out, and no call of it that waits is recorded */
 };
 
-/* The lags that a device has when nothing else is in the way. */
+/* The usual delays before a device starts work that has nothing else to wait for. */
 struct device_lags {
     int64_t queued_ns;       /* from the end of work to the start of what was queued behind it */
     int64_t after_launch_ns; /* from the end of a launch call */
     int64_t into_launch_ns;  /* from its start */
 };
 
-/* What calls of one name take when they do not wait, and how long after their work they return when they do. */
+/* For the calls of one name: how long they take when they do not wait, and, when they do, how long after the awaited
+ * work they return. */
 struct call_lags {
     int64_t own_ns;
     int64_t return_ns;
@@ -136,7 +138,8 @@ static inline int64_t work_end(const struct waits *waits, const struct work *wor
     return slice_end(waits->trace, work->slice);
 }
 
-/* Where work overlaps on one stream the earlier has the time, so this may come after the start of its slice. */
+/* Returns when work really started. If it overlaps earlier work on its stream, the overlap belongs to the earlier work,
+ * so this can be later than the start of its slice. */
 static inline int64_t work_start(const struct waits *waits, const struct work *work)
 {
     const int64_t busy_until =
@@ -162,7 +165,8 @@ static inline uint32_t process_of_slice(const struct trace *trace, slice_id slic
     return trace->tracks[slice_track(trace, slice)].group;
 }
 
-/* When it takes its place among its process's calls. A sleep also covers what other threads launch meanwhile. */
+/* Returns the time by which a call is ordered among its process's calls. A sleep is ordered by its end, because it also
+ * waits for what other threads launch meanwhile. */
 static inline int64_t call_time(const struct waits *waits, const struct call *call)
 {
     return call->role == CALL_AWAITS_RESULT ? call_range(waits, call).end : call_range(waits, call).start;
@@ -171,38 +175,40 @@ static inline int64_t call_time(const struct waits *waits, const struct call *ca
 /* The first position in call_order of a process's calls from `time` on. */
 size_t waits_first_call_from(const struct waits *waits, uint32_t process, int64_t time);
 
-/* When its launch began; when it began itself, where no launch is recorded. */
+/* Returns when the work's launch call began, or when the work itself began if no launch is recorded. */
 static inline int64_t work_launch_time(const struct waits *waits, const struct work *work)
 {
     return work->call == NO_INDEX ? work_start(waits, work) : call_range(waits, &waits->calls.items[work->call]).start;
 }
 
-/* The most that a thread takes to go on after waiting that long. A larger result takes longer to hand over. */
+/* Returns the longest that a thread may take to resume after waiting for `waited_ns`. It grows with the wait, because a
+ * larger result takes longer to hand over. */
 static inline int64_t longest_waking(int64_t waited_ns)
 {
     return max_i64(WAKING_NS, waited_ns / WAKING_PARTS);
 }
 
-/* Whether a thread that stood still during `range` went on soon enough after `time` to have been waiting for it. */
+/* Returns whether a thread that was inactive during `range` resumed soon enough after `time` to have been waiting for
+ * that moment. */
 static inline bool ends_promptly_after(struct time_range range, int64_t time)
 {
     return time <= range.end && range.end - time <= min_i64(longest_waking(time - range.start), time - range.start);
 }
 
-/* The stretch around `time` in which no slice of a thread starts or ends. Past its last slice, it ends where it starts.
- */
+/* Returns the stretch around `time` in which no slice of a thread starts or ends. It is empty if `time` is after the
+ * thread's last slice. */
 struct time_range thread_still_range(const struct trace *trace, uint32_t thread, int64_t time);
 
 /* One past the last position in works_by_end of a rank's work that has ended by `time`. */
 size_t waits_ended_by(const struct waits *waits, uint32_t rank, int64_t time);
 
-/* Puts work on a waiter's list, as inferred. The result holds until the next call. */
+/* Adds work to a waiter's list of needs, marked as inferred. The result is valid until the next call. */
 struct need *waits_add_need(struct waits *waits, uint32_t *first_need, uint32_t work, enum wait_kind kind);
 
-/* When the last work on a call's list ended; the call's start, if all had by then. */
+/* Returns when the last work that a call needs ended, or the call's start if that is later. */
 int64_t call_free_time(const struct waits *waits, const struct call *call);
 
-/* Of the work that a call launched, that which ends last. */
+/* Returns the work that ends last among all that a call launched. */
 uint32_t call_last_work(const struct waits *waits, const struct call *call);
 
 /* The stages of measure_waits, in order. Some run side by side. */

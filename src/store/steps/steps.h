@@ -1,4 +1,4 @@
-/* Finds a trace's steps. Each source offers marks; the first that has any is used. */
+/* Finds a trace's steps. Several sources of step marks are tried in order, and the first that finds any is used. */
 #ifndef KERNAV_STORE_STEPS_STEPS_H
 #define KERNAV_STORE_STEPS_STEPS_H
 
@@ -31,7 +31,7 @@ void steps_number_in_phase(struct builder *builder, step_marks *marks);
 
 void freeze_steps(struct builder *builder);
 
-/* It comes after freeze_steps, which may not warn because it runs beside another stage. */
+/* Call it after freeze_steps, which cannot warn by itself because it runs in parallel with another stage. */
 void steps_warn_if_none_chosen(struct builder *builder);
 
 #endif

@@ -1,4 +1,4 @@
-/* One face for the decompression libraries. */
+/* A common interface to the decompression libraries. */
 #ifndef KERNAV_WIRE_STREAM_CODEC_H
 #define KERNAV_WIRE_STREAM_CODEC_H
 
