@@ -24,7 +24,7 @@ struct entry {
 struct event_patterns {
     struct arena *arena;
     struct torch_reader *reader;
-    const struct builder *builder;
+    const struct builder *selective; /* the builder, unless it keeps every event */
     uint32_t decoder;
     struct entry *entries;
     VECTOR(struct event_pattern) *known; /* apart, since it changes while other threads read the members above */
@@ -46,7 +46,8 @@ struct note {
 struct event_patterns *event_patterns_create(struct arena *arena, struct torch_reader *reader)
 {
     struct event_patterns *patterns = ARENA_NEW(arena, struct event_patterns);
-    *patterns = (struct event_patterns){arena, reader, reader->builder, reader->chrome.decoder,
+    *patterns = (struct event_patterns){arena, reader, builder_keeps_all(reader->builder) ? NULL : reader->builder,
+                                        reader->chrome.decoder,
                                         ARENA_ARRAY(arena, struct entry, (size_t)BUCKET_COUNT * BUCKET_ENTRIES)};
     patterns->known = arena_allocate(arena_create(arena), 1, sizeof(*patterns->known));
     return patterns;
@@ -170,7 +171,8 @@ static bool write_note(void *context, const struct chrome_event *event, struct a
     }
     note->duration = event->duration;
     note->ids = kineto_ids_in(arguments);
-    const bool has_args = event->arg->count > 0 && builder_keeps(patterns->builder, event->time, event->duration);
+    const bool has_args = event->arg->count > 0 &&
+                          (!patterns->selective || builder_keeps(patterns->selective, event->time, event->duration));
     note->args = has_args ? args_batch_add(batch, patterns->decoder, event->args.text, key_bits_of(event->arg)) : 0;
     return note->args || !has_args;
 }
