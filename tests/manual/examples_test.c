@@ -2,7 +2,8 @@
  *
  * In an `sh` block, each kernav command on the samples must succeed. A `console` block is one command and what it
  * shows: its output, or with `# keys: …` the viewer's screen after those keys. What the text between the heading
- * and the block has in bold must be there too, so that a claim cannot outlive its picture. */
+ * and the block has in bold must be there too, so that a claim cannot outlive its picture.
+ * A `shell-session` block has several commands, each with an excerpt of its output. Those are kept by hand. */
 #include "tests/support/program.h"
 #include "tests/support/screen.h"
 
@@ -17,6 +18,7 @@
 enum { MOST_KEYS = 5, TOUR_QUESTIONS = 12 };
 
 #define CONSOLE_FENCE "```console\n$ "
+#define EXCERPTS_FENCE "```shell-session\n"
 #define SHELL_FENCE "```sh\n"
 #define CLOSING_FENCE "\n```\n"
 #define KEYS_MARK "# keys:"
@@ -178,6 +180,29 @@ static void commands_on_the_samples_succeed(struct arena *arena)
     assert_true(count > 0);
 }
 
+static void excerpts_are_lines_of_the_real_output(struct arena *arena)
+{
+    const char *directory = directory_with_samples(arena);
+    const char *page = read_page(arena, "README.md");
+    assert_contains(page, EXCERPTS_FENCE);
+    for (const char *block = strstr(page, EXCERPTS_FENCE); block; block = strstr(block + 1, EXCERPTS_FENCE)) {
+        const char *output = "";
+        for (const char *const *line = split(arena, up_to(block, CLOSING_FENCE), "\n").items + 1; *line; line++) {
+            if (bytes_starts_with(bytes_of(*line), "$ ")) {
+                const char *script =
+                    arena_format(arena, "cd '%s' && exec >output 2>&1 && echo && ./%s", directory, *line + 2);
+                const int status = system(script); /* NOLINT(cert-env33-c): the examples are written for a shell */
+                assert_int_equal(WEXITSTATUS(status), strstr(*line, "# exits 1") ? 1 : 0);
+                output = read_page(arena, arena_format(arena, "%s/output", directory));
+            } else {
+                const char *whole = arena_format(arena, "\n%s\n", *line);
+                assert_contains(output, whole);
+                output = strstr(output, whole) + 1;
+            }
+        }
+    }
+}
+
 static int status_of_ci_step(struct arena *arena, const char *directory, const char *variables)
 {
     const char *script =
@@ -244,9 +269,8 @@ static void links_lead_to_files_and_headings(struct arena *arena)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(console_blocks_show_what_the_program_does),
-        TEST(commands_on_the_samples_succeed),
-        TEST(the_ci_recipe_gives_each_exit_status),
+        TEST(console_blocks_show_what_the_program_does), TEST(commands_on_the_samples_succeed),
+        TEST(excerpts_are_lines_of_the_real_output),     TEST(the_ci_recipe_gives_each_exit_status),
         TEST(links_lead_to_files_and_headings),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
