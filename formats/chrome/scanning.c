@@ -47,7 +47,7 @@ static inline bool key_is(struct bytes key, const char *text)
     return memcmp(key.data, text, strlen(text)) == 0;
 }
 
-static void take_field(struct scanned_event *scanned, const struct json_member *member)
+ALWAYS_INLINE void take_field(struct scanned_event *scanned, const struct json_member *member)
 {
     struct chrome_event *event = &scanned->event;
     const struct bytes key = member->key;
@@ -85,12 +85,15 @@ static void take_field(struct scanned_event *scanned, const struct json_member *
 
 static void scan_event(struct scanned_event *scanned, const struct json_record *record)
 {
-    *scanned = (struct scanned_event){{.name = BYTES(""),
-                                       .category = BYTES(""),
-                                       .time = UNKNOWN,
-                                       .duration = UNKNOWN,
-                                       .arg = &record->inner,
-                                       .fields = &record->members}};
+    /* Member by member, since an initializer of this size would be a call of memset. */
+    struct chrome_event *event = &scanned->event;
+    event->phase = 0;
+    event->name = event->category = BYTES("");
+    event->time = event->duration = UNKNOWN;
+    event->process = event->thread = event->args = (struct json_value){0};
+    event->arg = &record->inner;
+    event->fields = &record->members;
+    scanned->name_is_escaped = false;
     for (size_t i = 0; i < record->members.count; i++) {
         take_field(scanned, &record->members.items[i]);
     }

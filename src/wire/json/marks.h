@@ -75,15 +75,29 @@ static inline uint32_t marks_sse2(const char *block, enum mark_set set)
     return sse2_half(block, set) | sse2_half(block + 16, set) << 16;
 }
 
-WITH_AVX2 ALWAYS_INLINE __m256i avx2_equal(__m256i bytes, char byte)
+/* Read from memory that the compiler cannot see into, or GCC would build each constant anew for every member. */
+WITH_AVX2 ALWAYS_INLINE __m256i avx2_all(uint8_t byte)
 {
-    return _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(byte));
+#define ROW(byte) [byte] = {(byte)*EACH_BYTE, (byte)*EACH_BYTE, (byte)*EACH_BYTE, (byte)*EACH_BYTE }
+#define EACH_BYTE INT64_C(0x0101010101010101)
+    static const __m256i rows[] = {ROW(LAST_CONTROL), ROW(BRACKET_FOLD), ROW('"'), ROW(','),
+                                   ROW('\\'),         ROW('{'),          ROW('}')};
+#undef EACH_BYTE
+#undef ROW
+    const __m256i *hidden = rows;
+    __asm__("" : "+r"(hidden));
+    return hidden[byte];
+}
+
+WITH_AVX2 ALWAYS_INLINE __m256i avx2_equal(__m256i bytes, uint8_t byte)
+{
+    return _mm256_cmpeq_epi8(bytes, avx2_all(byte));
 }
 
 WITH_AVX2 static inline uint32_t marks_avx2(const char *block, enum mark_set set)
 {
     const __m256i bytes = _mm256_loadu_si256((const __m256i *)block);
-    const __m256i folded = bytes | _mm256_set1_epi8(BRACKET_FOLD);
+    const __m256i folded = bytes | avx2_all(BRACKET_FOLD);
     __m256i marks = avx2_equal(bytes, '"');
     if (set == MARKS_IN_STRING || set == MARKS_IN_MEMBER) {
         marks |= avx2_equal(bytes, '\\');
@@ -92,7 +106,7 @@ WITH_AVX2 static inline uint32_t marks_avx2(const char *block, enum mark_set set
         marks |= avx2_equal(folded, '{') | avx2_equal(folded, '}');
     }
     if (set >= MARKS_IN_WORD) {
-        marks |= avx2_equal(bytes, ',') | avx2_equal(bytes | _mm256_set1_epi8(LAST_CONTROL), LAST_CONTROL);
+        marks |= avx2_equal(bytes, ',') | avx2_equal(bytes | avx2_all(LAST_CONTROL), LAST_CONTROL);
     }
     return (uint32_t)_mm256_movemask_epi8(marks);
 }
