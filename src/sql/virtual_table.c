@@ -241,6 +241,9 @@ static int advance(sqlite3_vtab_cursor *base)
     if (cursor->rows && ahead < cursor->count && !cursor->backwards && table->source->rows) {
         __builtin_prefetch((const char *)table->source->rows +
                            sql_source_row(table, cursor->rows[ahead]) * table->source->row_size);
+        if (table->source->prefetch) {
+            table->source->prefetch(table->source, sql_source_row(table, cursor->rows[ahead - ROWS_FETCHED_AHEAD / 2]));
+        }
     }
     return SQLITE_OK;
 }

@@ -117,6 +117,8 @@ struct table {
     struct report *(*open)(const struct table *table, size_t row, struct arena *arena);
     /* What a what-if on this row changes. It may take a pass over the trace. */
     struct row_events (*events)(const struct table *table, size_t row, struct arena *arena);
+    /* Starts fetching what the row's cells will read, for a caller that jumps about in a long table. */
+    void (*prefetch)(const struct table *table, size_t row);
 };
 
 #define TABLE_ROW(table, type, row) (&((const type *)(table)->rows)[row])

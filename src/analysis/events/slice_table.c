@@ -67,6 +67,17 @@ static struct cell wait_cell(const struct trace *trace, slice_id slice, enum sli
                                              : cell_flag(wait.recorded);
 }
 
+static void prefetch_slice(const struct table *table, size_t row)
+{
+    const struct slice_columns *columns = &((const struct scope *)table->context)->trace->columns;
+    const slice_id slice = *TABLE_ROW(table, slice_id, row);
+    __builtin_prefetch(&columns->start[slice]);
+    __builtin_prefetch(&columns->duration[slice]);
+    __builtin_prefetch(&columns->name[slice]);
+    __builtin_prefetch(&columns->kind[slice]);
+    __builtin_prefetch(&columns->flags[slice]);
+}
+
 static struct cell slice_value(const struct table *table, const struct column *column, size_t row)
 {
     const struct scope *scope = table->context;
@@ -324,6 +335,7 @@ struct table slice_table_unmeasured(const struct scope *scope, struct slice_list
         .describe = describe_slice,
         .open = open_slice,
         .events = slice_events,
+        .prefetch = prefetch_slice,
     };
 }
 
