@@ -1,6 +1,7 @@
 #include "tests/fuzz/targets.h"
 
 #include "analysis/path/what_if.h"
+#include "base/parallel.h"
 #include "formats/detect.h"
 #include "formats/open.h"
 #include "tests/support/exercise.h"
@@ -97,12 +98,39 @@ bool fuzz_takes(const struct fuzz_target *target, struct bytes input)
     return false;
 }
 
+static void read_again(void *context)
+{
+    const struct trial *trial = context;
+    const struct trace *whole = trial->scope->trace;
+    const struct trace *split = open_trace_bytes(trial->arena, trial->input, "input", &(struct open_options){0});
+    if (split->slice_count != whole->slice_count || split->warning_count != whole->warning_count ||
+        split->span.end != whole->span.end || strings_count(split->strings) != strings_count(whole->strings)) {
+        job_fail(ERROR_SYSTEM, "broken rule: the size of the parts changes nothing");
+    }
+}
+
+/* An input of this size is one part, so the code that joins parts would otherwise never run. */
+static void read_in_small_parts(struct trial *trial)
+{
+    enum { PART_DIVISOR = 256 };
+    struct error error;
+    parallel_shrink_parts(PART_DIVISOR);
+    const bool done = job_run(NULL, read_again, trial, &error);
+    parallel_shrink_parts(1);
+    if (!done) {
+        job_fail(error.code == ERROR_INPUT ? ERROR_SYSTEM : error.code, "%s", error.message);
+    }
+}
+
 static void read_trace(void *context)
 {
     struct trial *trial = context;
     if (fuzz_takes(trial->target, trial->input)) {
         const struct trace *trace = open_trace_bytes(trial->arena, trial->input, "input", &(struct open_options){0});
         trial->scope = scope_create(trial->arena, trace, NULL, RANGE_ALL);
+        if (next_choice(trial) % 4 == 0) {
+            read_in_small_parts(trial);
+        }
     }
 }
 

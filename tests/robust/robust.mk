@@ -27,5 +27,6 @@ soak-keys:
 	$(call soak_run,asan,screen/random_keys,KERNAV_RANDOM_KEYS=100000)
 
 soak-threads:
-	$(call soak_run,tsan,unit/wire/source unit/formats/chrome unit/formats/open robust/properties robust/memory \
-		screen/random_keys,KERNAV_RANDOM_KEYS=6000)
+	$(call soak_run,tsan,unit/wire/source unit/formats/chrome unit/formats/open unit/formats/parts unit/formats/threads \
+		unit/base/parallel_lists unit/store/args_search unit/store/building/threads unit/compare/threads \
+		robust/properties robust/memory screen/random_keys,KERNAV_RANDOM_KEYS=6000)
