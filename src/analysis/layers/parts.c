@@ -9,6 +9,7 @@ struct part_row {
     int64_t total_ns;
     double share;
     int64_t median_ns;
+    int64_t pass_ns;
     double ratio;
     enum model_part part;
     uint32_t opened_layer; /* as layers_kernels takes it */
@@ -33,23 +34,23 @@ typedef VECTOR(struct part_row) part_rows;
     {                                                                                               \
         .id = "total", .title = "Total", .unit = UNIT_NS, ROW(total_ns), .help = "Their total time" \
     }
-#define SHARE_COLUMN                                                                            \
-    {                                                                                           \
-        .id = "share", .title = "Share", .unit = UNIT_PERCENT, .flags = COLUMN_BAR, ROW(share), \
-        .help = "Its share of all kernel time in the range, including what the filter hides"    \
+#define SHARE_COLUMN(column_flags)                                                                  \
+    {                                                                                               \
+        .id = "share", .title = "Share", .unit = UNIT_PERCENT, .flags = (column_flags), ROW(share), \
+        .help = "Its share of all kernel time in the range, including what the filter hides"        \
     }
 
 static const struct column part_columns[] = {
     PART_COLUMN,
     COUNT_COLUMN,
     TOTAL_COLUMN,
-    SHARE_COLUMN,
+    SHARE_COLUMN(COLUMN_BAR),
     {.id = "layer_median",
-     .title = "In a layer",
+     .title = "Per layer pass",
      .unit = UNIT_NS,
      .priority = 1,
      ROW(median_ns),
-     .help = "Its time in the median layer, summed over all passes"},
+     .help = "Its time in one pass through the median layer"},
 };
 
 static const struct column each_columns[] = {
@@ -59,15 +60,21 @@ static const struct column each_columns[] = {
      ROW(layer),
      .help = "The layer's index, from 0; unknown for work outside the layers"},
     PART_COLUMN,
-    COUNT_COLUMN,
-    TOTAL_COLUMN,
-    SHARE_COLUMN,
+    {.id = "per_pass",
+     .title = "Per pass",
+     .unit = UNIT_NS,
+     .flags = COLUMN_BAR,
+     ROW(pass_ns),
+     .help = "Its time in one pass through the layer"},
     {.id = "of_median",
      .title = "÷ median",
      .unit = UNIT_RATIO,
      .priority = 1,
      ROW(ratio),
-     .help = "Its time divided by the median time of that part over all layers"},
+     .help = "Its time per pass divided by the median of that part over all layers"},
+    COUNT_COLUMN,
+    TOTAL_COLUMN,
+    SHARE_COLUMN(COLUMN_HIDDEN),
     {.id = "slow",
      .title = "Slow",
      .flags = COLUMN_HIDDEN,
@@ -114,23 +121,24 @@ static void add_rows(struct arena *arena, part_rows *rows, const struct layer_ti
 {
     for (enum model_part part = 0; part < MODEL_PART_COUNT; part++) {
         const struct part_time *own = &time->parts[part];
-        const int64_t median_ns = times->median.parts[part].total_ns;
+        const int64_t median_ns = times->median.parts[part].pass_ns;
         if (own->count > 0) {
-            VECTOR_PUSH(arena, rows,
-                        (struct part_row){
-                            .layer = layer < NO_LAYER ? (int64_t)layer : UNKNOWN,
-                            .name = model_part_name(part),
-                            .count = own->count,
-                            .total_ns = own->total_ns,
-                            .share = percent_of(own->total_ns, times->whole_ns),
-                            .median_ns = median_ns > 0 ? median_ns : UNKNOWN,
-                            .ratio = median_ns > 0 && layer < NO_LAYER ? (double)own->total_ns / (double)median_ns
-                                                                       : (double)NAN,
-                            .part = part,
-                            .opened_layer = layer,
-                            .longest = own->longest,
-                            .is_slow = time->is_slow && time->slowest_part == part,
-                        });
+            VECTOR_PUSH(
+                arena, rows,
+                (struct part_row){
+                    .layer = layer < NO_LAYER ? (int64_t)layer : UNKNOWN,
+                    .name = model_part_name(part),
+                    .count = own->count,
+                    .total_ns = own->total_ns,
+                    .share = percent_of(own->total_ns, times->whole_ns),
+                    .median_ns = median_ns > 0 ? median_ns : UNKNOWN,
+                    .pass_ns = layer < NO_LAYER ? own->pass_ns : UNKNOWN,
+                    .ratio = median_ns > 0 && layer < NO_LAYER ? (double)own->pass_ns / (double)median_ns : (double)NAN,
+                    .part = part,
+                    .opened_layer = layer,
+                    .longest = own->longest,
+                    .is_slow = time->is_slow && time->slowest_part == part,
+                });
         }
     }
 }
@@ -159,20 +167,21 @@ static void add_table(struct report *report, const struct scope *scope, const st
 static void add_chart(struct report *report, const struct layer_times *times)
 {
     const uint32_t count = times->map->layer_count;
-    if (times->median.all.total_ns <= 0) {
+    if (times->median.all.pass_ns <= 0) {
         return;
     }
     struct chart_point *points = ARENA_ARRAY(report->arena, struct chart_point, count);
     for (uint32_t layer = 0; layer < count; layer++) {
         points[layer] = (struct chart_point){
-            .x = layer, .y = (double)times->layers[layer].all.total_ns, .marked = times->layers[layer].is_slow};
+            .x = layer, .y = (double)times->layers[layer].all.pass_ns, .marked = times->layers[layer].is_slow};
     }
     report_add_chart(
         report,
         &(struct chart){
             .id = "by_layer",
-            .title = "By layer",
-            .caption = arena_format(report->arena, "median %s", format_duration(times->median.all.total_ns).text),
+            .title = "By layer, per pass",
+            .caption = arena_format(report->arena, "median %s%s", format_duration(times->median.all.pass_ns).text,
+                                    times->has_partial_pass ? " · a partial pass counts only in the totals" : ""),
             .kind = CHART_COLUMNS,
             .x_unit = UNIT_ID,
             .y_unit = UNIT_NS,

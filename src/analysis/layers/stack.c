@@ -3,6 +3,7 @@
 
 struct layer_row {
     int64_t layer;
+    int64_t pass_ns;
     int64_t total_ns;
     double share;
     double ratio;
@@ -15,23 +16,28 @@ struct layer_row {
 static struct cell part_value(const struct table *table, const struct column *column, size_t row)
 {
     const struct part_time *time = &TABLE_ROW(table, struct layer_row, row)->time->parts[column->argument];
-    return cell_integer(time->count > 0 ? time->total_ns : UNKNOWN);
+    return cell_integer(time->count > 0 ? time->pass_ns : UNKNOWN);
 }
 
-#define PART(part, name, heading, rank)                                                                             \
-    {                                                                                                               \
-        .id = name, .title = heading, .unit = UNIT_NS, .priority = (rank), .value = part_value, .argument = (part), \
-        .help = "The time of that part in the layer"                                                                \
+#define PART(part, name, heading, rank)                                                                     \
+    {                                                                                                       \
+        .id = name "_per_pass", .title = heading, .unit = UNIT_NS, .priority = (rank), .value = part_value, \
+        .argument = (part), .help = "The time of that part in one pass"                                     \
     }
 
 static const struct column stack_columns[] = {
     {.id = "layer", .title = "Layer", .unit = UNIT_ID, ROW(layer), .help = "The layer's index, from 0"},
-    {.id = "total", .title = "Total", .unit = UNIT_NS, ROW(total_ns), .help = "The time of its kernels"},
+    {.id = "per_pass",
+     .title = "Per pass",
+     .unit = UNIT_NS,
+     .flags = COLUMN_BAR,
+     ROW(pass_ns),
+     .help = "The time of its kernels in one pass, as a mean over the whole passes"},
     {.id = "of_median",
      .title = "÷ median",
      .unit = UNIT_RATIO,
      ROW(ratio),
-     .help = "Its time divided by the median layer's, corrected for how often each ran"},
+     .help = "Its time per pass divided by the median layer's"},
     {.id = "slow_part",
      .title = "Slow in",
      .priority = 1,
@@ -43,11 +49,16 @@ static const struct column stack_columns[] = {
     PART(MODEL_COMMUNICATION, "communication", "Comm.", 2),
     PART(MODEL_NORM, "norm", "Norm", 3),
     PART(MODEL_OTHER, "other", "Other", 4),
+    {.id = "total",
+     .title = "All passes",
+     .unit = UNIT_NS,
+     .flags = COLUMN_HIDDEN,
+     ROW(total_ns),
+     .help = "The time of its kernels in all passes, including partial ones"},
     {.id = "share",
      .title = "Share",
      .unit = UNIT_PERCENT,
-     .flags = COLUMN_BAR,
-     .priority = 5,
+     .flags = COLUMN_HIDDEN,
      ROW(share),
      .help = "Its share of all kernel time in the range, including what the filter hides"},
 };
@@ -85,9 +96,9 @@ static struct report *run_stack(struct arena *arena, const struct scope *scope, 
         const struct layer_time *time = &times->layers[layer];
         if (time->all.count > 0) {
             VECTOR_PUSH(arena, &rows,
-                        (struct layer_row){layer, time->all.total_ns, percent_of(time->all.total_ns, times->whole_ns),
-                                           time->ratio, time->is_slow ? model_part_name(time->slowest_part) : NULL,
-                                           time});
+                        (struct layer_row){layer, time->all.pass_ns, time->all.total_ns,
+                                           percent_of(time->all.total_ns, times->whole_ns), time->ratio,
+                                           time->is_slow ? model_part_name(time->slowest_part) : NULL, time});
         }
     }
     report_add_table(report, &(struct table){
