@@ -116,7 +116,9 @@ static void describe_finding(const struct table *table, size_t row, struct buffe
     buffer_format(lines, "%s\n%s", finding->evidence, finding->advice);
 }
 
-/* What comes before the first step and after the last is start-up and shutdown, the profiler's included. */
+/* What comes before the first step and after the last is start-up and shutdown, the profiler's included. A host
+ * that runs ahead begins the first step while the device still does earlier work, which the step's window leaves out.
+ */
 static const struct scope *steady_scope(struct arena *arena, const struct scope *scope,
                                         const struct device_times *devices)
 {
@@ -124,9 +126,10 @@ static const struct scope *steady_scope(struct arena *arena, const struct scope 
     if (trace->step_count == 0 || trace->facts.timing != TIMING_RECORDED) {
         return scope;
     }
-    struct time_range steps = step_range(&trace->steps[0]);
+    const struct step_window *windows = measure_step_windows(trace);
+    struct time_range steps = windows[0].range;
     for (uint32_t step = 1; step < trace->step_count; step++) {
-        steps = range_cover(steps, step_range(&trace->steps[step]));
+        steps = range_cover(steps, windows[step].range);
     }
     steps = range_intersect(steps, scope->range);
     int64_t busy_in_steps = 0;
@@ -167,14 +170,16 @@ static int64_t whole_time(const struct check_context *check)
     return whole;
 }
 
-/* Says so when the shares are of much less than the time that the summary shows. */
+/* Says so when the findings are of much less than the time that the summary shows, or of much more than its steps. */
 static const char *title_of(const struct check_context *check, const struct device_times *all)
 {
     if (percent_of(check->devices.sum.span_ns, all->sum.span_ns) < NEARLY_ALL_PERCENT) {
         return arena_format(check->arena, "Findings within the steps (%s of %s)",
                             format_duration(check->devices.sum.span_ns).text, format_duration(all->sum.span_ns).text);
     }
-    return "Findings";
+    const bool exceeds_steps =
+        check->scope == check->asked_scope && check->steps->list.count > 0 && all->measured_count > 0;
+    return exceeds_steps ? "Findings in and outside the steps" : "Findings";
 }
 
 /* Two figures leave a title its room: the saving and its share, or the time covered where some finding has no other. */

@@ -576,6 +576,29 @@ static void findings_are_ranked_by_their_saving(struct arena *arena)
     }
 }
 
+/* The device still runs three chains of an earlier pass when the host begins the step, which has five. */
+static void begin_behind_earlier_work(struct simulation *simulation, bool faulty)
+{
+    slice_id marker = NO_INDEX;
+    for (int chain = 0; chain < (faulty ? 8 : 3) + 1; chain++) {
+        marker = chain == 3 ? simulation_begin_step(simulation) : marker;
+        for (int kernel = 0; kernel < 4 && chain < (faulty ? 8 : 3); kernel++) {
+            simulation_launch(simulation, ADD_KERNEL, MILLISECONDS(1));
+        }
+        simulation_launch(simulation, SIMULATED_GEMM, MILLISECONDS(1));
+    }
+    simulation_end(simulation, marker);
+}
+
+static void work_from_before_the_first_step_is_not_counted_in_it(struct arena *arena)
+{
+    const struct table *findings = findings_of(arena, DEVICE_GPU, begin_behind_earlier_work, true);
+    assert_contains(text_of(findings, "elementwise_chains", "evidence"), "20.0 ms in 5 chains");
+    assert_string_equal(findings->title, "Findings within the steps (26.0 ms of 41.0 ms)");
+    findings = findings_of(arena, DEVICE_GPU, begin_behind_earlier_work, false);
+    assert_string_equal(findings->title, "Findings in and outside the steps");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -599,6 +622,7 @@ int main(void)
         TEST(gemm_precision),
         TEST(tile_padding),
         TEST(elementwise_chains),
+        TEST(work_from_before_the_first_step_is_not_counted_in_it),
         TEST(rematerialization),
         TEST(memory_at_risk),
         TEST(outlier_steps),
