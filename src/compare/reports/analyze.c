@@ -216,16 +216,29 @@ static void add_clock_caution(struct report *report, const struct comparison *co
     if (!own->only_totals && fabs(percent_of(drawn_ns - own->ns, own->ns)) > 2) {
         report_add_note(report,
                         "%s's ops take %s by the device's clock, but %s on the timeline. Step time, active time and "
-                        "the parts use the timeline.",
+                        "the split by class use the timeline.",
                         side_letter(side), format_duration(own->ns).text, format_duration(drawn_ns).text);
+    }
+}
+
+/* These rows and Kernels give one kernel different times where it starts before the one ahead of it has ended. */
+static void add_overlap_caution(struct report *report, const struct comparison *comparison)
+{
+    const char *overlap = heading_overlap_in_words(report->arena, comparison);
+    if (overlap) {
+        report_add_note(report,
+                        "Kernels overlap on a stream (%s). Only \"Kernel time\" counts that twice, as the kernels "
+                        "report does; elsewhere it goes to the earlier kernel.",
+                        overlap)
+            ->audience = FOR_PEOPLE;
     }
 }
 
 static void add_parts(struct report *report, const struct headline *headline, const struct split *split)
 {
     const int64_t delta = saturating_subtract(headline->sides[SIDE_B].ns, headline->sides[SIDE_A].ns);
-    struct table table = named_totals_table(&split->parts, "Part", UNIT_NS);
-    char *title = arena_format(report->arena, "%s by part (B − A = %s)", headline_basis_name(headline),
+    struct table table = named_totals_table(&split->parts, "Class", UNIT_NS);
+    char *title = arena_format(report->arena, "%s by class (B − A = %s)", headline_basis_name(headline),
                                in_words(report->arena, cell_integer(delta), UNIT_NS, COLUMN_SIGNED));
     title[0] = (char)toupper((unsigned char)title[0]);
     table.id = "parts";
@@ -240,7 +253,7 @@ static void add_parts(struct report *report, const struct headline *headline, co
 
 static void add_span_parts(struct report *report, const struct split *spans)
 {
-    struct table table = named_totals_table(&spans->parts, "Part", UNIT_NS);
+    struct table table = named_totals_table(&spans->parts, "Class", UNIT_NS);
     table.id = "span_parts";
     table.names_filtered = true;
     int64_t delta = 0;
@@ -288,6 +301,7 @@ struct report *compare_analyze_report(struct arena *arena, const struct comparis
     heading_add_ratio_caution(report, comparison, &headline, &split);
     add_clock_caution(report, comparison, SIDE_A);
     add_clock_caution(report, comparison, SIDE_B);
+    add_overlap_caution(report, comparison);
     host_add_caution(report, comparison);
     rates_add_notes(report, rates);
     add_overview(report, comparison, options, &headline, rates);
@@ -335,6 +349,7 @@ struct report *compare_summary_report(struct arena *arena, const struct comparis
     add_overview(report, comparison, options, &headline, rates);
     add_clock_caution(report, comparison, SIDE_A);
     add_clock_caution(report, comparison, SIDE_B);
+    add_overlap_caution(report, comparison);
     host_add_caution(report, comparison);
     rates_add_notes(report, rates);
     return report;
@@ -349,6 +364,7 @@ struct report *compare_differences_report(struct arena *arena, const struct comp
     heading_add_headline(report, comparison, &headline);
     heading_add_pairing(report, comparison, &headline);
     heading_add_cautions(report, comparison, &headline);
+    add_overlap_caution(report, comparison);
     rates_add_notes(report, rates);
     const struct table table =
         differences_table(arena, explained_differences(arena, comparison, &headline, rates), options->metric);

@@ -183,6 +183,27 @@ static const char *evidence_of(struct arena *arena, const struct differences *di
     return arena_format(arena, "%s: %s", by_class ? largest->class_name : signature->short_name, largest->evidence);
 }
 
+/* Where the evidence names one kernel, a reader takes the row's figure for that kernel's. */
+static const char *with_remainder(struct arena *arena, const char *evidence, const struct difference *largest,
+                                  int64_t delta_ns)
+{
+    const enum cause cause = largest->cause;
+    const bool names_kernel = cause == CAUSE_KERNEL || cause == CAUSE_ONE_SIDE || cause == CAUSE_COPIES ||
+                              cause == CAUSE_CALL_COUNT || cause == CAUSE_REMATERIALIZATION || cause == CAUSE_WORK ||
+                              cause == CAUSE_LAUNCH;
+    const int64_t own_ns = round_to_i64(headline_delta(largest));
+    if (!names_kernel || fabs((double)(delta_ns - own_ns)) < LEAST_SHARE_OF_CAUSES * fabs((double)delta_ns)) {
+        return evidence;
+    }
+    struct buffer text = {.arena = arena};
+    buffer_format(&text, "%s (", evidence);
+    cell_append_text(&text, cell_integer(own_ns), UNIT_NS, COLUMN_SIGNED);
+    buffer_append_text(&text, "; other kernels ");
+    cell_append_text(&text, cell_integer(delta_ns - own_ns), UNIT_NS, COLUMN_SIGNED);
+    buffer_append_char(&text, ')');
+    return buffer_text(&text);
+}
+
 /* Each class has its own row, so that a faster product does not hide a slower attention. */
 static uint64_t cause_key(const struct difference *difference)
 {
@@ -210,7 +231,9 @@ static void add_kernel_causes(struct arena *arena, cause_vector *causes, const s
         if (delta_ns && largest) {
             VECTOR_PUSH(arena, causes,
                         (struct cause_row){sum->name, delta_ns, sum->total_delta_ns,
-                                           evidence_of(arena, differences, largest, sum->calls), largest});
+                                           with_remainder(arena, evidence_of(arena, differences, largest, sum->calls),
+                                                          largest, delta_ns),
+                                           largest});
         }
     }
 }

@@ -1,10 +1,12 @@
 #include "compare/reports/heading.h"
 
 #include "analysis/reporting.h"
+#include "base/job.h"
 #include "compare/reports/obstacles.h"
 #include "names/devices.h"
 
-enum { TELLING_PERCENT = 10 }; /* a second figure is worth a note when it differs by more */
+enum { TELLING_PERCENT = 10 };        /* a second figure is worth a note when it differs by more */
+enum { NOTABLE_OVERLAP_PERCENT = 1 }; /* of kernel time; less is lost in the three digits that are shown */
 
 const char heading_no_kernels[] = "Neither side has a kernel here. Clear the filter, or record device activity.";
 
@@ -245,6 +247,24 @@ void heading_add_cautions(struct report *report, const struct comparison *compar
     }
     add_side_cautions(report, comparison, SIDE_A);
     add_side_cautions(report, comparison, SIDE_B);
+}
+
+const char *heading_overlap_in_words(struct arena *arena, const struct comparison *comparison)
+{
+    struct buffer words = {.arena = arena};
+    for (uint32_t index = 0; index < SIDE_COUNT; index++) {
+        const struct side *side = &comparison->sides[index];
+        int64_t overlap_ns = 0;
+        for (uint32_t i = 0; i < side->run_count; i++) {
+            job_check_every(i);
+            overlap_ns = saturating_add(overlap_ns, side->runs[i].ns - run_own_ns(side, &side->runs[i]));
+        }
+        if (percent_of(overlap_ns, side->ns) >= NOTABLE_OVERLAP_PERCENT) {
+            buffer_format(&words, "%s%s in %s", words.size ? ", " : "", format_duration(overlap_ns).text,
+                          side_letter(index));
+        }
+    }
+    return words.size ? buffer_text(&words) : NULL;
 }
 
 static double ratio_of(double a, double b)

@@ -28,4 +28,7 @@ extern const char heading_no_kernels[];
 void heading_add_ratio_caution(struct report *report, const struct comparison *comparison,
                                const struct headline *headline, const struct split *split);
 
+/* "904 µs in A": the time in which kernels overlap on one stream. NULL where neither side has enough to matter. */
+const char *heading_overlap_in_words(struct arena *arena, const struct comparison *comparison);
+
 #endif

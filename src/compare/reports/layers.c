@@ -23,7 +23,11 @@ struct part_difference {
 #define ROW(member) COLUMN_MEMBER(struct part_difference, member)
 
 static const struct column difference_columns[] = {
-    {.id = "part", .title = "Part", .flags = COLUMN_NAME | COLUMN_CATEGORY, ROW(name), .help = "The part of the model"},
+    {.id = "part",
+     .title = "Model part",
+     .flags = COLUMN_NAME | COLUMN_CATEGORY,
+     ROW(name),
+     .help = "The part of the model"},
     {.id = "a", .title = "A", .unit = UNIT_NS, ROW(a_ns), .help = "Its kernel time in A"},
     {.id = "b", .title = "B", .unit = UNIT_NS, ROW(b_ns), .help = "Its kernel time in B"},
     {.id = "delta",
@@ -166,6 +170,21 @@ static void add_verdict(struct report *report, const struct comparison *comparis
     }
 }
 
+/* Other reports lead with another ratio, which a reader will set beside this one. */
+static void add_basis(struct report *report, const struct comparison *comparison, double kernel_ratio)
+{
+    const struct headline usual = headline_of(report->arena, comparison);
+    const char *overlap = heading_overlap_in_words(report->arena, comparison);
+    if (comparison->unrelated || !(fabs(usual.ratio / kernel_ratio - 1) >= EQUAL_WITHIN)) {
+        return;
+    }
+    report_add_note(report, "This is summed kernel time%s. By %s%s, B ÷ A is %s.",
+                    overlap ? arena_format(report->arena, ", with overlaps (%s)", overlap) : "",
+                    headline_basis_name(&usual), usual.basis == HEADLINE_KERNEL_TIME ? " without overlaps" : "",
+                    format_quantity(usual.ratio, UNIT_RATIO).text)
+        ->audience = FOR_PEOPLE;
+}
+
 struct report *compare_layers_report(struct arena *arena, const struct comparison *comparison,
                                      const struct compare_options *options)
 {
@@ -199,6 +218,7 @@ struct report *compare_layers_report(struct arena *arena, const struct compariso
         add_side(report, &comparison->sides[side], side, totals[side]);
     }
     add_verdict(report, comparison, rows.items, rows.count, totals);
+    add_basis(report, comparison, headline.ratio);
     const struct side *sides = comparison->sides;
     const uint32_t steps[] = {sides[SIDE_A].step_count - sides[SIDE_A].surplus_step_count,
                               sides[SIDE_B].step_count - sides[SIDE_B].surplus_step_count};

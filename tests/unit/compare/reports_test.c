@@ -41,6 +41,28 @@ static void the_parts_are_those_of_a_step_that_sets_the_pace(struct arena *arena
     assert_string_equal(comparing_cell(rows, rows->row_count - 1, "name_b").text, "(further steps)");
 }
 
+static void a_cause_of_several_kernels_says_how_much_is_the_named_ones(struct arena *arena)
+{
+    const struct table *causes =
+        report_find_table(analyze(arena, "gemm relu:140 norm softmax", "gemm norm softmax gelu:380"), "causes");
+    assert_int_equal(comparing_cell(causes, 0, "delta").integer, 240);
+    assert_contains(comparing_cell(causes, 0, "evidence").text, "1 call in B (+380 ns; other kernels -140 ns)");
+    causes = report_find_table(analyze(arena, "gemm norm softmax", "gemm norm softmax gelu:380"), "causes");
+    assert_string_equal(comparing_cell(causes, 0, "evidence").text, "gelu: none in A, 1 call in B");
+}
+
+static void reports_that_count_overlap_differently_say_so(struct arena *arena)
+{
+    const struct comparison *early = comparing_scripts(arena, "| gemm:500 softmax", "| gemm:500 ~-400 softmax:500");
+    assert_contains(reports_prose(arena, COMPARE_REPORT(arena, compare_analyze_report, early, 0)),
+                    "overlap on a stream (400 ns in B)");
+    assert_contains(reports_prose(arena, COMPARE_REPORT(arena, compare_layers_report, early, 0)),
+                    "with overlaps (400 ns in B). By step time, B ÷ A is 1.00×.");
+    const struct comparison *plain = comparing_scripts(arena, "| gemm:500 softmax", "| gemm:900 softmax");
+    assert_null(strstr(reports_prose(arena, COMPARE_REPORT(arena, compare_analyze_report, plain, 0)), "overlap"));
+    assert_null(strstr(reports_prose(arena, COMPARE_REPORT(arena, compare_layers_report, plain, 0)), "By step time"));
+}
+
 static void each_difference_has_its_cause(struct arena *arena)
 {
     assert_string_equal(top_cause(arena, "norm nvjet_tst", "norm Cijk_BBS:900"), "library");
@@ -225,6 +247,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(the_ratio_goes_by_steps_else_by_busy_time),
         TEST(the_parts_are_those_of_a_step_that_sets_the_pace),
+        TEST(a_cause_of_several_kernels_says_how_much_is_the_named_ones),
+        TEST(reports_that_count_overlap_differently_say_so),
         TEST(each_difference_has_its_cause),
         TEST(evidence_points_the_way_of_its_cause),
         TEST(further_devices_are_no_slowdown),
