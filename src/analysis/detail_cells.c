@@ -1,5 +1,7 @@
 #include "analysis/detail_cells.h"
 
+#include "analysis/reporting.h"
+#include "measure/counters/counters.h"
 #include "names/host.h"
 
 struct cell detail_launch_cell(const struct detail *detail, uint32_t parameter)
@@ -52,4 +54,15 @@ struct bound_cells bound_cells_of(struct roof_use use)
     const char *resource = resource_name(use.resource);
     return (struct bound_cells){cell_estimated(cell_text(resource), use.estimated),
                                 cell_estimated(cell_real(resource ? use.percent : (double)NAN), use.estimated)};
+}
+
+void bound_cells_describe(struct buffer *lines, const struct bound_cells *bound)
+{
+    if (cell_number(bound->share) < BUSY_PERCENT) {
+        reporting_describe_cell(lines, "reaches only ", bound->share, UNIT_PERCENT, " of peak ");
+        cell_append_text(lines, cell_estimated(bound->resource, false), UNIT_TEXT, 0);
+    } else {
+        reporting_describe_cell(lines, "bound by ", bound->resource, UNIT_TEXT, "");
+        reporting_describe_cell(lines, "", bound->share, UNIT_PERCENT, " of peak");
+    }
 }

@@ -29,4 +29,7 @@ struct bound_cells {
 /* Both are unknown unless the resource is known. */
 struct bound_cells bound_cells_of(struct roof_use use);
 
+/* Adds to a row's description. It calls the resource a bound only if the row comes near its peak. */
+void bound_cells_describe(struct buffer *lines, const struct bound_cells *bound);
+
 #endif

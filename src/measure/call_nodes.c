@@ -215,8 +215,8 @@ static uint32_t node_of_orphan(void *context, slice_id work)
 {
     (void)work;
     struct tree_builder *tree_builder = context;
-    const uint32_t node = child_named(tree_builder, NO_INDEX,
-                                      strings_intern(tree_builder->names, BYTES("(launched by none of these)")), NULL);
+    const uint32_t node =
+        child_named(tree_builder, NO_INDEX, strings_intern(tree_builder->names, BYTES("(no caller)")), NULL);
     tree_builder->nodes.items[node].is_placeholder = true;
     return node;
 }

@@ -2,6 +2,7 @@
 
 #include "base/ascii.h"
 #include "base/text.h"
+#include "base/tokens.h"
 #include "table/glyphs.h"
 
 enum {
@@ -405,6 +406,14 @@ static struct bytes distinction_of(struct bytes name)
     return marked && start < name.size ? bytes_after(name, start - 1) : BYTES("");
 }
 
+/* "Name" of "some::long::scope: Name". Empty for any other text. */
+static struct bytes name_after_scope(struct bytes text)
+{
+    const struct bytes word = bytes_before(text, " ");
+    const bool is_scope = word.size < text.size && bytes_ends_with(word, ":") && bytes_find(word, "::");
+    return is_scope ? bytes_after(text, word.size + 1) : BYTES("");
+}
+
 void layout_shorten(struct buffer *text, const struct layout_column *column, int32_t width)
 {
     const struct bytes whole = buffer_bytes(text);
@@ -416,6 +425,10 @@ void layout_shorten(struct buffer *text, const struct layout_column *column, int
         while (end.size && end_width >= width) {
             end_width -= text_character_width(text_decode_safe(&end));
         }
+    } else if (end_width > width && end.size == whole.size && name_after_scope(whole).size) {
+        const struct bytes outermost = bytes_before(whole, "::");
+        end = name_after_scope(whole);
+        start = text_width(outermost) + text_width(end) < width ? outermost : start;
     } else if (end_width > width && end.size == whole.size) {
         const struct bytes distinction = distinction_of(whole);
         int32_t room = width - 1 - (int32_t)min_size(distinction.size, (size_t)width);

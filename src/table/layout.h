@@ -68,7 +68,7 @@ int32_t layout_indent(const struct layout_column *column, uint32_t depth);
 
 /* Rewrites a left-aligned cell's text for `width` cells, with an ellipsis for what is left out. The column's prefix
  * goes. A path or a scope that does not fit loses its start, and a name keeps an end such as ".12" or "(unrolled)".
- * Other text is left to be cut on the right. */
+ * "a::b::c: Name" becomes "a…Name". Other text is left to be cut on the right. */
 void layout_shorten(struct buffer *text, const struct layout_column *column, int32_t width);
 
 /* Appends safe text, aligned and padded to `width` cells. Text is cut to fit; a right-aligned number never is. */

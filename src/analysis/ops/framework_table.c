@@ -106,10 +106,10 @@ static const struct column framework_columns[] = {
      ROW(rates.intensity),
      .help = "Arithmetic intensity: operations per byte of input and output"},
     {.id = "bound_by",
-     .title = "Bound",
+     .title = "Busiest",
      .priority = 5,
      ROW(bound.resource),
-     .help = "The resource that it uses closest to its peak"},
+     .help = "The resource that it uses closest to its peak; it is the limit only if it comes near that peak"},
     {.id = "roof_share",
      .title = "Of peak",
      .unit = UNIT_PERCENT,
@@ -178,8 +178,7 @@ static void describe_op(const struct table *table, size_t row, struct buffer *li
     reporting_describe_cell(lines, "longest at ", cell_text(event_context_brief_source(source)), UNIT_TEXT, "");
     reporting_describe_cell(lines, "fuses ", cell_text(names_list_fused_ops(lines->arena, op->name)), UNIT_TEXT, "");
     buffer_append_char(lines, '\n');
-    reporting_describe_cell(lines, "bound by ", op->bound.resource, UNIT_TEXT, "");
-    reporting_describe_cell(lines, "", op->bound.share, UNIT_PERCENT, " of peak");
+    bound_cells_describe(lines, &op->bound);
     if (op->rates.flop_rate.type == CELL_UNKNOWN) {
         reporting_describe_cell(lines, "", op->rates.memory_bandwidth, UNIT_GIB_PER_SECOND, "");
     }

@@ -17,8 +17,7 @@ void hlo_row_describe(const struct table *table, size_t row, struct buffer *line
     } else {
         buffer_format(lines, "%s\n", op->text ? op->text : op->name);
     }
-    reporting_describe_cell(lines, "bound by ", op->bound.resource, UNIT_TEXT, "");
-    reporting_describe_cell(lines, "", op->bound.share, UNIT_PERCENT, " of peak");
+    bound_cells_describe(lines, &op->bound);
     if (cell_number(op->rates.flop_rate) > 0) {
         reporting_describe_cell(lines, "", op->rates.flop_rate, UNIT_GFLOPS_PER_SECOND, "");
     }

@@ -75,6 +75,10 @@ static struct report *run_path(struct arena *arena, const struct scope *scope, c
     }
     const struct table table = path_table(arena, scope, path, measure_path_savings(scope));
     report_add_table(report, &table);
+    if (table.row_count > 0) {
+        report_add_note(report, "Critical is the share of a row's own time that lies on the path.")->audience =
+            FOR_PEOPLE;
+    }
     return report;
 }
 

@@ -72,7 +72,7 @@ static void kernels_lie_under_their_modules_and_ops(struct arena *arena)
     assert_string_equal(FOLD(arena, trace, 0), "(backward);Model_0;Block_1;autograd: MmBackward0;MmBackward0;gemm 700\n"
                                                "(backward);autograd: AccumulateGrad;add 40\n"
                                                "Model_0;Block;aten::mm;gemm 600\n"
-                                               "(launched by none of these);Memcpy 5\n");
+                                               "(no caller);Memcpy 5\n");
     assert_contains(FOLD(arena, trace, .options.group_by = "function"),
                     "\nsrc/train.py(7): main;Model_0;Block;aten::mm;gemm 600\n");
     assert_string_equal(FOLD(arena, trace, .filter = "add"), "(backward);autograd: AccumulateGrad;add 40\n");

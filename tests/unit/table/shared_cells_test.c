@@ -21,6 +21,10 @@ static void paths_and_scopes_lose_their_start(struct arena *arena)
     assert_string_equal(trimmed(arena, "jit(train_step)/block/dot", 16, 30), "…block/dot");
     assert_string_equal(trimmed(arena, "jit(train_step)/block/dot", 16, 9), "…lock/dot");
     assert_string_equal(trimmed(arena, "–", 16, 9), "–");
+    static const char backward[] = "autograd::engine::evaluate_function: AddmmBackward0";
+    assert_string_equal(trimmed(arena, backward, 0, 51), backward);
+    assert_string_equal(trimmed(arena, backward, 0, 23), "autograd…AddmmBackward0");
+    assert_string_equal(trimmed(arena, backward, 0, 22), "…AddmmBackward0");
     static const char *const no_paths[] = {"aten::native_layer_norm", "the load/store units",
                                            "read/write takes most of its time", "void f<lambda at /a/b.cu:3>()"};
     for (size_t i = 0; i < COUNT_OF(no_paths); i++) {

@@ -84,6 +84,23 @@ static void an_fp32_op_is_held_to_the_fp32_peak(struct arena *arena)
     assert_string_equal(reports_text(table, "aten::mm", "bound_by"), "HBM");
 }
 
+static const char *description_of_product(struct arena *arena, const struct table *table)
+{
+    struct buffer lines = {.arena = arena};
+    table->describe(table, reports_row(table, "aten::mm"), &lines);
+    return buffer_text(&lines);
+}
+
+static void only_an_op_near_a_peak_is_called_bound_by_it(struct arena *arena)
+{
+    const struct trace *trace = small_model(arena);
+    assert_contains(description_of_product(arena, ASK_TABLE(arena, roofline_analysis, trace, 0)),
+                    "\nreaches only ~33.3% of peak HBM");
+    assert_contains(
+        description_of_product(arena, ASK_TABLE(arena, roofline_analysis, trace, .options.peaks.gflops = 6000)),
+        "\nbound by ~Compute · ~83.3% of peak");
+}
+
 static void a_range_on_the_device_finds_the_ops_and_inflates_no_rate(struct arena *arena)
 {
     const struct table *table = ASK_TABLE(arena, ops_analysis, small_model(arena), .range = "2300ns..2500ns");
@@ -205,6 +222,7 @@ int main(void)
         TEST(work_that_no_op_owns_has_a_row_that_opens),
         TEST(ops_can_be_ranked_by_host_time_or_split_by_shape),
         TEST(an_fp32_op_is_held_to_the_fp32_peak),
+        TEST(only_an_op_near_a_peak_is_called_bound_by_it),
         TEST(a_range_on_the_device_finds_the_ops_and_inflates_no_rate),
         TEST(named_ranges_stand_in_for_ops),
         TEST(children_that_overlap_are_taken_off_once),
