@@ -124,12 +124,7 @@ static struct trace *open_input(struct arena *parent, const char *path, const st
         .bytes = bytes,
         .plan = {.path = path},
     };
-    struct error error;
-    const bool done = job_run(NULL, plan_and_load, &opening, &error);
-    arena_destroy(opening.arena);
-    if (!done) {
-        job_fail_again(&error);
-    }
+    arena_destroy_after(opening.arena, plan_and_load, &opening);
     return opening.trace;
 }
 

@@ -122,12 +122,7 @@ static void read_document(void *context)
 void chrome_read_events(const struct reading *reading, const struct chrome_visitor *visitor)
 {
     struct event_reader reader = {arena_create(reading->scratch), reading, visitor};
-    struct error error;
-    const bool done = job_run(NULL, read_document, &reader, &error);
-    arena_destroy(reader.arena); /* its threads must stop before the visitor goes */
-    if (!done) {
-        job_fail_again(&error);
-    }
+    arena_destroy_after(reader.arena, read_document, &reader); /* its threads must stop before the visitor goes */
 }
 
 static bool starts_with_events(struct json_value array)

@@ -136,6 +136,16 @@ void arena_destroy(struct arena *arena)
     }
 }
 
+void arena_destroy_after(struct arena *arena, void (*work)(void *context), void *context)
+{
+    struct error error;
+    const bool done = job_run(NULL, work, context, &error);
+    arena_destroy(arena);
+    if (!done) {
+        job_fail_again(&error);
+    }
+}
+
 static struct block *block_of(void *data)
 {
     return (struct block *)(void *)((char *)data - offsetof(struct block, data));

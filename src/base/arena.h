@@ -22,6 +22,10 @@ void arena_destroy(struct arena *arena);
 /* The same, but the arena stays, empty. */
 void arena_clear(struct arena *arena);
 
+/* Runs `work` and then destroys the arena, even if the work fails. The arena's threads and deferred calls may therefore
+ * use what is on the caller's stack. */
+void arena_destroy_after(struct arena *arena, void (*work)(void *context), void *context);
+
 /* Makes `arena` a child of `parent`, or of none. */
 void arena_move(struct arena *arena, struct arena *parent);
 

@@ -113,11 +113,6 @@ struct report *sql_run(struct arena *arena, const struct sql_request *request)
 {
     struct sql_session session = {.request = request, .answer = report_create(arena, "Query")};
     session.text.arena = session.arena = arena_create(arena);
-    struct error error;
-    const bool done = job_run(NULL, answer, &session, &error);
-    arena_destroy(session.arena);
-    if (!done) {
-        job_fail_again(&error);
-    }
+    arena_destroy_after(session.arena, answer, &session);
     return session.answer;
 }

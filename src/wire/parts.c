@@ -83,10 +83,5 @@ static void use_parts(void *context)
 void parts_read(struct arena *scratch, const struct parts_work *work, void (*use)(void *context, void *part))
 {
     struct whole_read read = {arena_create(scratch), work, use};
-    struct error error;
-    const bool succeeded = job_run(NULL, use_parts, &read, &error);
-    arena_destroy(read.arena);
-    if (!succeeded) {
-        job_fail_again(&error);
-    }
+    arena_destroy_after(read.arena, use_parts, &read);
 }
