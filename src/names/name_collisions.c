@@ -93,7 +93,8 @@ static const char *label_among(struct arena *arena, const char *shared, const st
     return taken ? arena_format(arena, "%s #%zu", shared, index + 1) : worded;
 }
 
-void name_collisions_tell_apart(struct arena *arena, const struct labelled_name *items, size_t count)
+/* The items all have the same label. */
+static void tell_apart(struct arena *arena, const struct labelled_name *items, size_t count)
 {
     for (size_t index = 1; index < count; index++) {
         job_check();
@@ -118,7 +119,7 @@ void name_collisions_resolve(struct arena *arena, const struct labelled_name *it
         for (; end < count && labels[order[end]] == labels[order[first]]; end++) {
             group[end - first] = items[order[end]];
         }
-        name_collisions_tell_apart(arena, group, end - first);
+        tell_apart(arena, group, end - first);
     }
     arena_destroy(scratch);
 }

@@ -78,17 +78,12 @@ static void resolve(struct builder *builder, struct candidates *candidates, bool
     for (size_t i = 0; i < count; i++) {
         candidates->all.items[i].ns = ns[candidates->all.items[i].index];
     }
-    SORT_BY(candidates->arena, candidates->all.items, count, RISING(label), FALLING(ns), RISING(name.name));
+    SORT_BY(candidates->arena, candidates->all.items, count, FALLING(ns), RISING(name.name));
     struct labelled_name *names = ARENA_ARRAY(candidates->arena, struct labelled_name, count);
     for (size_t i = 0; i < count; i++) {
         names[i] = candidates->all.items[i].name;
     }
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && candidates->all.items[end].label == candidates->all.items[first].label) {
-            end++;
-        }
-        name_collisions_tell_apart(builder->arena, names + first, end - first);
-    }
+    name_collisions_resolve(builder->arena, names, count);
     arena_destroy(candidates->arena);
 }
 
