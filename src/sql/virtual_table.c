@@ -2,6 +2,8 @@
  * GROUP BY and ORDER BY copy no values. SQLite still tests every condition on the rows that it gets. */
 #include "sql/index.h"
 
+#include "wire/database.h"
+
 enum {
     MOST_TERMS = 16,         /* SQLite deals with any further ones */
     ROWS_FETCHED_AHEAD = 16, /* an index jumps about in memory, and waiting for that is most of a query's time */
@@ -306,11 +308,8 @@ static const char *declaration_of(const struct sql_table *table)
         const enum unit unit = column->declared->unit;
         const bool is_whole =
             unit == UNIT_ID || unit == UNIT_COUNT || unit == UNIT_NS || unit == UNIT_TIME_NS || unit == UNIT_BYTES;
-        buffer_append_text(&text, at ? ", \"" : "\"");
-        for (const char *letter = column->name; *letter; letter++) {
-            buffer_append(&text, *letter == '"' ? BYTES("\"\"") : (struct bytes){letter, 1});
-        }
-        buffer_format(&text, "\" %s%s(%zu)", column->role == ROLE_ESTIMATES ? "HIDDEN " : "",
+        buffer_format(&text, "%s%s %s%s(%zu)", at ? ", " : "", database_quote(text.arena, column->name),
+                      column->role == ROLE_ESTIMATES ? "HIDDEN " : "",
                       unit == UNIT_TEXT ? "BLOB"
                       : is_whole        ? "INTEGER"
                                         : "REAL",

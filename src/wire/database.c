@@ -189,7 +189,7 @@ const char *database_unread_log(const struct database *database)
     return database_file_log_problem(database->file);
 }
 
-static const char *quoted(struct arena *arena, const char *name)
+const char *database_quote(struct arena *arena, const char *name)
 {
     struct buffer text = {.arena = arena};
     buffer_append_char(&text, '"');
@@ -221,7 +221,7 @@ static const char *select_list(struct rows *rows, struct arena *arena, const cha
     }
     struct buffer list = {.arena = arena};
     for (size_t i = 0; i < count; i++) {
-        buffer_format(&list, ", %s", stored[i] ? quoted(arena, columns[i]) : "NULL");
+        buffer_format(&list, ", %s", stored[i] ? database_quote(arena, columns[i]) : "NULL");
     }
     return buffer_text(&list);
 }
@@ -237,13 +237,14 @@ static struct rows *select_rows(struct database *database, struct arena *arena, 
     if (!database_has_table(database, table)) {
         return rows;
     }
-    table = quoted(arena, table);
+    table = database_quote(arena, table);
     const char *list = select_list(rows, arena, table, columns, count);
     rows->statement =
         prepare(database, arena_format(arena, "SELECT _rowid_%s FROM %s NOT INDEXED WHERE _rowid_ >= ?", list, table));
     rows->has_row_ids = rows->statement != NULL;
     if (!rows->has_row_ids) {
-        const char *condition = rows->key_is_row_id ? arena_format(arena, "WHERE %s = ?", quoted(arena, key)) : "";
+        const char *condition =
+            rows->key_is_row_id ? arena_format(arena, "WHERE %s = ?", database_quote(arena, key)) : "";
         rows->statement = prepare(database, arena_format(arena, "SELECT 0%s FROM %s %s", list, table, condition));
     }
     if (rows->has_row_ids && !rows->hides_row_ids && database_file_can_be_shared(database->file)) {

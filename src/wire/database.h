@@ -12,6 +12,9 @@ struct rows;
 
 bool database_detect(struct bytes head);
 
+/* The name of a table or column as SQL writes it, in double quotes. */
+const char *database_quote(struct arena *arena, const char *name);
+
 /* Fails the job when not even the list of tables is readable. The arena closes it. */
 struct database *database_open(struct arena *arena, struct source *source);
 
