@@ -11,8 +11,6 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-struct arena;
-
 enum error_code {
     ERROR_NONE,
     ERROR_INPUT,  /* unreadable, or not what it should be */

@@ -108,9 +108,7 @@ static void find_pace(const struct scope *scope, struct step_times *steps)
         const enum standing standing = standing_of(scope, &steps->list.items[index]);
         least = standing <= least ? least : standing < wanted ? standing : wanted;
     }
-    struct breakdown sum = {0};
     int64_t total_ns = 0;
-    bool has_parts = true;
     for (size_t index = 0; index < steps->list.count; index++) {
         struct step_time *time = &steps->list.items[index];
         time->sets_pace = standing_of(scope, time) >= least;
@@ -120,12 +118,9 @@ static void find_pace(const struct scope *scope, struct step_times *steps)
             kind->total_ns = saturating_add(kind->total_ns, time->time_ns);
             steps->pace_step_count++;
             total_ns = saturating_add(total_ns, time->time_ns);
-            has_parts = has_parts && time->share_count > 0;
-            breakdown_add(&sum, has_parts ? &time->parts : &(struct breakdown){0});
         }
     }
     steps->pace_ns = steps->pace_step_count ? total_ns / steps->pace_step_count : UNKNOWN;
-    steps->pace_parts = breakdown_mean(&sum, has_parts ? steps->pace_step_count : 0);
 }
 
 /* A step that lacks its wait stands in where the scope holds no other. */

@@ -51,7 +51,6 @@ struct step_times {
      * where there are others, a rank's first step and a training step after a pause, which have no exact start. */
     int64_t pace_ns;
     int64_t pace_step_count;
-    struct breakdown pace_parts; /* they add up to the pace; unknown unless all those steps have parts */
     int64_t median_ns;
     int64_t median_extent_ns; /* of step_extent */
     int64_t fastest_ns;

@@ -169,7 +169,6 @@ args_id builder_join_args(struct builder *builder, args_id first, args_id second
 /* Arguments can also be given as pairs, one at a time. builder_take_args stores those given since its last call. */
 void builder_arg_text(struct builder *builder, struct bytes key, struct bytes value);
 void builder_arg_integer(struct builder *builder, struct bytes key, int64_t value);
-void builder_arg_real(struct builder *builder, struct bytes key, double value);
 args_id builder_take_args(struct builder *builder);
 
 /* Counters, HLO, totals */

@@ -92,12 +92,6 @@ const struct table *report_find_table(const struct report *report, const char *i
     return part ? part->table : NULL;
 }
 
-const struct chart *report_find_chart(const struct report *report, const char *id)
-{
-    const struct report_part *part = find_part(report, PART_CHART, id);
-    return part ? part->chart : NULL;
-}
-
 struct cell report_find_scalar(const struct report *report, const char *id)
 {
     const struct report_part *part = find_part(report, PART_SCALAR, id);

@@ -59,7 +59,6 @@ struct report_part *report_add_report(struct report *report, const char *id, con
 
 /* NULL, or an unknown cell, when there is none. A scalar goes by its id. */
 const struct table *report_find_table(const struct report *report, const char *id);
-const struct chart *report_find_chart(const struct report *report, const char *id);
 struct cell report_find_scalar(const struct report *report, const char *id);
 
 /* The table "rows", else the first; or NULL. CSV writes it, and --sort and --columns apply to it. */

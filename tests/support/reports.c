@@ -93,6 +93,17 @@ double reports_sum_of_known(const struct table *table, const char *column)
     return sum;
 }
 
+const struct chart *reports_chart(const struct report *report, const char *id)
+{
+    for (size_t index = 0; index < report->parts.count; index++) {
+        const struct report_part *part = &report->parts.items[index];
+        if (part->kind == PART_CHART && (!id || (part->id && strcmp(part->id, id) == 0))) {
+            return part->chart;
+        }
+    }
+    return NULL;
+}
+
 struct report *reports_open_row(struct arena *arena, const struct table *table, const char *name)
 {
     return table->open(table, reports_row(table, name), arena);

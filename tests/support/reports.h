@@ -36,6 +36,9 @@ double reports_sum(const struct table *table, const char *column);
 /* For a column that some rows lack by design. NAN when all of them do. */
 double reports_sum_of_known(const struct table *table, const char *column);
 
+/* NULL when there is none. */
+const struct chart *reports_chart(const struct report *report, const char *id);
+
 struct report *reports_open_row(struct arena *arena, const struct table *table, const char *name);
 
 /* Its notes and texts, one to a line. */

@@ -120,7 +120,8 @@ static bool update_list(struct sum_list *list, struct arena *owner, const struct
     return true;
 }
 
-void inspector_update(struct inspector *inspector, struct arena *owner, const struct panel *panel)
+/* The panel is not empty. It does no work while the cursor stays. */
+static void inspector_update(struct inspector *inspector, struct arena *owner, const struct panel *panel)
 {
     if (inspector->panel != panel) {
         inspector_forget(inspector);

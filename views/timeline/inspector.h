@@ -50,8 +50,6 @@ struct inspector {
     size_t chosen;
 };
 
-/* Brings it up to date with a panel that is not empty. It does no work while the cursor stays. */
-void inspector_update(struct inspector *inspector, struct arena *owner, const struct panel *panel);
 void inspector_forget(struct inspector *inspector);
 
 /* A selection or a band is described by its list alone. */

@@ -27,10 +27,6 @@ static inline double memory_chart_ceiling(int64_t peak_bytes, int64_t capacity_b
 struct chart pool_levels_chart(struct arena *arena, const struct scope *scope, const struct memory_pool *pool,
                                enum live_grouping grouping);
 
-/* Why that request failed, and who held the memory then. `group_by` is as for live_grouping_named. */
-struct report *failure_report(struct arena *arena, const struct scope *scope, struct failed_request request,
-                              const char *group_by);
-
 const char *plan_label(struct arena *arena, const struct trace *trace, const struct module_plan *plan);
 
 /* The static peak of the program that a pool's device ran at `time`. */

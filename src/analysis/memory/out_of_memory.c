@@ -103,6 +103,30 @@ static void add_sizes(struct report *report, const struct memory_failure *failur
     report_add_chart(report, &chart)->audience = FOR_PEOPLE;
 }
 
+/* `group_by` is as for live_grouping_named. */
+static struct report *failure_report(struct arena *arena, const struct scope *scope, struct failed_request request,
+                                     const char *group_by)
+{
+    const struct trace *trace = scope->trace;
+    const struct memory_pool *pool = &trace->pools[request.pool];
+    const struct memory_failure failure = memory_failure_at(trace, pool, request.event);
+    struct report *report = report_create(arena, "Out of memory");
+    add_outcome(report, trace, pool, &failure);
+    add_sizes(report, &failure);
+    reporting_add(report, "in_use", "In use", UNIT_BYTES, cell_integer(failure.state.in_use_bytes));
+    reporting_add(report, "reserved", "Reserved", UNIT_BYTES, cell_integer(failure.state.reserved_bytes));
+    reporting_add(report, "fragmentation", "Fragmentation", UNIT_PERCENT,
+                  cell_estimated(cell_real(failure.fragmentation), failure.estimated));
+    reporting_add_for_scripts(report, "capacity", UNIT_BYTES, cell_integer(failure.state.capacity_bytes));
+    reporting_add_for_scripts(report, "expandable_segments", UNIT_TEXT,
+                              failure.layout ? cell_flag(failure.layout->expandable) : cell_unknown());
+    struct table holders = live_table(live_groups_after(arena, scope, request.pool, request.event, &failure.state,
+                                                        live_grouping_named(trace, group_by), NULL));
+    reporting_change_column(arena, &holders, "name")->title = "Held at that moment by";
+    report_add_table(report, &holders);
+    return report;
+}
+
 static struct report *open_failure(const struct table *table, size_t row, struct arena *arena)
 {
     return failure_report(arena, table->context, TABLE_ROW(table, struct failure_row, row)->request, NULL);
@@ -143,29 +167,6 @@ static void add_failures(struct report *report, const struct scope *scope, uint3
                                 .place = failure_place,
                                 .open = open_failure};
     report_add_table(report, &table)->audience = rows.count > 1 ? FOR_ALL : FOR_SCRIPTS;
-}
-
-struct report *failure_report(struct arena *arena, const struct scope *scope, struct failed_request request,
-                              const char *group_by)
-{
-    const struct trace *trace = scope->trace;
-    const struct memory_pool *pool = &trace->pools[request.pool];
-    const struct memory_failure failure = memory_failure_at(trace, pool, request.event);
-    struct report *report = report_create(arena, "Out of memory");
-    add_outcome(report, trace, pool, &failure);
-    add_sizes(report, &failure);
-    reporting_add(report, "in_use", "In use", UNIT_BYTES, cell_integer(failure.state.in_use_bytes));
-    reporting_add(report, "reserved", "Reserved", UNIT_BYTES, cell_integer(failure.state.reserved_bytes));
-    reporting_add(report, "fragmentation", "Fragmentation", UNIT_PERCENT,
-                  cell_estimated(cell_real(failure.fragmentation), failure.estimated));
-    reporting_add_for_scripts(report, "capacity", UNIT_BYTES, cell_integer(failure.state.capacity_bytes));
-    reporting_add_for_scripts(report, "expandable_segments", UNIT_TEXT,
-                              failure.layout ? cell_flag(failure.layout->expandable) : cell_unknown());
-    struct table holders = live_table(live_groups_after(arena, scope, request.pool, request.event, &failure.state,
-                                                        live_grouping_named(trace, group_by), NULL));
-    reporting_change_column(arena, &holders, "name")->title = "Held at that moment by";
-    report_add_table(report, &holders);
-    return report;
 }
 
 static struct report *run_out_of_memory(struct arena *arena, const struct scope *scope,

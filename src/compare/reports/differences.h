@@ -74,9 +74,6 @@ struct differences *differences_find(struct arena *arena, const struct compariso
 void differences_explain(struct arena *arena, struct differences *differences);
 const char *cause_name(enum cause cause);
 
-/* "none", "1 call", "1,204 calls" */
-const char *calls_in_words(struct arena *arena, int64_t calls);
-
 /* The hooks of a table whose rows each begin with a struct difference, and whose context is the comparison. */
 void differences_set_hooks(struct table *table, const struct comparison *comparison);
 

@@ -77,7 +77,7 @@ static struct explanation contrast(const struct explainer *explainer, enum cause
         cause, arena_format(explainer->arena, "%.*s in A, %.*s in B", QUOTED_BYTES, a, QUOTED_BYTES, b)};
 }
 
-const char *calls_in_words(struct arena *arena, int64_t calls)
+static const char *calls_in_words(struct arena *arena, int64_t calls)
 {
     return calls ? arena_format(arena, "%s call%s", format_count(calls).text, calls == 1 ? "" : "s") : "none";
 }

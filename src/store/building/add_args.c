@@ -2,8 +2,6 @@
 #include "base/digits.h"
 #include "store/building/state.h"
 
-#include <stdio.h>
-
 uint32_t builder_add_decoder(struct builder *builder, args_decode *decode, const void *context)
 {
     struct args_store *store = &builder->parts->args;
@@ -44,13 +42,6 @@ void builder_arg_integer(struct builder *builder, struct bytes key, int64_t valu
 {
     char room[DIGITS_MOST + 1];
     builder_arg_text(builder, key, digits_write(value, room));
-}
-
-void builder_arg_real(struct builder *builder, struct bytes key, double value)
-{
-    char text[40];
-    snprintf(text, sizeof(text), "%.15g", value);
-    builder_arg_text(builder, key, bytes_of(text));
 }
 
 args_id builder_take_args(struct builder *builder)

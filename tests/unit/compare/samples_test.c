@@ -78,7 +78,7 @@ static void rematerialization_costs_time_and_saves_memory(struct arena *arena)
     assert_true(reports_scalar(memory, "delta_static_peak") < 0);
     assert_near(reports_scalar(memory, "delta_static_peak"), reports_scalar(report, "delta_static_peak"), 0);
     assert_near(comparing_sum(report_main_table(memory), "delta"), reports_scalar(memory, "delta_static_peak"), 0);
-    assert_int_equal(report_find_chart(memory, "plan")->series_count, 2);
+    assert_int_equal(reports_chart(memory, "plan")->series_count, 2);
 }
 
 static void a_compiled_region_stands_for_the_eager_ops(struct arena *arena)

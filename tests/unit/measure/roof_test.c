@@ -237,7 +237,7 @@ static void a_kernel_with_counters_has_its_own_peak_unless_the_user_gives_one(st
     const struct trace *trace = sketch_finish(&sketch);
     const struct report *own = ASK(arena, roofline_analysis, trace, 0);
     assert_near(reports_scalar(own, "peak_flop_rate"), 6600, 0);
-    assert_contains(report_find_chart(own, "roofline")->caption, "from the profile and data sheet");
+    assert_contains(reports_chart(own, "roofline")->caption, "from the profile and data sheet");
     assert_near(reports_number(report_main_table(own), "stencil", "roof_share"), 35, 1e-6);
     const struct table *given = ASK_TABLE(arena, roofline_analysis, trace, .options.peaks.gflops = 4000);
     assert_near(reports_number(given, "stencil", "peak_flop_rate"), 4000, 0);

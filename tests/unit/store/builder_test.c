@@ -112,7 +112,7 @@ static struct trace *trace_with_arguments(struct arena *arena, int64_t rank, int
         builder_arg_integer(sketch.builder, BYTES("index"), -i);
         builder_arg_text(sketch.builder, BYTES("job.env.HOME"), BYTES("private"));
         input.args = builder_take_args(sketch.builder);
-        builder_arg_real(sketch.builder, BYTES("rank"), (double)rank + 0.5);
+        builder_arg_integer(sketch.builder, BYTES("rank"), rank);
         input.args = builder_join_args(sketch.builder, input.args, builder_take_args(sketch.builder));
         builder_update_slice(sketch.builder, slice, &input);
     }
@@ -127,7 +127,7 @@ static void arguments_survive_many_blocks_and_a_merge(struct arena *arena)
     struct args_reader *reader = args_reader_create(arena, job);
     for (slice_id slice = 0; slice < 2 * COUNT; slice += 37) {
         assert_string_equal(arguments_of(arena, reader, slice),
-                            arena_format(arena, "index=%d;rank=%u.5;", -(int)(slice % COUNT), slice / COUNT));
+                            arena_format(arena, "index=%d;rank=%u;", -(int)(slice % COUNT), slice / COUNT));
     }
 }
 

@@ -40,7 +40,7 @@ static void the_page_reads_top_down_from_either_table(struct arena *arena)
             assert_contains(prose, in_order[part]);
             prose = strstr(prose, in_order[part]);
         }
-        assert_near(report_find_chart(page, "throughput")->series->points[0].y, 40, 1e-4);
+        assert_near(reports_chart(page, "throughput")->series->points[0].y, 40, 1e-4);
         const struct table *lines = report_find_table(page, "source");
         assert_int_equal(reporting_cell(lines, "line", 0).integer, 5);
         assert_string_equal(reporting_cell(lines, "text", 0).text, "tile[threadIdx.x][threadIdx.y] = b[at];");

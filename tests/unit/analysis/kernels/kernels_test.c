@@ -83,7 +83,7 @@ static void a_kernel_opens_into_its_calls_and_ops(struct arena *arena)
     assert_int_equal(report_main_table(report)->row_count, 20);
     assert_near(reports_number(report_main_table(report), "sgemm", "launch_delay"), 89, 0);
     assert_near(reports_number(report_find_table(report, "ops"), "aten::addmm", "total"), 200, 0);
-    const struct chart_series *bins = report_find_chart(report, "histogram")->series;
+    const struct chart_series *bins = reports_chart(report, "histogram")->series;
     double calls = 0;
     for (size_t bin = 0; bin < bins->count; bin++) {
         calls += bins->points[bin].y;

@@ -165,7 +165,7 @@ static void a_long_history_replays_like_brute_force_and_keeps_its_peak(struct ar
         }
     }
     pool_memo_forget(options.pool_memo);
-    const struct chart_series *curve = report_find_chart(report, "levels")->series;
+    const struct chart_series *curve = reports_chart(report, "levels")->series;
     double marked = 0;
     for (size_t index = 0; index < curve->count; index++) {
         marked += curve->points[index].marked ? curve->points[index].y : 0;

@@ -29,7 +29,7 @@ static const struct trace *random_pool(struct arena *arena, uint32_t event_count
 
 static const struct chart *chart_whose_bands_add_up(const struct report *report)
 {
-    const struct chart *chart = report_find_chart(report, "levels");
+    const struct chart *chart = reports_chart(report, "levels");
     assert_true(chart->band_count > 1 && chart->series[0].count > 1);
     for (size_t index = 0; index < chart->series[0].count; index++) {
         const struct chart_point *point = &chart->series[0].points[index];

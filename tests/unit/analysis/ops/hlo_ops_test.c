@@ -150,7 +150,7 @@ static void the_kernels_of_one_run_share_its_cost(struct arena *arena)
 
 static const struct chart_point *points_of(const struct report *report, const char *id, size_t count)
 {
-    const struct chart *chart = report_find_chart(report, id);
+    const struct chart *chart = reports_chart(report, id);
     assert_non_null(chart);
     assert_int_equal(chart->series->count, count);
     return chart->series->points;
@@ -180,8 +180,8 @@ static void the_roofline_has_a_point_for_each_op_with_costs(struct arena *arena)
     assert_near(dot->x, 4e9 / GIB, 1e-9);
     assert_near(dot->y, 40, 1e-9);
     assert_int_equal(dot->row_number, reports_row(report_main_table(report), "dot") + 1);
-    assert_near(report_find_chart(report, "roofline")->ceiling, 100, 0);
-    assert_near(report_find_chart(report, "roofline")->peak_gib_per_second, 10, 0);
+    assert_near(reports_chart(report, "roofline")->ceiling, 100, 0);
+    assert_near(reports_chart(report, "roofline")->peak_gib_per_second, 10, 0);
 }
 
 static void the_call_tree_follows_framework_scopes(struct arena *arena)
