@@ -271,7 +271,7 @@ static void add_device_gaps(struct arena *arena, struct gaps *gaps, uint32_t dev
     }
 }
 
-struct inquiry {
+struct cause_search {
     struct gaps *gaps;
     const struct judge *judges; /* for each device */
 };
@@ -279,19 +279,19 @@ struct inquiry {
 /* The result is the time of the gaps that stay unexplained. */
 static void find_causes(void *context, size_t begin, size_t end, void *result)
 {
-    const struct inquiry *inquiry = context;
-    struct judge judge = inquiry->judges[inquiry->gaps->list.items[begin].device];
+    const struct cause_search *search = context;
+    struct judge judge = search->judges[search->gaps->list.items[begin].device];
     int64_t unexplained_ns = 0;
     for (size_t index = begin; index < end; index++) {
         job_check_every(index);
-        struct gap *gap = &inquiry->gaps->list.items[index];
+        struct gap *gap = &search->gaps->list.items[index];
         if (index > begin && gap->device != gap[-1].device) {
-            judge = inquiry->judges[gap->device];
+            judge = search->judges[gap->device];
         }
         judge.range = whole_range(judge.trace, gap);
         find_cause(&judge, gap);
         if (gap->cause == GAP_UNKNOWN || gap->cause == GAP_HELD_BACK || gap->cause == GAP_LOST_RECORDS) {
-            unexplained_ns = saturating_add(unexplained_ns, gap_length(inquiry->gaps, gap));
+            unexplained_ns = saturating_add(unexplained_ns, gap_length(search->gaps, gap));
         }
     }
     *(int64_t *)result = unexplained_ns;
@@ -319,7 +319,7 @@ static const void *compute_gaps(struct arena *arena, const void *subject)
         }
     }
     const struct stretch_results results =
-        parallel_scan(scratch, gaps->list.count, sizeof(int64_t), find_causes, &(struct inquiry){gaps, judges});
+        parallel_scan(scratch, gaps->list.count, sizeof(int64_t), find_causes, &(struct cause_search){gaps, judges});
     int64_t unexplained_ns = 0;
     for (size_t index = 0; index < results.count; index++) {
         unexplained_ns = saturating_add(unexplained_ns, ((const int64_t *)results.items)[index]);

@@ -43,7 +43,7 @@ static void measure_times(struct measurer *measurer, struct kernel_group *group)
     for (size_t index = 0; index < group->calls.count; index++) {
         job_check_every(index + 1);
         const slice_id call = group->calls.items[index];
-        if (!slice_has_flag(scope->trace, call, SLICE_NO_DURATION | SLICE_REPAIRED)) {
+        if (slice_is_timed(scope->trace, call)) {
             const int64_t duration = scope_timed_duration(scope, call);
             group->longest = duration > group->max_ns ? call : group->longest;
             group->max_ns = max_i64(group->max_ns, duration);

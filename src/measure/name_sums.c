@@ -60,7 +60,7 @@ static void add_event(struct totals *totals, const struct scope *scope, slice_id
         struct running_total *total = total_of(totals, scope->trace, slice);
         total->count++;
         total->last = slice;
-        if (!slice_has_flag(scope->trace, slice, SLICE_NO_DURATION | SLICE_REPAIRED)) {
+        if (slice_is_timed(scope->trace, slice)) {
             total->timed_count++;
             time_sum_add(&total->time, scope, slice);
         }

@@ -41,6 +41,12 @@ static inline bool slice_has_flag(const struct trace *trace, slice_id slice, uin
     return (trace->columns.flags[slice] & flags) != 0;
 }
 
+/* False when the file has no duration for it, or lacks its end. Statistics leave such a slice out. */
+static inline bool slice_is_timed(const struct trace *trace, slice_id slice)
+{
+    return !slice_has_flag(trace, slice, SLICE_NO_DURATION | SLICE_REPAIRED);
+}
+
 static inline uint32_t slice_track(const struct trace *trace, slice_id slice)
 {
     uint32_t track = trace->columns.sampled_track[slice / TRACK_SAMPLE_SPACING];

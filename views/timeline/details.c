@@ -48,7 +48,7 @@ static void describe_times(struct describer *describer)
     }
     buffer_append_text(&line, " ·");
     if (kind != KIND_INSTANT) {
-        const bool unknown = slice_has_flag(trace, slice, SLICE_NO_DURATION | SLICE_REPAIRED);
+        const bool unknown = !slice_is_timed(trace, slice);
         buffer_format(&line, " %s", unknown ? "unknown length" : format_duration(slice_duration(trace, slice)).text);
     }
     if (trace->facts.timing == TIMING_RECORDED) {

@@ -6,7 +6,7 @@
 #include "base/sort.h"
 
 struct figure_change {
-    const struct counter_row *b_row;
+    const struct counter_row *b_row; /* first, where counter_short_name_value looks for it */
     const struct kernel_pair *pair;
     const char *metric;
     const char *title;

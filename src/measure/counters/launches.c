@@ -87,8 +87,7 @@ struct figures launch_figures(const struct counted_launches *launches, slice_id 
     if (device != NO_INDEX && trace->devices[device].properties.core_count > 0) {
         of[FIGURE_CORES] = trace->devices[device].properties.core_count;
     }
-    if (slice_kind(trace, launch) == KIND_KERNEL &&
-        !slice_has_flag(trace, launch, SLICE_NO_DURATION | SLICE_REPAIRED)) {
+    if (slice_kind(trace, launch) == KIND_KERNEL && slice_is_timed(trace, launch)) {
         of[FIGURE_DURATION] = (double)slice_duration(trace, launch);
     }
     const struct metric_list metrics = slice_metrics(trace, launch);
