@@ -18,9 +18,7 @@ static enum failure_cause cause_by_layout(const struct memory_failure *failure)
     if (layout->largest_usable_bytes >= failure->request_bytes) {
         return layout->limits_splitting ? CAUSE_SPLIT_LIMIT : CAUSE_NOT_RECORDED;
     }
-    /* Where the device's bytes look enough but were refused, they are no help. */
-    const int64_t on_device = failure->device_free_bytes < failure->request_bytes ? failure->device_free_bytes : 0;
-    const int64_t lacking = failure->request_bytes - max_i64(on_device, 0);
+    const int64_t lacking = failure->request_bytes - failure->device_usable_bytes;
     if (own >= lacking) {
         return CAUSE_FRAGMENTED;
     }
@@ -86,6 +84,8 @@ struct memory_failure memory_failure_at(const struct trace *trace, const struct 
         failure.estimated = layout->known;
     }
     failure.free_bytes = known_sum(failure.device_free_bytes, failure.cached_bytes);
+    failure.device_usable_bytes =
+        failure.device_free_bytes < failure.request_bytes ? max_i64(failure.device_free_bytes, 0) : 0;
     failure.cause = cause_of(&failure);
     return failure;
 }

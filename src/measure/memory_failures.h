@@ -27,6 +27,7 @@ struct memory_failure {
     int64_t device_free_bytes;
     int64_t cached_bytes;         /* free inside the allocator's segments */
     int64_t free_bytes;           /* the sum of those two */
+    int64_t device_usable_bytes;  /* the device's free bytes; 0 if unknown, or if they looked enough but were refused */
     const struct refusal *layout; /* NULL where the file does not show where the cached bytes lay */
     double fragmentation;         /* percent of the cached bytes that lie outside the largest free block */
     bool estimated;               /* the cached bytes, and what follows from them */

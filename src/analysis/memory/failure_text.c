@@ -61,11 +61,11 @@ const char *failure_reason(struct arena *arena, const struct memory_failure *fai
         append_shortage(&text, failure);
         break;
     case CAUSE_FRAGMENTED:
-        buffer_format(&text, "Memory was fragmented: %s was free for it, but no block above %s.",
-                      format_size(saturating_add(failure->layout->free_bytes[FREE_FOR_REQUEST],
-                                                 max_i64(failure->device_free_bytes, 0)))
-                          .text,
-                      format_size(max_i64(failure->layout->largest_usable_bytes, failure->device_free_bytes)).text);
+        buffer_format(
+            &text, "Memory was fragmented: %s was free for it, but no block above %s.",
+            format_size(saturating_add(failure->layout->free_bytes[FREE_FOR_REQUEST], failure->device_usable_bytes))
+                .text,
+            format_size(max_i64(failure->layout->largest_usable_bytes, failure->device_usable_bytes)).text);
         break;
     case CAUSE_OTHER_STREAMS:
         append_kept(&text, failure, FREE_FOR_OTHER_STREAMS, "for other streams");

@@ -189,6 +189,15 @@ static void the_cause_of_a_failure_follows_from_what_was_free(struct arena *aren
     }
 }
 
+static void fragmentation_names_no_block_that_the_request_fits(struct arena *arena)
+{
+    struct memory_failure failure = last_failure(failed_snapshot(arena, HOLED(""), OOM(400M, 350M), NULL));
+    assert_contains(failure_reason(arena, &failure), "850 MiB was free for it, but no block above 350 MiB");
+    /* The device refused although it seemed to have enough. */
+    failure = last_failure(failed_snapshot(arena, HOLED(""), OOM(400M, 402M), NULL));
+    assert_contains(failure_reason(arena, &failure), "500 MiB was free for it, but no block above 300 MiB");
+}
+
 static void a_failure_is_judged_by_its_own_moment(struct arena *arena)
 {
     /* The holes were in use then, and so was a segment that is gone, with half a MiB too little to split off. */
@@ -232,6 +241,7 @@ int main(void)
         TEST(levels_start_at_what_was_live_before),
         TEST(a_block_is_labelled_by_the_program_s_own_frame),
         TEST(the_cause_of_a_failure_follows_from_what_was_free),
+        TEST(fragmentation_names_no_block_that_the_request_fits),
         TEST(a_failure_is_judged_by_its_own_moment),
         TEST(an_earlier_failure_has_no_layout),
         TEST(old_files_lack_times_and_block_addresses),
