@@ -281,6 +281,14 @@ struct refusal {
     int64_t largest_usable_bytes; /* among those of FREE_FOR_REQUEST */
 };
 
+#define REFUSAL_UNKNOWN                                                   \
+    ((struct refusal){.request_bytes = UNKNOWN,                           \
+                      .in_use_bytes = UNKNOWN,                            \
+                      .segment_bytes = UNKNOWN,                           \
+                      .free_bytes = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN}, \
+                      .largest_bytes = UNKNOWN,                           \
+                      .largest_usable_bytes = UNKNOWN})
+
 struct pool_facts {
     STRING_MEMBERS(name);
     bool on_device;

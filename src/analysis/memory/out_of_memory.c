@@ -60,9 +60,7 @@ static void add_outcome(struct report *report, const struct trace *trace, const 
 /* Scripts get each as a scalar, and people as bars to set against the request. */
 static void add_sizes(struct report *report, const struct memory_failure *failure)
 {
-    static const struct refusal unknown = {
-        .free_bytes = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN}, .largest_bytes = UNKNOWN, .largest_usable_bytes = UNKNOWN};
-    const struct refusal *layout = failure->layout ? failure->layout : &unknown;
+    const struct refusal *layout = failure->layout ? failure->layout : &REFUSAL_UNKNOWN;
     const int64_t *kept = layout->free_bytes;
     const struct {
         const char *id;

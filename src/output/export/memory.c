@@ -23,6 +23,9 @@ static void write_pool(struct exporter *exporter, struct kept_events kept)
     if (kept.first) {
         record.facts.initial_bytes = round_to_i64(kept.pool->levels->values[kept.first - 1]);
     }
+    if (!record.facts.refusal.known) {
+        record.facts.refusal = REFUSAL_UNKNOWN;
+    }
     exporter_add_record(exporter, RECORD_POOL, kept.index, &record);
 }
 

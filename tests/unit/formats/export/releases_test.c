@@ -78,12 +78,34 @@ static void version_1_of_a_job_opens_whole(struct arena *arena)
     assert_contains(RUN_PROGRAM(arena, "memory", path).output, "GPU 3 of rank 3");
 }
 
+static void only_a_pool_that_refused_a_request_has_those_fields(struct arena *arena)
+{
+    static const struct {
+        const char *sample;
+        const char *version;
+        bool refused;
+    } cases[] = {{"samples/gpu/synthetic-job/rank0.json.gz", "\"version\":1", false},
+                 {"samples/gpu/synthetic-job", "\"version\":2", false},
+                 {"samples/memory/synthetic-oom.pickle", "\"version\":1", true}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *text = RUN_PROGRAM(arena, "export", cases[i].sample).output;
+        assert_contains(text, cases[i].version);
+        assert_int_equal(strstr(text, "refusal_") != NULL, cases[i].refused);
+        const char *path = harness_write_file(arena, harness_directory(arena), "export.json", bytes_of(text));
+        if (!cJSON_Compare(RUN_PROGRAM_JSON(arena, "memory", path), RUN_PROGRAM_JSON(arena, "memory", cases[i].sample),
+                           true)) {
+            fail_msg("memory differs between %s and its export", cases[i].sample);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(version_1_of_a_gpu_trace_opens_whole),
         TEST(version_1_of_an_xla_profile_opens_whole),
         TEST(version_1_of_a_job_opens_whole),
+        TEST(only_a_pool_that_refused_a_request_has_those_fields),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
