@@ -309,6 +309,7 @@ _kernav_options() {
     'copies') options='
         --filter=
         --range=
+        --view=copies,
         --format=text,json,csv,html,
         --output=/
         --sort=
@@ -332,6 +333,7 @@ _kernav_options() {
         --filter-b=
         --range-a=
         --range-b=
+        --view=summary,differences,host,
         --method=hybrid,name,sequence,
         --metric=time,throughput,efficiency,
         --cost=
@@ -364,6 +366,7 @@ _kernav_options() {
         --filter-b=
         --range-a=
         --range-b=
+        --view=sequence,
         --method=hybrid,name,sequence,
         --format=text,json,csv,html,
         --output=/
@@ -390,6 +393,7 @@ _kernav_options() {
         --filter-b=
         --range-a=
         --range-b=
+        --view=fusions,
         --method=hybrid,name,sequence,
         --threshold=
         --format=text,json,csv,html,
@@ -417,6 +421,7 @@ _kernav_options() {
         --filter-b=
         --range-a=
         --range-b=
+        --view=counters,
         --format=text,json,csv,html,
         --output=/
         --sort=
@@ -442,6 +447,7 @@ _kernav_options() {
         --filter-b=
         --range-a=
         --range-b=
+        --view=hlo,
         --module=
         --format=text,json,csv,html,
         --output=/
@@ -468,6 +474,7 @@ _kernav_options() {
         --filter-b=
         --range-a=
         --range-b=
+        --view=layers,
         --format=text,json,csv,html,
         --output=/
         --sort=
@@ -489,6 +496,7 @@ _kernav_options() {
     'compare runs') options='
         --filter=
         --range=
+        --view=runs,
         --method=hybrid,name,sequence,
         --fail-above=
         --fail-above-memory=

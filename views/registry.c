@@ -57,7 +57,8 @@ static bool never(const struct trace *trace)
 #define OF_COUNTERS .has_content = trace_has_counters, .optional = true
 #define TWO_TRACES .operands = "A B", .fewest_traces = 2, .most_traces = 2
 #define OPTIONS_TABLE (OPTIONS_REPORT | OPTIONS_VIEW | OPTIONS_GROUPING)
-#define OPTIONS_COMPARISON (OPTIONS_REPORT | OPTIONS_PAIR | OPTIONS_METHOD)
+#define OPTIONS_TWO_SIDES (OPTIONS_REPORT | OPTIONS_VIEW | OPTIONS_PAIR)
+#define OPTIONS_COMPARISON (OPTIONS_TWO_SIDES | OPTIONS_METHOD)
 
 /* clang-format off */
 const struct view_entry registry[] = {
@@ -148,7 +149,7 @@ const struct view_entry registry[] = {
      .optional = true, .view_of = "memory"},
     {PANE_MEMORY, "memory.copies", "copies", &report_view, &copies_analysis, .has_content = trace_has_copies,
      .optional = true,
-     .command = {.name = "copies", ONE_TRACE, .options = OPTIONS_REPORT,
+     .command = {.name = "copies", ONE_TRACE, .options = OPTIONS_REPORT | OPTIONS_VIEW,
                  .help = "Copies by direction, with their bytes and bandwidth",
                  .examples = {"trace.json.gz", "run.nsys-rep --filter 'device=0 step=3' --format csv"}}},
     {PANE_MEMORY, "memory.both", "A and B", &report_view, .needs_two_traces = true},
@@ -169,35 +170,36 @@ const struct view_entry registry[] = {
                  .help = "Both kernel sequences side by side, paired with reasons",
                  .compare = compare_align_report, .compare_for_people = compare_listing_report,
                  .examples = {"h100.json.gz mi300x.json.gz", "a.json.gz b.json.gz --method name --format json"}}},
-    {PANE_COMPARE, "compare.differences", "diffs", &compare_view, .compare = compare_differences_report},
+    {PANE_COMPARE, "compare.differences", "diffs", &compare_view, .compare = compare_differences_report,
+     .view_of = "compare analyze"},
     {PANE_COMPARE, "compare.fusions", "fused", &compare_view, .compare = compare_fusion_report,
      .command = {.name = "compare fusion", TWO_TRACES, .options = OPTIONS_COMPARISON | OPTIONS_THRESHOLD,
                  .help = "Kernels of A that B fused, and what that saved",
                  .compare = compare_fusion_report,
                  .examples = {"eager.json.gz compiled.json.gz", "eager.json.gz compiled.json.gz --threshold 50us"}}},
-    {PANE_COMPARE, "compare.host", "host", &compare_view, .compare = compare_host_report},
+    {PANE_COMPARE, "compare.host", "host", &compare_view, .compare = compare_host_report, .view_of = "compare analyze"},
     {PANE_COMPARE, "compare.counters", "counters", &compare_view, .compare = compare_counters_report,
      .column_sets = compare_counters_column_sets, OF_COUNTERS,
-     .command = {.name = "compare counters", TWO_TRACES, .options = OPTIONS_REPORT | OPTIONS_PAIR,
+     .command = {.name = "compare counters", TWO_TRACES, .options = OPTIONS_TWO_SIDES,
                  .help = "Which counters of each kernel changed, and which explain its time",
                  .compare = compare_counters_report,
                  .examples = {"before.ncu-rep after.ncu-rep", "run.ncu-rep run.ncu-rep --filter-a naive --filter-b tiled"}}},
     {PANE_COMPARE, "compare.timelines", "timeline", &compare_timelines_view},
     {PANE_COMPARE, "compare.hlo", "HLO", &compare_view, .compare = compare_hlo_report,
      .has_content = trace_has_modules, .optional = true,
-     .command = {.name = "compare hlo", TWO_TRACES, .options = OPTIONS_REPORT | OPTIONS_PAIR | OPTIONS_MODULE,
+     .command = {.name = "compare hlo", TWO_TRACES, .options = OPTIONS_TWO_SIDES | OPTIONS_MODULE,
                  .help = "What changed between two compiled programs, ignoring names",
                  .compare = compare_hlo_report,
                  .examples = {"before.txt after.txt", "dump-a/ dump-b/ --module jit_step"}}},
     {PANE_COMPARE, "compare.layers", "layers", &compare_view, .compare = compare_layers_report,
      .column_sets = COLUMN_SETS(&compare_layers_column_set),
-     .command = {.name = "compare layers", TWO_TRACES, .options = OPTIONS_REPORT | OPTIONS_PAIR,
+     .command = {.name = "compare layers", TWO_TRACES, .options = OPTIONS_TWO_SIDES,
                  .help = "Which part of the model makes A or B slower",
                  .compare = compare_layers_report,
                  .examples = {"h100.json.gz mi300x.json.gz", "a.json.gz b.json.gz --filter layer=0..3 --format json"}}},
     {PANE_COMPARE, "compare.runs", "runs", &compare_view, .compare = compare_runs_report,
      .command = {.name = "compare runs", .operands = "BASE RUN...", .fewest_traces = 2, .most_traces = SIZE_MAX,
-                 .options = OPTIONS_REPORT | OPTIONS_METHOD | OPTIONS_GATE,
+                 .options = OPTIONS_REPORT | OPTIONS_VIEW | OPTIONS_METHOD | OPTIONS_GATE,
                  .help = "A sweep or a series of runs against one base, as one table",
                  .examples = {"monday.json.gz tuesday.json.gz friday.json.gz",
                               "base.json.gz new.json.gz --fail-above 5 -o runs.html"}}},
@@ -205,9 +207,9 @@ const struct view_entry registry[] = {
 
 const struct command viewer_command = {
     .name = "", .operands = "[TRACE [TRACE_B]]", .most_traces = 2,
-    .options = OPTIONS_COMPARISON | OPTIONS_VIEW | OPTIONS_VIEWER | OPTIONS_OP_CHARTS | OPTIONS_METRIC |
+    .options = OPTIONS_COMPARISON | OPTIONS_VIEWER | OPTIONS_OP_CHARTS | OPTIONS_METRIC |
                OPTIONS_THRESHOLD | OPTIONS_MODULE | OPTIONS_PEAKS,
-    .help = "Open the viewer; prints the summary when stdout is no terminal",
+    .help = "Open the viewer; prints a report when stdout is no terminal",
     .examples = {"trace.json.gz", "before.json.gz after.json.gz", "logs/profile --view ops.roofline"},
 };
 

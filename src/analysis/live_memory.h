@@ -13,8 +13,9 @@ enum live_grouping live_grouping_named(const struct trace *trace, const char *gr
 struct table memory_plan_table(struct arena *arena, const struct hlo_memory_plan *plan, size_t position,
                                const char *group_by);
 
-/* A sentence on how much a plan that failed needed, and how much there was. */
+/* Says how much a plan that failed needed, how much there was, and which buffer was largest. */
 const char *plan_failure_text(struct arena *arena, const struct hlo_memory_plan *plan);
+const char *plan_failure_advice(const struct hlo_memory_plan *plan);
 
 /* The bytes in use over the scope's range, or over program order, for CHART_LEVELS. A long curve is
  * thinned, and keeps the highest point of each stretch. The peak is marked. */

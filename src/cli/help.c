@@ -42,7 +42,7 @@ static void append_overview(struct buffer *help)
                              "Usage: kernav [TRACE [TRACE_B]] [OPTION...]   the viewer\n"
                              "       kernav COMMAND TRACE... [OPTION...]    a report\n\n"
                              "A TRACE is a file, the directory that a profiler wrote, or - for stdin.\n"
-                             "If stdout is not a terminal, the first form prints the summary instead.\n\n"
+                             "If stdout is not a terminal, the first form prints the summary, or the --view.\n\n"
                              "Commands:\n");
     for (size_t index = 1; registry_command(index); index++) {
         append_entry(help, registry_command(index)->name, registry_command(index)->help, COMMAND_INDENT);

@@ -84,6 +84,9 @@ static struct report *make_report(struct inputs *inputs)
         chosen.gates = inputs->gates.items;
         chosen.gate_count = inputs->gates.count;
         chosen.only_for_people = format == OUTPUT_TEXT || format == OUTPUT_HTML;
+        if (settings->compare_view) {
+            return settings->compare_view(arena, comparison, &chosen);
+        }
         const bool for_people = command->compare_for_people && chosen.only_for_people;
         return (for_people ? command->compare_for_people : command->compare)(arena, comparison, &chosen);
     }
@@ -112,10 +115,11 @@ static const char *file_name(const char *path)
 }
 
 /* The files and what was selected in them, so that a report that is handed on explains itself. */
-static const char *describe_subject(struct arena *arena, const struct arguments *arguments)
+static const char *describe_subject(struct arena *arena, const struct settings *settings)
 {
+    const struct arguments *arguments = &settings->arguments;
     struct buffer subject = {.arena = arena};
-    if (command_takes_many_runs(arguments->command)) {
+    if (command_takes_many_runs(settings->command)) {
         buffer_format(&subject, "%zu against %s", arguments->path_count - 1, file_name(arguments->paths[0]));
     } else if (arguments->path_count == 1 || strcmp(arguments->paths[0], arguments->paths[1]) == 0) {
         buffer_append_text(&subject, file_name(arguments->paths[0]));
@@ -210,7 +214,7 @@ enum exit_status run_report(struct arena *arena, const struct settings *settings
     }
 
     struct delivery delivery = {.inputs = &inputs, .options = settings->output};
-    delivery.options.subject = describe_subject(arena, &settings->arguments);
+    delivery.options.subject = describe_subject(arena, settings);
     struct report *report = settings->arguments.command == &export_command ? NULL : make_report(&inputs);
     const struct table *filtered = NULL;
     if (report) {

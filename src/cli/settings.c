@@ -49,6 +49,48 @@ static bool parse_size(struct bytes text, double *bytes)
     return text.size && !strchr("0123456789.", text.data[text.size - 1]) && parse_positive(text, UNIT_BYTES, bytes);
 }
 
+static const struct view_entry *find_view(struct arena *arena, const struct arguments *arguments, const char *name)
+{
+    if (arguments->command == &viewer_command) {
+        const struct command *command = registry_command_named(name);
+        const struct view_entry *entry = command ? registry_command_view(command, 0) : NULL;
+        return entry ? entry : registry_find(name);
+    }
+    if (strchr(name, '.')) {
+        return registry_find(name);
+    }
+    const char *const *names = option_choices(arena, OPTION_VIEW, arguments->command);
+    return registry_command_view(arguments->command, arguments_choose(arena, OPTION_VIEW, name, names));
+}
+
+/* For a view other than the command's own. One of two traces is printed as the command that has it would print it. */
+static void choose_view(struct settings *settings, const struct view_entry *entry)
+{
+    const struct arguments *arguments = &settings->arguments;
+    const bool of_two_peaks =
+        entry->needs_two_traces || (entry->analysis == &memory_analysis && arguments->path_count == 2);
+    const bool compares = entry->compare || of_two_peaks;
+    if (!compares && !entry->analysis) {
+        settings_refuse(arguments, OPTION_VIEW, "that view is no report; only the viewer shows it, on a terminal");
+    }
+    if (arguments->path_count != (compares ? 2 : 1)) {
+        settings_refuse(arguments, OPTION_VIEW,
+                        compares ? "that view compares two traces, A and B" : "that view is a report of one trace");
+    }
+    if (of_two_peaks && (arguments->values[OPTION_FAIL_ABOVE] || arguments->values[OPTION_FAIL_ABOVE_MEMORY])) {
+        settings_refuse(arguments, OPTION_VIEW, "that view cannot judge a gate");
+    }
+    settings->analysis = of_two_peaks ? &memory_analysis : entry->analysis;
+    if (of_two_peaks) {
+        settings->command = registry_command_named("memory");
+    } else if (entry->command.compare) {
+        settings->command = &entry->command;
+    } else if (entry->compare) {
+        settings->command = registry_command_named("compare analyze");
+        settings->compare_view = entry->compare;
+    }
+}
+
 static void choose_command(struct arena *arena, struct settings *settings)
 {
     const struct arguments *arguments = &settings->arguments;
@@ -63,24 +105,19 @@ static void choose_command(struct arena *arena, struct settings *settings)
         }
         settings->command = registry_command_named(arguments->path_count == 2 ? "compare analyze" : "summary");
     }
-    const char *view = arguments->command == &viewer_command ? NULL : arguments->values[OPTION_VIEW];
-    if (!view && (arguments->values[OPTION_POOL] || arguments->values[OPTION_AT])) {
-        view = "live";
+    const bool has_moment = arguments->values[OPTION_POOL] || arguments->values[OPTION_AT];
+    if (has_moment && arguments->path_count == 2) {
+        job_fail(ERROR_USAGE, "--pool and --at take one trace; two are compared at their peaks");
     }
-    if (view && arguments->path_count == 2) {
-        job_fail(ERROR_USAGE, "--view, --pool and --at take one trace; two are compared at their peaks");
+    const char *view = settings->interactive ? NULL : arguments->values[OPTION_VIEW];
+    const struct view_entry *own = registry_command_view(settings->command, 0);
+    const struct view_entry *entry = view         ? find_view(arena, arguments, view)
+                                     : has_moment ? registry_find("memory.live")
+                                                  : own;
+    settings->analysis = own ? own->analysis : NULL;
+    if (entry != own) {
+        choose_view(settings, entry);
     }
-    const struct view_entry *entry = registry_command_view(settings->command, 0);
-    if (view && strchr(view, '.')) {
-        entry = registry_find(view);
-    } else if (view) {
-        const char *const *names = option_choices(arena, OPTION_VIEW, settings->command);
-        entry = registry_command_view(settings->command, arguments_choose(arena, OPTION_VIEW, view, names));
-    }
-    if (view && !entry->analysis) {
-        settings_refuse(arguments, OPTION_VIEW, "that view is no report of one trace");
-    }
-    settings->analysis = entry ? entry->analysis : NULL;
 }
 
 static void read_selection(struct arena *arena, struct settings *settings)

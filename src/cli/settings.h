@@ -12,6 +12,7 @@ struct settings {
     bool interactive;
     const struct command *command; /* the report that stands in for the viewer, where one does */
     const struct analysis *analysis;
+    compare_report *compare_view; /* printed in place of the command's own comparison; or NULL */
     const struct filter *filters[2];
     const char *range_texts[2];
     struct time_range ranges[2];

@@ -88,7 +88,8 @@ enum hlo_failure_kind {
 struct hlo_failure {
     enum hlo_failure_kind kind;
     int64_t needed_bytes;
-    int64_t available_bytes; /* or UNKNOWN */
+    int64_t available_bytes;      /* or UNKNOWN */
+    int64_t aliased_output_bytes; /* outputs that the log says reuse arguments, and so need no memory of their own */
 };
 
 /* The plan for one memory space, over program order. There is at least one position. A log tells only a part of a

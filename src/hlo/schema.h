@@ -126,6 +126,7 @@ enum {
     PLAN_FAILURE = 8,
     PLAN_NEEDED = 9,
     PLAN_AVAILABLE = 10,
+    PLAN_ALIASED_OUTPUTS = 11,
 };
 
 enum {

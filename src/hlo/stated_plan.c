@@ -40,6 +40,7 @@ void stated_plan_encode(struct buffer *proto, const struct stated_plan *plan)
     encode_integer(proto, PLAN_FAILURE, plan->failure.kind);
     encode_integer(proto, PLAN_NEEDED, plan->failure.needed_bytes);
     encode_integer(proto, PLAN_AVAILABLE, plan->failure.available_bytes);
+    encode_integer(proto, PLAN_ALIASED_OUTPUTS, plan->failure.aliased_output_bytes);
     for (size_t role = 0; role < BUFFER_ROLE_COUNT; role++) {
         encode_integer(proto, PLAN_ROLE_BYTES, plan->role_bytes[role]);
     }
@@ -125,7 +126,8 @@ struct hlo_memory_plan stated_plan_decode(struct arena *arena, const struct hlo_
         .is_stated = true,
         .failure = {(enum hlo_failure_kind)clamp_i64(field_integer(message, PLAN_FAILURE), 0, FAILURE_KIND_COUNT - 1),
                     size_or_unknown(field_integer(message, PLAN_NEEDED)),
-                    size_or_unknown(field_integer(message, PLAN_AVAILABLE))},
+                    size_or_unknown(field_integer(message, PLAN_AVAILABLE)),
+                    max_i64(0, field_integer(message, PLAN_ALIASED_OUTPUTS))},
     };
     struct repeated roles = repeated_open(message, PLAN_ROLE_BYTES);
     for (size_t role = 0; role < BUFFER_ROLE_COUNT; role++) {

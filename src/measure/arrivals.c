@@ -89,6 +89,10 @@ static void add_match(struct census *census, struct slice_list match)
         own->transfer_ns += slice_duration(trace, wait->last);
         own->waiting_ns += wait->waiting_ns;
         own->startup_ns += wait->startup_ns;
+        if (wait->startup_ns > census->arrivals.longest_startup_ns) {
+            census->arrivals.longest_startup_ns = wait->startup_ns;
+            census->arrivals.late_starter = wait->late_starter;
+        }
         chance->span =
             own->matched_count == 1 ? slice_range(trace, slice) : range_cover(chance->span, slice_range(trace, slice));
         chance->own_waiting_ns += wait->is_bubble ? 0 : wait->waiting_ns - wait->startup_ns;
@@ -178,15 +182,22 @@ static struct exposure exposure_of(struct census *census, uint32_t device)
     };
 }
 
-/* It delays the others much more than it waits itself, far more than by chance, at several collectives, and enough to
- * matter. A device that only passes on another's delay waits as long as it delays. */
-static bool is_straggler(const struct device_arrivals *own, const struct chance *chance)
+/* A straggler delays the others enough to matter, much more than it waits itself, far more than by chance, and at
+ * several collectives. */
+static enum straggling straggling_of(const struct device_arrivals *own, const struct chance *chance)
 {
     const double delay = (double)own->delay_ns;
-    return own->delay_ns > 0 && own->delay_ns / 2 >= chance->own_waiting_ns &&
-           delay - chance->expected_ns >= STRAGGLER_DEVIATIONS * sqrt(chance->variance) &&
-           delay * delay >= STRAGGLER_FEWEST_DELAYS * chance->own_squares &&
-           percent_of(own->delay_ns, range_length(chance->span)) >= STRAGGLER_LEAST_PERCENT;
+    if (!(percent_of(own->delay_ns, range_length(chance->span)) >= STRAGGLER_LEAST_PERCENT)) {
+        return STRAGGLING_TOO_SLIGHT;
+    }
+    if (own->delay_ns / 2 < chance->own_waiting_ns) {
+        return STRAGGLING_WAITS_TOO;
+    }
+    if (delay * delay < STRAGGLER_FEWEST_DELAYS * chance->own_squares) {
+        return STRAGGLING_TOO_RARE;
+    }
+    return delay - chance->expected_ns < STRAGGLER_DEVIATIONS * sqrt(chance->variance) ? STRAGGLING_BY_CHANCE
+                                                                                       : STRAGGLING_REGULAR;
 }
 
 static bool takes_part(const struct census *census, uint32_t device)
@@ -249,11 +260,13 @@ static void find_straggler(struct census *census)
     int64_t most_delay = 0;
     for (uint32_t device = 0; device < census->scope->trace->device_count; device++) {
         const struct device_arrivals *own = &census->devices[device];
+        const enum straggling straggling = straggling_of(own, &census->chances[device]);
         if (own->last_count > most_lasts) {
+            arrivals->straggling = straggling;
             most_lasts = own->last_count;
             arrivals->most_often_last = device;
         }
-        if (own->delay_ns > most_delay && is_straggler(own, &census->chances[device])) {
+        if (own->delay_ns > most_delay && straggling == STRAGGLING_REGULAR) {
             most_delay = own->delay_ns;
             arrivals->straggler = device;
         }
@@ -317,7 +330,7 @@ static const void *compute_arrivals(struct arena *arena, const void *subject)
         .scope = scope,
         .waits = measure_collective_waits(trace),
         .times = times_of_all_devices(arena, scope),
-        .arrivals = {.most_often_last = NO_INDEX, .straggler = NO_INDEX},
+        .arrivals = {.most_often_last = NO_INDEX, .late_starter = NO_INDEX, .straggler = NO_INDEX},
         .devices = ARENA_ARRAY(arena, struct device_arrivals, trace->device_count),
         .chances = ARENA_ARRAY(arena, struct chance, trace->device_count),
     };

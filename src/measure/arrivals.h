@@ -30,10 +30,23 @@ struct device_arrivals {
     struct exposure exposure;
 };
 
+/* Whether a device is a straggler, or else the first reason why it is none. */
+enum straggling {
+    STRAGGLING_TOO_SLIGHT,
+    STRAGGLING_WAITS_TOO, /* a device that only passes on another's delay waits as long as it delays */
+    STRAGGLING_TOO_RARE,
+    STRAGGLING_BY_CHANCE,
+    STRAGGLING_REGULAR,
+};
+
 struct arrivals {
     const struct device_arrivals *devices; /* one for each device of the trace */
     int64_t matched_count;
-    uint32_t most_often_last; /* a device, or NO_INDEX */
+    uint32_t most_often_last;   /* a device, or NO_INDEX */
+    enum straggling straggling; /* of that device */
+    /* The longest wait for a device that began to record later, and that device; or 0 and NO_INDEX. */
+    int64_t longest_startup_ns;
+    uint32_t late_starter;
     /* The device that delays the others too regularly for chance, or the stage of a pipeline that computes much longer
      * than the others; or NO_INDEX. */
     uint32_t straggler;

@@ -129,6 +129,7 @@ static void split_match(const struct trace *trace, const struct collective_waits
             struct beginnings *own = &beginnings[slice_device(trace, *slice)];
             const int64_t end_ns = slice_end(trace, *slice);
             wait->startup_ns = min_i64(wait->waiting_ns, age_at(trace, beginnings, *slice) - least_age_ns);
+            wait->late_starter = latest;
             if (slice_start(trace, *slice) >= own->from_ns) {
                 *own = (struct beginnings){own->after, {end_ns - least_age_ns, latest}, end_ns};
             }

@@ -18,7 +18,8 @@ struct collective_wait {
     bool is_bubble;    /* its waiting after the start-up comes from the schedule of a pipeline */
     /* UNKNOWN without a match. But for a hand-over it is then an estimate: the time beyond the device's shortest. */
     int64_t waiting_ns;
-    int64_t startup_ns; /* the first part of that, by which another rank began to record later */
+    int64_t startup_ns;    /* the first part of that, by which another rank began to record later */
+    uint32_t late_starter; /* that rank's device, where `startup_ns` is above 0 */
 };
 
 struct collective_waits {

@@ -346,12 +346,17 @@ void gap_sum_add(struct gap_sum *sum, const struct gaps *gaps, const struct gap 
     }
 }
 
+slice_id gap_host_slice(const struct gaps *gaps, const struct gap *gap)
+{
+    if (gap->culprit == NO_INDEX && (gap->cause == GAP_LATE_LAUNCH || (gap->cause == GAP_UNKNOWN && !gap->queued))) {
+        return feeder_slice_during(gaps->host, feeder_of(gap), gap_range(gaps, gap));
+    }
+    return gap->culprit;
+}
+
 const char *gap_host_name(const struct gaps *gaps, const struct gap *gap)
 {
     const struct trace *trace = gaps->trace;
-    slice_id slice = gap->culprit;
-    if (slice == NO_INDEX && (gap->cause == GAP_LATE_LAUNCH || (gap->cause == GAP_UNKNOWN && !gap->queued))) {
-        slice = feeder_slice_during(gaps->host, feeder_of(gap), gap_range(gaps, gap));
-    }
+    const slice_id slice = gap_host_slice(gaps, gap);
     return slice == NO_INDEX ? NULL : names_brief_call(trace_known_text(trace, slice_name(trace, slice)));
 }

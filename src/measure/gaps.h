@@ -77,7 +77,10 @@ struct gap_sum {
 
 void gap_sum_add(struct gap_sum *sum, const struct gaps *gaps, const struct gap *gap);
 
-/* The name of what the host was doing; NULL when that is unknown or had no part in the gap. */
+/* What the host was doing; NO_INDEX when that is unknown or had no part in the gap. */
+slice_id gap_host_slice(const struct gaps *gaps, const struct gap *gap);
+
+/* The name of that slice, or NULL. */
 const char *gap_host_name(const struct gaps *gaps, const struct gap *gap);
 
 #endif

@@ -130,6 +130,29 @@ static bool has_whole_time(const struct step_times *steps, const struct step_tim
     return !time->window->cut && !(time->window->lacks_wait && has_next);
 }
 
+/* Each step is set against the mean of its own rank, so that a difference between ranks is no variation. */
+static double deviation_within_ranks(const struct step_times *steps)
+{
+    double squares = 0;
+    double mean = 0;
+    int64_t count = 0; /* of the rank at hand */
+    int64_t degrees_of_freedom = 0;
+    for (size_t index = 0; index < steps->list.count; index++) {
+        const struct step_time *time = &steps->list.items[index];
+        if (index > 0 && time->step->rank != time[-1].step->rank) {
+            count = 0;
+            mean = 0;
+        }
+        if (has_whole_time(steps, time)) {
+            const double excess = (double)time->time_ns - mean;
+            degrees_of_freedom += count++ > 0;
+            mean += excess / (double)count;
+            squares += excess * ((double)time->time_ns - mean);
+        }
+    }
+    return degrees_of_freedom > 0 ? sqrt(squares / (double)degrees_of_freedom) : (double)NAN;
+}
+
 static void find_spread(struct arena *scratch, struct step_times *steps)
 {
     integer_vector times = {0};
@@ -151,15 +174,7 @@ static void find_spread(struct arena *scratch, struct step_times *steps)
     steps->median_ns = sort_for_median(scratch, times.items, times.count);
     steps->median_extent_ns = sort_for_median(scratch, extents.items, extents.count);
     steps->fastest_ns = times.count ? times.items[0] : UNKNOWN;
-    steps->spread_percent = NAN;
-    if (times.count > 1 && sum > 0) {
-        const double mean = sum / (double)times.count;
-        double squares = 0;
-        for (size_t index = 0; index < times.count; index++) {
-            squares += ((double)times.items[index] - mean) * ((double)times.items[index] - mean);
-        }
-        steps->spread_percent = 100 * sqrt(squares / (double)(times.count - 1)) / mean;
-    }
+    steps->spread_percent = 100 * deviation_within_ranks(steps) * (double)times.count / sum;
 }
 
 static int64_t median_period(struct arena *scratch, const struct step_times *steps)

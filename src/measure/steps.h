@@ -56,7 +56,7 @@ struct step_times {
     int64_t fastest_ns;
     int64_t period_ns; /* the median time from one step's start to the next one's */
     const struct step_time *slowest;
-    double spread_percent; /* standard deviation over mean; NAN for fewer than two steps */
+    double spread_percent; /* standard deviation within ranks over the mean; NAN unless a rank has two steps */
 };
 
 const struct step_times *measure_steps(const struct scope *scope);

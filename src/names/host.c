@@ -19,6 +19,11 @@ bool names_op_only_allocates(struct bytes op)
     return bytes_starts_with(op, "aten::empty") || bytes_is(op, "aten::resize_");
 }
 
+bool names_call_starts_process(struct bytes call)
+{
+    return bytes_is_any(call, ANY_OF("fork", "vfork", "posix_spawn", "posix_spawnp", "<built-in function fork>"));
+}
+
 struct bytes names_call_without_runtime(struct bytes call)
 {
     bytes_take_prefix(&call, "cuda");

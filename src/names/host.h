@@ -10,6 +10,9 @@ struct bytes names_op_family(const char *op);
 /* Whether the op does no more than make or resize a tensor for the op around it. */
 bool names_op_only_allocates(struct bytes op);
 
+/* Whether it is a call of the operating system that starts a process. */
+bool names_call_starts_process(struct bytes call);
+
 /* "LaunchKernel" of "cudaLaunchKernel" and of "hipLaunchKernel". */
 struct bytes names_call_without_runtime(struct bytes call);
 

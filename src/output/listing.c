@@ -104,8 +104,9 @@ bool writer_limits(const struct writer *writer, const struct table *table)
     if (!options->has_limit || table == writer->main.table) {
         return options->has_limit;
     }
-    return is_for_people &&
-           (options->limit == SIZE_MAX || !writer->main.table || !stands_for_report(writer->main.table, options));
+    const bool leads_inner_report = !options->table && stands_for_report(table, options);
+    return is_for_people && (options->limit == SIZE_MAX || leads_inner_report || !writer->main.table ||
+                             !stands_for_report(writer->main.table, options));
 }
 
 struct listing writer_listing(const struct writer *writer, const struct table *table, size_t default_limit)

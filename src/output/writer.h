@@ -34,7 +34,8 @@ struct writer {
 };
 
 /* Returns whether --limit applies to this table. It always applies to the main table. In text and HTML, "--limit all"
- * applies to every table, and so does any limit on a summary. */
+ * applies to every table, and so does any limit on a summary. There, any limit also applies to the "rows" of an inner
+ * report, unless --table names a table. */
 bool writer_limits(const struct writer *writer, const struct table *table);
 
 /* `default_limit` holds unless the user has set one for this table. */

@@ -157,6 +157,7 @@ void cell_append_text(struct buffer *buffer, struct cell cell, enum unit unit, u
         break;
     case CELL_TEXT:
         buffer_append_text(buffer, cell.text);
+        buffer->size -= (column_flags & COLUMN_OP_NAME) && bytes_ends_with(bytes_of(cell.text), ":");
         break;
     case CELL_FLAG:
         buffer_append_text(buffer, cell.flag ? "yes" : "no");

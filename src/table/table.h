@@ -23,6 +23,7 @@ enum column_flag {
     COLUMN_DATA_ONLY = 128,       /* only for JSON and CSV */
     COLUMN_SENTENCE = 256,        /* reports wrap it, where it comes last, and do not cut it */
     COLUMN_AFTER_ESTIMATES = 512, /* CSV puts its own columns before this one, so they keep their released places */
+    COLUMN_OP_NAME = 1024,        /* "name:type", which people see without the colon where there is no type */
     COLUMN_EXACT = 1 << 20,       /* a number without a unit is not rounded to three digits for people */
 };
 

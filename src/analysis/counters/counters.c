@@ -41,6 +41,10 @@ static struct report *run_counters(struct arena *arena, const struct scope *scop
         struct report *page = report_create(arena, rows.items[0].short_name);
         kernel_page_add_sections(page, &rows.items[0]);
         report_add_report(report, "page", page)->audience = FOR_PEOPLE;
+    } else if (rows.count > 1) {
+        report_add_note(report, "%s", kernel_page_top_verdict(arena, measure_counters(scope)))->audience = FOR_PEOPLE;
+        report_add_note(report, "To explain one kernel in full, add --filter NAME, or press Enter in the viewer.")
+            ->audience = FOR_PEOPLE;
     }
     return report;
 }

@@ -5,6 +5,7 @@
 #include "analysis/detail_cells.h"
 #include "analysis/events/slice_table.h"
 #include "analysis/reporting.h"
+#include "base/path.h"
 #include "base/sort.h"
 #include "base/tokens.h"
 #include "measure/counters/records.h"
@@ -12,11 +13,15 @@
 
 enum { MOST_UNITS = 4, MOST_STALLS = 5, LEAST_SHOWN_PERCENT = 1, LEAST_PROBLEM_PERCENT = 3 };
 
+/* A line with fewer of a kernel's samples is one among many, and no place to start. */
+enum { HOT_LINE_PERCENT = 10 };
+
 struct page {
     struct report *report;
     struct arena *arena;
     const struct kernel_counters *kernel;
     const struct figures *figures;
+    struct hot_spots spots; /* by line */
 };
 
 static bool knows(const struct page *page, enum figure figure)
@@ -54,6 +59,35 @@ static void describe_figure(const struct page *page, struct buffer *text, const 
     reporting_describe_cell(text, before, cell_real(page->figures->of[figure]), figure_types[figure].unit, after);
 }
 
+static void append_hottest_line(struct buffer *text, struct hot_spots spots)
+{
+    size_t index = 0;
+    while (index < spots.count && !spots.items[index].file) {
+        index++;
+    }
+    if (index < spots.count && percent_of(spots.items[index].samples, spots.samples) >= HOT_LINE_PERCENT) {
+        const struct hot_spot *spot = &spots.items[index];
+        buffer_format(text, "\nIts hottest line is %s:%s, with %s of the samples.", path_base_name(spot->file),
+                      format_integer(spot->line, UNIT_ID).text,
+                      format_percent(percent_of(spot->samples, spots.samples)).text);
+    }
+}
+
+const char *kernel_page_top_verdict(struct arena *arena, const struct counted_kernels *kernels)
+{
+    const struct kernel_counters *top = kernels->items;
+    const double percent = percent_of(top->group->total_ns, kernels->groups->total_ns);
+    struct buffer text = {.arena = arena};
+    buffer_append_text(&text, top->group->short_name);
+    if (!isnan(percent)) {
+        buffer_format(&text, " takes %s of the kernel time", format_percent(percent).text);
+    }
+    buffer_append_text(&text, ". ");
+    append_verdict(&text, &top->figures);
+    append_hottest_line(&text, kernel_hot_spots(arena, top, true));
+    return buffer_text(&text);
+}
+
 static void add_verdict(const struct page *page)
 {
     const struct kernel_counters *kernel = page->kernel;
@@ -67,6 +101,7 @@ static void add_verdict(const struct page *page)
             buffer_format(&text, " A launch took %s there.", format_figure(page->figures, FIGURE_DURATION).text);
         }
     }
+    append_hottest_line(&text, page->spots);
     report_add_note(page->report, "%s", buffer_text(&text));
     const struct kernel_problems problems = kernel_problems_of(kernel);
     for (size_t index = 0; index < problems.count && 100 * problems.items[index].share >= LEAST_PROBLEM_PERCENT;
@@ -256,7 +291,7 @@ static void add_advice(const struct page *page)
 
 static void add_hot_lines(const struct page *page, const struct counter_row *row)
 {
-    const struct hot_spots spots = kernel_hot_spots(page->arena, page->kernel, true);
+    const struct hot_spots spots = page->spots;
     if (spots.count == 0) {
         add_unknown(page, "source", "Hottest source lines", "Samples", TOPIC_SAMPLES);
         return;
@@ -274,14 +309,15 @@ static void add_hot_lines(const struct page *page, const struct counter_row *row
 
 void kernel_page_add_sections(struct report *report, const struct counter_row *row)
 {
-    const struct page page = {report, report->arena, row->kernel, &row->kernel->figures};
+    const struct page page = {report, report->arena, row->kernel, &row->kernel->figures,
+                              kernel_hot_spots(report->arena, row->kernel, true)};
     add_verdict(&page);
     add_throughput(&page);
     add_memory(&page);
     add_occupancy(&page);
     add_stalls(&page);
-    add_advice(&page);
     add_hot_lines(&page, row);
+    add_advice(&page);
 }
 
 struct report *kernel_page(struct arena *arena, const struct counter_row *row)

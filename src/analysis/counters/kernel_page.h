@@ -10,4 +10,7 @@ struct report *kernel_page(struct arena *arena, const struct counter_row *row);
 /* From what bounds it down to its hottest source lines. */
 void kernel_page_add_sections(struct report *report, const struct counter_row *row);
 
+/* Says what bounds the kernel with the most time among those that have counters, of which there must be one. */
+const char *kernel_page_top_verdict(struct arena *arena, const struct counted_kernels *kernels);
+
 #endif

@@ -41,6 +41,8 @@ static struct report *run_versions(struct arena *arena, const struct scope *scop
     table.id = "rows";
     table.empty_reason = counter_rows_empty_reason(scope);
     reporting_hide_column_if(arena, &table, "a", true);
+    reporting_change_column(arena, &table, "a")->title = "Mean before";
+    reporting_change_column(arena, &table, "b")->title = "Mean";
     struct report *report = report_create(arena, "Versions");
     if (kernels.count > 0) {
         report_add_note(report, "Each kernel is compared with the one above it. Filter to compare any two.")->audience =

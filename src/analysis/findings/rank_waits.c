@@ -266,7 +266,8 @@ void check_uneven_start(struct check_context *check)
             .title = arena_format(check->arena, "The %s began recording at different times", ranks_word(check->trace)),
             .evidence = arena_format(
                 check->arena, "%s of the exposed communication is spent waiting for %s to start, up to %s at a time.",
-                format_duration(startup_ns).text, last_name(check, longest.call), format_duration(longest.ns).text),
+                format_duration(startup_ns).text, arrivals_name(check->arena, check->trace, longest.call->late_starter),
+                format_duration(longest.ns).text),
             .advice = "Judge the later steps; when recording, give the profiler a warm-up step.",
             .impact_ns = UNKNOWN,
             .severity = SEVERITY_LOW,

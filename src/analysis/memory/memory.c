@@ -123,7 +123,7 @@ static const struct column memory_columns[] = {
      ROW(argument_bytes),
      .help = "A plan's parameters"},
     {.id = "outputs",
-     .title = "Outputs",
+     .title = "New outputs",
      .unit = UNIT_BYTES,
      .priority = 6,
      ROW(output_bytes),

@@ -9,7 +9,7 @@ const char *const plan_groupings[] = {"buffer", "role", "op", "scope", "source",
 static const struct column buffer_columns[] = {
     {.id = "name",
      .title = "Buffer",
-     .flags = COLUMN_NAME | COLUMN_FLEXIBLE,
+     .flags = COLUMN_NAME | COLUMN_FLEXIBLE | COLUMN_OP_NAME,
      ROW(name),
      .help = "The instruction that defines it, or the group"},
     {.id = "role",
@@ -41,7 +41,7 @@ static const struct column buffer_columns[] = {
      .help = "Its type, dimensions and layout"},
     {.id = "framework_op",
      .title = "Framework op",
-     .flags = COLUMN_NAME | COLUMN_FLEXIBLE,
+     .flags = COLUMN_NAME | COLUMN_FLEXIBLE | COLUMN_OP_NAME,
      .priority = 5,
      ROW(framework_op),
      .help = "The framework op that it comes from"},
@@ -67,11 +67,19 @@ static const struct column buffer_columns[] = {
 
 const struct column_set static_memory_column_set = {"static memory", buffer_columns, COUNT_OF(buffer_columns)};
 
+/* Takes NULL. */
+static const char *shown_op(struct arena *arena, const char *op)
+{
+    struct buffer text = {.arena = arena};
+    cell_append_text(&text, cell_text(op), UNIT_TEXT, COLUMN_OP_NAME);
+    return op ? buffer_text(&text) : NULL;
+}
+
 static void describe_buffer(const struct table *table, size_t row, struct buffer *lines)
 {
     const struct buffer_group *buffer = TABLE_ROW(table, struct buffer_group, row);
-    buffer_format(lines, "%s %s\n", buffer->name, buffer->shape ? buffer->shape : "");
-    reporting_describe_cell(lines, "", cell_text(buffer->framework_op), UNIT_TEXT, "");
+    buffer_format(lines, "%s %s\n", shown_op(lines->arena, buffer->name), buffer->shape ? buffer->shape : "");
+    reporting_describe_cell(lines, "", cell_text(shown_op(lines->arena, buffer->framework_op)), UNIT_TEXT, "");
     reporting_describe_cell(lines, "", cell_text(buffer->source), UNIT_TEXT, "");
 }
 
@@ -106,7 +114,7 @@ static struct report *open_buffer(const struct table *table, size_t row, struct 
     static const char *const ids[] = {"role", "size", "share", "padding", "first", "last", NULL};
     const struct plan_query *context = table->context;
     const struct buffer_group *buffer = TABLE_ROW(table, struct buffer_group, row);
-    struct report *report = report_create(arena, buffer->name);
+    struct report *report = report_create(arena, shown_op(arena, buffer->name));
     reporting_add_cells(report, table, row, ids);
     if (context->grouping != PLAN_BY_BUFFER) {
         const struct plan_query inner = {context->plan, context->position, PLAN_BY_BUFFER};
@@ -114,7 +122,7 @@ static struct report *open_buffer(const struct table *table, size_t row, struct 
         report_add_table(report, &buffers);
     }
     reporting_add_text(report, "shape", "Shape", buffer->shape);
-    reporting_add_text(report, "framework_op", "Framework op", buffer->framework_op);
+    reporting_add_text(report, "framework_op", "Framework op", shown_op(arena, buffer->framework_op));
     reporting_add_text(report, "source", "Source", buffer->source);
     return report;
 }

@@ -1,7 +1,6 @@
 /* The report of one module's plan for one memory space. */
 #include "analysis/memory/memory.h"
 #include "analysis/reporting.h"
-#include "base/ascii.h"
 #include "store/index.h"
 
 const char *plan_label(struct arena *arena, const struct trace *trace, const struct module_plan *plan)
@@ -27,7 +26,9 @@ static void add_scalars(struct report *report, const struct hlo_memory_plan *pla
                   cell_text(*plan->instructions[position] ? plan->instructions[position] : NULL));
     reporting_add(report, "in_use", "In use", UNIT_BYTES, cell_integer(plan->in_use_bytes[position]));
     reporting_add(report, "arguments", "Arguments", UNIT_BYTES, cell_integer(by_role[BUFFER_PARAMETER]));
-    reporting_add(report, "outputs", "Outputs", UNIT_BYTES, cell_integer(by_role[BUFFER_OUTPUT]));
+    reporting_add(report, "outputs", "New outputs", UNIT_BYTES, cell_integer(by_role[BUFFER_OUTPUT]));
+    reporting_add(report, "aliased_outputs", "Outputs in arguments", UNIT_BYTES,
+                  cell_integer(plan->failure.aliased_output_bytes > 0 ? plan->failure.aliased_output_bytes : UNKNOWN));
     reporting_add(report, "temporaries", "Temporaries", UNIT_BYTES, cell_integer(by_role[BUFFER_TEMPORARY]));
     reporting_add(report, "padding", "Padding", UNIT_BYTES, cell_integer(plan_padding(plan, position)));
     reporting_add(report, "peak", "Peak", UNIT_BYTES, cell_integer(plan->peak_bytes))->audience =
@@ -38,27 +39,6 @@ static void add_scalars(struct report *report, const struct hlo_memory_plan *pla
         report_add_note(report, "The peak is %s more than the device holds.",
                         format_size(plan->peak_bytes - capacity).text);
     }
-}
-
-const char *plan_failure_text(struct arena *arena, const struct hlo_memory_plan *plan)
-{
-    const struct hlo_failure *failure = &plan->failure;
-    const struct quantity needed = format_size(failure->needed_bytes);
-    const struct quantity available = format_size(failure->available_bytes);
-    if (failure->kind != FAILURE_OF_REQUEST) {
-        return arena_format(arena, "%s needs %s of %s, and %s %s: %s too much.",
-                            failure->kind == FAILURE_OF_KERNEL ? "A kernel" : "The program", needed.text,
-                            plan->space_name, failure->kind == FAILURE_OF_KERNEL ? "its limit is" : "there is",
-                            available.text,
-                            format_size(max_i64(0, failure->needed_bytes - failure->available_bytes)).text);
-    }
-    const char *request = arena_format(arena, "A request for %s of %s%s failed", needed.text, plan->space_name,
-                                       ascii_is_lower(plan->space_name[0]) ? " memory" : "");
-    if (failure->available_bytes == UNKNOWN) {
-        return arena_format(arena, "%s; the log does not say how much was free.", request);
-    }
-    return arena_format(arena, "%s with %s free%s.", request, available.text,
-                        failure->needed_bytes <= failure->available_bytes ? ", but not in one piece" : "");
 }
 
 static void add_curve(struct report *report, const struct hlo_memory_plan *plan, int64_t capacity)
@@ -86,6 +66,7 @@ static struct report *report_of_plan(struct arena *arena, const struct trace *tr
     struct report *report = report_create(arena, plan_label(arena, trace, subject));
     if (plan->failure.kind != FAILURE_NONE) {
         report_add_note(report, "Out of memory. %s", plan_failure_text(arena, plan));
+        report_add_note(report, "%s", plan_failure_advice(plan));
     }
     add_scalars(report, plan, position, capacity);
     if (!plan->is_stated || plan->position_count > 1) {
@@ -96,6 +77,10 @@ static struct report *report_of_plan(struct arena *arena, const struct trace *tr
         table.title = table.row_count > 0 ? "The largest allocations, as the log lists them" : NULL;
         table.empty_reason =
             "The log lists no allocations. Run with XLA_FLAGS=--xla_dump_to=DIR, and open DIR for the whole plan.";
+        /* The names in a log lead nowhere, so the line of code is what identifies a buffer. */
+        reporting_change_column(arena, &table, "source")->priority = 1;
+        reporting_change_column(arena, &table, "share")->priority = 4;
+        reporting_change_column(arena, &table, "padding")->priority = 2;
     }
     reporting_hide_column_if(arena, &table, "first", plan->position_count == 1);
     reporting_hide_column_if(arena, &table, "last", plan->position_count == 1);

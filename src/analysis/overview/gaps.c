@@ -4,6 +4,7 @@
 #include "analysis/reporting.h"
 #include "base/job.h"
 #include "base/sort.h"
+#include "measure/gap_context.h"
 
 struct cause_row {
     enum gap_cause cause;
@@ -21,7 +22,8 @@ enum gap_field {
     FIELD_DEVICE,
     FIELD_RANK,
     FIELD_STEP,
-    FIELD_NEXT
+    FIELD_NEXT,
+    FIELD_ANNOTATION,
 };
 
 static const struct gap *gap_of_row(const struct table *table, size_t row)
@@ -54,6 +56,10 @@ static struct cell gap_cell(const struct table *table, const struct column *colu
     }
     case FIELD_NEXT:
         return cell_text(slice_short_name(trace, gap->next));
+    case FIELD_ANNOTATION: {
+        const slice_id around = gap_enclosing_annotation(gaps, gap);
+        return cell_text(around == NO_INDEX ? NULL : trace_known_text(trace, slice_name(trace, around)));
+    }
     }
     return cell_unknown();
 }
@@ -96,6 +102,12 @@ static const struct column gap_columns[] = {
      .priority = 5,
      GAP_FIELD(FIELD_NEXT),
      .help = "The work that ended the gap"},
+    {.id = "annotation",
+     .title = "Host range",
+     .flags = COLUMN_NAME | COLUMN_FLEXIBLE,
+     .priority = 4,
+     GAP_FIELD(FIELD_ANNOTATION),
+     .help = "The innermost annotation around what the host was doing"},
 };
 
 static const struct column cause_columns[] = {
@@ -150,6 +162,28 @@ static struct row_look gap_look(const struct table *table, size_t row)
     return (struct row_look){.tone = cause == GAP_PROFILER || cause == GAP_LOST_RECORDS ? TONE_MUTED : TONE_PLAIN};
 }
 
+/* Tells in order what the host does before a late launch; NULL where the trace shows no more than one call. */
+static const char *course_of_gap(struct arena *arena, const struct gaps *gaps, const struct gap *gap)
+{
+    const struct trace *trace = gaps->trace;
+    const struct gap_context context = gap_context_of(gaps, gap);
+    const char *host = gap_host_name(gaps, gap);
+    if (gap->cause != GAP_LATE_LAUNCH || !host || (context.begun == NO_INDEX && context.fork == NO_INDEX)) {
+        return NULL;
+    }
+    struct buffer text = {.arena = arena};
+    if (context.ended != NO_INDEX) {
+        buffer_format(&text, "\"%s\" ends. ", trace_text(trace, slice_name(trace, context.ended)));
+    }
+    if (context.begun != NO_INDEX) {
+        buffer_format(&text, "\"%s\" begins. ", trace_text(trace, slice_name(trace, context.begun)));
+    }
+    const struct time_range inside = range_intersect(gap_range(gaps, gap), slice_range(trace, context.host));
+    buffer_format(&text, "The host %sspends %s in %s.", context.fork != NO_INDEX ? "starts a process, and then " : "",
+                  format_duration(range_length(inside)).text, host);
+    return buffer_text(&text);
+}
+
 static void describe_gap(const struct table *table, size_t row, struct buffer *lines)
 {
     const struct gaps *gaps = table->context;
@@ -157,7 +191,10 @@ static void describe_gap(const struct table *table, size_t row, struct buffer *l
     const char *host = gap_host_name(gaps, gap);
     buffer_format(lines, "%s The next work was %s.", gap_cause_meaning(gap->cause),
                   slice_short_name(gaps->trace, gap->next));
-    if (host) {
+    const char *course = course_of_gap(lines->arena, gaps, gap);
+    if (course) {
+        buffer_format(lines, "\n%s", course);
+    } else if (host) {
         buffer_format(lines, "\nThe host was in %s", host);
     }
 }
@@ -263,9 +300,15 @@ static struct report *run_gaps(struct arena *arena, const struct scope *scope, c
                         format_percent(percent_of(devices.sum.idle_ns, devices.sum.span_ns)).text)
             ->audience = FOR_PEOPLE;
     }
+    struct table ranked = ranked_table(arena, gaps, GAP_CAUSE_COUNT);
+    const struct gap *longest = any ? gap_of_row(&ranked, 0) : NULL;
+    const char *course = any && gap_length(gaps, longest) >= LONG_GAP_NS ? course_of_gap(arena, gaps, longest) : NULL;
+    if (course) {
+        report_add_note(report, "In the longest gap (%s): %s", format_duration(gap_length(gaps, longest)).text, course)
+            ->audience = FOR_PEOPLE;
+    }
     const struct table causes = cause_table(arena, gaps, devices.sum.idle_ns);
     report_add_table(report, &causes)->audience = any ? FOR_ALL : FOR_SCRIPTS;
-    struct table ranked = ranked_table(arena, gaps, GAP_CAUSE_COUNT);
     ranked.empty_reason =
         measured ? "The device was never idle between its first work and its last." : breakdown_empty_reason(scope);
     report_add_table(report, &ranked);

@@ -17,6 +17,9 @@ struct rank_row {
     int64_t waiting_ns;
     int64_t startup_ns;
     int64_t bubble_ns;
+    int64_t exposed_waiting_ns;
+    int64_t exposed_startup_ns;
+    int64_t exposed_transfer_ns;
     int64_t transfer_ns;
     int64_t matched_count;
     int64_t last_count;
@@ -48,15 +51,16 @@ static const struct column columns[] = {
      .help = "The rank's median step time"},
     BREAKDOWN_COLUMNS(struct rank_row),
     {.id = "waiting",
-     .title = "Waiting",
+     .title = "All waiting",
      .unit = UNIT_NS,
-     .flags = COLUMN_BAR,
+     .priority = 5,
      COLUMN_MEMBER(struct rank_row, waiting_ns),
-     .help = "Time that it spent in collectives waiting for the last device to arrive"},
+     .help = "Time that it spent in collectives waiting for the last device to arrive, including waits at the "
+             "start and waits that compute overlapped"},
     {.id = "transfer",
-     .title = "Transfer",
+     .title = "All transfer",
      .unit = UNIT_NS,
-     .priority = 2,
+     .flags = COLUMN_HIDDEN,
      COLUMN_MEMBER(struct rank_row, transfer_ns),
      .help = "Time that it spent in collectives after every device had arrived"},
     {.id = "last_count",
@@ -69,7 +73,7 @@ static const struct column columns[] = {
      .unit = UNIT_COUNT,
      .priority = 6,
      COLUMN_MEMBER(struct rank_row, matched_count),
-     .help = "How many of its collectives were also found on another device; Waiting and Transfer count only these"},
+     .help = "How many of its collectives were also found on another device; waiting and transfer count only these"},
     {.id = "delay",
      .title = "Delayed others",
      .unit = UNIT_NS,
@@ -101,17 +105,33 @@ static const struct column columns[] = {
      COLUMN_MEMBER(struct rank_row, straggler),
      .help = "Whether it delays the others more often than chance explains, or is the slow stage of a pipeline"},
     {.id = "startup_waiting",
-     .title = "At start",
+     .title = "All at start",
      .unit = UNIT_NS,
-     .priority = 4,
+     .flags = COLUMN_HIDDEN,
      COLUMN_MEMBER(struct rank_row, startup_ns),
-     .help = "The part of its waiting that is due to another rank starting to record later"},
+     .help = "The part of all its waiting that is due to another rank starting to record later"},
     {.id = "bubble",
      .title = "Bubbles",
      .unit = UNIT_NS,
-     .priority = 3,
+     .priority = 1,
      COLUMN_MEMBER(struct rank_row, bubble_ns),
      .help = "Pipeline bubbles: the waiting that the pipeline's schedule causes and no compute overlaps"},
+    {.id = "exposed_rank_waiting",
+     .title = "Waiting",
+     .unit = UNIT_NS,
+     COLUMN_MEMBER(struct rank_row, exposed_waiting_ns),
+     .help = "The part of Exposed that is due to a straggler or to other late devices, apart from an uneven start"},
+    {.id = "exposed_startup",
+     .title = "At start",
+     .unit = UNIT_NS,
+     COLUMN_MEMBER(struct rank_row, exposed_startup_ns),
+     .help = "The part of Exposed that is due to an uneven start: another rank began to record later"},
+    {.id = "exposed_transfer",
+     .title = "Transfer",
+     .unit = UNIT_NS,
+     .priority = 2,
+     COLUMN_MEMBER(struct rank_row, exposed_transfer_ns),
+     .help = "The part of Exposed in which the data was transferred"},
 };
 
 static const struct column_set ranks_columns = {"ranks", columns, COUNT_OF(columns)};
@@ -130,6 +150,9 @@ static struct rank_row row_of_rank(struct arena *arena, const struct step_times 
         .waiting_ns = UNKNOWN,
         .startup_ns = UNKNOWN,
         .bubble_ns = UNKNOWN,
+        .exposed_waiting_ns = UNKNOWN,
+        .exposed_startup_ns = UNKNOWN,
+        .exposed_transfer_ns = UNKNOWN,
         .transfer_ns = UNKNOWN,
         .matched_count = UNKNOWN,
         .last_count = UNKNOWN,
@@ -150,6 +173,11 @@ static void fill_device(struct rank_row *row, const struct trace *trace, uint32_
     row->place = arrivals_place(trace, arrivals, device);
     row->straggler = device == arrivals->straggler;
     row->bubble_ns = measure_collective_waits(trace)->stage_count > 0 ? own->exposure.bubble_ns : UNKNOWN;
+    if (own->matched_count > 0 || own->exposure.straggler_ns > 0) {
+        row->exposed_waiting_ns = own->exposure.straggler_ns + own->exposure.waiting_ns;
+        row->exposed_startup_ns = own->exposure.startup_ns;
+        row->exposed_transfer_ns = own->exposure.transfer_ns;
+    }
     if (own->matched_count > 0) {
         row->waiting_ns = own->waiting_ns;
         row->startup_ns = own->startup_ns;
@@ -211,10 +239,6 @@ static void describe_row(const struct table *table, size_t row, struct buffer *l
     if (rank->delay_ns > 0) {
         buffer_format(lines, ", which kept the others waiting for %s", format_duration(rank->delay_ns).text);
     }
-    if (rank->last_count == 0 && percent_of(rank->startup_ns, rank->waiting_ns) >= LEAST_SHOWN_PERCENT) {
-        buffer_format(lines, "\nNever arrives last. It waits %s for a rank that began recording later",
-                      format_duration(rank->startup_ns).text);
-    }
 }
 
 static int64_t worst_clock_error(const struct trace *trace)
@@ -269,15 +293,31 @@ static const char *verdict(struct arena *arena, const struct trace *trace, const
                    : NULL;
     }
     const struct device_arrivals *own = &arrivals->devices[device];
-    return arena_format(arena, "%s: %s is %slast (%s of %s times), a delay of %s in total",
-                        named ? "Straggler" : "No straggler", arrivals_name(arena, trace, device),
-                        named ? "" : "most often ", format_count(own->last_count).text,
-                        format_count(own->matched_count).text, format_duration(own->delay_ns).text);
+    const char *name = arrivals_name(arena, trace, device);
+    if (named) {
+        return arena_format(arena, "Straggler: %s is last (%s of %s times), a delay of %s in total", name,
+                            format_count(own->last_count).text, format_count(own->matched_count).text,
+                            format_duration(own->delay_ns).text);
+    }
+    static const char *const excuses[STRAGGLING_REGULAR] = {
+        [STRAGGLING_TOO_SLIGHT] = "but hardly delays the others",
+        [STRAGGLING_WAITS_TOO] = "but at other times it waits itself",
+        [STRAGGLING_TOO_RARE] = "but far behind only once or twice",
+        [STRAGGLING_BY_CHANCE] = "but chance can explain its delays",
+    };
+    return arena_format(arena, "No straggler: %s is last %s of %s times, %s", name, format_count(own->last_count).text,
+                        format_count(own->matched_count).text, excuses[arrivals->straggling]);
 }
 
 static bool is_worth_a_word(const struct arrivals *arrivals, int64_t part_ns)
 {
     return percent_of(part_ns, arrivals->exposed_ns) >= LEAST_SHOWN_PERCENT;
+}
+
+/* NO_INDEX where the wait for it is too short to matter. */
+static uint32_t late_starter(const struct arrivals *arrivals)
+{
+    return is_worth_a_word(arrivals, arrivals->exposure.startup_ns) ? arrivals->late_starter : NO_INDEX;
 }
 
 /* Scripts get each part, and people those that are worth a word. */
@@ -290,11 +330,12 @@ static void add_exposure(struct report *report, const struct arrivals *arrivals)
         const char *words;
         int64_t ns;
     } parts[] = {
-        {"exposed_straggler", "straggler", exposure->straggler_ns},
+        {"exposed_straggler", "waiting for the straggler", exposure->straggler_ns},
         {"exposed_bubble", "bubbles", exposure->bubble_ns},
-        {"exposed_waiting", "waiting", exposure->waiting_ns},
+        {"exposed_waiting", is_worth_a_word(arrivals, exposure->straggler_ns) ? "other waiting" : "waiting",
+         exposure->waiting_ns},
         {"exposed_transfer", "transfer", exposure->transfer_ns},
-        {"exposed_startup", "uneven start", exposure->startup_ns},
+        {"exposed_startup", "at start", exposure->startup_ns},
         {"exposed_unmatched", "unmatched", exposure->unmatched_ns},
     };
     struct buffer line = {.arena = report->arena};
@@ -306,8 +347,7 @@ static void add_exposure(struct report *report, const struct arrivals *arrivals)
         }
     }
     if (is_split) {
-        report_add_note(report, "Exposed communication %s: %s", format_duration(arrivals->exposed_ns).text,
-                        buffer_text(&line))
+        report_add_note(report, "Exposed %s in all: %s", format_duration(arrivals->exposed_ns).text, buffer_text(&line))
             ->audience = FOR_PEOPLE;
     }
 }
@@ -322,10 +362,14 @@ static void add_device_figures(struct report *report, const struct trace *trace,
                               cell_text(known ? trace->devices[device].label : NULL));
 }
 
-static size_t straggler_row(rank_rows rows)
+/* The row of the device that the heading names. */
+static size_t named_row(rank_rows rows, const struct arrivals *arrivals)
 {
-    for (size_t row = 0; row < rows.count; row++) {
-        if (rows.items[row].straggler) {
+    const uint32_t device = arrivals->straggler != NO_INDEX      ? arrivals->straggler
+                            : late_starter(arrivals) != NO_INDEX ? late_starter(arrivals)
+                                                                 : arrivals->most_often_last;
+    for (size_t row = 0; row < rows.count && device != NO_INDEX; row++) {
+        if (rows.items[row].place.device == device) {
             return row;
         }
     }
@@ -345,6 +389,7 @@ static struct report *run_ranks(struct arena *arena, const struct scope *scope, 
     reporting_add_for_scripts(report, "matched_count", UNIT_COUNT, cell_integer(arrivals.matched_count));
     add_device_figures(report, trace, "most_often_last", arrivals.most_often_last);
     add_device_figures(report, trace, "straggler", arrivals.straggler);
+    add_device_figures(report, trace, "late_starter", late_starter(&arrivals));
     if (rows.count > 0) {
         add_job_line(report, trace);
     }
@@ -352,9 +397,16 @@ static struct report *run_ranks(struct arena *arena, const struct scope *scope, 
     if (said) {
         report_add_note(report, "%s", said)->audience = FOR_PEOPLE;
     }
+    if (late_starter(&arrivals) != NO_INDEX) {
+        report_add_note(report, "Uneven start: %s began recording late; others wait up to %s for it",
+                        arrivals_name(arena, trace, arrivals.late_starter),
+                        format_duration(arrivals.longest_startup_ns).text)
+            ->audience = FOR_PEOPLE;
+    }
     add_exposure(report, &arrivals);
     struct table table = {
         .id = "rows",
+        .title = rows.count > 0 ? "Totals from each device's first work to its last, not per step" : NULL,
         TABLE_OF(columns, rows.items, rows.count),
         .names_filtered = true,
         .empty_reason = breakdown_empty_reason(scope),
@@ -362,9 +414,8 @@ static struct report *run_ranks(struct arena *arena, const struct scope *scope, 
         .place = row_place,
         .describe = describe_row,
     };
-    reporting_hide_column_if(arena, &table, "startup_waiting",
-                             !is_worth_a_word(&arrivals, arrivals.exposure.startup_ns));
-    report_add_table(report, &table)->leading_row = straggler_row(rows);
+    reporting_hide_column_if(arena, &table, "exposed_startup", late_starter(&arrivals) == NO_INDEX);
+    report_add_table(report, &table)->leading_row = named_row(rows, &arrivals);
     const struct table collectives = collective_table(arena, scope);
     report_add_table(report, &collectives)->audience =
         rows.count > 0 || collectives.row_count > 0 ? FOR_ALL : FOR_SCRIPTS;

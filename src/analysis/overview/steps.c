@@ -323,6 +323,9 @@ static void add_headline(struct report *report, const struct step_times *steps)
         buffer_format(&line, " · standard deviation %s · %s", format_percent(steps->spread_percent).text,
                       steps->outlier_count ? reporting_counted(report->arena, steps->outlier_count, "outlier")
                                            : "no outlier");
+    } else if (steps->slowest && steps->slowest->time_ns > steps->fastest_ns) {
+        buffer_format(&line, " · %s to %s, depending on the rank", format_duration(steps->fastest_ns).text,
+                      format_duration(steps->slowest->time_ns).text);
     }
     report_add_note(report, "%s", buffer_text(&line))->audience = FOR_PEOPLE;
 }

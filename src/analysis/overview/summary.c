@@ -1,4 +1,5 @@
 /* The first screen: where the time went, the steps, the findings and the top kernels. */
+#include "analysis/counters/kernel_page.h"
 #include "analysis/findings/findings.h"
 #include "analysis/kernels/kernel_table.h"
 #include "analysis/overview/top_kernels.h"
@@ -271,6 +272,21 @@ static void add_time_chart(const struct summary *summary)
     report_add_chart(summary->report, &chart)->audience = FOR_PEOPLE;
 }
 
+/* A kernel that keeps a unit near its peak wastes nothing that a finding could name, yet may need less work. */
+static void add_top_kernel_bound(struct report *report, const struct scope *scope)
+{
+    const struct counted_kernels *kernels = measure_counters(scope);
+    if (kernels->count == 0) {
+        return;
+    }
+    const bool is_top = kernels->items[0].group == kernels->groups->items;
+    const char *text = arena_format(report->arena, "%s\nkernav counters tells what bounds each kernel, and why.",
+                                    kernel_page_top_verdict(report->arena, kernels));
+    report_add_text(report, "top_kernel_bound",
+                    is_top ? "What bounds the top kernel" : "What bounds the top kernel that has counters", text)
+        ->audience = FOR_PEOPLE;
+}
+
 /* For a file that holds nothing else. */
 static void add_memory(struct report *report, const struct scope *scope)
 {
@@ -414,6 +430,7 @@ static struct report *run_summary(struct arena *arena, const struct scope *scope
         report_add_chart(report, &chart)->audience = FOR_PEOPLE;
     }
     report_add_table(report, &summary.findings);
+    add_top_kernel_bound(report, scope);
     struct table top = top_kernels_table(arena, kernels);
     if (summary.devices.measured_count > 0 && kernels->count > FEW_KERNELS) {
         top.title = top_kernels_title_with_classes(arena, top.title, kernels);

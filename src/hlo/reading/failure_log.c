@@ -333,7 +333,9 @@ static void read_detail(struct log_reader *reader, struct failure *failure, stru
             const enum hlo_buffer_role role = total_phrases[i].role;
             int64_t *total = role == BUFFER_ROLE_COUNT ? &plan->peak_bytes : &plan->role_bytes[role];
             if (*total == UNKNOWN && starts_with_phrase(text, total_phrases[i].phrase, &match)) {
-                *total = max_i64(0, match.needed - max_i64(0, match.available));
+                const int64_t aliased = max_i64(0, match.available);
+                *total = max_i64(0, match.needed - aliased);
+                plan->failure.aliased_output_bytes = max_i64(plan->failure.aliased_output_bytes, aliased);
             }
         }
     }

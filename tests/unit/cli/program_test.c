@@ -193,6 +193,32 @@ static void gaps_and_steps_take_a_duration_and_warn_of_other_terms(struct arena 
     assert_contains(RUN_PROGRAM(arena, "steps", trace, "--filter", "class=gemm").errors, "'class=gemm' is ignored");
 }
 
+static void every_view_that_is_a_report_is_printed_by_its_full_name(struct arena *arena)
+{
+    const char *directory = harness_directory(arena);
+    const char *a = kernel_trace(arena, directory, "a.json", 100);
+    const char *b = kernel_trace(arena, directory, "b.json", 150);
+    const char *analysis = RUN_PROGRAM(arena, a, b).output;
+    for (const struct view_entry *entry = registry; entry < registry + registry_count; entry++) {
+        if (entry->compare || entry->needs_two_traces) {
+            const struct program_result result = RUN_PROGRAM(arena, a, b, "--view", entry->id);
+            const struct program_result named = RUN_PROGRAM(arena, "compare", "layers", a, b, "--view", entry->id);
+            assert_int_equal(result.status, named.status);
+            assert_lacks(result.errors, "--view");
+            assert_string_equal(result.output, named.output);
+            assert_int_equal(strcmp(result.output, analysis) == 0, strcmp(entry->id, "compare.summary") == 0);
+        }
+    }
+    assert_contains(RUN_PROGRAM(arena, "compare", "analyze", a, b, "--view", "host").output, "Host · A a.json");
+    assert_string_equal(RUN_PROGRAM(arena, a, "--view", "gaps").output, RUN_PROGRAM(arena, "gaps", a).output);
+    assert_int_equal(RUN_PROGRAM(arena, "compare", "analyze", a, b, "--view=host", "--fail-above=5").status, 1);
+    assert_refused(RUN_PROGRAM(arena, "compare", "analyze", a, b, "--view=memory.both", "--fail-above=5"), "gate");
+    assert_refused(RUN_PROGRAM(arena, a, "--view", "timeline"), "only the viewer");
+    assert_refused(RUN_PROGRAM(arena, a, "--view", "compare.host"), "two traces");
+    assert_refused(RUN_PROGRAM(arena, "compare", "runs", a, b, b, "--view", "compare.host"), "two traces");
+    assert_refused(RUN_PROGRAM(arena, a, b, "--view", "kernels"), "one trace");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -206,6 +232,7 @@ int main(void)
         TEST(an_input_is_never_written_over),
         TEST(a_failed_write_leaves_the_old_file_and_nothing_else),
         TEST(gaps_and_steps_take_a_duration_and_warn_of_other_terms),
+        TEST(every_view_that_is_a_report_is_printed_by_its_full_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -175,6 +175,29 @@ static void overloads_lend_only_by_their_whole_name(struct arena *arena)
         names_kernel_identity(arena, "void a::(anonymous namespace)::b<8ul, float const*>(float const*)"));
 }
 
+static void the_summary_and_the_table_say_what_bounds_the_top_kernel(struct arena *arena)
+{
+    const struct trace *trace = COUNTED(arena, "b|ns=1000 compute=10 memory=80", "a|ns=3000 compute=70 memory=40");
+    const char *verdict = "a takes 75.0% of the kernel time. Bound by compute, at 70.0% of peak.";
+    const char *summary = reports_prose(arena, ASK(arena, summary_analysis, trace, 0));
+    assert_contains(summary, verdict);
+    assert_contains(summary, "kernav counters");
+    const char *table = reports_prose(arena, ASK(arena, counters_analysis, trace, 0));
+    assert_contains(table, verdict);
+    assert_contains(table, "--filter NAME");
+}
+
+static void the_hottest_line_leads_and_the_profilers_advice_comes_last(struct arena *arena)
+{
+    const char *page = RUN_PROGRAM(arena, "counters", COUNTED_SAMPLE, "--filter", "tiled", "--width", "200").output;
+    static const char *const in_order[] = {":5, with ", "Throughput against peak", "Hottest source lines",
+                                           "own advice"};
+    for (size_t part = 0; part < COUNT_OF(in_order); part++) {
+        assert_contains(page, in_order[part]);
+        page = strstr(page, in_order[part]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -188,6 +211,8 @@ int main(void)
         TEST(a_loan_of_another_size_says_so_and_blames_no_grid),
         TEST(only_lent_counters_give_a_saving),
         TEST(overloads_lend_only_by_their_whole_name),
+        TEST(the_summary_and_the_table_say_what_bounds_the_top_kernel),
+        TEST(the_hottest_line_leads_and_the_profilers_advice_comes_last),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -110,6 +110,7 @@ static void a_late_profiler_is_not_blamed_nor_is_the_wait_for_it(struct arena *a
         assert_true(impact_of(outcome, "straggler") <= 3 * STEPS * MILLISECONDS(1));
         assert_null(finding_text(outcome, "rank_waiting", "title"));
         assert_contains(finding_text(outcome, "uneven_start", "evidence"), "180 ms");
+        assert_contains(finding_text(outcome, "uneven_start", "evidence"), "for rank 2 to start");
         assert_int_equal(impact_of(outcome, "uneven_start"), UNKNOWN);
     }
 }

@@ -156,6 +156,38 @@ static void gaps_are_ranked_and_grouped(struct arena *arena)
     assert_int_equal(report_main_table(causes->open(causes, 0, arena))->row_count, 2);
 }
 
+static const struct report *gap_before_test(struct arena *arena, const char *first_call, bool changes_phase)
+{
+    struct simulation *simulation = simulation_start(arena, DEVICE_GPU);
+    const slice_id epoch = simulation_begin(simulation, KIND_ANNOTATION, "Epoch", (struct detail){0});
+    slice_id phase = simulation_begin(simulation, KIND_ANNOTATION, "Train", (struct detail){0});
+    simulation_launch(simulation, SIMULATED_GEMM, MILLISECONDS(1));
+    simulation_host(simulation, "log", MILLISECONDS(2));
+    if (changes_phase) {
+        simulation_end(simulation, phase);
+        phase = simulation_begin(simulation, KIND_ANNOTATION, "Test", (struct detail){0});
+    }
+    simulation_host(simulation, first_call, MILLISECONDS(5));
+    simulation_host(simulation, "poll", MILLISECONDS(90));
+    simulation_launch(simulation, SIMULATED_GEMM, MILLISECONDS(1));
+    simulation_end(simulation, phase);
+    simulation_end(simulation, epoch);
+    return simulation_report(simulation, &gaps_analysis);
+}
+
+static void a_gap_is_placed_in_the_program(struct arena *arena)
+{
+    const struct report *report = gap_before_test(arena, "fork", true);
+    assert_string_equal(reporting_cell(report_main_table(report), "annotation", 0).text, "Test");
+    assert_contains(reports_prose(arena, report),
+                    "\"Train\" ends. \"Test\" begins. The host starts a process, and then spends 90.0 ms in poll.");
+    assert_contains(reports_prose(arena, gap_before_test(arena, "forklift", true)),
+                    "\"Test\" begins. The host spends 90.0 ms in poll.");
+    report = gap_before_test(arena, "read", false);
+    assert_string_equal(reporting_cell(report_main_table(report), "annotation", 0).text, "Train");
+    assert_lacks(reports_prose(arena, report), "longest gap");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -163,7 +195,7 @@ int main(void)
         TEST(a_background_loader_is_not_blamed),   TEST(python_is_blamed_when_another_thread_launches),
         TEST(queued_work_does_not_blame_the_host), TEST(a_recorded_wait_or_program_explains_a_long_gap),
         TEST(only_the_feeding_thread_is_blamed),   TEST(time_in_the_launch_call_is_no_late_launch),
-        TEST(gaps_are_ranked_and_grouped),
+        TEST(gaps_are_ranked_and_grouped),         TEST(a_gap_is_placed_in_the_program),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,6 @@
 /* A synthetic job of 8 ranks whose clocks disagree. Every step computes, then all-reduces. */
 #include "analysis/reporting.h"
-#include "tests/support/simulation.h"
+#include "tests/support/cluster.h"
 
 enum { RANKS = 8, STEPS = 20, NOBODY = -1, BYTES_SENT = 64 << 20 };
 
@@ -160,6 +160,65 @@ static void waiting_for_a_straggler_is_blamed_on_it_alone(struct arena *arena)
     assert_true(blamed_ns <= simulation_figure(report, "exposed_communication"));
 }
 
+/* Rank 2 starts 60 ms late. Rank 1 meets it only through the others, and rank 3 is slow. */
+static const struct trace *run_uneven_job(struct arena *arena)
+{
+    struct cluster *cluster = cluster_start(arena, 4, LABELS_MEMBERS, 1);
+    struct cluster_group groups[] = {{0, 2, 1, 0}, {2, 2, 1, 0}, {0, 2, 2, 1}, {1, 2, 2, 1}};
+    cluster->ranks[2].now = MILLISECONDS(60);
+    for (int step = 0; step < 2; step++) {
+        for (uint32_t rank = 0; rank < 4; rank++) {
+            cluster_compute(cluster, rank, MILLISECONDS(rank == 3 ? 3 : 2));
+        }
+        for (size_t group = 0; group < COUNT_OF(groups); group++) {
+            cluster_all_reduce(cluster, &groups[group], MICROSECONDS(200));
+        }
+    }
+    return cluster_finish(cluster);
+}
+
+static void the_columns_add_up_to_the_heading(struct arena *arena)
+{
+    const struct trace *traces[] = {run_uneven_job(arena), reports_open(arena, "samples/gpu/synthetic-job")};
+    for (size_t i = 0; i < COUNT_OF(traces); i++) {
+        const struct report *report = ASK(arena, ranks_analysis, traces[i], 0);
+        const struct table *rows = report_main_table(report);
+        const double waiting = reports_sum(rows, "exposed_rank_waiting");
+        const double startup = reports_sum(rows, "exposed_startup");
+        assert_string_equal(rows->columns[table_find_column(rows, BYTES("exposed_rank_waiting"))].title, "Waiting");
+        assert_true(waiting > 0 && waiting < reports_sum(rows, "waiting"));
+        assert_near(waiting, reports_scalar(report, "exposed_waiting") + reports_scalar(report, "exposed_straggler"),
+                    0);
+        assert_near(startup, reports_scalar(report, "exposed_startup"), 0);
+        assert_near(waiting + startup + reports_sum(rows, "exposed_transfer"),
+                    reports_sum(rows, "exposed_communication"), 0);
+    }
+}
+
+static void the_rank_that_started_late_is_named_and_has_the_cursor(struct arena *arena)
+{
+    const struct report *report = ASK(arena, ranks_analysis, run_uneven_job(arena), 0);
+    assert_int_equal(simulation_figure(report, "late_starter_rank"), 2);
+    assert_contains(reports_prose(arena, report), "Uneven start: rank 2 began recording late");
+    size_t part = 0;
+    while (report->parts.items[part].kind != PART_TABLE) {
+        part++;
+    }
+    assert_int_equal(report->parts.items[part].leading_row, 2);
+    assert_int_equal(simulation_figure(ranks_of(arena, (struct job_plan){5, STEPS, 0, 1}), "late_starter_rank"),
+                     UNKNOWN);
+}
+
+static void the_verdict_says_why_the_last_rank_is_no_straggler(struct arena *arena)
+{
+    assert_contains(reports_prose(arena, ranks_of(arena, (struct job_plan){5, 2, 0, 1})),
+                    "No straggler: rank 5 is last 2 of 20 times, but far behind only once or twice");
+    assert_contains(reports_prose(arena, ranks_of(arena, (struct job_plan){NOBODY, 0, MICROSECONDS(10), 1})),
+                    "but hardly delays the others");
+    assert_contains(reports_prose(arena, ranks_of(arena, (struct job_plan){NOBODY, 0, MILLISECONDS(8), 1})),
+                    "but at other times it waits itself");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -170,6 +229,9 @@ int main(void)
         TEST(bus_bandwidth_leaves_waiting_out),
         TEST(a_rank_filter_keeps_its_waiting),
         TEST(waiting_for_a_straggler_is_blamed_on_it_alone),
+        TEST(the_columns_add_up_to_the_heading),
+        TEST(the_rank_that_started_late_is_named_and_has_the_cursor),
+        TEST(the_verdict_says_why_the_last_rank_is_no_straggler),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

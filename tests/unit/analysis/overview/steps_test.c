@@ -173,6 +173,32 @@ static void the_time_between_steps_is_step_time(struct arena *arena)
     assert_int_equal(simulation_figure(report, "period"), MILLISECONDS(150));
 }
 
+/* Every step of rank 0 takes 10 ms, and every step of rank 1 takes 20. */
+static const struct report *steps_of_unlike_ranks(struct arena *arena, int step_count)
+{
+    struct trace *ranks[2];
+    for (int rank = 0; rank < 2; rank++) {
+        struct simulation *simulation = simulation_start(arena, DEVICE_GPU);
+        builder_facts(simulation->builder)->rank = rank;
+        for (int step = 0; step < step_count; step++) {
+            const slice_id marker = simulation_begin_step(simulation);
+            simulation_launch(simulation, SIMULATED_GEMM, MILLISECONDS(10 + 10 * rank));
+            simulation_synchronize(simulation);
+            simulation_end(simulation, marker);
+        }
+        ranks[rank] = simulation_finish(simulation);
+    }
+    return ASK(arena, steps_analysis, simulation_join(arena, ranks, 2), 0);
+}
+
+static void a_difference_between_ranks_is_no_spread_of_steps(struct arena *arena)
+{
+    assert_near(reports_scalar(steps_of_unlike_ranks(arena, 3), "spread"), 0, 1e-9);
+    const struct report *report = steps_of_unlike_ranks(arena, 1);
+    assert_true(isnan(reports_scalar(report, "spread")));
+    assert_contains(reports_prose(arena, report), "1 step, recorded · 10.0 ms to 20.0 ms, depending on the rank");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -186,6 +212,7 @@ int main(void)
         TEST(a_slip_of_the_shared_clock_is_no_outlier),
         TEST(a_program_queued_early_is_in_the_step_that_runs_it),
         TEST(the_time_between_steps_is_step_time),
+        TEST(a_difference_between_ranks_is_no_spread_of_steps),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,6 +3,7 @@
 #include "formats/open.h"
 #include "measure/memory_plans.h"
 #include "tests/support/harness.h"
+#include "tests/support/program.h"
 #include "tests/support/reports.h"
 
 #define MIB (INT64_C(1) << 20)
@@ -222,6 +223,23 @@ static void what_is_no_failure_or_no_hlo_is_refused_with_its_cause(struct arena 
                      ERROR_INPUT, "compile()");
 }
 
+static void the_report_of_a_log_has_the_sources_and_the_advice_at_80_columns(struct arena *arena)
+{
+    const char *log = "samples/hlo/synthetic-oom.log";
+    const char *text = RUN_PROGRAM(arena, "memory", log).output;
+    assert_contains(text, "mixer.py:41");
+    assert_contains(text, "Much of it is padding");
+    const cJSON *json = RUN_PROGRAM_JSON(arena, "memory", log);
+    assert_near(json_number_at(json, "peak.outputs_bytes"), 0, 0);
+    assert_near(json_number_at(json, "peak.aliased_outputs_bytes"), 4.5 * GIB, 0);
+
+    text = RUN_PROGRAM(arena, "memory", log, "--limit", "1", "--width", "250").output;
+    assert_contains(text, "to_pixels/add ");
+    assert_contains(text, "and 2 more rows");
+    assert_lacks(text, "mixer.py");
+    assert_contains(RUN_PROGRAM(arena, "memory", log, "--limit", "1", "--table", "rows").output, "mixer.py");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -235,6 +253,7 @@ int main(void)
         TEST(a_label_that_is_cut_names_no_instruction),
         TEST(a_failure_is_found_at_the_end_of_a_long_log),
         TEST(what_is_no_failure_or_no_hlo_is_refused_with_its_cause),
+        TEST(the_report_of_a_log_has_the_sources_and_the_advice_at_80_columns),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
