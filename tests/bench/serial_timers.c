@@ -9,7 +9,7 @@
 
 enum { PRETENDED_THREADS = 16 };
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker chooses these names. */
+/* The linker chooses these names. */
 void __real_parallel_run(size_t count, parallel_part *work, void *context);
 void __wrap_parallel_run(size_t count, parallel_part *work, void *context);
 void __wrap_parallel_run_stretches(size_t count, size_t usual_size, parallel_stretch *work, void *context);
@@ -87,7 +87,6 @@ uint32_t __wrap_parallel_threads(void)
 {
     return PRETENDED_THREADS;
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 __attribute__((destructor)) static void print_times(void)
 {
