@@ -161,7 +161,7 @@ static const struct column kernel_columns[] = {
      .help = "Arithmetic intensity: measured operations per byte"},
     {.id = "op_source",
      .title = "Op source",
-     .flags = COLUMN_HIDDEN,
+     .flags = COLUMN_HIDDEN | COLUMN_AFTER_ESTIMATES,
      ROW(op_source),
      .help = "Whether that op was recorded here, or taken from the graph's capture"},
     {.id = "fused_ops",

@@ -79,6 +79,7 @@ static const struct column tree_columns[] = {
      .help = "Time on the host less that of its children"},
     {.id = "op_source",
      .title = "Source",
+     .flags = COLUMN_AFTER_ESTIMATES,
      .priority = 1,
      ROW(op_source),
      .help = "Whether its calls were recorded, or borrowed by a graph replay; mixed for both"},

@@ -146,6 +146,7 @@ static const struct column framework_columns[] = {
      .help = "Unknown: only HLO ops have one"},
     {.id = "op_source",
      .title = "Source",
+     .flags = COLUMN_AFTER_ESTIMATES,
      .priority = 1,
      ROW(op_source),
      .help = "Whether its calls were recorded here, taken from a graph's capture, or both (mixed)"},

@@ -168,6 +168,14 @@ static void ranks_are_chosen_from_an_exported_job(struct arena *arena)
     assert_contains(RUN_PROGRAM(arena, "kernels", path, "--ranks", "9").errors, "it has no rank 9");
 }
 
+static void newer_columns_follow_those_that_csv_adds(struct arena *arena)
+{
+    const char *path = "samples/gpu/synthetic-eager.json.gz";
+    assert_contains(RUN_PROGRAM(arena, "kernels", path, "--format=csv").output, ",estimates,op_source,");
+    assert_contains(RUN_PROGRAM(arena, "ops", path, "--format=csv").output, ",estimates,op_source\n");
+    assert_contains(RUN_PROGRAM(arena, "ops", path, "--view=tree", "--format=csv").output, ",tree_parent,op_source\n");
+}
+
 static void the_estimates_of_a_comparison_keep_their_place_in_csv(struct arena *arena)
 {
     const char *csv =
@@ -178,6 +186,7 @@ static void the_estimates_of_a_comparison_keep_their_place_in_csv(struct arena *
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        TEST(newer_columns_follow_those_that_csv_adds),
         TEST(the_estimates_of_a_comparison_keep_their_place_in_csv),
         TEST(a_rank_that_is_unreadable_is_spared),
         TEST(ranks_are_chosen_from_an_exported_job),
