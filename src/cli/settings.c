@@ -63,17 +63,29 @@ static const struct view_entry *find_view(struct arena *arena, const struct argu
     return registry_command_view(arguments->command, arguments_choose(arena, OPTION_VIEW, name, names));
 }
 
+/* How many traces a view's report is of; 0 for a view that is no report. */
+static size_t traces_of_report(const struct view_entry *entry, size_t given)
+{
+    if (entry->compare || entry->needs_two_traces) {
+        return 2;
+    }
+    return entry->analysis == &memory_analysis ? given : entry->analysis != NULL;
+}
+
 /* For a view other than the command's own. One of two traces is printed as the command that has it would print it. */
 static void choose_view(struct settings *settings, const struct view_entry *entry)
 {
     const struct arguments *arguments = &settings->arguments;
-    const bool of_two_peaks =
-        entry->needs_two_traces || (entry->analysis == &memory_analysis && arguments->path_count == 2);
-    const bool compares = entry->compare || of_two_peaks;
-    if (!compares && !entry->analysis) {
+    const size_t trace_count = traces_of_report(entry, min_size(arguments->path_count, 2));
+    const bool compares = trace_count == 2;
+    const bool of_two_peaks = compares && !entry->compare;
+    if (arguments->command == &viewer_command && trace_count != arguments->path_count) {
+        return; /* a command line for the viewer still prints its summary into a pipe */
+    }
+    if (trace_count == 0) {
         settings_refuse(arguments, OPTION_VIEW, "that view is no report; only the viewer shows it, on a terminal");
     }
-    if (arguments->path_count != (compares ? 2 : 1)) {
+    if (arguments->path_count != trace_count) {
         settings_refuse(arguments, OPTION_VIEW,
                         compares ? "that view compares two traces, A and B" : "that view is a report of one trace");
     }

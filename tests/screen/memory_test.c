@@ -28,6 +28,11 @@ static void memory_is_stacked_without_colour_and_in_ascii(struct arena *arena)
     assert_screen(open_wide(arena, WORDS(SNAPSHOT, "--view", "live")), "wide-stacked-memory");
 }
 
+static void a_pane_that_is_named_opens_on_a_view_with_content(struct arena *arena)
+{
+    assert_shows(SCREEN_OPEN(arena, "samples/hlo/synthetic-oom.log", "--view", "memory"), "[static]");
+}
+
 static void copies_are_summed_by_direction(struct arena *arena)
 {
     struct screen *screen = SCREEN_OPEN(arena, EAGER, "--view", "copies");
@@ -42,6 +47,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(a_snapshot_that_ends_in_a_failure_opens_on_why),
         TEST(memory_is_stacked_without_colour_and_in_ascii),
+        TEST(a_pane_that_is_named_opens_on_a_view_with_content),
         TEST(copies_are_summed_by_direction),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

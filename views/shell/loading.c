@@ -34,7 +34,10 @@ static const struct view_entry *opening_entry(const struct viewer *viewer)
     const struct trace *trace = viewer->traces.sides[0];
     if (viewer->options->view) {
         const struct view_entry *entry = registry_find(viewer->options->view);
-        return entry->needs_two_traces && viewer->traces.count < 2 ? pane_first_entry(entry->pane, trace) : entry;
+        const bool names_pane = strcasecmp(viewer->options->view, pane_title(entry->pane)) == 0;
+        return names_pane || (entry->needs_two_traces && viewer->traces.count < 2)
+                   ? pane_first_entry(entry->pane, trace)
+                   : entry;
     }
     const bool has_work = trace->total_count || (trace->basis != BASIS_NONE && trace->basis != BASIS_SLICES);
     const bool only_memory = !has_work && (trace->pool_count || trace->module_count);

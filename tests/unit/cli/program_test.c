@@ -213,10 +213,12 @@ static void every_view_that_is_a_report_is_printed_by_its_full_name(struct arena
     assert_string_equal(RUN_PROGRAM(arena, a, "--view", "gaps").output, RUN_PROGRAM(arena, "gaps", a).output);
     assert_int_equal(RUN_PROGRAM(arena, "compare", "analyze", a, b, "--view=host", "--fail-above=5").status, 1);
     assert_refused(RUN_PROGRAM(arena, "compare", "analyze", a, b, "--view=memory.both", "--fail-above=5"), "gate");
-    assert_refused(RUN_PROGRAM(arena, a, "--view", "timeline"), "only the viewer");
-    assert_refused(RUN_PROGRAM(arena, a, "--view", "compare.host"), "two traces");
+    assert_string_equal(RUN_PROGRAM(arena, a, "--view", "timeline").output, RUN_PROGRAM(arena, "summary", a).output);
+    assert_string_equal(RUN_PROGRAM(arena, a, b, "--view", "kernels").output, RUN_PROGRAM(arena, a, b).output);
+    assert_refused(RUN_PROGRAM(arena, "compare", "analyze", a, b, "--view", "compare.timelines"), "only the viewer");
+    assert_refused(RUN_PROGRAM(arena, "summary", a, "--view", "compare.host"), "two traces");
     assert_refused(RUN_PROGRAM(arena, "compare", "runs", a, b, b, "--view", "compare.host"), "two traces");
-    assert_refused(RUN_PROGRAM(arena, a, b, "--view", "kernels"), "one trace");
+    assert_refused(RUN_PROGRAM(arena, "compare", "analyze", a, b, "--view", "kernels.table"), "one trace");
 }
 
 int main(void)
