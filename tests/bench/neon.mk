@@ -1,7 +1,7 @@
 # make test-neon  cross-compiles the JSON scanner's tests for AArch64, and runs them under qemu-user (Debian only)
 NEON_BUILD := build/aarch64
 NEON_CMOCKA := $(NEON_BUILD)/usr/lib/aarch64-linux-gnu
-NEON_SOURCES := tests/unit/wire/json_test.c tests/support/harness.c src/wire/relay.c \
+NEON_SOURCES := tests/unit/wire/json_test.c tests/support/harness.c \
 	$(wildcard src/wire/json/*.c) $(filter-out %/strings.c,$(wildcard src/base/*.c))
 
 # Package lists of its own spare the system a foreign architecture.

@@ -9,7 +9,7 @@ $(PROGRAM)-failing: $(MAIN_OBJECT) $(BUILD)/objects/tests/robust/failing_budget.
 
 # $(call soak_run,VARIANT,TESTS,SETTINGS) builds tests such as robust/memory in a variant, and runs them.
 define soak_run
-	$(MAKE) VARIANT=$(1) build/$(1)/kernav $(2:%=build/$(1)/tests/%_test)
+	+$(MAKE) VARIANT=$(1) build/$(1)/kernav $(2:%=build/$(1)/tests/%_test)
 	KERNAV=build/$(1)/kernav $(3) tests/run $(2:%=build/$(1)/tests/%_test)
 endef
 
@@ -27,6 +27,6 @@ soak-keys:
 	$(call soak_run,asan,screen/random_keys,KERNAV_RANDOM_KEYS=100000)
 
 soak-threads:
-	$(call soak_run,tsan,unit/wire/source unit/formats/chrome unit/formats/open unit/formats/parts unit/formats/threads \
+	$(call soak_run,tsan,unit/wire/source unit/formats/chrome/chrome unit/formats/open unit/formats/parts unit/formats/threads \
 		unit/base/parallel_lists unit/store/args_search unit/store/building/threads unit/compare/threads \
 		robust/properties robust/memory screen/random_keys,KERNAV_RANDOM_KEYS=6000)
