@@ -3,6 +3,9 @@
 #include "base/job.h"
 #include "query/term.h"
 
+/* Each pattern takes time and memory of its own, and a text that is pasted by mistake can hold thousands. */
+enum { MOST_TERMS = 1000 };
+
 enum { SHORTEST_GUESSED_FIELD = 3, LONGEST_GUESSED_FIELD = 40 };
 
 static const char blanks[] = " \t\r\n";
@@ -219,6 +222,9 @@ struct filter *filter_parse(struct arena *arena, const char *text, filter_knows_
     struct filter *filter = ARENA_NEW(arena, struct filter);
     struct parser parser = {arena, arena_copy(arena, bytes_of(text)), knows_column};
     while (*(parser.at += strspn(parser.at, blanks))) {
+        if (filter->terms.count == MOST_TERMS) {
+            job_fail(ERROR_USAGE, "a filter may have %d terms at most; join names with | in one pattern", MOST_TERMS);
+        }
         const struct term term = parse_term(&parser);
         refuse_detached_relation(&parser, &term);
         VECTOR_PUSH(arena, &filter->terms, term);

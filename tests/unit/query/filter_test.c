@@ -94,6 +94,13 @@ static void a_bad_term_says_what_to_do(struct arena *arena)
     for (size_t index = 0; index < COUNT_OF(cases); index++) {
         assert_job_fails(select_rows, &(struct attempt){arena, cases[index][0]}, ERROR_USAGE, cases[index][1]);
     }
+    struct buffer terms = {.arena = arena};
+    for (size_t count = 0; count < 1000; count++) {
+        buffer_append_text(&terms, "a ");
+    }
+    assert_int_equal(filter_parse(arena, buffer_text(&terms), demo_knows_column)->terms.count, 1000);
+    buffer_append_text(&terms, "a");
+    assert_job_fails(select_rows, &(struct attempt){arena, buffer_text(&terms)}, ERROR_USAGE, "1000 terms at most");
 }
 
 static void a_range_may_lack_either_end(struct arena *arena)
