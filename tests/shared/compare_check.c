@@ -38,7 +38,7 @@ static void triton_time_in_the_image_encoder_is_accounted_for(struct arena *aren
     const struct report *fusions = COMPARE_REPORT(arena, compare_fusion_report, comparison, 0);
     assert_true(percent_of(round_to_i64(comparing_sum(report_main_table(fusions), "b")), triton_ns) < 101);
     assert_contains(reports_prose(arena, fusions), "of A's kernel time is in stretches that have no counterpart in B");
-    assert_contains(reports_prose(arena, fusions), "of B's kernel time is in stretches that have no counterpart in B");
+    assert_contains(reports_prose(arena, fusions), "of B's kernel time is in stretches that have no counterpart in A");
 }
 
 static void other_libraries_are_no_fusions(struct arena *arena)
