@@ -17,7 +17,7 @@ void parallel_set_threads(uint32_t threads)
     atomic_store(&thread_limit, (uint32_t)min_size(threads, MOST_THREADS));
 }
 
-uint32_t parallel_threads(void)
+static uint32_t parallel_threads(void)
 {
     if (atomic_load(&thread_limit) == 0) {
         parallel_set_threads((uint32_t)min_size(host_usable_cores(""), MOST_DEFAULT_THREADS));

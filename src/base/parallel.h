@@ -11,7 +11,6 @@ enum { MOST_THREADS = 64 };
 
 /* 0 asks for the default: the cores that the process may use, up to where more stop helping. */
 void parallel_set_threads(uint32_t threads);
-uint32_t parallel_threads(void);
 
 /* How large to make one part of some work. It is `usual`, unless a test has asked for smaller parts so that a small
  * input is split too. It is at least 1. */

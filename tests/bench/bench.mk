@@ -39,7 +39,7 @@ $(addprefix $(BENCH_TOOLS)/,load sqlite_baseline typist): $(BUILD)/%: $(BUILD)/o
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBS) $(TEST_LIBS)
 
-TIMED_CALLS := parallel_run parallel_run_stretches parallel_queue_start parallel_threads
+TIMED_CALLS := parallel_run parallel_run_stretches parallel_queue_start
 $(BENCH_TOOLS)/kernav_with_timers: $(MAIN_OBJECT) $(BUILD)/objects/tests/bench/serial_timers.o $(LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK) $(TIMED_CALLS:%=-Wl,--wrap=%) -o $@ $^ $(LIBS)

@@ -7,15 +7,12 @@
 #include <stdio.h>
 #include <time.h>
 
-enum { PRETENDED_THREADS = 16 };
-
 /* The linker chooses these names. */
 void __real_parallel_run(size_t count, parallel_part *work, void *context);
 void __wrap_parallel_run(size_t count, parallel_part *work, void *context);
 void __wrap_parallel_run_stretches(size_t count, size_t usual_size, parallel_stretch *work, void *context);
 struct parallel_queue *__real_parallel_queue_start(struct arena *arena, size_t slots, const struct queue_work *work);
 struct parallel_queue *__wrap_parallel_queue_start(struct arena *arena, size_t slots, const struct queue_work *work);
-uint32_t __wrap_parallel_threads(void);
 
 static int64_t shared_ns;
 
@@ -80,12 +77,6 @@ struct parallel_queue *__wrap_parallel_queue_start(struct arena *arena, size_t s
     struct timed_parts *parts = ARENA_NEW(arena, struct timed_parts);
     *parts = (struct timed_parts){work->prepare, work->context, 0, work->assign};
     return __real_parallel_queue_start(arena, slots, &(struct queue_work){assign_part, time_part, parts});
-}
-
-/* Work is split as it would be on a larger machine. */
-uint32_t __wrap_parallel_threads(void)
-{
-    return PRETENDED_THREADS;
 }
 
 __attribute__((destructor)) static void print_times(void)
